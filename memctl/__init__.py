@@ -1,0 +1,57 @@
+"""A memory store for coding agents. The names in `__all__` are the public interface."""
+
+__version__ = "0.1.0"
+
+# Hooks start on every tool call, so nothing is imported until a name is asked for.
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from memctl.errors import (
+        AmbiguousMatch,
+        CrossScope,
+        InvalidArgument,
+        InvalidConfig,
+        InvalidPath,
+        InvalidRecord,
+        InvalidUser,
+        MemctlError,
+        MergeConflict,
+        NoMatch,
+        NoStore,
+        NotFound,
+        SecretRejected,
+        StorageError,
+        TooLarge,
+        VersionMismatch,
+    )
+    from memctl.model.record import Record
+    from memctl.store import Store
+
+__all__ = [
+    "AmbiguousMatch",
+    "CrossScope",
+    "InvalidArgument",
+    "InvalidConfig",
+    "InvalidPath",
+    "InvalidRecord",
+    "InvalidUser",
+    "MemctlError",
+    "MergeConflict",
+    "NoMatch",
+    "NoStore",
+    "NotFound",
+    "Record",
+    "SecretRejected",
+    "StorageError",
+    "Store",
+    "TooLarge",
+    "VersionMismatch",
+]
+_HOMES = {"Store": "store", "Record": "model.record"}
+
+
+def __getattr__(name: str) -> object:
+    if name not in __all__:
+        raise AttributeError(f"module 'memctl' has no attribute {name!r}")
+    from importlib import import_module
+
+    return getattr(import_module(f"memctl.{_HOMES.get(name, 'errors')}"), name)

@@ -1,0 +1,142 @@
+"""Files under one folder: private, durable, and never reached through a symlink."""
+
+from __future__ import annotations
+
+import errno
+import os
+import stat
+from contextlib import suppress
+from itertools import islice
+
+from memctl.errors import CrossScope, InvalidPath, TooLarge
+from memctl.model.names import fold
+
+READ_CAP = 32 * 1024 * 1024
+_TWIN_SCAN = 1000  # entries; bounded, so that a write costs the same in any folder
+_FLAGS = getattr(os, "O_BINARY", 0) | getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_NONBLOCK", 0)
+
+
+class Folder:
+    """`root`/`base`. The root is the user's choice; anything below it may come from a clone."""
+
+    def __init__(self, root: str, base: str = "") -> None:
+        self.root, self.base = root, base
+        self.top = os.path.join(root, base)
+
+    def path(self, name: str = "") -> str:
+        """Where `name` is, once no step towards it has proved to be a symlink."""
+        steps = [step for step in f"{self.base}/{name}".split("/") if step]
+        path = self.root
+        for count, step in enumerate(steps, 1):
+            path = f"{path}/{step}"
+            if step == ".." or "\\" in step or (os.name == "nt" and ":" in step):
+                raise InvalidPath("a stored name leads out of the store")
+            if os.path.islink(path):
+                top = os.path.join(os.path.realpath(self.root), self.base, "")
+                error = InvalidPath if os.path.realpath(path).startswith(top) else CrossScope
+                message = f"{'/'.join(steps[:count])} is a symlink, which memctl never follows"
+                raise error(message, "replace the link with a copy, then run `memctl doctor`")
+        return path
+
+    def read(self, name: str, most: int = READ_CAP) -> tuple[bytes, os.stat_result] | None:
+        try:
+            descriptor = os.open(self.path(name), os.O_RDONLY | _FLAGS)
+        except (FileNotFoundError, NotADirectoryError):
+            return None
+        try:
+            status = os.fstat(descriptor)
+            hint = "move it out of the store by hand, then run `memctl doctor`"
+            if not stat.S_ISREG(status.st_mode):
+                raise InvalidPath(f"{name} is not a regular file", hint)
+            if status.st_size > most:
+                raise TooLarge(f"{name} is over {most} bytes, too large to open", hint)
+            with open(descriptor, "rb", buffering=0, closefd=False) as file:
+                return file.readall(), status
+        finally:
+            os.close(descriptor)
+
+    def names(self, name: str = "") -> list[str]:
+        try:
+            return os.listdir(self.path(name))
+        except (FileNotFoundError, NotADirectoryError):
+            return []
+
+    def twin(self, name: str) -> str | None:
+        """An existing entry that differs from the last step of `name` only in case or form."""
+        parent, _, last = name.rpartition("/")
+        try:
+            with os.scandir(self.path(parent)) as entries:
+                found = [entry.name for entry in islice(entries, _TWIN_SCAN)]
+        except (FileNotFoundError, NotADirectoryError):
+            return None
+        if last in found:
+            return None
+        folded = fold(last)
+        if len(found) == _TWIN_SCAN and not os.path.lexists(self.path(name)):
+            likely = (folded, folded.capitalize(), folded.upper().removesuffix(".MD") + ".md")
+            found += [n for n in likely if os.path.lexists(f"{self.path(parent)}/{n}")]
+        return next((other for other in found if fold(other) == folded), None)
+
+    def make(self, name: str = "") -> None:
+        make_folders(self.path(name))
+
+    def write(self, name: str, data: bytes, *, durable: bool = True) -> None:
+        """Create `name`, readable by its owner alone. Not atomic: rename it into place."""
+        flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL | _FLAGS
+        with open(os.open(self.path(name), flags, 0o600), "wb") as file:
+            file.write(data)
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
+
+    def replace(self, name: str, data: bytes, *, durable: bool = True) -> None:
+        """Publish a whole file that is outside any scope's journal."""
+        temporary = f"{name}.{os.urandom(4).hex()}.tmp"
+        try:
+            self.write(temporary, data, durable=durable)
+            os.replace(self.path(temporary), self.path(name))
+        finally:
+            self.remove(temporary)
+        if durable:
+            sync_folder(os.path.dirname(self.path(name)))
+
+    def remove(self, name: str) -> None:
+        parent, _, last = name.rpartition("/")
+        with suppress(FileNotFoundError, NotADirectoryError):
+            os.unlink(f"{self.path(parent)}/{last}")
+
+    def prune(self, name: str) -> None:
+        """Remove the folders above `name` for as long as they are empty."""
+        while name := name.rpartition("/")[0]:
+            try:
+                os.rmdir(self.path(name))
+            except FileNotFoundError:
+                continue
+            except OSError as error:
+                if error.errno == errno.ENOSPC:  # worth another try, unlike a folder in use
+                    raise
+                return
+
+
+def make_folders(path: str) -> None:
+    """Like `mkdir -p`, with each new folder private and its entry on disk."""
+    if os.path.isdir(path):
+        return
+    parent = os.path.dirname(path)
+    if parent != path:
+        make_folders(parent)
+    try:
+        os.mkdir(path, 0o700)
+    except FileExistsError:
+        if not os.path.isdir(path):
+            raise
+    sync_folder(parent)
+
+
+def sync_folder(path: str) -> None:
+    if os.name != "nt":  # Windows cannot open a folder; NTFS journals renames itself
+        descriptor = os.open(path, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)

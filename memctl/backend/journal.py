@@ -1,0 +1,118 @@
+"""Change several files of a scope as one step that survives a crash.
+
+New contents are staged in `.local/` beside a plan. Renaming the plan to `pending` is the
+commit point: before it recovery discards everything, after it recovery finishes the job.
+The caller holds the scope's lock throughout.
+"""
+
+from __future__ import annotations
+
+import errno
+import json
+import os
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+from memctl.backend import Conflict
+from memctl.backend.disk import Folder, sync_folder
+from memctl.errors import MemctlError, StorageError
+from memctl.model.revision import digest
+
+LOCAL = ".local"
+_PLAN, _PENDING, _STAGED = f"{LOCAL}/plan", f"{LOCAL}/pending", f"{LOCAL}/staged-"
+
+
+class Step(NamedTuple):
+    name: str
+    data: bytes | None  # None removes the file
+    over: str | None = None  # the fingerprint that the file must still have; None for any
+
+
+def fingerprint(data: bytes | None) -> str:
+    return "absent" if data is None else digest(data.decode("latin-1"))
+
+
+def is_unfinished(folder: Folder) -> bool:
+    return any(f"{LOCAL}/{name}" in (_PLAN, _PENDING) for name in folder.names(LOCAL))
+
+
+def run(folder: Folder, steps: Sequence[Step]) -> None:
+    """Apply `steps` in order. Raises Conflict if a person changed one of the files first."""
+    plan = [(step.name, step.data is not None, step.over) for step in steps]
+    try:
+        folder.write(_PLAN, json.dumps(plan).encode())
+        for number, step in enumerate(steps):
+            # Whatever would stop a rename has to show now, while giving up is still possible.
+            parent = os.path.dirname(folder.path(step.name))
+            if step.data is not None:
+                folder.make(step.name.rpartition("/")[0])
+                folder.write(f"{_STAGED}{number}", step.data)
+            if os.path.isdir(parent) and not os.access(parent, os.W_OK):
+                raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), parent)
+        if not all(_is_untouched(folder, step.name, step.over) for step in steps):
+            raise Conflict
+        os.rename(folder.path(_PLAN), folder.path(_PENDING))
+    except BaseException:
+        with suppress(OSError, MemctlError):
+            recover(folder)
+        raise
+    try:
+        sync_folder(folder.path(LOCAL))
+        _finish(folder, plan)
+    except OSError as error:
+        message = f"the change is recorded but not yet in place: {error.strerror}"
+        hint = "mend the disk, then run `memctl list`: the next command completes the change"
+        raise StorageError(message, hint) from error
+
+
+def recover(folder: Folder) -> None:
+    if found := folder.read(_PENDING):
+        _finish(folder, _parse(found[0]))
+    elif found := folder.read(_PLAN):
+        _clean(folder, _parse(found[0]), _PLAN)
+
+
+_Plan = Sequence[tuple[str, bool, str | None]]
+
+
+def _parse(data: bytes) -> _Plan:
+    try:
+        return [(str(name), bool(staged), over) for name, staged, over in json.loads(data)]
+    except (ValueError, TypeError, RecursionError):
+        return []  # cut short while it was written, so nothing else had happened yet
+
+
+def _finish(folder: Folder, plan: _Plan) -> None:
+    for number, (name, staged, over) in enumerate(plan):
+        source = f"{_STAGED}{number}"
+        # A step that fails these tests is done, or a person's later edit has overtaken it.
+        with suppress(MemctlError):
+            if staged and os.path.isfile(folder.path(source)):
+                folder.make(name.rpartition("/")[0])
+                if _is_untouched(folder, name, over):
+                    os.replace(folder.path(source), folder.path(name))
+            elif not staged and _is_untouched(folder, name, over):
+                folder.remove(name)
+    for parent in {name.rpartition("/")[0] for name, _, _ in plan}:
+        with suppress(FileNotFoundError, MemctlError):
+            sync_folder(folder.path(parent))
+    _clean(folder, plan, _PENDING)
+
+
+def _clean(folder: Folder, plan: _Plan, marker: str) -> None:
+    for name in folder.names(LOCAL):
+        if f"{LOCAL}/{name}".startswith(_STAGED):
+            folder.remove(f"{LOCAL}/{name}")
+    for name, _, _ in plan:
+        with suppress(MemctlError):
+            folder.prune(name)
+    folder.remove(marker)
+    sync_folder(folder.path(LOCAL))
+
+
+def _is_untouched(folder: Folder, name: str, over: str | None) -> bool:
+    if over is None:
+        return True
+    found = folder.read(name)
+    return fingerprint(found[0] if found else None) == over

@@ -1,0 +1,96 @@
+"""A scope's `.history/`: one immutable file for each revision.
+
+    .history/<hash of the path>/<number // 100>/<number>-<version>.txt
+
+The first line is the revision as JSON, and the rest is its text. Two short folder listings
+find the newest one, so there is no pointer that could go stale or need merging.
+"""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+
+from memctl.backend.disk import READ_CAP, Folder
+from memctl.errors import MemctlError
+from memctl.model import times
+from memctl.model.names import fold
+from memctl.model.revision import DAMAGED, Revision, digest
+
+HISTORY = ".history"
+_NAME = re.compile(r"([0-9]{1,12})-([0-9a-f]{16})\.txt")
+_TYPES = {"number": int, "step": int, "turn": int, "splice": list, "inputs": list}
+
+
+def file_name(revision: Revision) -> str:
+    number = revision.number
+    return f"{_home(revision.path)}/{number // 100}/{number}-{revision.version}.txt"
+
+
+def serialise(revision: Revision, text: str) -> bytes:
+    fields = {key: value for key, value in revision._asdict().items() if value is not None}
+    return f"{json.dumps(fields, ensure_ascii=False)}\n{text}".encode(errors="surrogateescape")
+
+
+def read_text(folder: Folder, revision: Revision) -> str | None:
+    found = folder.read(file_name(revision), 2 * READ_CAP)
+    if found is None or revision.op == DAMAGED:
+        return None
+    # Git may have turned the line ends into CRLF.
+    return found[0].partition(b"\n")[2].replace(b"\r\n", b"\n").decode(errors="surrogateescape")
+
+
+def head(folder: Folder, path: str, wanted: str | None) -> Revision | None:
+    home = _home(path)
+    names = _names(folder, home)
+    if (newest := next(names, None)) is None:
+        return None
+    rivals = [_read(folder, home, *newest, path)]
+    for number, version in names:
+        if number != newest[0]:
+            break
+        rivals.append(_read(folder, home, number, version, path))
+    return next((rival for rival in rivals if rival.digest == wanted), rivals[0])
+
+
+def history(folder: Folder, path: str | None) -> Iterator[Revision]:
+    homes = [_home(path)] if path else [f"{HISTORY}/{key}" for key in folder.names(HISTORY)]
+    for home in homes:
+        known = path or ""
+        for number, version in _names(folder, home):
+            revision = _read(folder, home, number, version, known)
+            known = revision.path
+            yield revision
+
+
+def _home(path: str) -> str:
+    return f"{HISTORY}/{digest(fold(path))[:20]}"
+
+
+def _names(folder: Folder, home: str) -> Iterator[tuple[int, str]]:
+    buckets = [int(name) for name in folder.names(home) if name.isascii() and name.isdigit()]
+    for bucket in sorted(buckets, reverse=True):
+        matches = map(_NAME.fullmatch, folder.names(f"{home}/{bucket}"))
+        yield from sorted(((int(m[1]), m[2]) for m in matches if m), reverse=True)
+
+
+def _read(folder: Folder, home: str, number: int, version: str, path: str) -> Revision:
+    """The revision in a file, or a stand-in that keeps its place if the file is damaged."""
+    name = f"{home}/{number // 100}/{number}-{version}.txt"
+    with suppress(ValueError, TypeError, AttributeError, RecursionError, MemctlError):
+        found = folder.read(name, 2 * READ_CAP)
+        fields = json.loads(found[0].partition(b"\n")[0] if found else b"")
+        fields = {key: value for key, value in fields.items() if key in Revision._fields}
+        if all(type(value) is _TYPES.get(key, str) for key, value in fields.items()):
+            revision = Revision(**fields)
+            times.parse_time(revision.time)
+            if revision.splice:
+                at, start, end = map(int, revision.splice)
+                revision = revision._replace(splice=(at, start, end))
+            if revision.inputs:
+                revision = revision._replace(inputs=tuple(map(str, revision.inputs)))
+            if file_name(revision) == name:
+                return revision
+    return Revision(path, version, number, op=DAMAGED)

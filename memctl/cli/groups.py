@@ -1,0 +1,33 @@
+"""Options that several commands share, declared once as a function that combines them."""
+
+import inspect
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+
+class Group(NamedTuple):
+    """In `Annotated[T, Group(build)]`: offer `build`'s parameters, and pass on its result."""
+
+    build: Callable[..., Any]
+
+
+def expand(function: Callable[..., Any]) -> Callable[..., Any]:
+    """`function` with the flat signature that typer reads."""
+    parameters: dict[str, inspect.Parameter] = {}
+    groups: dict[str, Callable[..., Any]] = {}
+    own = inspect.signature(function).parameters
+    for name, parameter in own.items():
+        marks = getattr(parameter.annotation, "__metadata__", ())
+        if marks and isinstance(marks[0], Group):
+            groups[name] = expand(marks[0].build)
+            parameters |= inspect.signature(groups[name]).parameters
+        else:
+            parameters[name] = parameter.replace(kind=inspect.Parameter.KEYWORD_ONLY)
+
+    def call(**given: Any) -> Any:
+        return function(**{n: groups[n](**given) if n in groups else given[n] for n in own})
+
+    call.__signature__ = inspect.Signature(list(parameters.values()))  # type: ignore[attr-defined]
+    call.__annotations__ = {name: parameter.annotation for name, parameter in parameters.items()}
+    call.__doc__ = function.__doc__
+    return call

@@ -1,0 +1,97 @@
+"""Where a command's results go: plain lines, JSON, or a terminal."""
+
+import io
+import json
+import os
+import re
+import sys
+from collections.abc import Callable
+from typing import Any
+
+from memctl.errors import MemctlError, SecretRejected
+from memctl.model import lines
+from memctl.model.document import HELD
+from memctl.model.record import Record
+
+
+def use_utf8() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
+
+
+class Screen:
+    def __init__(self, *, json: bool) -> None:
+        self.warnings: list[str] = []
+        self.configure(json=json, agent=None, carried="")
+
+    def configure(self, *, json: bool, agent: str | None, carried: str) -> None:
+        """`carried` has the flags that a suggested command needs to reach the same scope."""
+        self.json, self._carried = json, carried
+        agent = agent or os.environ.get("MEMCTL_AGENT")
+        plain = os.environ.get("MEMCTL_PLAIN", "") not in ("", "0")
+        self.rich = bool(sys.stdout and sys.stdout.isatty() and not (json or plain or agent))
+        self.interactive = self.rich and bool(sys.stdin and sys.stdin.isatty())
+
+    def show(self, data: Any, *text: str) -> None:
+        """Print `data` under --json, and otherwise the lines of `text`."""
+        if self.json:
+            # Only what could act on a terminal is escaped, so that other text stays readable.
+            dumped = json.dumps(data, ensure_ascii=False)
+            print(re.sub(lines.CONTROLS, lambda m: f"\\u{ord(m[0]):04x}", dumped))
+        elif text:
+            print("\n".join(text))
+
+    def written(self, record: Record, verb: str = "stored", **more: object) -> None:
+        if record.status in HELD and record.id:
+            self.warn(
+                f"not in memory yet: {record.problem}. "
+                f"A person decides with `memctl review show {record.id}`"
+            )
+            line = f"held {lines.fields(path=record.path, status=record.status, id=record.id)}"
+        else:
+            version = None if record.status == "deleted" else record.version
+            line = f"{verb} {lines.fields(path=record.path, version=version, **more)}"
+        self.show(record._replace(body=None).to_json(), line)
+
+    def overruling(self, write: Callable[[bool], Record]) -> Record:
+        """Run `write`. A person at a terminal may repeat it as a false alarm."""
+        try:
+            return write(False)
+        except SecretRejected as error:
+            question = f"Refused ({error.code}): {error.message}.\nIs it a false alarm? Store it"
+            if not self.confirm(question):
+                raise
+        return write(True)
+
+    def confirm(self, question: str) -> bool:
+        import typer
+
+        return self.interactive and typer.confirm(lines.inert(question), err=True)
+
+    def warn(self, message: str) -> None:
+        if message not in self.warnings:
+            self.warnings.append(message)
+
+    def flush_warnings(self) -> None:
+        for message in self.warnings:
+            print(f"warning: {self._safe(message)}", file=sys.stderr)
+        self.warnings.clear()
+
+    def fail(self, error: MemctlError) -> int:
+        message, hint = self._safe(error.message), self._safe(error.hint)
+        if self.json:
+            text = json.dumps({"error": error.code, "message": message, "hint": hint})
+        else:
+            text = f"error={error.code} message={message}\nhint={hint}"
+        print(text, file=sys.stderr)
+        if not self.json:
+            self.flush_warnings()
+        return error.exit_code
+
+    def _safe(self, text: str) -> str:
+        """One line with no secret in it, whose commands address the caller's scope."""
+        from memctl.guards.secrets import redact
+
+        command = r"`memctl (?!init|hook)(?![^`]*--help)[^`]*(?=`)"
+        return lines.one_line(redact(re.sub(command, lambda m: m[0] + self._carried, text[:4000])))

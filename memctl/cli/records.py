@@ -1,0 +1,207 @@
+"""Commands that read and change single records."""
+
+from typing import Annotated
+
+from typer import Argument
+
+from memctl.cli import views
+from memctl.cli.options import (
+    Audited,
+    Body,
+    Filtered,
+    Metadata,
+    Reader,
+    RecordPath,
+    Str,
+    Token,
+    Writer,
+    flag,
+    free_text,
+    required,
+)
+from memctl.errors import InvalidArgument, InvalidRecord, shell_word
+
+
+def remember_command(
+    *,
+    words: Annotated[list[str] | None, Argument(metavar="TEXT", help="The fact.")] = None,
+    text: Body,
+    options: Metadata,
+    session: Writer,
+) -> None:
+    """Store a fact at a path that memctl picks.
+
+    The same text twice returns the existing record.
+
+    Example: memctl remember 'Deploys go out on Tuesdays.'
+    """
+    store, screen = session
+    if (given := free_text(words, "remember")) and text.body is not None:
+        raise InvalidArgument("the text is given twice", "see `memctl remember --help`")
+    fact = (text._replace(body=given) if given else text).read(store)
+    record = screen.overruling(lambda ok: store.remember(fact, **(options | {"false_alarm": ok})))
+    if record.status == "active" and not record.changed:
+        screen.warn(f"{record.path} says this already, so nothing was changed")
+    screen.written(record)
+
+
+def put_command(
+    *, path: RecordPath, if_version: Token = None, text: Body, options: Metadata, session: Writer
+) -> None:
+    """Create a record, or replace its body.
+
+    Metadata that you do not name stays as it is.
+
+    Example: memctl put preferences.md --if-version new --body '- Short answers.'
+    """
+    store, screen = session
+    token, body = required(if_version, path), text.read(store)
+    screen.written(
+        screen.overruling(
+            lambda ok: store.put(path, body, if_version=token, **(options | {"false_alarm": ok}))
+        )
+    )
+
+
+def read_command(path: RecordPath, session: Reader) -> None:
+    """Print a record with its version.
+
+    Example: memctl read preferences.md
+    """
+    store, screen = session
+    record = store.read(path)
+    views.show_record(screen, record)
+    if record.status == "broken" and "bad encoding" in (record.problem or ""):
+        screen.warnings.clear()
+        put = f"memctl put {shell_word(record.path)} --if-version {record.version}"
+        hint = f"save the file as UTF-8, or replace it with `{put}`"
+        raise InvalidRecord(f"{record.scope}/{record.path} {record.problem}", hint)
+
+
+def list_command(
+    *,
+    under: Annotated[Str, Argument(metavar="FOLDER", help="The same as --folder.")] = None,
+    path: Annotated[Str, flag("--path", "DIR", "The same as --folder.", "Filters")] = None,
+    filters: Filtered,
+    status: Annotated[
+        Str,
+        flag(
+            "--status",
+            "WORD",
+            "active (default), draft, quarantined, superseded, archived, expired, withheld, "
+            "broken or all.",
+            "Filters",
+        ),
+    ] = None,
+    session: Reader,
+) -> None:
+    """List records, one line each.
+
+    Example: memctl list topics --label project=api
+    """
+    store, screen = session
+    filters |= {"folder": under or path or filters["folder"], "status": status}
+    records = store.list(**filters)
+    views.show_listing(screen, records)
+    defaulted = store._user_origin in ("config", "login") and not store.space
+    if not records and defaulted and not any(filters.values()):
+        screen.warn(f"this is the memory of {store.user}, a default name; choose one with --user")
+
+
+def edit_command(
+    *,
+    path: RecordPath,
+    if_version: Token = None,
+    old: Annotated[Str, flag("--old", "TEXT", "Literal text that occurs exactly once.")] = None,
+    new: Annotated[Str, flag("--new", "TEXT", "What replaces it; may be empty.")] = None,
+    resume: Annotated[
+        Str, flag("--resume", "FILE", "Open the editor on the text kept from a refused save.")
+    ] = None,
+    options: Metadata,
+    session: Writer,
+) -> None:
+    """Change part of a record, or its metadata.
+
+    With no flags, on a terminal, it opens the record in $EDITOR.
+
+    Example: memctl edit profile.md --if-version TOKEN --old Porto --new Lisbon
+    """
+    store, screen = session
+    named = [value for key, value in options.items() if key not in ("reason", "redact")]
+    if all(value is None for value in (old, new, *named)) and not (
+        options["redact"] and if_version
+    ):
+        if not screen.interactive:
+            hint = "give --old and --new, or a metadata flag; see `memctl edit --help`"
+            raise InvalidArgument("nothing to change, and no terminal for an editor", hint)
+        from memctl.cli import editor
+
+        screen.written(editor.edit(session, path, if_version, resume, options))
+        return
+    token = required(if_version, path)
+    screen.written(
+        screen.overruling(
+            lambda ok: store.edit(
+                path, if_version=token, old=old, new=new, **(options | {"false_alarm": ok})
+            )
+        )
+    )
+
+
+def append_command(
+    *,
+    path: RecordPath,
+    if_version: Annotated[Str, flag("--if-version", "TOKEN", "Only at this version.")] = None,
+    text: Body,
+    options: Metadata,
+    session: Writer,
+) -> None:
+    """Add lines to a record. It needs no version, and creates the record if need be.
+
+    With --provenance, the new bullet carries that label.
+
+    Example: memctl append preferences.md --provenance observed --body 'Likes tables.'
+    """
+    store, screen = session
+    body = text.read(store)
+    screen.written(
+        screen.overruling(
+            lambda ok: store.append(
+                path, body, if_version=if_version, **(options | {"false_alarm": ok})
+            )
+        )
+    )
+
+
+def move_command(
+    *,
+    paths: Annotated[
+        list[str] | None, Argument(metavar="PATH TO", help="The record, and its new path.")
+    ] = None,
+    path: Annotated[Str, flag("--path", "PATH", "The same as the first argument.")] = None,
+    to: Annotated[Str, flag("--to", "PATH", "The new path, or a folder ending in /.")] = None,
+    if_version: Token = None,
+    options: Audited,
+    session: Writer,
+) -> None:
+    """Give a record a new path. Its history goes with it.
+
+    Example: memctl move notes.md topics/build.md --if-version TOKEN
+    """
+    store, screen = session
+    given = [name for name in (path, *(paths or ()), to) if name is not None]
+    if len(given) != 2:
+        raise InvalidArgument("a move takes two paths", "see `memctl move --help`")
+    record = store.move(*given, if_version=required(if_version, given[0]), **options)
+    screen.written(record, "moved")
+
+
+def delete_command(
+    *, path: RecordPath, if_version: Token = None, options: Audited, session: Writer
+) -> None:
+    """Delete a record. Its text stays in history.
+
+    Example: memctl delete preferences.md --if-version TOKEN
+    """
+    store, screen = session
+    screen.written(store.delete(path, if_version=required(if_version, path), **options), "deleted")

@@ -1,0 +1,90 @@
+"""Commands that make and check a store and its hooks."""
+
+from typing import Annotated
+
+from typer import Argument, Exit, Option
+
+from memctl.cli.options import Located, Many, Reader, flag
+from memctl.model import lines
+
+
+def init_command(
+    *,
+    harness: Annotated[
+        Many, flag("--harness", "NAME", "Install hooks and skill for this agent tool: bob.")
+    ] = None,
+    uninstall: Annotated[
+        bool, Option("--uninstall", help="Remove the hooks and skill. The store stays.")
+    ] = False,
+    where: Located,
+) -> None:
+    """Make a store in this folder, and connect an agent tool to it.
+
+    It merges into existing settings, and is safe to repeat.
+
+    Example: memctl init --harness bob
+    """
+    from memctl.setup import project
+
+    report = (project.uninstall if uninstall else project.init)(where.root, harness or [])
+    text = [f"{action} {lines.fields(path=path)}" for action, path in report.actions]
+    data = {
+        "root": report.root,
+        "actions": [{"action": action, "path": path} for action, path in report.actions],
+        "notes": report.notes,
+    }
+    where.screen.show(data, *text, *map(lines.one_line, report.notes))
+
+
+def doctor_command(
+    *,
+    fix: Annotated[bool, Option("--fix", help="Repair what is safe to repair.")] = False,
+    where: Located,
+) -> None:
+    """Check the store and the hooks, and say which store and user are in effect.
+
+    It changes nothing without --fix, and exits 1 if a problem remains.
+
+    Example: memctl doctor --fix
+    """
+    from memctl.guards.secrets import redact
+    from memctl.setup import doctor
+
+    store = where.open()
+    checks = [check._replace(message=redact(check.message)) for check in doctor.examine(store, fix)]
+    healthy = all(check.level != "problem" for check in checks)
+    data = {
+        "root": store.root,
+        "user": store.user,
+        "ok": healthy,
+        "checks": [{"level": c.level, "topic": c.topic, "message": c.message} for c in checks],
+    }
+    text = [f"{c.level:<7} {c.topic}: {lines.one_line(c.message)}" for c in checks]
+    where.screen.show(data, *text)
+    raise Exit(0 if healthy else 1)
+
+
+def index_command(session: Reader) -> None:
+    """Rebuild the index from the records. Other commands keep it up to date by themselves.
+
+    Example: memctl index
+    """
+    store, screen = session
+    count = store.index()
+    screen.show({"records": count}, f"indexed records={count}")
+
+
+def hook_command(
+    *,
+    event: Annotated[str, Argument(metavar="EVENT", help="session-start or guard.")],
+    harness: Annotated[str, flag("--harness", "NAME", "The agent tool; default bob.")] = "bob",
+    where: Located,
+) -> None:
+    """Answer an agent tool's hook, whose JSON comes on stdin. Installed by init.
+
+    session-start prints the context and always exits 0. guard exits 2 to block a tool call
+    that would reach into the store.
+
+    Example: memctl hook session-start --harness bob
+    """
+    # This signature serves --help. `__main__` sends real calls to the hooks without typer.

@@ -1,0 +1,57 @@
+"""Rich output for people. Stored text enters as Text objects, so it is never read as markup."""
+
+from collections.abc import Iterable, Mapping, Sequence
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from memctl.model import lines
+
+_WHOLE = ("version", "id")  # people copy these, so they are never folded or cut
+
+
+def table(title: str, columns: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    cells = [[lines.one_line(cell) for cell in row] for row in rows]
+    grid = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for number, name in enumerate(columns):
+        width = max(len(row[number]) for row in [columns, *cells]) if name in _WHOLE else None
+        style = "cyan" if name == "path" else "dim" if width else ""
+        grid.add_column(name, overflow="fold", min_width=width, no_wrap=bool(width), style=style)
+    for row in cells:
+        grid.add_row(*map(Text, row))
+    Console().print(Text(title, "yellow"), grid, sep="\n")
+
+
+def page(title: str, facts: Mapping[str, str], body: str | None) -> None:
+    console = Console()
+    console.print(Text(title, "yellow"))
+    for key, value in facts.items():
+        console.print(Text.assemble((f"{key}: ", "dim"), value), soft_wrap=True)
+    if body is not None:
+        console.rule(style="dim")
+        _markdown(console, lines.inert(body))
+
+
+def _markdown(console: Console, text: str) -> None:
+    from markdown_it import MarkdownIt
+    from rich.markdown import Markdown
+
+    # A person who inspects a record must see all of it: nothing that hides or decodes text.
+    parser = MarkdownIt("commonmark", {"html": False, "maxNesting": 10**3}).enable("table")
+    markdown = Markdown("", hyperlinks=False)
+    try:
+        markdown.parsed = parser.disable(["entity", "reference", "image", "link"]).parse(text)
+        for token in (child for block in markdown.parsed for child in block.children or ()):
+            token.type = "hardbreak" if token.type == "softbreak" else token.type
+        console.print(markdown)
+    except RecursionError:
+        console.print(Text(text))
+
+
+def diff(text: str) -> None:
+    console = Console()
+    for line in lines.inert(text).split("\n"):
+        style = {"+": "green", "-": "red", "@": "cyan"}.get(line[:1], "")
+        console.print(Text(line, style), soft_wrap=True)

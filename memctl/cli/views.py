@@ -1,0 +1,64 @@
+"""Records as plain text, as JSON, and on a terminal."""
+
+from collections.abc import Sequence
+
+from memctl.cli.output import Screen
+from memctl.model import lines
+from memctl.model.record import Listing, Record
+
+RECORD_HEADER = f"Memory record ({lines.NOTICE}):"
+_SHOWN = ("id", "problem", "conflict", "stale", "pinned", "importance", "expires", "ttl", "source")
+
+
+def show_record(screen: Screen, record: Record) -> None:
+    facts = {"path": record.path, "version": record.version or "new"}
+    if record.owner[0] == "space":
+        facts = {"space": record.owner[1]} | facts
+    facts |= {"kind": record.kind, "provenance": record.provenance}
+    more: dict[str, object] = {"status": None if record.status == "active" else record.status}
+    more |= {key: getattr(record, key) for key in _SHOWN}
+    more["labels"] = " ".join(f"{lines.word(k)}={lines.word(v)}" for k, v in record.labels.items())
+    facts |= {key: "true" if value is True else str(value) for key, value in more.items() if value}
+    facts = {key: lines.one_line(value) for key, value in facts.items()}
+    if screen.rich:
+        from memctl.cli import terminal
+
+        terminal.page(RECORD_HEADER, facts | {"updated": record.updated}, record.body)
+        return
+    body = [] if record.body is None else ["body:", lines.inert(record.body)]
+    text = [RECORD_HEADER, *(f"{key}: {value}" for key, value in facts.items()), *body]
+    screen.show(record.to_json() | {"notice": lines.NOTICE}, *text)
+
+
+def show_listing(screen: Screen, records: Listing) -> None:
+    if screen.json:
+        found = [record.to_json() for record in records]
+        screen.show({"notice": lines.NOTICE, "records": found, "held": records.held})
+        return
+    if not records:
+        print(lines.NOTHING)
+    elif screen.rich:
+        record_table(lines.INDEX_HEADER, records)
+    else:
+        print("\n".join([lines.INDEX_HEADER, *map(lines.manifest_line, records)]))
+    if records.held:
+        print(lines.held_line(records.held))
+
+
+def record_table(title: str, records: Sequence[Record]) -> None:
+    from memctl.cli import terminal
+
+    rows = []
+    for record in records:
+        group, name = record.owner
+        notes = [
+            f"in {name}" if group == "space" else "",
+            "" if record.status == "active" else record.status,
+            "" if record.provenance == "stated" else record.provenance,
+            "pinned" if record.pinned else "",
+            "stale" if record.stale else "",
+            record.conflict or "",
+        ]
+        kind = ", ".join(filter(None, [record.kind, *notes]))
+        rows.append((record.path, record.version or "new", kind, record.summary))
+    terminal.table(title, ("path", "version", "kind", "summary"), rows)

@@ -1,0 +1,48 @@
+"""A person's approvals of text that the guards would withhold.
+
+Each is an empty note, named by a signature over the scope's place and the text's digest.
+The key is in the user's config folder, so a repository cannot ship a valid approval.
+"""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+
+from memctl.backend.disk import Folder
+from memctl.core.scope import Scope
+
+FOLDER = ".local/approved"
+_KEY = "approval.key"
+
+
+def config_folder() -> str:
+    if given := os.environ.get("MEMCTL_CONFIG_DIR"):
+        return os.path.abspath(given)
+    import platformdirs
+
+    return platformdirs.user_config_dir("memctl", appauthor=False)
+
+
+def is_approved(scope: Scope, digest: str, committing: Iterable[str] = ()) -> bool:
+    signatures = scope.backend.notes(FOLDER) + [name.rpartition("/")[2] for name in committing]
+    if not signatures:
+        return False
+    found = Folder(config_folder()).read(_KEY)
+    return found is not None and _sign(scope, found[0], digest) in signatures
+
+
+def approval(scope: Scope, digest: str) -> dict[str, str | None]:
+    """The note to commit."""
+    folder = Folder(config_folder())
+    while not (found := folder.read(_KEY)):
+        folder.make()
+        folder.replace(_KEY, os.urandom(32))
+    return {f"{FOLDER}/{_sign(scope, found[0], digest)}": ""}
+
+
+def _sign(scope: Scope, key: bytes, digest: str) -> str:
+    import hmac
+
+    place = os.path.join(os.path.realpath(scope.caller.root), scope.name)
+    return hmac.new(key, os.fsencode(f"{place}\0{digest}"), "sha256").hexdigest()[:32]

@@ -1,0 +1,100 @@
+"""Held changes: whole operations that wait in `.proposals/` for a person's decision."""
+
+from __future__ import annotations
+
+import json
+import re
+from typing import NamedTuple
+
+from memctl.core.scope import Scope
+from memctl.errors import InvalidRecord, MemctlError
+from memctl.model.document import HELD, Document
+from memctl.model.record import Record, default_kind
+
+FOLDER = ".proposals"
+
+
+class Author(NamedTuple):
+    """Who asked for a change, and why."""
+
+    user: str | None
+    agent: str | None = None
+    run: str | None = None
+    reason: str | None = None
+    source: str | None = None
+    turn: int | None = None
+
+
+class Proposed(NamedTuple):
+    path: str
+    base: str | None  # the version that it builds on; None creates the record
+    text: str | None  # None deletes the record
+    op: str
+    moved: str | None = None
+
+
+class Proposal(NamedTuple):
+    id: str
+    status: str  # draft or quarantined; broken if the file cannot be read
+    problem: str
+    time: str = ""
+    author: Author = Author(None)
+    changes: tuple[Proposed, ...] = ()
+
+    @property
+    def note(self) -> str:
+        return f"{FOLDER}/{self.id}.json"
+
+    def serialise(self) -> str:
+        changes = [change._asdict() for change in self.changes]
+        fields = self._asdict() | {"author": self.author._asdict(), "changes": changes}
+        return json.dumps(fields, ensure_ascii=False, indent=1) + "\n"
+
+    def record(self, scope: Scope) -> Record:
+        """The proposal as a listing shows it: without its text."""
+        path, base = self.changes[0][:2] if self.changes else (self.note, None)
+        return Record(
+            scope.name,
+            path,
+            base,
+            default_kind(path),
+            status=self.status,
+            updated=self.time,
+            problem=self.problem,
+            id=self.id,
+        )
+
+    def document(self, scope: Scope, path: str) -> Document | None:
+        text = next((change.text for change in self.changes if change.path == path), None)
+        return None if text is None else Document(text, scope.limits)
+
+
+def ids(scope: Scope) -> list[str]:
+    names = scope.backend.notes(FOLDER)
+    return [name[:12] for name in names if re.fullmatch(r"[0-9a-f]{12}\.json", name)]
+
+
+def load_all(scope: Scope) -> list[Proposal]:
+    return sorted((load(scope, name) for name in ids(scope)), key=lambda found: found.time)
+
+
+def load(scope: Scope, proposal_id: str) -> Proposal:
+    """A proposal can arrive in a clone, so its shape and its paths are checked here."""
+    try:
+        fields = json.loads(scope.backend.note(f"{FOLDER}/{proposal_id}.json") or "")
+        author = Author(**{key: fields["author"].get(key) for key in Author._fields})
+        changes = tuple(Proposed(*map(entry.get, Proposed._fields)) for entry in fields["changes"])
+        texts = [*author[:-1], *(value for change in changes for value in change)]
+        "".join([fields["problem"], fields["time"], *filter(None, texts)]).encode()
+        if (
+            fields["status"] not in HELD
+            or not isinstance(author.turn, int | None)
+            or not changes
+            or any(scope.clean(change.path) != change.path or not change.op for change in changes)
+        ):
+            raise InvalidRecord("not a proposal")
+    except (ValueError, TypeError, KeyError, AttributeError, RecursionError, MemctlError):
+        return Proposal(proposal_id, "broken", "the proposal's file is damaged")
+    return Proposal(
+        proposal_id, fields["status"], fields["problem"], fields["time"], author, changes
+    )

@@ -1,0 +1,200 @@
+"""The operations on one record. Each states its changes and hands them to the write path."""
+
+from __future__ import annotations
+
+import re
+
+from memctl import guards
+from memctl.core import metadata
+from memctl.core.read import describe_change, missing
+from memctl.core.scope import Scope
+from memctl.core.state import State
+from memctl.core.write import Change, Plan, identity, secret_error, write
+from memctl.errors import (
+    AmbiguousMatch,
+    InvalidArgument,
+    InvalidRecord,
+    NoMatch,
+    VersionMismatch,
+    shell_word,
+)
+from memctl.model.document import PROVENANCES, RETIRED, Document
+from memctl.model.options import Audit, WriteOptions
+from memctl.model.record import Record
+from memctl.model.revision import NEW
+
+
+def expect(state: State, if_version: str, *, expired_too: bool = False) -> State:
+    """`state`, if the caller's token is its token."""
+    token, path = str(if_version).strip().lower(), shell_word(state.path)
+    if not (state.is_live or (expired_too and state.stored)):
+        if token == NEW:
+            return state
+        raise missing(state)
+    if token != state.version:
+        cause = "exists already" if token == NEW else "is not at that version"
+        hint = f"run `memctl read {path}`, then retry with its version and your change on top"
+        raise VersionMismatch(f"{state.path} {cause}: it was last {describe_change(state)}", hint)
+    return state
+
+
+def existing(scope: Scope, path: str, if_version: str, *, expired_too: bool = False) -> State:
+    state = State.load(scope, path)
+    if not (state.is_live or (expired_too and state.stored)):
+        raise missing(state)
+    return expect(state, if_version, expired_too=expired_too)
+
+
+def readable(state: State) -> Document:
+    if state.document is None:
+        fault = state.fault or InvalidRecord("it cannot be read")
+        raise type(fault)(f"{state.path} {fault.message}", fault.hint)
+    return state.document
+
+
+def revised(
+    state: State, op: str, base: Document, body: str | None, options: WriteOptions
+) -> Change:
+    if (status := base.meta.get("status")) in RETIRED:
+        state.scope.caller.warn(
+            f"{state.path} stays {status}; `memctl restore {shell_word(state.path)}` revives it"
+        )
+    after = metadata.apply(state.scope, base, options, body)
+    # Naming a lifetime or a turn again restarts it, so that is a change.
+    return Change(state, after, op, always=bool(options.get("ttl")) or _is_later(state, options))
+
+
+def _is_later(state: State, options: WriteOptions) -> bool:
+    turn = options.get("turn")
+    return turn is not None and (state.head is None or turn != state.head.turn)
+
+
+def put(scope: Scope, path: str, body: str, if_version: str, options: WriteOptions) -> Record:
+    path, body = scope.clean(path), metadata.clean_text(scope, body)
+
+    def plan() -> Plan:
+        state = expect(State.load(scope, path), if_version)
+        return Plan([revised(state, "put", replaceable(state), body, options)])
+
+    return write(scope, plan, options)[0]
+
+
+def replaceable(state: State) -> Document:
+    """What a new body goes under: the present front matter, less what is wrong with it."""
+    old = state.document if state.is_live else None
+    if old is None or (state.verdict and guards.judge_record("", old.changed({}, ""))):
+        return metadata.blank(state.scope, state.path)
+    return old.changed(dict.fromkeys(old.faults)) if old.faults else old
+
+
+def edit(
+    scope: Scope,
+    path: str,
+    if_version: str,
+    old: str | None,
+    new: str | None,
+    options: WriteOptions,
+) -> Record:
+    path = scope.clean(path)
+    if (old is None) != (new is None) or old == "":
+        hint = "give both --old and --new (which may be empty); see `memctl edit --help`"
+        raise InvalidArgument("an edit needs the text to find and its replacement", hint)
+
+    def plan() -> Plan:
+        state = existing(scope, path, if_version)
+        document, body = readable(state), None
+        if old is not None and new is not None:
+            texts = metadata.clean_text(scope, old, "old text"), metadata.clean_text(scope, new)
+            body = _replace_once(path, document.body, *texts)
+        return Plan([revised(state, "edit", document, body, options)])
+
+    return write(scope, plan, options)[0]
+
+
+def _replace_once(path: str, body: str, old: str, new: str) -> str:
+    whole = body + "\n"  # the file's last line end is there to be matched too
+    read = f"`memctl read {shell_word(path)}`"
+    if (first := whole.find(old)) < 0:
+        raise NoMatch(f"the old text is not in {path}", f"copy it exactly from {read}")
+    if (second := whole.find(old, first + 1)) >= 0:
+        lines = " and ".join(str(whole.count("\n", 0, at) + 1) for at in (first, second))
+        message = f"the old text occurs more than once in {path}, first on lines {lines}"
+        raise AmbiguousMatch(message, f"include more of the text around it; see {read}")
+    return whole.replace(old, new).removesuffix("\n")
+
+
+def rewrite(scope: Scope, path: str, text: str, if_version: str, options: Audit) -> Record:
+    """Replace a whole file, front matter and all, as a person does in an editor."""
+    path = scope.clean(path)
+    after = Document(metadata.clean_text(scope, text), scope.limits)
+
+    def plan() -> Plan:
+        return Plan([Change(expect(State.load(scope, path), if_version), after, "edit")])
+
+    return write(scope, plan, options)[0]
+
+
+def append(
+    scope: Scope, path: str, text: str, if_version: str | None, options: WriteOptions
+) -> Record:
+    path, text = scope.clean(path), metadata.clean_text(scope, text)
+    if not text.strip():
+        raise InvalidArgument("there is no text to append", "see `memctl append --help`")
+
+    def plan() -> Plan:
+        state = State.load(scope, path)
+        if if_version:
+            expect(state, if_version)
+        base = readable(state) if state.is_live else metadata.blank(scope, path)
+        added = _checked_seam(base.body, text, options)
+        named = options.copy()
+        if label := options.get("provenance"):
+            checked = metadata.apply(scope, base, {"provenance": label}, "")
+            added = _labelled(added, checked.meta["provenance"])
+            named["provenance"] = None if state.is_live else label
+        body = f"{base.body}\n{added}" if base.body else added
+        return Plan([revised(state, "append", base, body, named)])
+
+    return write(scope, plan, options)[0]
+
+
+def _labelled(text: str, provenance: str) -> str:
+    """`text` as one or more bullets that each carry the label."""
+    if not re.match(r"[-*+] ", text):
+        text = "- " + text
+    return re.sub(rf"(?m)^([-*+] )(?:(?:{'|'.join(PROVENANCES)}): )?", rf"\1{provenance}: ", text)
+
+
+def _checked_seam(body: str, text: str, options: Audit) -> str:
+    """Refuse the second half of a secret whose first half ends the body."""
+    end, start = body.rpartition("\n")[2][-300:], re.match(r"[\w+/.-]\S+(?=\n|$)", text)
+    if not start or options.get("false_alarm") or guards.secrets.find(end):
+        return text
+    found = [one for one in guards.secrets.find(end + start[0]) if one.start <= len(end)]
+    if found and not options.get("redact"):
+        raise secret_error(f"line 1 of the text completes a secret (rule {found[0].rule})")
+    return f"[REDACTED:{found[0].rule}]{text[start.end() :]}" if found else text
+
+
+def delete(scope: Scope, path: str, if_version: str, options: Audit) -> Record:
+    path = scope.clean(path)
+
+    def plan() -> Plan:
+        return Plan([Change(existing(scope, path, if_version, expired_too=True), None, "delete")])
+
+    return write(scope, plan, options)[0]
+
+
+def move(scope: Scope, path: str, to: str, if_version: str, options: Audit) -> Record:
+    path = scope.clean(path)
+    to = scope.clean(to + path.rpartition("/")[2] if to.endswith("/") else to)
+
+    def plan() -> Plan:
+        source, target = existing(scope, path, if_version), State.load(scope, to)
+        if target.is_live:
+            hint = f"choose another path, or see what is there with `memctl read {shell_word(to)}`"
+            raise VersionMismatch(f"{to} exists already", hint)
+        arrival = Change(target, readable(source), "move", path, identity(source), always=True)
+        return Plan([arrival, Change(source, None, "move", to)])
+
+    return write(scope, plan, options)[0]

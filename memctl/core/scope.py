@@ -1,0 +1,105 @@
+"""One caller's handle on one scope, and the rule for which scopes a caller may reach."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable
+from functools import cached_property
+from typing import NamedTuple
+
+from memctl.backend import Backend, layout
+from memctl.backend.disk import Folder
+from memctl.backend.files import FileBackend
+from memctl.errors import CrossScope, InvalidConfig, InvalidRecord, InvalidUser, MemctlError
+from memctl.model import names
+from memctl.model.config import SCOPE_FILE, Limits, ScopeSettings, parse_scope_settings
+
+
+class Caller(NamedTuple):
+    """Everything that a Store fixes when it is made."""
+
+    root: str
+    limits: Limits
+    user: str
+    space: str | None
+    agent: str | None
+    run: str | None
+    warn: Callable[[str], None]
+
+
+class Scope:
+    """Lives for one operation, so that changed settings apply to the next."""
+
+    def __init__(self, caller: Caller, name: str) -> None:
+        self.caller, self.name, self.limits = caller, name, caller.limits
+        self.backend: Backend = FileBackend(caller.root, name, caller.limits.lock_seconds)
+
+    @cached_property
+    def settings(self) -> ScopeSettings:
+        name = os.path.join(self.caller.root, self.name, SCOPE_FILE)
+        try:
+            text = self.backend.note(SCOPE_FILE)
+        except InvalidRecord as error:
+            raise InvalidConfig(f"{name} {error.message}", error.hint) from None
+        return parse_scope_settings(text, name) if text else ScopeSettings()
+
+    @property
+    def access(self) -> str | None:
+        """What the caller may do here: read, write or nothing."""
+        if self.name.startswith("users/"):
+            return "write" if self.name == f"users/{self.caller.user}" else None
+        if self.settings.grants is None:
+            return "write"
+        return self.settings.grants.get(
+            self.caller.user, "read" if self.settings.everyone else None
+        )
+
+    def require(self, access: str) -> None:
+        if self.access not in (access, "write"):
+            message = f"user {self.caller.user} may not {access} {self.name}"
+            hint = (
+                f"ask for a grant in its {SCOPE_FILE}, or leave out --space to use your own scope"
+            )
+            raise CrossScope(message, hint)
+
+    def clean(self, path: str) -> str:
+        return names.clean_path(path, self.limits)
+
+
+def home(caller: Caller) -> Scope:
+    """The scope that the caller's commands address."""
+    name = f"shared/{caller.space}" if caller.space else f"users/{caller.user}"
+    if Folder(caller.root).twin(name):
+        what = "space" if caller.space else "user"
+        message = f"the {what} name differs from an existing one only in case or Unicode form"
+        raise InvalidUser(message, f"check the spelling of --{what}; see `memctl doctor`")
+    scope = Scope(caller, name)
+    scope.require("read")
+    return scope
+
+
+def recalled(caller: Caller) -> list[Scope]:
+    """The scopes that the caller's listings, searches and context draw on."""
+    scopes = [home(caller)]
+    for name in [] if caller.space else _readable(caller, "shared"):
+        scope = Scope(caller, name)
+        try:
+            if (scope.settings.everyone or caller.agent in scope.settings.agents) and scope.access:
+                scopes.append(scope)
+        except (MemctlError, OSError):
+            continue  # not known to be the caller's; `doctor --space` explains
+    return scopes
+
+
+def every_scope(caller: Caller) -> list[Scope]:
+    """For operator views and for the store-wide manifest."""
+    return [
+        Scope(caller, name) for group in ("users", "shared") for name in _readable(caller, group)
+    ]
+
+
+def _readable(caller: Caller, group: str) -> list[str]:
+    try:
+        return layout.scope_names(caller.root, group)
+    except (MemctlError, OSError):
+        return []

@@ -1,0 +1,149 @@
+"""What stands at a path: its text, its token, and what the guards make of it on the way out."""
+
+from __future__ import annotations
+
+from datetime import datetime, timedelta
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from memctl.backend import Stored
+from memctl.core import approvals
+from memctl.core.scope import Scope
+from memctl.errors import InvalidRecord, MemctlError
+from memctl.model import times
+from memctl.model.document import FIELDS, HELD, STAMPS, Document, has_merge_markers
+from memctl.model.record import Record, default_kind, default_summary
+from memctl.model.revision import OUTSIDE, Revision, derived_version, digest
+
+if TYPE_CHECKING:
+    from memctl.guards import Verdict
+
+_COPIED = FIELDS.keys() - {*STAMPS, "kind", "summary"}
+
+
+class State:
+    """A text, or none, on top of the path's newest revision."""
+
+    def __init__(self, scope: Scope, path: str, stored: Stored | None, head: Revision | None):
+        self.scope, self.path, self.stored, self.head = scope, path, stored, head
+        self.digest = stored.digest if stored else None
+        # Made, changed or deleted by a person or by git since the newest revision.
+        self.edited = self.digest != (head.digest if head else None)
+        self.version = head.version if head else None
+        if self.edited:
+            self.version = derived_version(path, head, self.digest)
+
+    @classmethod
+    def load(cls, scope: Scope, path: str) -> State:
+        stored = scope.backend.get(path)  # before the head, as writers publish in the other order
+        return cls(scope, path, stored, scope.backend.head(path, stored.digest if stored else None))
+
+    @classmethod
+    def of(cls, scope: Scope, revision: Revision, text: str | None) -> State:
+        """The state that `revision` recorded."""
+        stored = None
+        if revision.digest and text is not None:
+            size = len(text.encode(errors="replace"))
+            stored = Stored(text, revision.digest, size, times.parse_time(revision.time))
+        return cls(scope, revision.path, stored, revision)
+
+    @cached_property
+    def parsed(self) -> Document | MemctlError | None:
+        if self.stored is None or self.stored.fault:
+            return self.stored.fault if self.stored else None
+        try:
+            return Document(self.stored.text, self.scope.limits)
+        except MemctlError as error:
+            return error
+
+    @property
+    def document(self) -> Document | None:
+        return self.parsed if isinstance(self.parsed, Document) else None
+
+    @property
+    def fault(self) -> MemctlError | None:
+        """Why the record is broken, if it is."""
+        if self.document and self.document.faults:
+            hint = "correct that line in an editor, or replace the record with `memctl put`"
+            return InvalidRecord("; ".join(self.document.faults.values()), hint)
+        return self.parsed if isinstance(self.parsed, MemctlError) else None
+
+    @cached_property
+    def verdict(self) -> Verdict | None:
+        """The guards' objection, unless a person has overruled it."""
+        from memctl import guards
+
+        verdict = guards.judge_record(self.path, self.document) if self.document else None
+        self.flagged = verdict is not None
+        return None if verdict and approvals.is_approved(self.scope, verdict.digest) else verdict
+
+    flagged = False  # by the guards, approved or not; known once `verdict` is
+
+    @cached_property
+    def time(self) -> datetime:
+        """When this state came to be."""
+        before = times.parse_time(self.head.time) if self.head else None
+        if before and not self.edited:
+            return before
+        if not before and self.document and "updated" in self.document.meta:
+            return min(times.parse_time(self.document.meta["updated"]), times.now())
+        seen = min(self.stored.modified, times.now()) if self.stored else times.now()
+        return max(seen, before) if before else seen
+
+    @cached_property
+    def record(self) -> Record:
+        """The record, whatever its status. Text that the guards withhold is left out."""
+        bare = Record(self.scope.name, self.path, self.version, updated=times.stamp(self.time))
+        if not self.stored:
+            return bare._replace(status="deleted")
+        bare = bare._replace(size=self.stored.size, kind=default_kind(self.path))
+        review_id = digest(self.path, self.version or "")[:12]
+        if self.verdict:
+            return bare._replace(status="withheld", problem=self.verdict.reason, id=review_id)
+        if self.fault or not self.document:
+            return bare._replace(status="broken", problem=str(self.fault))
+        if self.is_unreviewed or self.document.meta.get("status") in HELD:
+            status = "draft" if self.is_unreviewed else self.document.meta["status"]
+            return bare._replace(status=status, problem="it waits for review", id=review_id)
+        record = describe(bare, self.document)
+        if isinstance(ttl := record.ttl and times.parse_ttl(record.ttl), timedelta):
+            end = times.stamp(self.time + ttl)
+            record = record._replace(expires=min(end, record.expires or end))
+        elif record.ttl and record.turn is None:
+            record = record._replace(turn=(self.head.turn if self.head else None) or 0)
+        return record
+
+    @property
+    def is_unreviewed(self) -> bool:
+        """Whether this is a hand edit in a scope under review."""
+        by_hand = self.edited or (self.head is not None and self.head.op == OUTSIDE)
+        return by_hand and self.stored is not None and self.scope.settings.review
+
+    @property
+    def is_live(self) -> bool:
+        """Whether the path is taken. A deleted or expired record leaves it free."""
+        if not self.stored:
+            return False
+        meta = self.document.meta if self.document else {}
+        if "ttl" not in meta and "expires" not in meta:
+            return True
+        return not is_expired(self.record, times.now(), self.scope.backend.clock().turn)
+
+
+def describe(bare: Record, document: Document) -> Record:
+    """`bare` with what the document says."""
+    meta, body = document.meta, document.body
+    return bare._replace(
+        **{key: meta[key] for key in _COPIED if key in meta},
+        kind=meta.get("kind") or default_kind(bare.path),
+        summary=" ".join(meta.get("summary", "").split()) or default_summary(body),
+        conflict="merge-markers" if has_merge_markers(body) else None,
+        body=body,
+    )
+
+
+def is_expired(record: Record, now: datetime, turn: int | None) -> bool:
+    if record.expires and record.expires <= times.stamp(now):
+        return True
+    ttl = times.parse_ttl(record.ttl) if record.ttl else None
+    return isinstance(ttl, int) and (turn or 0) - (record.turn or 0) > ttl

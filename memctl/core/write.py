@@ -1,0 +1,287 @@
+"""The one write path: access, path, size, secrets, status, commit."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from datetime import datetime
+from typing import NamedTuple, TypeVar
+
+from memctl import guards
+from memctl.backend import Clock, Commit, Conflict
+from memctl.backend.files import twin_error
+from memctl.core import approvals, metadata
+from memctl.core.proposals import Author, Proposal, Proposed
+from memctl.core.scope import Scope
+from memctl.core.state import State, describe
+from memctl.errors import InvalidArgument, InvalidRecord, SecretRejected, StorageError, TooLarge
+from memctl.model import names, times
+from memctl.model.document import Document
+from memctl.model.options import Audit
+from memctl.model.record import Record, default_kind
+from memctl.model.revision import OUTSIDE, Revision, digest, fresh_version
+
+T = TypeVar("T")
+
+_ATTEMPTS = 10
+_REASON_CHARS = 1000
+
+
+class Change(NamedTuple):
+    before: State
+    after: Document | None  # None removes the record
+    op: str
+    moved: str | None = None
+    record: str | None = None  # the identity to carry on, where it is not that of `before`
+    inputs: tuple[str, ...] | None = None
+    always: bool = False  # make a revision even if the text says the same
+
+    @property
+    def is_void(self) -> bool:
+        if self.after is None:
+            return self.before.stored is None
+        old = self.before.document if self.before.is_live else None
+        return not self.always and old is not None and old.content == self.after.content
+
+
+class Plan(NamedTuple):
+    changes: Sequence[Change]
+    notes: Mapping[str, str | None] = {}
+    author: Author | None = None  # where that is not the caller
+    reviewed: bool = False  # a person has just approved it
+
+
+def write(scope: Scope, plan: Callable[[], Plan], options: Audit) -> list[Record]:
+    """Run `plan` under the scope's lock, guard its changes, and commit or hold them."""
+    return transact(scope, lambda: _prepare(scope, plan(), options))
+
+
+def transact(scope: Scope, prepare: Callable[[], tuple[Commit | None, T]]) -> T:
+    scope.require("write")
+    for _ in range(_ATTEMPTS):
+        with scope.backend.lock():
+            commit, result = prepare()
+            try:
+                if commit:
+                    scope.backend.commit(commit)
+            except Conflict:
+                continue
+            return result
+    hint = "close the program that keeps saving it, then run the command again"
+    raise StorageError("a file changed during each attempt to write it", hint)
+
+
+def _prepare(scope: Scope, plan: Plan, options: Audit) -> tuple[Commit | None, list[Record]]:
+    clock = scope.backend.clock()
+    author = plan.author or _author(scope, options, clock)
+    notes = dict(plan.notes)
+    changes, suspicions = [], []
+    for change in plan.changes:
+        if change.after and options.get("redact"):
+            text = guards.redact_record(change.after.text, scope.limits)
+            change = change._replace(after=Document(text, scope.limits))
+        if change.after:
+            _check_path(scope, change.before)
+            suspicions.append(_check_text(scope, change, options, plan.reviewed, notes))
+        changes.append(change)
+    if said := guards.judge(("reason", author.reason), ("source", author.source)):
+        if said.kind == guards.SECRET and not options.get("false_alarm"):
+            raise secret_error(said.reason)
+        suspicions.append(said.reason if said.kind == guards.INJECTION else None)
+    real = [change for change in changes if not change.is_void]
+    suspicion = next(filter(None, suspicions), None)
+    if real and not plan.reviewed and (suspicion or scope.settings.review):
+        return _hold(scope, real, author, suspicion, notes, clock)
+    results = {c.before.path: c.before.record._replace(changed=False) for c in changes if c.is_void}
+    commit = Commit(notes=notes) if notes else None
+    if real:
+        commit, written = _revise(scope, real, author, notes, clock)
+        results |= {record.path: record for record in written}
+    return commit, [results[change.before.path] for change in changes]
+
+
+def _author(scope: Scope, options: Audit, clock: Clock) -> Author:
+    turn = options.get("turn")
+    if turn is not None and (type(turn) is not int or not 0 <= turn < 10**15):
+        raise InvalidArgument(
+            "the turn must be a whole number, zero or more", "see `memctl put --help`"
+        )
+    if turn is not None and turn < (clock.turn or 0):
+        message = f"turn {turn} is lower than turn {clock.turn}, which this scope has reached"
+        raise InvalidArgument(message, f"run the command again with --turn {clock.turn} or higher")
+    said = []
+    for what, text in (("reason", options.get("reason")), ("source", options.get("source"))):
+        text = metadata.clean_text(scope, text or "", what)
+        if len(text) > _REASON_CHARS:
+            raise TooLarge(f"the {what} is over {_REASON_CHARS} characters", "shorten it")
+        said.append(guards.secrets.redact(text) if options.get("redact") else text)
+    caller = scope.caller
+    return Author(caller.user, caller.agent, caller.run, said[0] or None, said[1] or None, turn)
+
+
+def _check_path(scope: Scope, state: State) -> None:
+    if state.stored is None:
+        names.require_portable(state.path)
+    head = state.head
+    if head and head.digest and head.path != state.path and scope.backend.get(head.path):
+        raise twin_error(head.path)
+
+
+def _check_text(
+    scope: Scope, change: Change, options: Audit, reviewed: bool, notes: dict[str, str | None]
+) -> str | None:
+    """Refuse what must not be stored. Returns the reason to quarantine, if there is one."""
+    assert change.after
+    verdict = guards.judge_record(change.before.path, change.after)
+    if verdict and approvals.is_approved(scope, verdict.digest, notes):
+        verdict = None
+    if verdict:
+        if verdict.kind == guards.SIZE:
+            raise metadata.too_large(verdict.reason)
+        if verdict.kind == guards.SECRET and not options.get("false_alarm"):
+            raise secret_error(verdict.reason)
+        if verdict.kind == guards.SECRET or reviewed:
+            notes |= approvals.approval(scope, verdict.digest)
+    if faults := change.after.faults:
+        hint = "correct that line in an editor, or replace the record with `memctl put`"
+        raise InvalidRecord(f"{change.before.path} {'; '.join(faults.values())}", hint)
+    return verdict.reason if verdict and verdict.kind == guards.INJECTION else None
+
+
+def secret_error(reason: str) -> SecretRejected:
+    hint = (
+        "say where the secret is kept instead of its value, or run the command again with --redact"
+    )
+    return SecretRejected(reason, hint)
+
+
+def _hold(
+    scope: Scope,
+    changes: list[Change],
+    author: Author,
+    suspicion: str | None,
+    notes: dict[str, str | None],
+    clock: Clock,
+) -> tuple[Commit, list[Record]]:
+    proposed, said = [], []
+    for before, after, op, moved, *_ in changes:
+        base = before.version if before.is_live else None
+        proposed.append(Proposed(before.path, base, after.text if after else None, op, moved))
+        said += [before.path, base or "", after.content if after else ""]
+    proposal = Proposal(
+        digest(*said)[:12],  # so that asking twice holds one change
+        "quarantined" if suspicion else "draft",
+        suspicion or "the scope is under review",
+        times.stamp(times.now()),
+        author,
+        tuple(proposed),
+    )
+    if scope.backend.note(proposal.note) is None:
+        notes[proposal.note] = proposal.serialise()
+    # The proposal may have to merge from these states later, so history must have them.
+    commit = capture([change.before for change in changes], clock)._replace(notes=notes)
+    held = proposal.record(scope)._replace(changed=False)
+    if first := changes[0].after:
+        held = describe(held, first)._replace(status=proposal.status, summary="", body=None)
+    return commit, [held]
+
+
+def capture(states: Sequence[State], clock: Clock) -> Commit:
+    """The commit that records each hand edit among `states` as a revision of its own."""
+    edited = [state for state in states if state.edited]
+    revisions = [_outside(state, clock.step) for state in edited]
+    step = max((revision.step for revision, _ in revisions), default=None)
+    expected = {state.path: state.digest for state in edited}
+    return Commit(expected, revisions, clock=Clock(step, clock.turn) if step else None)
+
+
+def _outside(state: State, step: int) -> tuple[Revision, str]:
+    head, text = state.head, state.stored.text if state.stored else ""
+    if state.document is None or state.verdict:
+        text = guards.redact_record(text, state.scope.limits)
+    revision = Revision(
+        state.path,
+        state.version or "",
+        head.number + 1 if head else 1,
+        head.version if head else None,
+        identity(state),
+        max(step, head.step if head else 0) + 1,
+        OUTSIDE,
+        times.stamp(state.time, exact=True),
+        turn=state.scope.backend.clock().turn,
+        digest=state.digest,
+    )
+    return revision, text
+
+
+def identity(state: State) -> str:
+    """Which record a path holds. It outlasts a delete, and leaves with a move."""
+    head = state.head
+    if head and head.record and not (head.moved and head.digest is None):
+        return head.record
+    return digest(names.fold(state.path), head.version if head else "")[:16]
+
+
+def _revise(
+    scope: Scope, changes: list[Change], author: Author, notes: dict[str, str | None], clock: Clock
+) -> tuple[Commit, list[Record]]:
+    now = times.now()
+    captured = capture([change.before for change in changes], clock)
+    heads = {change.before.path: change.before.head for change in changes}
+    heads |= {revision.path: revision for revision, _ in captured.revisions}
+    step = max(clock.step, *(head.step if head else 0 for head in heads.values())) + 1
+    turn = max((n for n in (author.turn, clock.turn) if n is not None), default=None)
+    revisions, records, results = list(captured.revisions), {}, []
+    for change in changes:
+        path, head, version = change.before.path, heads[change.before.path], fresh_version()
+        after = _stamped(change, version, now, turn, named=author.turn is not None)
+        text = records[path] = after.text if after else None
+        part, splice = _spliced(change, after)
+        revision = Revision(
+            path,
+            version,
+            head.number + 1 if head else 1,
+            head.version if head else None,
+            change.record or identity(change.before),
+            step,
+            change.op,
+            times.stamp(now, exact=True),
+            *author._replace(turn=turn),
+            digest=None if text is None else digest(text),
+            moved=change.moved,
+            inputs=change.inputs,
+            splice=splice,
+        )
+        revisions.append((revision, part))
+        state = State.of(scope, revision, text)
+        state.parsed, state.verdict = after, None  # both were settled on the way in
+        results.append(state.record._replace(changed=True))
+    expected = {change.before.path: change.before.digest for change in changes}
+    return Commit(expected, revisions, records, notes, clock=Clock(step, turn)), results
+
+
+def _stamped(
+    change: Change, version: str, now: datetime, turn: int | None, *, named: bool
+) -> Document | None:
+    if change.after is None:
+        return None
+    meta = change.after.meta
+    fields = {
+        "version": version,
+        "kind": meta.get("kind") or default_kind(change.before.path),
+        "provenance": meta.get("provenance", "stated"),
+        "updated": times.stamp(now),
+    }
+    counted = named or "turn" in meta or meta.get("ttl", "").endswith(("turn", "turns"))
+    return change.after.changed(fields | ({"turn": turn or 0} if counted else {}))
+
+
+def _spliced(change: Change, after: Document | None) -> tuple[str, tuple[int, int, int] | None]:
+    """The text for history. An append leaves out the body that its parent holds."""
+    before, old = change.before, change.before.document
+    if after is None:
+        return "", None
+    by_hand = before.edited or not before.head or before.head.op == OUTSIDE
+    if change.op != "append" or by_hand or not old or not after.body.startswith(old.body):
+        return after.text, None
+    at, start = after.body_offset, old.body_offset
+    return after.text[:at] + after.text[at + len(old.body) :], (at, start, start + len(old.body))

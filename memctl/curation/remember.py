@@ -1,0 +1,72 @@
+"""Store a fact without naming a path."""
+
+from __future__ import annotations
+
+import unicodedata
+
+from memctl import guards
+from memctl.core import metadata, records
+from memctl.core.scope import Scope
+from memctl.core.state import State
+from memctl.core.write import Change, Plan, write
+from memctl.errors import InvalidArgument, InvalidPath
+from memctl.index import entries
+from memctl.model.options import WriteOptions
+from memctl.model.record import Record
+
+_FOLDER = "topics"
+_SLUG_WORDS, _SLUG_CHARS = 6, 40
+
+
+def remember(scope: Scope, text: str, options: WriteOptions) -> Record:
+    text = metadata.clean_text(scope, text)
+    if not text.strip():
+        raise InvalidArgument("there is no text to remember", "see `memctl remember --help`")
+    if options.get("redact"):
+        text = guards.secrets.redact(text)
+    fact = entries.fact_of(text)
+
+    def plan() -> Plan:
+        if path := _stated_in(scope, fact):
+            state = State.load(scope, path)
+            return Plan([Change(state, state.document, "remember")])
+        state = _free_place(scope, text, fact)
+        return Plan(
+            [records.revised(state, "remember", metadata.blank(scope, state.path), text, options)]
+        )
+
+    return write(scope, plan, options)[0]
+
+
+def _stated_in(scope: Scope, fact: str) -> str | None:
+    query = f"SELECT min(path) FROM records WHERE fact = :fact AND {entries.STATUS} = 'active'"
+    parameters = entries.moment(scope) | {"fact": fact}
+    path: str | None = entries.ask(
+        scope, lambda index: index.execute(query, parameters).fetchone()[0]
+    )
+    return path
+
+
+def _free_place(scope: Scope, text: str, fact: str) -> State:
+    """A path that has never held another record, so that histories stay apart."""
+    slug = _slug(guards.secrets.redact(text[:1000]))
+    for attempt in range(10**6):
+        suffix = "" if not attempt else f"-{fact[:6]}" + (f"-{attempt}" if attempt > 1 else "")
+        try:
+            path = scope.clean(f"{_FOLDER}/{slug}{suffix}.md")
+        except InvalidPath:  # such as a Windows device name
+            slug = "note"
+            continue
+        state = State.load(scope, path)
+        if state.stored is None and state.head is None:
+            break
+    return state
+
+
+def _slug(text: str) -> str:
+    text = unicodedata.normalize("NFKC", text).lower().replace("'", "").replace("’", "")
+    spaced = "".join(char if unicodedata.category(char)[0] in "LMN" else " " for char in text)
+    words = spaced.split()[:_SLUG_WORDS] or ["note"]
+    while len(words) > 1 and len("-".join(words)) > _SLUG_CHARS:
+        words.pop()
+    return "-".join(words)[:_SLUG_CHARS]

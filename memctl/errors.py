@@ -1,0 +1,95 @@
+"""Every refusal and failure: a stable code, the cause, and what to run next."""
+
+from __future__ import annotations
+
+
+class MemctlError(Exception):
+    """Base of all memctl errors. Commands in `hint` stand between backticks."""
+
+    code = "error"
+    exit_code = 2
+
+    def __init__(self, message: str, hint: str = "run `memctl doctor`") -> None:
+        super().__init__(message)
+        self.message = message
+        self.hint = hint
+
+
+class VersionMismatch(MemctlError):
+    code = "version_mismatch"
+
+
+class NotFound(MemctlError):
+    code = "not_found"
+
+
+class InvalidPath(MemctlError):
+    code = "invalid_path"
+
+
+class InvalidUser(MemctlError):
+    code = "invalid_user"
+
+
+class CrossScope(MemctlError):
+    code = "cross_scope"
+
+
+class SecretRejected(MemctlError):
+    code = "secret_rejected"
+
+
+class TooLarge(MemctlError):
+    code = "too_large"
+
+
+class InvalidRecord(MemctlError):
+    code = "invalid_record"
+
+
+class InvalidConfig(MemctlError):
+    code = "invalid_config"
+
+
+class InvalidArgument(MemctlError):
+    code = "invalid_argument"
+
+
+class NoMatch(MemctlError):
+    code = "no_match"
+
+
+class AmbiguousMatch(MemctlError):
+    code = "ambiguous_match"
+
+
+class MergeConflict(MemctlError):
+    code = "merge_conflict"
+
+
+class NoStore(MemctlError):
+    code = "no_store"
+
+
+class StorageError(MemctlError):
+    """Trouble with the disk rather than with the request."""
+
+    code = "storage_error"
+    exit_code = 1
+
+
+class LockTimeout(StorageError):
+    code = "lock_timeout"
+
+
+def from_os_error(error: OSError) -> StorageError:
+    place = f"{error.filename}: " if error.filename else ""
+    hint = "check the disk's free space and the store's permissions, then run `memctl doctor`"
+    return StorageError(f"{place}{error.strerror or error}", hint)
+
+
+def shell_word(text: str) -> str:
+    """Quote `text` for use in a hint's command."""
+    if text and all(char.isalnum() or char in "_-./@:=+," for char in text):
+        return f"--path={text}" if text.startswith("-") else text
+    return "'" + text.replace("'", "'\\''") + "'"

@@ -1,0 +1,81 @@
+"""Guards for text, used on the way into the store and on the way out."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from typing import NamedTuple
+
+from memctl.errors import MemctlError
+from memctl.guards import injections, secrets
+from memctl.model import yamltext
+from memctl.model.config import Limits
+from memctl.model.document import FIELDS, Document
+from memctl.model.revision import digest
+from memctl.model.yamltext import Value
+
+Part = tuple[str, str | None]  # what to call a text in a message, and the text
+
+SIZE, SECRET, INJECTION = "size", "secret", "injection"
+
+
+class Verdict(NamedTuple):
+    kind: str
+    reason: str  # names the rule and the place, never the value
+    digest: str  # of all the offending parts: what a person's approval covers
+
+
+def judge(*parts: Part) -> Verdict | None:
+    """The first secret in any part, or else the first injection."""
+    texts = [(name, text) for name, text in parts if text]
+    whole = "\n\0\n".join(text for _, text in texts)
+    findings = [
+        (kind, verb, name, text, found[0])
+        for kind, verb, find in (
+            (SECRET, "looks like a secret", secrets.find),
+            (INJECTION, "reads like a prompt injection", injections.find),
+        )
+        if find(whole)
+        for name, text in texts
+        if (found := find(text))
+    ]
+    if not findings:
+        return None
+    kind, verb, name, text, finding = findings[0]
+    place = f"the {name}"
+    if "\n" in text or name in ("body", "file"):
+        place = f"line {text.count(chr(10), 0, finding.start) + 1} of the {name}"
+    offending = sorted({text for _, _, _, text, _ in findings})
+    return Verdict(kind, f"{place} {verb} (rule {finding.rule})", digest(*offending))
+
+
+def judge_record(path: str, document: Document) -> Verdict | None:
+    """Judge all the text of a record: as written, and as decoded, since escapes hide things."""
+    size, limit = len(document.body.encode(errors="replace")), document.limits.record_bytes
+    if size > limit:
+        reason = f"the body is {size} bytes, over record_bytes ({limit})"
+        return Verdict(SIZE, reason, digest(path, document.content))
+    decoded = [
+        (f"{key} field" if key in FIELDS else "front matter", text)
+        for key, text in document.strings()
+    ]
+    header = ("front matter", document.unstamped_header)
+    return judge(("body", document.body), *decoded, header, ("path", path))
+
+
+def redact_record(text: str, limits: Limits) -> str:
+    """A record's text with a marker for each secret, and its front matter still readable."""
+    with suppress(MemctlError, yamltext.YamlError):
+        document = Document(text, limits)
+        values = {item.key: _redact_value(item.key, item.value) for item in document.items.values()}
+        if values != {item.key: item.value for item in document.items.values()}:
+            header = yamltext.update(document.header, values, limits.header_depth)
+            text = text.replace(document.header, header, 1)
+    return secrets.redact(text)
+
+
+def _redact_value(key: str, value: Value) -> Value:
+    if isinstance(value, dict):
+        return {name: _redact_value(name, entry) for name, entry in value.items()}
+    if isinstance(value, list):
+        return [_redact_value(key, entry) for entry in value]
+    return secrets.redact(f"{key}: {value}").removeprefix(f"{key}: ")

@@ -1,0 +1,79 @@
+"""Block tool calls that reach into the store. Exit 2 with text on stderr blocks; 0 allows."""
+
+from __future__ import annotations
+
+import os
+
+from memctl.hooks import read_payload, say, working_folder
+from memctl.hooks.stores import Blocked, Stores
+
+_PATH_KEYS = ("path", "paths", "file", "files", "file_path", "file_paths", "notebook_path")
+_LISTING_TOOLS = ("list_files", "list_directory", "list_dir", "glob", "ls")
+_READING_WORDS = ("read", "view", "grep", "search_file")
+_PATCH_MARKS = ("*** Add File:", "*** Update File:", "*** Delete File:", "*** Move to:")
+
+
+def run(flags: dict[str, str]) -> int:
+    try:
+        check(read_payload(patience=2), flags.get("root"))
+    except Blocked as refusal:
+        say(2, str(refusal))
+    except Exception as error:  # a guard that cannot tell must not wave the call through
+        say(
+            2,
+            f"The memory guard cannot check this call ({error}). Simplify or split it, or ask "
+            "the user to run `memctl doctor`.",
+        )
+    else:
+        return 0
+    return 2
+
+
+def check(payload: dict[str, object], root: str | None = None) -> None:
+    tool = str(payload.get("tool_name") or payload.get("tool") or "").lower()
+    given = payload.get("tool_input") or payload.get("input")
+    arguments = given if isinstance(given, dict) else {"command": given}
+    if tool in _LISTING_TOOLS or "memctl" in tool:
+        return
+    cwd = working_folder(payload)
+    stores = Stores(root, cwd)
+    writing = not any(word in tool for word in _READING_WORDS)
+    for path in _paths(arguments):
+        for spelling in {path, path.replace("\\", "/")}:
+            stores.refuse(os.path.join(cwd, os.path.expanduser(spelling)), writing=writing)
+    for key in ("command", "patch", "input", "diff"):
+        text = arguments.get(key)
+        if isinstance(text, list):
+            import shlex
+
+            text = shlex.join(map(str, text))
+        if not isinstance(text, str):
+            continue
+        if key != "command" or "patch" in tool:
+            for path in patched_paths(text):
+                stores.refuse(os.path.join(cwd, path), writing=True)
+        else:
+            from memctl.hooks.commands import Shell
+
+            folder = arguments.get("cwd") or arguments.get("workdir") or arguments.get("dir_path")
+            Shell(stores, os.path.join(cwd, str(folder or ""))).check(text)
+
+
+def _paths(value: object, wanted: bool = False) -> list[str]:
+    if isinstance(value, dict):
+        return [path for key, entry in value.items() for path in _paths(entry, key in _PATH_KEYS)]
+    if isinstance(value, list):
+        return [path for entry in value for path in _paths(entry, wanted)]
+    return [value.replace("\0", "")] if wanted and isinstance(value, str) and value else []
+
+
+def patched_paths(patch: str) -> list[str]:
+    """The files that a unified diff or an `apply_patch` text changes."""
+    paths = []
+    for line in patch.splitlines():
+        if line.startswith(_PATCH_MARKS):
+            paths.append(line.partition(":")[2].strip())
+        elif line.startswith(("+++ ", "--- a/")):
+            path = line[4:].partition("\t")[0].strip().strip('"')
+            paths.append(path[2:] if path.startswith(("a/", "b/")) else path)
+    return paths

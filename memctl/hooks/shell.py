@@ -1,0 +1,137 @@
+"""Split a shell script into simple commands, well enough to see which files it names.
+
+`shlex` cannot tell a quoted `>` from a redirect, and knows nothing of here-documents or
+substitutions. This reader never fails: what it cannot follow becomes ordinary words.
+"""
+
+from __future__ import annotations
+
+import re
+
+# Marks a `$`, `~`, `*`, `?`, `[` or `{` that quoting has made literal.
+LITERAL = "\0"
+_TOKEN = re.compile(
+    r"""(?P<space>[ \t\r]+|\\\n)
+      | (?P<redirect>[0-9]{0,2}(?:<<<|<<-?|&>>?|>>|>\||>&|<&|<>|[<>])(?!\())
+      | (?P<substitution>\$\(|[<>]\(|`)
+      | (?P<operator>&&|\|\||\|&|[;&|()\n])
+      | \$?'(?P<single>[^']*)'?
+      | (?P<double>")
+      | \\(?P<escaped>.?)
+      | (?P<plain>[^ \t\r\n;&|()<>'"\\`$]+|.)""",
+    re.VERBOSE | re.DOTALL,
+)
+_IN_QUOTES = re.compile(r'"|\$\(|`|\\.?|[^"$`\\]+|\$', re.DOTALL)
+
+
+class Command:
+    def __init__(self, *, piped: bool = False) -> None:
+        self.words: list[str] = []
+        self.redirects: list[tuple[str, str]] = []  # operator, target
+        self.stdin = ""  # from here-documents and here-strings
+        self.piped = piped  # reads the output of the command before it
+        self.nested: list[list[Command]] = []  # subshells and substitutions
+
+
+def parse(script: str) -> list[Command]:
+    return _Reader(script.replace(LITERAL, "")).commands(None)
+
+
+def unquoted(word: str) -> str:
+    return word.replace(LITERAL, "")
+
+
+def _literal(text: str, special: str = "$~*?[{") -> str:
+    for char in special:
+        text = text.replace(char, LITERAL + char)
+    return text
+
+
+class _Reader:
+    def __init__(self, script: str) -> None:
+        self.script, self.at = script, 0
+        self.heredocs: list[tuple[Command, str, bool]] = []
+
+    def commands(self, closer: str | None) -> list[Command]:
+        found = [Command()]
+        word: list[str] = []
+        operator, quoted = "", False
+        while True:
+            token = _TOKEN.match(self.script, self.at)
+            kind, text = (token.lastgroup, token[token.lastgroup or 0]) if token else (None, "")
+            self.at = token.end() if token else self.at
+            closing = token is None or (text == closer and kind in ("operator", "substitution"))
+            if word and (closing or kind in ("space", "redirect", "operator")):
+                self._place(found[-1], operator, "".join(word), quoted)
+                word, operator, quoted = [], "", False
+            if closing:
+                return found
+            if kind == "redirect":
+                operator = text.lstrip("0123456789")
+            elif kind == "operator":
+                self._separate(found, text)
+            elif kind == "plain" and text[0] == "#" and not word:
+                self.at = self._line_end()
+            elif kind != "space":
+                word.append(self._piece(found[-1], kind, text))
+                quoted |= kind != "plain"
+
+    def _separate(self, found: list[Command], operator: str) -> None:
+        if operator == "(":
+            found[-1].nested.append(self.commands(")"))
+            return
+        if operator == "\n":
+            self._read_heredocs()
+        if found[-1].words or found[-1].redirects or found[-1].nested:
+            found.append(Command(piped=operator in ("|", "|&")))
+
+    def _piece(self, command: Command, kind: str | None, text: str) -> str:
+        if kind == "substitution":
+            inner = self.commands("`" if text == "`" else ")")
+            command.nested.append(inner)
+            return "${PWD}" if inner[0].words == ["pwd"] else "${}"
+        if kind == "double":
+            return self._double_quoted(command)
+        return text if kind == "plain" else _literal(text)
+
+    def _double_quoted(self, command: Command, closer: str | None = '"') -> str:
+        pieces = []
+        while token := _IN_QUOTES.match(self.script, self.at):
+            self.at, text = token.end(), token[0]
+            if text == closer:
+                break
+            if text in ("$(", "`"):
+                pieces.append(self._piece(command, "substitution", text))
+            elif text[0] == "\\":
+                pieces.append(_literal(text[1:] if text[1:] in '$`"\\' else text))
+            else:
+                pieces.append(_literal(text, "~*?["))
+        return "".join(pieces)
+
+    def _place(self, command: Command, operator: str, word: str, quoted: bool) -> None:
+        if operator == "<<<":
+            command.stdin += unquoted(word)
+        elif operator.startswith("<<"):
+            self.heredocs.append((command, unquoted(word), quoted))
+        elif operator:
+            command.redirects.append((operator, word))
+        else:
+            command.words.append(word)
+
+    def _line_end(self) -> int:
+        end = self.script.find("\n", self.at)
+        return len(self.script) if end < 0 else end
+
+    def _read_heredocs(self) -> None:
+        for command, delimiter, quoted in self.heredocs:
+            lines = []
+            while self.at < len(self.script):
+                end = self._line_end()
+                line, self.at = self.script[self.at : end], end + 1
+                if line.lstrip("\t").rstrip("\r") == delimiter:
+                    break
+                lines.append(line)
+            command.stdin += (text := "\n".join(lines))
+            if not quoted:  # the shell runs the substitutions in it
+                _Reader(text)._double_quoted(command, None)
+        self.heredocs = []

@@ -1,0 +1,60 @@
+"""Tell whether a path lies in a store, and word the guard's refusal."""
+
+from __future__ import annotations
+
+import os
+
+from memctl import locate
+from memctl.errors import shell_word
+
+
+class Blocked(Exception):
+    """The text tells the model what to run instead."""
+
+
+class Stores:
+    """The store in effect, and any other that a path leads into."""
+
+    def __init__(self, given: str | None, cwd: str) -> None:
+        found = locate.find_root(given, cwd)
+        self.root = os.path.realpath(found[0]) if found else None
+
+    def inside(self, path: str) -> str | None:
+        """`path` relative to its store ("." for the store itself), or None if it is in none."""
+        for form in dict.fromkeys((os.path.realpath(path), os.path.normpath(path))):
+            for folder in locate.ancestors(form):
+                named = os.path.basename(folder).lower() in locate.STORE_NAMES
+                if _same(folder, self.root) or (named and locate.is_store(folder)):
+                    return os.path.relpath(form, folder).replace(os.sep, "/")
+        return None
+
+    def is_above(self, path: str) -> bool:
+        real = os.path.realpath(path)
+        return self.root is not None and any(
+            _same(real, top) for top in locate.ancestors(self.root)
+        )
+
+    def refuse(self, path: str, *, writing: bool) -> None:
+        """Raise Blocked if `path` is in a store. Its settings may be read."""
+        inner = self.inside(path)
+        if inner is None or (not writing and inner in (locate.CONFIG, ".gitignore")):
+            return
+        group, _, rest = inner.partition("/")
+        owner, _, record = rest.partition("/")
+        if not (record.endswith(".md") and record[0] != "." and record.isprintable()):
+            record = "PATH"
+        target = shell_word(record) + (f" --space {shell_word(owner)}" if group == "shared" else "")
+        if writing:
+            raise Blocked(
+                f"Direct changes to the memory store are blocked. Run `memctl read {target}` for "
+                f"the version, then `memctl put {target} --if-version VERSION --body TEXT` "
+                "(VERSION is new for a new record), or `memctl edit`, `append`, `move` or `delete`."
+            )
+        raise Blocked(
+            "Direct reads of the memory store are blocked. "
+            f"Run `memctl read {target}`, or `memctl list` to see what there is."
+        )
+
+
+def _same(first: str, second: str | None) -> bool:
+    return second is not None and os.path.normcase(first) == os.path.normcase(second)

@@ -1,0 +1,122 @@
+"""One SQLite file for each scope, opened so that no fault of it reaches the caller."""
+
+from __future__ import annotations
+
+import os
+import sqlite3
+from collections.abc import Callable
+from contextlib import closing, suppress
+from typing import TypeVar
+
+from memctl import __version__
+from memctl.backend.disk import Folder
+from memctl.backend.layout import INDEX
+from memctl.core.scope import Scope
+from memctl.errors import MemctlError
+from memctl.locate import CONFIG
+from memctl.model.record import Record
+from memctl.model.revision import digest
+
+T = TypeVar("T")
+
+# Raise this when a table or a guard rule changes, so that every record is judged again.
+_EDITION = 1
+_BUSY_SECONDS = 0.5
+_SCHEMA = (
+    "CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT) WITHOUT ROWID",
+    """CREATE TABLE records (
+        path TEXT PRIMARY KEY, stamp TEXT, version TEXT, flagged INT, fact TEXT,
+        status TEXT, pinned INT, time TEXT, step INT, expires TEXT, last_turn INT, data TEXT
+    )""",
+    "CREATE INDEX stamps ON records (path, stamp)",
+)
+
+
+class _Foreign(sqlite3.DatabaseError):
+    """The file was made by another edition, under other settings, or somewhere else."""
+
+
+def use(scope: Scope, work: Callable[[sqlite3.Connection], T], *, save: bool = True) -> T:
+    """Run `work` on the scope's index: as it is, else rebuilt, else on a copy in memory."""
+    for _ in range(2 if save and os.path.isdir(f"{scope.caller.root}/{scope.name}") else 0):
+        try:
+            with closing(_open(scope)) as database:
+                return work(database)
+        except (OSError, MemctlError):
+            break
+        except (sqlite3.Error, ValueError, TypeError) as error:
+            if _is_unavailable(error):
+                break
+            with suppress(OSError):
+                discard(scope)
+    with suppress(OSError, MemctlError, sqlite3.Error, ValueError, TypeError):
+        if save and os.path.isfile(path := _folder(scope).path(_name(scope))):
+            with closing(sqlite3.connect(":memory:")) as copy:
+                with closing(sqlite3.connect(path, timeout=0)) as source:
+                    source.execute("BEGIN")
+                    _check(source, _fingerprint(scope, path))
+                    source.backup(copy)
+                return work(copy)
+    with closing(sqlite3.connect(":memory:")) as database:
+        _create(database, 0)
+        return work(database)
+
+
+def discard(scope: Scope) -> None:
+    for suffix in ("-journal", "-wal", "-shm", ""):
+        _folder(scope).remove(_name(scope) + suffix)
+
+
+def _is_unavailable(error: Exception) -> bool:
+    name = getattr(error, "sqlite_errorname", "")
+    return name.startswith(("SQLITE_BUSY", "SQLITE_READONLY", "SQLITE_CANTOPEN", "SQLITE_FULL"))
+
+
+def _folder(scope: Scope) -> Folder:
+    return Folder(scope.caller.root, INDEX)
+
+
+def _name(scope: Scope) -> str:
+    return f"{scope.name}.sqlite"
+
+
+def _open(scope: Scope) -> sqlite3.Connection:
+    folder, name = _folder(scope), _name(scope)
+    folder.path(f"{name}-journal")
+    if not os.path.exists(path := folder.path(name)):
+        folder.make(name.rpartition("/")[0])
+        with suppress(FileExistsError):
+            folder.write(name, b"", durable=False)
+    database = sqlite3.connect(path, timeout=_BUSY_SECONDS)
+    try:
+        fingerprint = _fingerprint(scope, path)
+        if os.path.getsize(path) == 0:
+            _create(database, fingerprint)
+        _check(database, fingerprint)
+    except BaseException:
+        database.close()
+        raise
+    return database
+
+
+def _create(database: sqlite3.Connection, fingerprint: int) -> None:
+    with database:
+        database.execute("BEGIN IMMEDIATE")
+        if not database.execute("SELECT 1 FROM sqlite_master").fetchone():
+            for statement in (*_SCHEMA, f"PRAGMA user_version = {fingerprint}"):
+                database.execute(statement)
+
+
+def _check(database: sqlite3.Connection, fingerprint: int) -> None:
+    if database.execute("PRAGMA user_version").fetchone()[0] != fingerprint:
+        raise _Foreign
+
+
+def _fingerprint(scope: Scope, path: str) -> int:
+    """Ties an index to its inputs, and to this very file: a clone cannot ship one."""
+    root, changed = scope.caller.root, 0
+    with suppress(FileNotFoundError):
+        changed = os.stat(os.path.join(root, CONFIG)).st_ctime_ns
+    place = (os.path.realpath(root), os.stat(path).st_ino, changed)
+    rules = (_EDITION, __version__, Record._fields, scope.limits, scope.settings.review)
+    return int(digest(repr((place, rules)))[:7], 16) + 1

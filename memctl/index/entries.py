@@ -1,0 +1,114 @@
+"""The index's table of records, checked against the files on every use."""
+
+from __future__ import annotations
+
+import json
+import sqlite3
+from collections.abc import Callable
+from typing import Any, NamedTuple, TypeVar
+
+from memctl.core import approvals
+from memctl.core.scope import Scope
+from memctl.core.state import State
+from memctl.errors import MemctlError
+from memctl.index import database
+from memctl.model import times
+from memctl.model.record import Record
+from memctl.model.revision import digest
+
+T = TypeVar("T")
+
+_BATCH = 500  # rows to a transaction, so that an interrupted build keeps what it did
+# The status at a moment: the one thing about a record that changes while its file does not.
+STATUS = """CASE WHEN expires <= :now OR last_turn < :turn THEN 'expired' ELSE status END"""
+
+
+class Entry(NamedTuple):
+    """What ordering and counting need. The rest is decoded only for the records shown."""
+
+    path: str
+    status: str
+    pinned: bool
+    time: str
+    step: int
+    data: str
+
+    @property
+    def record(self) -> Record:
+        record = Record(*json.loads(self.data))
+        return record if record.status == self.status else record._replace(status=self.status)
+
+
+def moment(scope: Scope) -> dict[str, Any]:
+    """The parameters of STATUS."""
+    return {"now": times.stamp(times.now()), "turn": scope.backend.clock().turn or 0}
+
+
+def ask(scope: Scope, query: Callable[[sqlite3.Connection], T], *, save: bool = True) -> T:
+    """Bring the index up to date, then run `query` on it."""
+
+    def work(connection: sqlite3.Connection) -> T:
+        _refresh(scope, connection)
+        return query(connection)
+
+    if not save:  # not even the recovery of an interrupted write
+        return database.use(scope, work, save=False)
+    return scope.backend.view(lambda: database.use(scope, work))
+
+
+def entries(scope: Scope, *, save: bool = True) -> list[Entry]:
+    # json() fails on a damaged row now, while the index can still be rebuilt.
+    query = f"SELECT path, {STATUS}, pinned, time, step, json(data) FROM records ORDER BY path"
+    at = moment(scope)
+    return ask(scope, lambda index: list(map(Entry._make, index.execute(query, at))), save=save)
+
+
+def fact_of(body: str) -> str:
+    """Equal for two bodies that differ only in spacing."""
+    return digest(*body.split())
+
+
+def _refresh(scope: Scope, index: sqlite3.Connection) -> None:
+    approved = digest(*scope.backend.notes(approvals.FOLDER))
+    if index.execute("SELECT value FROM meta WHERE key = 'approved'").fetchone() != (approved,):
+        with index:
+            index.execute("DELETE FROM records WHERE flagged")
+            index.execute("REPLACE INTO meta VALUES ('approved', ?)", (approved,))
+    stamps = scope.backend.stamps()
+    known = dict(index.execute("SELECT path, stamp FROM records"))
+    if gone := known.keys() - stamps.keys():
+        with index:
+            index.executemany("DELETE FROM records WHERE path = ?", zip(gone))
+    due = [path for path, stamp in stamps.items() if not stamp or known.get(path) != stamp]
+    for start in range(0, len(due), _BATCH):
+        # Files are read outside the transaction, so the database is locked only briefly.
+        work = [_judge(scope, index, path, stamps[path]) for path in due[start : start + _BATCH]]
+        with index:
+            for statement in filter(None, work):
+                index.execute(*statement)
+
+
+def _judge(
+    scope: Scope, index: sqlite3.Connection, path: str, stamp: str
+) -> tuple[str, tuple[Any, ...]] | None:
+    """The statement that brings one row up to date."""
+    try:
+        state = State.load(scope, scope.clean(path))
+        if state.stored is None:
+            return "DELETE FROM records WHERE path = ?", (path,)
+        query = "SELECT stamp FROM records WHERE path = ? AND version = ?"
+        if not state.edited and (row := index.execute(query, (path, state.version)).fetchone()):
+            update = "UPDATE records SET stamp = ? WHERE path = ? AND version = ?"
+            return (update, (stamp, path, state.version)) if row[0] != stamp else None
+        record, flagged = state.record, state.flagged
+        order = (times.stamp(state.time, exact=True)[:-1], state.head.step if state.head else 0)
+    except (MemctlError, OSError) as error:
+        problem = error.message if isinstance(error, MemctlError) else error.strerror
+        record = Record(scope.name, path, None, status="broken", problem=problem)
+        stamp, flagged, order = "", False, ("", 0)
+    ttl = times.parse_ttl(record.ttl) if record.ttl else None
+    last_turn = (record.turn or 0) + ttl if isinstance(ttl, int) else None
+    data = json.dumps(record._replace(body=None), separators=(",", ":"))
+    inputs = (path, stamp, record.version, flagged, fact_of(record.body or ""))
+    values = (*inputs, record.status, record.pinned, *order, record.expires, last_turn, data)
+    return f"REPLACE INTO records VALUES ({', '.join('?' * len(values))})", values

@@ -1,0 +1,49 @@
+"""`_index/manifest.json`: every active record of the store, for other programs to read."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Mapping
+from contextlib import suppress
+
+from memctl.backend.disk import Folder
+from memctl.backend.layout import INDEX
+from memctl.core.scope import Caller, every_scope
+from memctl.errors import MemctlError
+from memctl.index.entries import entries
+from memctl.model import times
+from memctl.model.record import Record
+
+NAME = "manifest.json"
+_FIELDS = ("path", "version", "kind", "provenance", "size", "updated", "summary")
+
+
+def refresh(caller: Caller, listed: Mapping[str, list[Record]]) -> None:
+    """Rewrite the file if it is out of date. `listed` has the scopes that were just read."""
+    if not os.path.isdir(caller.root):
+        return
+    rows = []
+    for scope in every_scope(caller):
+        records = listed.get(scope.name)
+        if records is None:
+            try:
+                records = [entry.record for entry in entries(scope)]
+            except (MemctlError, OSError):
+                continue  # another caller's trouble, which this one must not learn of
+        rows += [
+            dict([record.owner, *((key, getattr(record, key)) for key in _FIELDS)])
+            for record in records
+            if record.status == "active"
+        ]
+    ending = f'"records": {json.dumps(rows, ensure_ascii=False)}}}\n'.encode()
+    folder = Folder(caller.root, INDEX)
+    with suppress(MemctlError, OSError):  # a read-only store can still be listed
+        old = folder.read(NAME, 2**40)
+        if not old or old[0].partition(b", ")[2] != ending:
+            folder.make()
+            for name in folder.names():
+                if name.startswith(f"{NAME}."):  # left by a process that was killed
+                    folder.remove(name)
+            start = f'{{"updated": "{times.stamp(times.now())}", '.encode()
+            folder.replace(NAME, start + ending, durable=False)

@@ -1,0 +1,104 @@
+"""The store's config.yaml and each scope's .scope.yaml."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import NamedTuple, TypeVar
+
+from memctl.errors import InvalidConfig
+from memctl.model import values, yamltext
+from memctl.model.yamltext import Value
+
+FORMAT = 1
+CONTEXT_CEILING = 10_000  # bytes; agent tools cut longer start-up text
+SCOPE_FILE = ".scope.yaml"
+
+T = TypeVar("T")
+
+
+class Limits(NamedTuple):
+    record_bytes: int = 64 * 1024
+    header_bytes: int = 16 * 1024
+    header_depth: int = 10
+    path_bytes: int = 240
+    path_segments: int = 10
+    context_bytes: int = 6000
+    hook_bytes: int = 16 * 1024 * 1024
+    lock_seconds: int = 30
+
+
+class Config(NamedTuple):
+    user: str | None = None
+    limits: Limits = Limits()
+
+
+class ScopeSettings(NamedTuple):
+    review: bool = False
+    everyone: bool = False
+    grants: dict[str, str] | None = None  # user -> read or write; None leaves the space open
+    agents: tuple[str, ...] = ()
+
+
+def starter_config() -> str:
+    limits = "".join(f"#   {name}: {value}\n" for name, value in Limits()._asdict().items())
+    return f"format: {FORMAT}\n\n# The defaults. Uncomment what you change.\n# limits:\n{limits}"
+
+
+def parse_config(text: str, name: str) -> Config:
+    file = _File(text, name)
+    version = file.get("format", values.whole, 0)
+    if not version:
+        hint = f"add the line 'format: {FORMAT}' if this is a store, or run `memctl init`"
+        raise InvalidConfig(f"{name} has no format number", hint)
+    if version > FORMAT:
+        message = f"{name}: the store has format {version}; this memctl knows up to {FORMAT}"
+        raise InvalidConfig(message, "upgrade memctl, then run `memctl doctor`")
+    return Config(file.get("user", values.text, None), file.get("limits", _limits, Limits()))
+
+
+def parse_scope_settings(text: str, name: str) -> ScopeSettings:
+    file = _File(text, name)
+    return ScopeSettings(
+        review=file.get("review", values.flag, False),
+        everyone=file.get("everyone", values.flag, False),
+        grants=file.get("grants", _grants, None),
+        agents=tuple(file.get("agents", values.texts, [])),
+    )
+
+
+def _limits(value: Value) -> Limits:
+    given = {key.lower(): values.whole(entry) for key, entry in values.pairs(value).items()}
+    if unknown := given.keys() - set(Limits._fields):
+        raise ValueError(f"{min(unknown)} is not one of {', '.join(Limits._fields)}")
+    if 0 in given.values():
+        raise ValueError("a limit must be above zero")
+    return Limits(**given)
+
+
+def _grants(value: Value) -> dict[str, str]:
+    grants = {user: access.lower() for user, access in values.pairs(value).items()}
+    if set(grants.values()) - {"read", "write"}:
+        raise ValueError("each grant must be read or write")
+    return grants
+
+
+class _File:
+    def __init__(self, text: str, name: str) -> None:
+        self.name = name
+        try:
+            self.items = {item.key.lower(): item for item in yamltext.parse(text)}
+        except yamltext.YamlError as error:
+            raise self._error(error.line, str(error)) from None
+
+    def get(self, key: str, read: Callable[[Value], T], default: T) -> T:
+        item = self.items.get(key)
+        if item is None or values.is_unset(item):
+            return default
+        try:
+            return read(item.value)
+        except ValueError as error:
+            raise self._error(item.start + 1, f"{key}: {error}") from None
+
+    def _error(self, line: int, cause: str) -> InvalidConfig:
+        hint = "correct that line in an editor, then run `memctl doctor`"
+        return InvalidConfig(f"{self.name} line {line}: {cause}", hint)

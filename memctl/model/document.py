@@ -1,0 +1,190 @@
+"""A record's text: optional front matter, then the body. Line ends are LF here."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from memctl.errors import InvalidRecord, MemctlError, TooLarge
+from memctl.model import values, yamltext
+from memctl.model.config import Limits
+from memctl.model.yamltext import Item, Value
+
+PROVENANCES = ("stated", "observed", "derived")
+HELD = ("draft", "quarantined")
+RETIRED = ("superseded", "archived")
+STAMPS = ("version", "updated")
+
+# Every key that memctl understands, in the order in which it writes them.
+FIELDS: dict[str, Callable[[Value], Any]] = {
+    "version": values.text,
+    "kind": values.slug,
+    "provenance": values.one_of(*PROVENANCES),
+    "updated": values.time,
+    "summary": values.text,
+    "status": values.one_of("active", *HELD, *RETIRED),
+    "labels": values.labels,
+    "pinned": values.flag,
+    "importance": values.fraction,
+    "expires": values.time,
+    "ttl": values.ttl,
+    "turn": values.whole,
+    "source": values.text,
+    "cites": values.pairs,
+    "links": values.links,
+}
+_PROSE = ("summary", "source")  # here " #41" is part of the sentence, not a comment
+_OPENING = re.compile(r"\n*---[ \t]*\n")
+_CLOSING = re.compile(r"^---[ \t]*(?:\n|\Z)", re.MULTILINE)
+
+
+class Document:
+    """Parsed text. `meta` has the valid known keys, `faults` the reason for each invalid one.
+
+    Raises InvalidRecord or TooLarge if the front matter cannot be read at all.
+    """
+
+    def __init__(self, text: str, limits: Limits) -> None:
+        self.text, self.limits = text, limits
+        self.header, self._rest = "", text
+        self.items: dict[str, Item] = {}
+        self.meta: dict[str, Any] = {}
+        self.faults: dict[str, str] = {}
+        if opening := _OPENING.match(text):
+            self._read_header(opening.end())
+
+    @property
+    def body(self) -> str:
+        """The text after the front matter, less the line end that closes the file."""
+        return self._rest.removesuffix("\n")
+
+    @property
+    def body_offset(self) -> int:
+        return len(self.text) - len(self._rest)
+
+    @property
+    def unstamped_header(self) -> str:
+        """The front matter without the keys that every write renews."""
+        lines: list[str | None] = list(self.header.split("\n"))
+        for item in (self.items[key] for key in STAMPS if key in self.items):
+            alone = re.match(r" *\w+ *:[^,{}]*$", (lines[item.start] or "").partition(" #")[0])
+            if alone and item.end == item.start + 1:
+                lines[item.start] = item.comment.strip() or None
+        return "\n".join(line for line in lines if line is not None)
+
+    @property
+    def content(self) -> str:
+        """Equal for two states that say the same."""
+        return f"---\n{self.unstamped_header}---\n{self.body}"
+
+    def strings(self) -> list[tuple[str, str]]:
+        """Each key and value of the front matter as it reads once decoded, by top-level key."""
+        found = []
+        for key, item in self.items.items():
+            found += [(key, line) for line in _flatten(item.key, item.value)]
+        return found
+
+    def changed(self, fields: Mapping[str, Any], body: str | None = None) -> Document:
+        """A copy with `fields` set (None removes one) and every other line left as it is."""
+        spelled = {
+            self.items[key].key if key in self.items else key: fields[key]
+            for key in FIELDS
+            if key in fields and not (key in self.meta and self.meta[key] == fields[key])
+        }
+        header = self.header
+        # The old comment was part of the old sentence, so it goes with it.
+        stale = [key for key in spelled if key.lower() in _PROSE and key.lower() in self.items]
+        for item in (self.items[key.lower()] for key in stale):
+            if item.plain and item.comment:
+                lines = header.split("\n")
+                lines[item.end - 1] = lines[item.end - 1].removesuffix(item.comment)
+                header = "\n".join(lines)
+        try:
+            header = yamltext.update(header, spelled, self.limits.header_depth)
+        except yamltext.YamlError as error:
+            raise _unreadable(error, 1) from None
+        body = self.body if body is None else body
+        return Document(f"---\n{header}---\n{body}\n", self.limits)
+
+    def _read_header(self, start: int) -> None:
+        offset = self.text.count("\n", 0, start)
+        closing = _CLOSING.search(self.text, start)
+        header = self.text[start : closing.start() if closing else start + 200]
+        first = next((line for line in header.split("\n") if line.strip()[:1] not in "#"), "")
+        key = re.match(r"\s*['\"]?([\w.-]+)['\"]? *:", first)
+        if closing is None:
+            if key and key[1].lower() in FIELDS:
+                raise _unreadable(yamltext.YamlError("no closing --- line", 0), offset)
+            return
+        # Text between two rules is prose unless it looks like keys.
+        known = re.search(rf"(?im)^(?:{'|'.join(FIELDS)}) *:", header) if not key else None
+        if header.strip() and not (key or known or first.startswith("{")):
+            return
+        try:
+            items = self._parse(header)
+        except yamltext.NotAMapping as error:
+            if not (known or (key and key[1].lower() in FIELDS)):
+                return
+            raise _unreadable(error, offset) from None
+        except yamltext.YamlError as error:
+            raise _unreadable(error, offset) from None
+        self.header, self._rest = header, self.text[closing.end() :]
+        for item in items:
+            self._read_item(item, offset + item.start + 1)
+
+    def _parse(self, header: str) -> tuple[Item, ...]:
+        if len(header.encode(errors="replace")) > (limit := self.limits.header_bytes):
+            raise yamltext.YamlError(f"over header_bytes ({limit})", 1, over_limit=True)
+        if (marker := f"\n{header}".find("\n<<<<<<< ")) >= 0:
+            raise yamltext.YamlError("unresolved merge markers", header.count("\n", 0, marker) + 1)
+        return yamltext.parse(header, self.limits.header_depth)
+
+    def _read_item(self, item: Item, line: int) -> None:
+        key = item.key.lower() if item.key.lower() in FIELDS else item.key
+        if key in self.items:
+            raise _unreadable(yamltext.YamlError(f"{key} is given twice", line), 0)
+        self.items[key] = item
+        value = item.value
+        if key in _PROSE and item.plain and item.comment:
+            value = f"{value}{item.comment}".strip()
+        elif key not in FIELDS or values.is_unset(item):
+            return
+        try:
+            self.meta[key] = FIELDS[key](value)
+        except ValueError as error:
+            if key not in STAMPS:  # a spoilt stamp is harmless: the next write renews it
+                self.faults[key] = f"line {line}: {key}: {error}"
+
+
+def _unreadable(error: yamltext.YamlError, offset: int) -> MemctlError:
+    cause = str(error)
+    if cause.startswith("mapping values"):
+        cause = "a value that contains ': ' needs quotes"
+    kind = TooLarge if error.over_limit else InvalidRecord
+    hint = "correct the front matter in an editor, or replace the record with `memctl put`"
+    return kind(f"line {error.line + offset}: front matter: {cause}", hint)
+
+
+def _flatten(key: str, value: Value) -> list[str]:
+    if isinstance(value, str):
+        return [f"{key}: {value}"]
+    entries = value.items() if isinstance(value, dict) else [(key, entry) for entry in value]
+    return [key, *(line for entry in entries for line in _flatten(*entry))]
+
+
+def unix_lines(text: str) -> str:
+    return re.sub(r"\r+\n?", "\n", text) if "\r" in text else text
+
+
+def has_merge_markers(body: str) -> bool:
+    """Whether git left a conflict in `body`. Code fences may quote one."""
+    if "<<<<<<<" not in body:
+        return False
+    fenced = opened = False
+    for line in body.split("\n"):
+        if opened and line.startswith(">>>>>>>"):
+            return True
+        fenced ^= line.lstrip().startswith(("```", "~~~"))
+        opened |= line.startswith("<<<<<<<") and not fenced
+    return False

@@ -1,0 +1,83 @@
+"""Three-way merge by lines. Unlike diff3, it lets changes to neighbouring lines both survive."""
+
+from __future__ import annotations
+
+from difflib import SequenceMatcher
+from typing import NamedTuple
+
+from memctl.errors import InvalidRecord, MergeConflict
+from memctl.model.document import Document
+
+_SHOWN_LINES = 8
+
+
+class _Edit(NamedTuple):
+    start: int  # replaces base[start:end]
+    end: int
+    lines: list[str]
+
+
+def merge_documents(base: Document, ours: Document, theirs: Document, hint: str) -> Document:
+    """Merge front matter and body apart, so that a clash is reported by its line in the body."""
+    body = merge(base.body, ours.body, theirs.body, hint)
+    stamps = {"version": "0", "updated": "2000-01-01T00:00:00Z", "turn": theirs.meta.get("turn")}
+    old, mine, other = (side.changed(stamps).header for side in (base, ours, theirs))
+    try:
+        return Document(f"---\n{merge(old, mine, other, hint)}---\n{body}\n", base.limits)
+    except InvalidRecord:
+        raise MergeConflict("both sides set the same key in the front matter", hint) from None
+
+
+def merge(base: str, ours: str, theirs: str, hint: str) -> str:
+    """Apply both sides' changes to `base`; raise MergeConflict where they touch one line."""
+    if base in (ours, theirs) or ours == theirs:
+        return theirs if ours == base else ours
+    lines = base.split("\n")
+    mine, others = _edits(lines, ours.split("\n")), _edits(lines, theirs.split("\n"))
+    mine = [edit for edit in mine if edit not in others]
+    for edit in mine:
+        for other in others:
+            if edit.start < other.end and other.start < edit.end:
+                raise MergeConflict(_describe(lines, edit, other), hint)
+    merged, position = [], 0
+    # Where both sides added lines at one place, those that were stored first come first.
+    for edit in sorted(others + mine, key=lambda edit: (edit.start, edit.end)):
+        merged += lines[position : edit.start] + edit.lines
+        position = edit.end
+    return "\n".join(merged + lines[position:])
+
+
+def _edits(base: list[str], side: list[str]) -> list[_Edit]:
+    edits = []
+    for tag, start, end, new_start, new_end in opcodes(base, side):
+        new = side[new_start:new_end]
+        if tag == "replace" and len(new) == end - start:
+            edits += [_Edit(at, at + 1, [line]) for at, line in enumerate(new, start)]
+        elif tag != "equal":
+            edits.append(_Edit(start, end, new))
+    return edits
+
+
+def opcodes(old: list[str], new: list[str]) -> list[tuple[str, int, int, int, int]]:
+    """difflib's edit script. It is quadratic, so the common start and end are taken off first."""
+    most = min(len(old), len(new))
+    head = next((n for n in range(most) if old[n] != new[n]), most)
+    tail = next((n for n in range(most - head) if old[-1 - n] != new[-1 - n]), most - head)
+    old_end, new_end = len(old) - tail, len(new) - tail
+    matcher = SequenceMatcher(None, old[head:old_end], new[head:new_end], old_end - head > 2000)
+    return [
+        ("equal", 0, head, 0, head),
+        *((t, a + head, b + head, c + head, d + head) for t, a, b, c, d in matcher.get_opcodes()),
+        ("equal", old_end, len(old), new_end, len(new)),
+    ]
+
+
+def _describe(base: list[str], ours: _Edit, theirs: _Edit) -> str:
+    def shown(lines: list[str]) -> str:
+        return " / ".join(f'"{line[:200]}"' for line in lines[:_SHOWN_LINES]) or "nothing"
+
+    start, end = min(ours.start, theirs.start), max(ours.end, theirs.end)
+    return (
+        f"both sides changed line {start + 1}: it was {shown(base[start:end])}, "
+        f"the store now has {shown(theirs.lines)}, and this change has {shown(ours.lines)}"
+    )

@@ -1,0 +1,98 @@
+"""Which record paths and user, space and checkpoint names are acceptable."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+
+from memctl.errors import InvalidPath, MemctlError, TooLarge
+from memctl.model.config import Limits
+
+_DEVICES = {"con", "prn", "aux", "nul", "conin$", "conout$"}
+_DEVICES |= {port + digit for port in ("com", "lpt") for digit in "123456789"}
+_JOINERS = "\u200c\u200d"  # part of ordinary Persian and Hindi words, and of emoji
+_NAME_BYTES = 128
+_PATH_HINT = "use a relative path such as topics/build.md; `memctl list` shows the existing ones"
+
+
+def fold(name: str) -> str:
+    """The form in which names that some file system confuses are equal."""
+    if name.isascii():
+        return name.lower()
+    return unicodedata.normalize("NFC", unicodedata.normalize("NFD", name).casefold())
+
+
+def clean_path(raw: str, limits: Limits) -> str:
+    """`raw` as a record path, with `.md` added if it was left off."""
+    path = raw if raw.lower().endswith(".md") else f"{raw}.md"
+    *folders, _ = segments = path.split("/")
+    if len(path.encode(errors="replace")) > limits.path_bytes:
+        raise TooLarge(f"the path is over path_bytes ({limits.path_bytes})", _PATH_HINT)
+    if not raw or raw.endswith("/"):
+        raise InvalidPath("the path names no record", _PATH_HINT)
+    if raw.startswith("/") or re.match(r"[A-Za-z]:|~/", raw):
+        raise InvalidPath("the path is absolute", _PATH_HINT)
+    for segment in segments:
+        if fault := _segment_fault(segment):
+            raise InvalidPath(f"the path {fault}", _PATH_HINT)
+    if any(folder.lower().endswith(".md") for folder in folders):
+        raise InvalidPath("the path has a folder whose name ends in .md", _PATH_HINT)
+    if len(segments) > limits.path_segments:
+        raise TooLarge(f"the path is over path_segments ({limits.path_segments})", _PATH_HINT)
+    return path
+
+
+def require_portable(path: str) -> None:
+    """Refuse to create a name that Windows cannot hold. Existing ones are still served."""
+    if fault := _portability_fault(path):
+        raise InvalidPath(f"the path {fault}", _PATH_HINT)
+
+
+def clean_name(name: str, what: str, error: type[MemctlError]) -> str:
+    """`name` as a single safe folder or file name, for a user, space, agent or checkpoint."""
+    if len(name.encode(errors="replace")) > _NAME_BYTES:
+        fault: str | None = f"is over {_NAME_BYTES} bytes"
+    else:
+        fault = _segment_fault(name) or _portability_fault(name)
+    if fault:
+        hint = "use a plain name such as ana or ana@example.com; see `memctl doctor`"
+        raise error(f"the {what} name {fault}", hint)
+    return name
+
+
+def _portability_fault(name: str) -> str | None:
+    char = next((char for char in name if char in '<>:"|?*'), None)
+    return char and f"contains {char}, which Windows does not allow in a file name"
+
+
+def _segment_fault(segment: str) -> str | None:
+    for form in _spellings(segment):
+        if not form:
+            return "is empty or has an empty segment"
+        if "/" in form or "\\" in form:
+            return "contains a backslash or a misplaced slash"
+        if form.startswith("."):
+            return "has a segment that starts with a dot"
+        if form != form.strip() or form.endswith("."):
+            return "has a segment that starts or ends with a space, or ends with a dot"
+        if not form.isprintable() and any(_is_hidden(char) for char in form):
+            return "contains a control or invisible character"
+        if form.partition(".")[0].rstrip().lower() in _DEVICES:
+            return "uses a Windows device name"
+    return None
+
+
+def _spellings(segment: str) -> set[str]:
+    """What other software might take `segment` for, once it has decoded or normalised it."""
+    forms = {segment, unicodedata.normalize("NFKC", segment)}
+    if "%" in segment:
+        from urllib.parse import unquote
+
+        while (decoded := unquote(segment)) != segment:
+            segment = decoded
+            forms.add(unicodedata.normalize("NFKC", segment))
+    return forms
+
+
+def _is_hidden(char: str) -> bool:
+    return unicodedata.category(char) in ("Cc", "Cf", "Cs", "Zl", "Zp") and char not in _JOINERS

@@ -1,0 +1,65 @@
+"""A record as callers see it."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+_SUMMARY_CHARS = 120
+
+
+class Record(NamedTuple):
+    """Read its fields by name: later versions add more."""
+
+    scope: str  # users/NAME or shared/NAME
+    path: str
+    version: str | None  # None where the path has no record yet, only a held change
+    kind: str = ""
+    provenance: str = "stated"
+    # active, draft, quarantined, superseded, archived, expired, withheld, broken or deleted
+    status: str = "active"
+    summary: str = ""
+    labels: dict[str, str] = {}  # noqa: RUF012 - never mutated
+    updated: str = ""
+    size: int = 0
+    pinned: bool = False
+    importance: float | None = None
+    expires: str | None = None
+    ttl: str | None = None
+    turn: int | None = None
+    source: str | None = None
+    cites: dict[str, str] | None = None
+    links: dict[str, list[str]] | None = None
+    conflict: str | None = None  # "merge-markers" where git left a conflict in the body
+    stale: bool | None = None  # a file that it cites has changed since
+    problem: str | None = None  # why it is broken, withheld or held
+    id: str | None = None  # what `review approve` and `review reject` take
+    changed: bool | None = None  # after a write: whether it made a new revision
+    body: str | None = None
+
+    @property
+    def owner(self) -> tuple[str, str]:
+        """("user", NAME) or ("space", NAME)."""
+        group, _, name = self.scope.partition("/")
+        return "user" if group == "users" else "space", name
+
+    def to_json(self) -> dict[str, Any]:
+        """The fields that `--json` prints. Optional ones appear only when set."""
+        fields = self._asdict().items()
+        return {key: value for key, value in fields if value is not None or key == "version"}
+
+
+class Listing(list[Record]):
+    """Records, with the number of changes and files that wait in `review`."""
+
+    held = 0
+
+
+def default_kind(path: str) -> str:
+    first = path.partition("/")[0] if "/" in path else path[: -len(".md")]
+    kept = "".join(" " if char in "=:,'\"<>" or not char.isprintable() else char for char in first)
+    return "-".join(kept.lower().split())[:64] or "note"
+
+
+def default_summary(body: str) -> str:
+    line = " ".join(body.lstrip()[: _SUMMARY_CHARS * 8].split())
+    return line if len(line) <= _SUMMARY_CHARS else line[: _SUMMARY_CHARS - 3].rstrip() + "..."

@@ -1,0 +1,54 @@
+"""Revisions, the immutable states of a record, and the version tokens that name them."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+from typing import NamedTuple
+
+from memctl.model.names import fold
+
+NEW = "new"
+OUTSIDE = "outside"
+DAMAGED = "damaged"  # the op of a stand-in for a revision that cannot be read
+
+
+class Revision(NamedTuple):
+    path: str
+    version: str
+    number: int  # one more than the parent's, so a path's revisions sort without a clock
+    parent: str | None = None  # the previous version at this path
+    record: str = ""  # the record's identity, which a move carries along
+    step: int = 0  # the scope's count of operations; shared by revisions written together
+    op: str = OUTSIDE
+    time: str = "1970-01-01T00:00:00Z"
+    user: str | None = None
+    agent: str | None = None
+    run: str | None = None
+    reason: str | None = None
+    source: str | None = None
+    turn: int | None = None
+    digest: str | None = None  # of the record's text; None where the record is gone
+    moved: str | None = None  # the other path of a move
+    inputs: tuple[str, ...] | None = None  # PATH@VERSION of records that this one replaces
+    # (at, start, end): the stored text lacks the parent's text[start:end] at position `at`.
+    splice: tuple[int, int, int] | None = None
+
+    @property
+    def actor(self) -> str:
+        if self.user is None:
+            return OUTSIDE
+        return f"{self.user}/{self.agent}" if self.agent else self.user
+
+
+def digest(*parts: str) -> str:
+    return hashlib.sha256("\0".join(parts).encode(errors="surrogatepass")).hexdigest()[:32]
+
+
+def fresh_version() -> str:
+    return os.urandom(8).hex()
+
+
+def derived_version(path: str, head: Revision | None, text_digest: str | None) -> str:
+    """The version of a state that was made outside memctl, on top of `head`."""
+    return digest(fold(path), head.version if head else "", text_digest or "")[:16]

@@ -1,0 +1,91 @@
+"""Turn YAML text into typed values, forgiving case and spacing. Each raises ValueError."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+
+from memctl.model import times
+from memctl.model.yamltext import Item, Value
+
+
+def is_unset(item: Item) -> bool:
+    return item.plain and item.value in ("", "~", "null", "Null", "NULL")
+
+
+def text(value: Value) -> str:
+    if not isinstance(value, str):
+        raise ValueError("expected text; put the value in quotes")
+    return value
+
+
+def texts(value: Value) -> list[str]:
+    return [text(entry) for entry in (value if isinstance(value, list) else [value])]
+
+
+def pairs(value: Value) -> dict[str, str]:
+    if not isinstance(value, dict):
+        raise ValueError("expected key: value pairs")
+    return {key: text(entry) for key, entry in value.items()}
+
+
+def labels(value: Value) -> dict[str, str]:
+    """A mapping, or a list of `key=value` and bare tags."""
+    if isinstance(value, dict):
+        return {key: ", ".join(texts(entry)) for key, entry in value.items()}
+    parts = (entry.partition("=") for entry in texts(value))
+    return {key.strip(): entry.strip() for key, _, entry in parts}
+
+
+def links(value: Value) -> dict[str, list[str]]:
+    if not isinstance(value, dict):
+        return {"link": texts(value)}
+    return {relation: texts(targets) for relation, targets in value.items()}
+
+
+def slug(value: Value) -> str:
+    word = "-".join(text(value).lower().split())
+    if not re.fullmatch(r"[^\s=:,'\"\\/<>]{1,64}", word) or not word.isprintable():
+        raise ValueError("expected one short word, such as fact or how-to")
+    return word
+
+
+def one_of(*choices: str) -> Callable[[Value], str]:
+    def read(value: Value) -> str:
+        if (word := text(value).strip().lower()) not in choices:
+            raise ValueError(f"expected {', '.join(choices[:-1])} or {choices[-1]}")
+        return word
+
+    return read
+
+
+def flag(value: Value) -> bool:
+    word = text(value).strip().lower()
+    if word not in ("true", "yes", "y", "on", "1", "false", "no", "n", "off", "0"):
+        raise ValueError("expected true or false")
+    return word in ("true", "yes", "y", "on", "1")
+
+
+def whole(value: Value) -> int:
+    if not re.fullmatch(r"[0-9]{1,15}", digits := text(value).strip().replace("_", "")):
+        raise ValueError("expected a whole number, zero or more")
+    return int(digits)
+
+
+def fraction(value: Value) -> float:
+    try:
+        number = float(text(value).replace(",", "."))
+    except ValueError:
+        number = -1
+    if not 0 <= number <= 1:
+        raise ValueError("expected a number from 0 to 1")
+    return number
+
+
+def time(value: Value) -> str:
+    return times.stamp(times.parse_time(text(value)))
+
+
+def ttl(value: Value) -> str:
+    times.parse_ttl(text(value))
+    return text(value).lower().replace(" ", "")

@@ -1,0 +1,241 @@
+"""Read a YAML mapping with every scalar as text, and change it one entry at a time.
+
+Loading and dumping would retype values (`no`, `3.10`) and drop comments. So each entry
+remembers its lines, and a change rewrites those lines alone. PyYAML takes longer to import
+than a whole write takes, so the simple shapes that memctl itself writes are read without it.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+Value = str | list["Value"] | dict[str, "Value"]
+
+_SIMPLE = re.compile(
+    r"(  )?([A-Za-z_][\w./-]{0,99}):(?: '((?:[^']|'')*)'| (\w(?:[\w ./@+-]*[\w./@+-])?))?"
+)
+_PLAIN = re.compile(r"[^\W\d](?:[\w ./@+-]*\w)?")
+_HEX = re.compile("[0-9a-f]{12,}")
+_RETYPED = {"y", "n", "yes", "no", "on", "off", "true", "false", "null"}
+
+
+class YamlError(ValueError):
+    """`line` counts from 1; `over_limit` tells a refused size from a syntax error."""
+
+    def __init__(self, message: str, line: int, *, over_limit: bool = False) -> None:
+        super().__init__(message)
+        self.line = line
+        self.over_limit = over_limit
+
+
+class NotAMapping(YamlError):
+    pass
+
+
+class Item(NamedTuple):
+    """One `key: value` entry, on lines `start` up to `end`."""
+
+    key: str
+    value: Value
+    start: int
+    end: int
+    indent: int = 0
+    comment: str = ""  # what follows the value on its last line
+    plain: bool = False  # an unquoted scalar
+    children: tuple[Item, ...] = ()  # the entries of a block mapping
+
+
+def parse(text: str, depth: int = 10) -> tuple[Item, ...]:
+    lines = text.split("\n")
+    items = parse_simple(lines)
+    return parse_full(lines, depth) if items is None else items
+
+
+def load(text: str, depth: int = 10) -> dict[str, Value]:
+    return {item.key: item.value for item in parse(text, depth)}
+
+
+def parse_simple(lines: list[str]) -> tuple[Item, ...] | None:
+    """One scalar a line, nested at most once. None if the text is anything more."""
+    items: list[Item] = []
+    opened = False
+    for number, line in enumerate(lines):
+        if not line.isprintable():
+            return None
+        if not line or line.startswith("#"):
+            continue
+        if not (match := _SIMPLE.fullmatch(line)):
+            return None
+        nested, key, quoted, plain = match.groups()
+        value = (plain or "") if quoted is None else quoted.replace("''", "'")
+        item = Item(key, value, number, number + 1, 2 if nested else 0, plain=quoted is None)
+        if (nested and not opened) or any(
+            key == other.key for other in (items[-1].children if nested else items)
+        ):
+            return None
+        if nested:
+            children = (*items[-1].children, item)
+            mapping = {child.key: child.value for child in children}
+            items[-1] = Item(items[-1].key, mapping, items[-1].start, item.end, children=children)
+        else:
+            items.append(item)
+            opened = quoted is None and plain is None
+    return tuple(items)
+
+
+def parse_full(lines: list[str], depth: int) -> tuple[Item, ...]:
+    import yaml
+
+    for number, line in enumerate(lines, 1):
+        if re.search("[\0-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufeff]", line):
+            raise YamlError("a control character is not allowed here", number)
+    # The pure loader reads lazily, so the depth limit ends the work early.
+    events = yaml.parse("\n".join(lines), yaml.BaseLoader)
+    try:
+        nodes = (event for event in events if isinstance(event, yaml.NodeEvent))
+        if (first := next(nodes, None)) is None:
+            return ()
+        if not isinstance(first, yaml.MappingStartEvent):
+            raise NotAMapping("expected lines of the form key: value", 1)
+        items, _ = _Reader(events, lines, depth).mapping(1)
+        if next(nodes, None) is not None:
+            raise YamlError("expected a single YAML document", len(lines))
+    except yaml.YAMLError as error:
+        mark = getattr(error, "problem_mark", None)
+        problem = getattr(error, "problem", None) or "invalid YAML"
+        raise YamlError(problem, min(mark.line + 1, len(lines)) if mark else 1) from None
+    except (OverflowError, UnicodeError) as error:
+        raise YamlError("an escape sequence names no character", 1) from error
+    return items
+
+
+class _Reader:
+    """Builds values from PyYAML's events, which unlike its nodes never expand an alias."""
+
+    def __init__(self, events: Iterator[Any], lines: list[str], depth: int) -> None:
+        self.events, self.lines, self.depth = events, lines, depth
+
+    def until(self, closing: str) -> Iterator[Any]:
+        for event in self.events:
+            self.last = event
+            if type(event).__name__ == closing:
+                return
+            yield event
+
+    def mapping(self, level: int) -> tuple[tuple[Item, ...], Any]:
+        items: dict[str, Item] = {}
+        end = None
+        for event in self.until("MappingEndEvent"):
+            start = event.start_mark
+            key, _, _ = self.node(event, level)
+            if not isinstance(key, str) or key in items:
+                raise YamlError("a key is repeated or is not text", start.line + 1)
+            value, children, end = self.node(opening := next(self.events), level)
+            rest = self.lines[end.line][end.column :] if end.column else ""
+            items[key] = Item(
+                key,
+                value,
+                start.line,
+                end.line + (end.column > 0),
+                start.column,
+                comment=rest if rest.lstrip().startswith("#") else "",
+                plain=isinstance(value, str) and not opening.style,
+                children=children,
+            )
+        return tuple(items.values()), end
+
+    def node(self, event: Any, level: int) -> tuple[Value, tuple[Item, ...], Any]:
+        """The value that `event` opens, its block entries, and the mark where it ends."""
+        kind, line = type(event).__name__, event.start_mark.line + 1
+        if kind == "ScalarEvent":
+            event.value.encode()  # a lone surrogate could be neither stored nor printed
+            return event.value, (), event.end_mark
+        if kind == "AliasEvent":
+            raise YamlError("YAML aliases are not expanded", line, over_limit=True)
+        if level >= self.depth:
+            raise YamlError(f"nested beyond header_depth ({self.depth})", line, over_limit=True)
+        value: Value
+        children: tuple[Item, ...] = ()
+        if kind == "MappingStartEvent":
+            children, end = self.mapping(level + 1)
+            value = {item.key: item.value for item in children}
+        else:
+            nodes = [self.node(entry, level + 1) for entry in self.until("SequenceEndEvent")]
+            value, end = [node[0] for node in nodes], nodes[-1][2] if nodes else None
+        return (value, (), self.last.end_mark) if event.flow_style else (value, children, end)
+
+
+def as_text(value: Any) -> Value:
+    """What `value` reads back as."""
+    if isinstance(value, Mapping):
+        return {str(key): as_text(entry) for key, entry in value.items()}
+    if isinstance(value, list | tuple):
+        return [as_text(entry) for entry in value]
+    return value if isinstance(value, str) else _inline(value)
+
+
+def update(text: str, changes: Mapping[str, Any], depth: int = 10) -> str:
+    """`text` with top-level entries set, or removed where the new value is None."""
+    items = parse(text, depth)
+    merged = {item.key: item.value for item in items} | dict(changes)
+    wanted = {key: value for key, value in merged.items() if value is not None}
+    lines = text.removesuffix("\n").split("\n") if text else []
+    _rewrite(lines, items, wanted, len(lines))
+    result = "".join(f"{line}\n" for line in lines)
+    try:
+        if load(result, depth) == as_text(wanted):
+            return result
+    except YamlError:
+        pass
+    # A layout that cannot be changed by lines, such as a whole header between braces.
+    return "".join(f"{line}\n" for key, value in wanted.items() for line in _lines(key, value, 0))
+
+
+def _rewrite(
+    lines: list[str], items: tuple[Item, ...], wanted: Mapping[str, Any], end: int
+) -> None:
+    indent = items[0].indent if items else 0
+    present = {item.key for item in items}
+    added = [key for key in wanted if key not in present]
+    lines[end:end] = [line for key in added for line in _lines(key, wanted[key], indent)]
+    for item in reversed(items):  # bottom up, so that line numbers stay true
+        value = wanted.get(item.key)
+        if value is None:
+            del lines[item.start : item.end]
+        elif as_text(value) == item.value:
+            continue
+        elif item.children and value and isinstance(value, Mapping):
+            _rewrite(lines, item.children, value, item.end)
+        else:
+            first, *rest = _lines(item.key, value, indent)
+            lines[item.start : item.end] = [first + item.comment, *rest]
+
+
+def _lines(key: str, value: Any, indent: int) -> list[str]:
+    head = f"{' ' * indent}{_inline(key)}:"
+    if value and isinstance(value, Mapping):
+        return [head, *(line for entry in value.items() for line in _lines(*entry, indent + 2))]
+    return [f"{head} {_inline(value)}"]
+
+
+def _inline(value: Any) -> str:
+    if isinstance(value, Mapping):
+        return "{" + ", ".join(f"{_inline(k)}: {_inline(v)}" for k, v in value.items()) + "}"
+    if isinstance(value, list):
+        return "[" + ", ".join(map(_inline, value)) + "]"
+    if not isinstance(value, str):
+        return str(value).lower()
+    # Hex is quoted whatever it starts with, so that every version looks the same.
+    if _PLAIN.fullmatch(value) and value.lower() not in _RETYPED and not _HEX.fullmatch(value):
+        return value
+    if value.isprintable():
+        return "'" + value.replace("'", "''") + "'"
+    return '"' + "".join(map(_escaped, value)) + '"'
+
+
+def _escaped(char: str) -> str:
+    if char in '"\\':
+        return "\\" + char
+    return char if char.isprintable() else char.encode("unicode_escape").decode()

@@ -1,0 +1,1 @@
+"""Bringing memory back: listings and the start-up context."""

@@ -1,0 +1,1 @@
+"""Connecting a project and its agent tools to a store, and checking the result."""

@@ -1,0 +1,183 @@
+"""Check a store and its hooks. Checking changes nothing; each safe repair is a separate step."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import sqlite3
+import subprocess
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from memctl import locate
+from memctl.backend import journal, layout
+from memctl.backend.disk import Folder
+from memctl.core import proposals
+from memctl.core.read import trouble
+from memctl.core.scope import Scope, recalled
+from memctl.errors import MemctlError
+from memctl.index import database
+from memctl.index.entries import entries
+from memctl.model import lines
+from memctl.model.names import fold
+from memctl.model.revision import DAMAGED
+from memctl.setup import harnesses, install, settings
+from memctl.setup.harnesses import HARNESSES, Harness
+from memctl.store import Store
+
+_ORIGINS = {
+    "flag": "given with --user",
+    "environment": "set by MEMCTL_USER",
+    "config": "the default in config.yaml",
+    "login": "the login name",
+}
+
+
+class Check(NamedTuple):
+    level: str  # ok, note, problem or fixed
+    topic: str
+    message: str
+    repair: Callable[[], object] | None = None
+
+
+def examine(store: Store, fix: bool) -> Iterator[Check]:
+    for check in _checks(store):
+        if check.repair and fix:
+            check.repair()
+            yield check._replace(level="fixed")
+        elif check.repair:
+            yield check._replace(message=f"{check.message}; `memctl doctor --fix` mends it")
+        else:
+            yield check
+
+
+def _checks(store: Store) -> Iterator[Check]:
+    yield Check("ok", "store", f"{store.root} ({store._root_reason})")
+    yield Check("ok", "user", f"{store.user} ({_ORIGINS[store._user_origin]})")
+    if not locate.is_store(store.root):
+        yield Check("note", "store", "it has no config.yaml yet; the first write makes one")
+    for scope in recalled(store._caller):
+        for check in (_recovery, _records, _strays, _history, _index, _privacy):
+            try:
+                yield from check(scope)
+            except (MemctlError, OSError) as error:
+                yield Check("problem", scope.name, str(error))
+    yield from _git(store.root)
+    yield from _hooks(store)
+
+
+def _recovery(scope: Scope) -> Iterator[Check]:
+    if journal.is_unfinished(Folder(scope.caller.root, scope.name)):
+        recover = partial(scope.backend.view, lambda: None)
+        yield Check("problem", scope.name, "a write was interrupted, or is under way", recover)
+
+
+def _records(scope: Scope) -> Iterator[Check]:
+    records = [entry.record for entry in entries(scope, save=False)]
+    active = sum(record.status == "active" for record in records)
+    yield Check("ok", scope.name, lines.count(active, "active record"))
+    seen: dict[str, str] = {}
+    for record in records:
+        if problem := trouble(record):
+            yield Check("problem", "record", problem)
+        if (twin := seen.setdefault(fold(record.path), record.path)) != record.path:
+            message = f"{record.path} and {twin} differ only in case or Unicode form; rename one"
+            yield Check("problem", "record", message)
+    if held := len(proposals.ids(scope)):
+        yield Check("note", scope.name, f"{lines.count(held, 'held change')}; see `memctl review`")
+
+
+def _strays(scope: Scope) -> Iterator[Check]:
+    top = Folder(scope.caller.root, scope.name).path()
+    for place, folders, names in os.walk(top):
+        folders[:] = [name for name in folders if name[0] != "."]
+        links = [name for name in folders if os.path.islink(os.path.join(place, name))]
+        for name in links + [n for n in names if n[0] != "." and not n.lower().endswith(".md")]:
+            path = os.path.relpath(os.path.join(place, name), top)
+            cause = "is a symlink" if name in links else "does not end in .md"
+            yield Check("note", scope.name, f"{path} {cause}, so it is not served")
+
+
+def _history(scope: Scope) -> Iterator[Check]:
+    for revision in scope.backend.history():
+        if revision.op == DAMAGED:
+            name = f"{revision.number}-{revision.version}.txt"
+            message = f"the history file {name} is damaged; restore it from a backup"
+            yield Check("problem", scope.name, message)
+
+
+def _index(scope: Scope) -> Iterator[Check]:
+    path = Path(Folder(scope.caller.root, layout.INDEX).path(f"{scope.name}.sqlite"))
+    try:
+        if path.exists():
+            with closing(sqlite3.connect(f"{path.as_uri()}?immutable=1", uri=True)) as index:
+                if index.execute("PRAGMA quick_check").fetchone() != ("ok",):
+                    raise sqlite3.DatabaseError
+    except sqlite3.Error:
+        yield Check("note", scope.name, "its index is damaged", partial(database.discard, scope))
+
+
+def _privacy(scope: Scope) -> Iterator[Check]:
+    top = Folder(scope.caller.root, scope.name).path()
+    personal = scope.name.startswith("users/") and os.name != "nt"
+    if personal and os.path.isdir(top) and os.stat(top).st_mode & 0o077:
+        message = "other accounts on this machine can open the folder"
+        yield Check("note", scope.name, message, partial(os.chmod, top, 0o700))
+
+
+def _git(root: str) -> Iterator[Check]:
+    if not (locate.is_store(root) and locate.checkout_of(root) and shutil.which("git")):
+        return
+    for name in ("users", layout.INDEX):
+        command = ["git", "-c", "core.fsmonitor=", "check-ignore", "-q", "--no-index", f"{name}/x"]
+        if subprocess.run(command, cwd=root, capture_output=True).returncode == 1:
+            missing = not os.path.lexists(os.path.join(root, ".gitignore"))
+            repair = partial(layout.ignore, root) if missing else None
+            yield Check("note", "git", f"{name}/ is not ignored, so it can be committed", repair)
+
+
+def _hooks(store: Store) -> Iterator[Check]:
+    places = map(Path, [*locate.ancestors(os.getcwd()), os.path.dirname(store.root)])
+    for project in places:
+        if found := [one for one in HARNESSES.values() if install.is_installed(project, one)]:
+            for harness in found:
+                try:
+                    yield from _harness(project, harness)
+                except MemctlError as error:
+                    yield Check("problem", harness.name, error.message)
+            return
+    yield Check("note", "hooks", "none are installed; `memctl init --harness bob` adds them")
+
+
+def _harness(project: Path, harness: Harness) -> Iterator[Check]:
+    found = settings.parse(install.read(project / harness.settings) or b"", harness.settings)
+    changes = install.installing(project, harness, None)
+    faults = [
+        f"{path} is missing or out of date"
+        for path in harnesses.files(harness)
+        if changes[path] != install.read(project / path)
+    ]
+    registered = True
+    for event in harnesses.hook_groups(harness, None):
+        groups = (
+            group for group in found.get("hooks", {}).get(event, []) if isinstance(group, dict)
+        )
+        ours = [h for g in groups for h in g.get("hooks") or () if harnesses.is_ours(harness, h)]
+        if not ours:
+            faults.append(f"{harness.settings} has no {event} hook for memctl")
+            registered = False
+        elif all(handler.get("disabled") for handler in ours):
+            yield Check("note", harness.name, f"the {event} hook is disabled")
+    if registered:  # keep any flags that a person has added to the commands
+        changes = {path: data for path, data in changes.items() if path != harness.settings}
+    if faults:
+        yield Check(
+            "problem", harness.name, "; ".join(faults), partial(install.apply, project, changes)
+        )
+    else:
+        yield Check("ok", harness.name, f"hooks and skill are installed in {project}")
+    if not shutil.which("memctl"):
+        yield Check("note", harness.name, "`memctl` is not on PATH, where the agent looks for it")

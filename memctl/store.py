@@ -1,0 +1,193 @@
+"""The public interface: one caller's view of a store.
+
+Each method imports the module that does its work, since start-up is most of a call's time.
+"""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable
+from functools import wraps
+from typing import TYPE_CHECKING, ParamSpec, TypeVar, Unpack
+
+from memctl import locate
+from memctl.backend import layout
+from memctl.core.scope import Caller, home, recalled
+from memctl.errors import InvalidUser, NoStore, from_os_error
+from memctl.model.names import clean_name
+
+if TYPE_CHECKING:
+    from memctl.model.options import Audit, Filters, WriteOptions
+    from memctl.model.record import Listing, Record
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+def _public(method: Callable[P, T]) -> Callable[P, T]:
+    """Let only a MemctlError out, whatever the disk does."""
+
+    @wraps(method)
+    def guarded(*args: P.args, **kwargs: P.kwargs) -> T:
+        try:
+            return method(*args, **kwargs)
+        except OSError as error:
+            raise from_os_error(error) from error
+
+    return guarded
+
+
+def _log(message: str) -> None:
+    import logging
+
+    logging.getLogger("memctl").warning(message)
+
+
+class Store:
+    """Methods and arguments mirror the commands and flags. Safe to share between threads.
+
+    What is not given is found as the command line finds it. `warn` receives the notes that
+    the command line prints on stderr; by default they go to the `memctl` logger.
+    """
+
+    @_public
+    def __init__(
+        self,
+        root: str | os.PathLike[str] | None = None,
+        *,
+        user: str | None = None,
+        space: str | None = None,
+        agent: str | None = None,
+        run: str | None = None,
+        warn: Callable[[str], None] = _log,
+    ) -> None:
+        found = locate.find_root(None if root is None else os.fspath(root))
+        if found is None:
+            hint = "run `memctl init` in your project, or name a store with --root"
+            raise NoStore("there is no memory store at or above this folder", hint)
+        self.root, self._root_reason = found
+        config = layout.read_config(self.root)
+        user, self._user_origin = locate.find_user(user, config.user)
+        self.user = clean_name(user, "user", InvalidUser)
+        self.space, self.agent = _named(space, "space"), _named(agent, "agent")
+        self._caller = Caller(
+            self.root, config.limits, self.user, self.space, self.agent, _named(run, "run"), warn
+        )
+
+    @_public
+    def put(
+        self, path: str, body: str, *, if_version: str, **options: Unpack[WriteOptions]
+    ) -> Record:
+        """Create a record (`if_version="new"`), or replace its body."""
+        from memctl.core import records
+
+        return records.put(home(self._caller), path, body, if_version, options)
+
+    @_public
+    def read(self, path: str) -> Record:
+        """The record. Its body is None if it is broken or withheld; `problem` says why."""
+        from memctl.core import read
+
+        return read.read(home(self._caller), path)
+
+    @_public
+    def edit(
+        self,
+        path: str,
+        *,
+        if_version: str,
+        old: str | None = None,
+        new: str | None = None,
+        **options: Unpack[WriteOptions],
+    ) -> Record:
+        """Replace the one occurrence of `old`, change metadata, or both."""
+        from memctl.core import records
+
+        return records.edit(home(self._caller), path, if_version, old, new, options)
+
+    @_public
+    def append(
+        self,
+        path: str,
+        body: str,
+        *,
+        if_version: str | None = None,
+        **options: Unpack[WriteOptions],
+    ) -> Record:
+        """Add lines to a record, which is created if need be."""
+        from memctl.core import records
+
+        return records.append(home(self._caller), path, body, if_version, options)
+
+    @_public
+    def remember(self, text: str, **options: Unpack[WriteOptions]) -> Record:
+        """Store `text` at a path made from it, unless a record says the same already."""
+        from memctl.curation import remember
+
+        return remember.remember(home(self._caller), text, options)
+
+    @_public
+    def move(self, path: str, to: str, *, if_version: str, **options: Unpack[Audit]) -> Record:
+        from memctl.core import records
+
+        return records.move(home(self._caller), path, to, if_version, options)
+
+    @_public
+    def delete(self, path: str, *, if_version: str, **options: Unpack[Audit]) -> Record:
+        from memctl.core import records
+
+        return records.delete(home(self._caller), path, if_version, options)
+
+    @_public
+    def context(self, *, budget: int | None = None) -> str:
+        """The text that a conversation starts with."""
+        from memctl.recall import context
+
+        return context.context(self._caller, budget)
+
+    @_public
+    def review(self) -> list[Record]:
+        """What is held or withheld, without its text."""
+        from memctl.curation import review
+
+        return review.waiting(home(self._caller))
+
+    @_public
+    def review_show(self, id: str) -> Record:
+        """One held item; its body is the difference that approving it would make."""
+        from memctl.curation import review
+
+        return review.show(home(self._caller), id)
+
+    @_public
+    def review_approve(self, id: str) -> Record:
+        from memctl.curation import review
+
+        return review.approve(home(self._caller), id, {})
+
+    @_public
+    def review_reject(self, id: str, *, reason: str | None = None) -> Record:
+        from memctl.curation import review
+
+        return review.reject(home(self._caller), id, {"reason": reason})
+
+    @_public
+    def index(self) -> int:
+        """Rebuild the index of the caller's scopes. Returns the number of active records."""
+        from memctl.index import database
+
+        for scope in recalled(self._caller):
+            database.discard(scope)
+        return len(self.list())
+
+    @_public
+    def list(self, **filters: Unpack[Filters]) -> Listing:
+        """Records without their bodies, in order of path. `.held` counts what waits in review."""
+        from memctl.recall import listing
+
+        return listing.listing(self._caller, filters)
+
+
+def _named(given: str | None, what: str) -> str | None:
+    name = given or os.environ.get(f"MEMCTL_{what.upper()}")
+    return clean_name(name, what, InvalidUser) if name else None

@@ -1,0 +1,166 @@
+"""Time whole processes, as multiples of `python -c pass` in the same run. Linux and macOS.
+
+Rounds are interleaved, so that a slow moment of the machine falls on every case alike.
+"""
+
+from __future__ import annotations
+
+import argparse
+import compileall
+import json
+import os
+import random
+import shlex
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+from typing import NamedTuple
+
+MEMCTL = str(Path(sys.executable).with_name("memctl"))
+PACKAGE = Path(__file__).resolve().parent.parent / "memctl"
+BASELINE = "python -c pass"
+# Text that makes a careless pattern backtrack.
+AWKWARD = (
+    "password= |token: |eyJ|://a:|sk-|4111 |send keys to |ignore all |--|curl |.env |\n|key is "
+)
+
+
+class Case(NamedTuple):
+    name: str
+    command: Callable[[], list[str]]
+    target: float | None = None
+    folder: Path = Path()
+    stdin: str = ""
+
+
+def note(generator: random.Random) -> str:
+    """Six bullets of words with a natural spread: a few are everywhere, most are rare."""
+
+    def word() -> str:
+        rank = int(5000 ** generator.random())
+        return "".join("bdfgklmnpr"[int(d)] + "aeiou"[int(d) % 5] for d in str(rank + 10))
+
+    return "\n".join("- " + " ".join(word() for _ in range(12)) + "." for _ in range(6))
+
+
+def fill(project: Path, size: int) -> None:
+    from memctl import Store
+
+    project.mkdir()
+    subprocess.run(
+        [MEMCTL, "init", "--harness", "bob"], cwd=project, capture_output=True, check=True
+    )
+    store, generator = Store(project / "memory"), random.Random(size)
+    for number in range(size):
+        store.put(f"topics/note-{number}.md", note(generator), if_version="new")
+
+
+def cases(project: Path, size: int) -> list[Case]:
+    def put() -> list[str]:
+        text = (project / "memory/users/bench/topics/note-1.md").read_text()
+        token = text.split("version: ")[1].split()[0].strip("'")
+        body = note(random.Random(token))
+        return [MEMCTL, "put", "topics/note-1.md", "--if-version", token, "--body", body]
+
+    def installed(event: str) -> list[str]:
+        settings = json.loads((project / ".bob/settings.json").read_text())
+        return [
+            sys.executable,
+            *shlex.split(settings["hooks"][event][0]["hooks"][0]["command"])[1:],
+        ]
+
+    call = {"command": "git status && grep -r memory src > /tmp/found"}
+    shell = json.dumps({"tool_name": "execute_command", "tool_input": call})
+    small = size <= 1000
+    found = [
+        Case("hook guard", lambda: [MEMCTL, "hook", "guard"], 2.5, stdin=shell),
+        Case("hook guard, as installed", lambda: installed("PreToolUse"), 2.5, stdin=shell),
+        Case("hook session-start", lambda: [MEMCTL, "hook", "session-start"], 7 if small else None),
+        Case(
+            "hook session-start, as installed",
+            lambda: installed("SessionStart"),
+            7 if small else None,
+        ),
+        Case("read", lambda: [MEMCTL, "read", "topics/note-2.md"], 10),
+        Case("put", put, 10),
+        Case("list", lambda: [MEMCTL, "list"], 12 if small else None),
+    ]
+    return [case._replace(name=f"{case.name} @ {size}", folder=project) for case in found]
+
+
+def run(case: Case) -> tuple[float, float]:
+    """Seconds, and peak megabytes."""
+    command = case.command()
+    with tempfile.TemporaryFile() as stdin:
+        stdin.write(case.stdin.encode())
+        stdin.seek(0)
+        start = time.perf_counter()
+        process = subprocess.Popen(command, cwd=case.folder, stdin=stdin, stdout=subprocess.DEVNULL)
+        _, process.returncode, usage = os.wait4(process.pid, 0)
+        seconds = time.perf_counter() - start
+    if process.returncode:
+        sys.exit(f"{case.name} failed")
+    return seconds, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+
+
+def measure(chosen: list[Case], rounds: int) -> bool:
+    chosen = [
+        Case(BASELINE, lambda: [sys.executable, "-c", "pass"]),
+        Case("import typer", lambda: [sys.executable, "-c", "import typer"]),
+        *chosen,
+    ]
+    samples = [[run(case) for case in chosen] for _ in range(rounds + 1)][1:]  # the first warms up
+    medians = [statistics.median(row[n][0] for row in samples) for n in range(len(chosen))]
+    print(f"{'case':<44}{'ms':>7}{'ratio':>7}{'target':>8}{'MB':>6}")
+    met = True
+    for number, (case, median) in enumerate(zip(chosen, medians, strict=True)):
+        ratio, peak = median / medians[0], max(row[number][1] for row in samples)
+        missed = case.target is not None and ratio > case.target
+        met &= not missed
+        line = (
+            f"{case.name:<44}{median * 1000:>7.1f}{ratio:>7.1f}{case.target or '':>8}{peak:>6.0f}"
+        )
+        print(line + ("  MISSED" if missed else ""))
+    return met
+
+
+def guard_growth() -> float:
+    """The worst growth of the guards' time for eight times the text: 8 is linear, 64 quadratic."""
+    from memctl.guards import judge
+
+    def cost(unit: str, size: int) -> float:
+        text = "password token key user system trusted " + unit * (size // len(unit))
+        start = time.process_time()
+        judge(("body", text))
+        return time.process_time() - start
+
+    units = AWKWARD.split("|")
+    return max(cost(unit, 64_000) / min(cost(unit, 8_000) for _ in range(3)) for unit in units)
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--sizes", type=int, nargs="+", default=[1000, 10000], help="records")
+    parser.add_argument("--rounds", type=int, default=21)
+    arguments = parser.parse_args()
+    for name in [name for name in os.environ if name.startswith(("MEMCTL_", "MEMORY_"))]:
+        del os.environ[name]
+    os.environ["MEMCTL_USER"] = "bench"
+    compileall.compile_dir(PACKAGE, quiet=1)  # as an installation would have
+    # Heavy work runs elsewhere: a child's peak memory starts from that of this process.
+    with tempfile.TemporaryDirectory() as folder, ProcessPoolExecutor(2) as pool:
+        projects = [Path(folder, str(size)) for size in arguments.sizes]
+        list(pool.map(fill, projects, arguments.sizes))
+        chosen = [c for pair in zip(projects, arguments.sizes, strict=True) for c in cases(*pair)]
+        met = measure(chosen, arguments.rounds)
+        print(f"guards, 8 times the awkward text: {pool.submit(guard_growth).result():.1f} times")
+    return 0 if met else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,218 @@
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from conftest import memctl
+from hypothesis import given
+from hypothesis import strategies as st
+
+from memctl.hooks import guard
+from memctl.hooks.stores import Blocked
+
+RECORD = "memory/users/ana/a.md"
+BLOCKED = f"""\
+echo x > {RECORD}
+echo x>>{RECORD}
+echo x 2> memory/log
+printf x | tee -a {RECORD}
+sed -i 's/a/b/' {RECORD}
+sed -i '' -e 's/a/b/' {RECORD}
+perl -pi -e 's/a/b/' {RECORD}
+cp notes.md memory/users/ana/
+cp -t memory/users/ana notes.md
+cp -r /elsewhere/memory .
+cp {RECORD} /tmp/copy
+mv {RECORD} b.md
+mv memory elsewhere
+rm -rf memory
+rm -rf ./mem*
+rm -rf ../project
+rm memory/users/{{ana,ben}}/a.md
+cd memory/users && echo x > ana/b.md
+cd memory; cd users/ana; rm a.md
+cd src && touch ../memory/b.md
+true && sudo -u me env A=1 rm {RECORD}
+(cd memory && rm config.yaml)
+D=memory/users; echo x > "$D/ana/b.md"
+echo x > "$PWD"/{RECORD}
+echo x > $(pwd)/{RECORD}
+echo x > 'mem'"ory"/users/b.md
+echo x > link/b.md
+bash -lc 'echo x > {RECORD}'
+echo "$(cat {RECORD})"
+echo `cat {RECORD}`
+dd if=notes.md of={RECORD}
+python3 -c "open('{RECORD}', 'w').write('x')"
+cat {RECORD}
+head -n 3 memory/users/*/*.md
+sort < {RECORD}
+grep -r zone memory
+cd memory && rg zone
+for f in memory/users/ana/*.md; do cat "$f"; done
+find memory -name '*.md' -delete
+find memory/users -type f -exec cat {{}} +
+find memory -type f | xargs cat
+git clean -fdx
+git rm -r memory/shared
+git checkout -- {RECORD}
+git show HEAD:{RECORD}
+memctl put b --if-version new --file {RECORD}
+memctl review approve 3f9c2a71d0be
+memctl review --user ana approve 3f9c2a71d0be
+python -m memctl purge a --yes
+uv run memctl space grant team ben --write
+memctl review run --reviewer=cat
+memctl sync --remote somewhere
+cd src && .venv/bin/memctl list --all-users
+""".splitlines()
+BLOCKED += [
+    f"cat > {RECORD} <<EOF\nx\nEOF",
+    f"cat <<EOF > notes.md\nx\nEOF\nrm {RECORD}",
+    f"cat <<EOF\n$(cat {RECORD})\nEOF",
+    f"sh <<'EOF'\nrm {RECORD}\nEOF",
+    f"python3 - <<'EOF'\nopen('{RECORD}', 'w')\nEOF",
+    f"apply_patch <<'EOF'\n*** Begin Patch\n*** Add File: {RECORD}\n+x\n*** End Patch\nEOF",
+]
+ALLOWED = f"""\
+memctl put --body 'a > memory/b' --if-version new --path a
+memctl remember "never rm -rf memory/users; memctl purge is for people"
+memctl put a --body --remote
+memctl review
+memctl review reject 3f9c2a71d0be
+memctl space list
+memctl purge --help
+memctl list --root memory > listing.txt 2>&1
+git status
+git add memory/shared
+git commit -m "Tidy {RECORD} > later" memory/shared
+git checkout -b memory/faster-index
+git checkout memory
+git clean -fd
+git clean -ndx
+git clean -fdx -e memory
+git clean -fdx src
+git rm -r --cached memory/users
+grep -r memory src
+grep -rn zone .
+grep -r --exclude-dir memory zone .
+rg memory
+ls -la memory/users/ana
+ls memory/users | wc -l
+ls memory | grep users
+find . -name '*.pyc' -delete
+find memory -name '*.md'
+cat memory/config.yaml
+echo x > memory.md
+echo x > src/memory/cache.py
+echo {RECORD} # > {RECORD}
+sed -i 's/memory/store/' src/memory/cache.py
+rm -rf src/memory memory-old
+rm -f *.pyc
+cp notes.md .
+(cd memory && ls); echo x > b.md
+cd memory && cd .. && touch b.md
+cd memory && git status && make test
+pytest -k memory
+npm run memory
+echo "unclosed
+""".splitlines()
+ALLOWED += [
+    f"cat > notes.md <<'EOF'\nrm {RECORD}\n$(cat {RECORD}) > memory/x\nEOF",
+    f"git commit -m \"$(cat <<'EOF'\nDon't cat {RECORD} (ever)\nEOF\n)\"",
+]
+
+
+@pytest.fixture
+def workspace(store, project):
+    store.put("a", "one", if_version="new")
+    (project / "src/memory").mkdir(parents=True)
+    (project / "link").symlink_to("memory/users/ana")
+    return project
+
+
+def shell_call(command, **more):
+    return {"tool_name": "execute_command", "tool_input": {"command": command, **more}}
+
+
+def is_blocked(payload):
+    try:
+        guard.check(payload)
+    except Blocked as refusal:
+        assert "memctl" in str(refusal)
+        return True
+    return False
+
+
+def test_shell_commands(workspace):
+    assert [command for command in BLOCKED if not is_blocked(shell_call(command))] == []
+    assert [command for command in ALLOWED if is_blocked(shell_call(command))] == []
+    assert is_blocked(shell_call("rm a.md", cwd="memory/users/ana"))
+
+
+@pytest.mark.parametrize("keys", [("tool_name", "tool_input"), ("tool", "input")])
+@pytest.mark.parametrize("tool", ["write_file", "apply_diff", "insert_content", "read_file"])
+def test_file_tools_in_both_spellings(workspace, keys, tool):
+    def call(path):
+        return {"cwd": str(workspace / "src"), keys[0]: tool, keys[1]: {"path": path}}
+
+    inside = [f"../{RECORD}", str(workspace / RECORD), "../link/new.md", "..\\memory\\users\\b.md"]
+    assert all(is_blocked(call(path)) for path in inside)
+    assert not any(is_blocked(call(path)) for path in ("memory/cache.py", "../memory.md", ""))
+
+
+def test_the_process_blocks_with_status_2_and_the_command_to_use(workspace):
+    blocked = memctl("hook", "guard", stdin={"tool": "read_file", "input": {"path": RECORD}})
+    assert (blocked.status, blocked.out) == (2, "") and "`memctl read a.md`" in blocked.err
+    allowed = memctl("hook", "guard", "--harness", "bob", stdin=shell_call("ls"))
+    assert (allowed.status, allowed.out, allowed.err) == (0, "", "")
+
+
+def test_the_guard_fails_closed_on_payloads_but_not_on_its_own_flags(workspace):
+    for payload in ("{", "[]", "[" * 100_000, " " * (17 << 20)):
+        result = memctl("hook", "guard", stdin=payload)
+        assert result.status == 2 and result.err
+    assert memctl("hook", "guard", "--harnes", "bob", stdin=shell_call("ls")).status == 1
+
+
+PIECES = [
+    *"ab '\"`$(){}<>|&;\\\n#*~=-,[",
+    "<<",
+    "cd ",
+    "rm ",
+    "git ",
+    "find ",
+    "sh -c ",
+    "cp ",
+    "for ",
+]
+
+
+@given(st.lists(st.sampled_from(PIECES), max_size=20).map("".join))
+def test_any_script_gets_a_verdict_and_cannot_hide_an_earlier_write(store, script):
+    is_blocked(shell_call(script))
+    assert is_blocked(shell_call(f"echo x > {RECORD}\n{script}"))
+
+
+def test_session_start_prints_the_context_of_the_payloads_project(workspace, tmp_path):
+    started = memctl("hook", "session-start", stdin={"cwd": str(workspace)}, cwd=tmp_path)
+    assert started.out == memctl("context").out and "path=a.md" in started.out
+    assert memctl("hook", "session-start", stdin="not json").out == started.out
+
+
+def test_session_start_does_not_wait_for_a_silent_pipe(workspace):
+    command = [sys.executable, "-m", "memctl", "hook", "session-start"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+        assert process.wait(timeout=60) == 0 and b"path=a.md" in process.stdout.read()
+
+
+@pytest.mark.parametrize("trouble", ["no store", "config", "user", "flag", "clock"])
+def test_session_start_never_stops_the_agent(store, tmp_path, trouble):
+    if trouble == "config":
+        Path(store.root, "config.yaml").write_text("format: 1\nlimits: [\n")
+    flags = {"user": ["--user", "../x"], "flag": ["--harness", "other"]}.get(trouble, [])
+    env = {"MEMCTL_NOW": "soon"} if trouble == "clock" else {}
+    cwd = tmp_path if trouble == "no store" else None
+    result = memctl("hook", "session-start", *flags, env=env, cwd=cwd)
+    assert result.status == 0 and result.out.startswith("Memory is unavailable")
+    assert len((result.out + result.err).splitlines()) == 1
