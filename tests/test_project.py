@@ -3,6 +3,7 @@
 import ast
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -65,6 +66,12 @@ def test_a_command_loads_only_what_it_needs(store, command, absent):
 
 def test_every_public_name_resolves():
     assert [getattr(package, name).__name__ for name in package.__all__] == package.__all__
+
+
+def test_the_librarys_examples_run():
+    text = (REPOSITORY / "docs/library.md").read_text("utf-8")
+    (example,) = re.findall(r"```python\n(.*?)```", text, re.DOTALL)
+    assert subprocess.run([sys.executable, "-c", example]).returncode == 0
 
 
 def test_the_repositorys_own_bob_files_are_the_packaged_ones():

@@ -71,6 +71,8 @@ def _segment_fault(segment: str) -> str | None:
             return "is empty or has an empty segment"
         if "/" in form or "\\" in form:
             return "contains a backslash or a misplaced slash"
+        if form == "..":
+            return "has a .. segment, which would leave its folder"
         if form.startswith("."):
             return "has a segment that starts with a dot"
         if form != form.strip() or form.endswith("."):
