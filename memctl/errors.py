@@ -67,6 +67,10 @@ class MergeConflict(MemctlError):
     code = "merge_conflict"
 
 
+class ConfirmationRequired(MemctlError):
+    code = "confirmation_required"
+
+
 class NoStore(MemctlError):
     code = "no_store"
 

@@ -6,7 +6,8 @@ Each method imports the module that does its work, since start-up is most of a c
 from __future__ import annotations
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from datetime import datetime
 from functools import wraps
 from typing import TYPE_CHECKING, ParamSpec, TypeVar, Unpack
 
@@ -17,11 +18,17 @@ from memctl.errors import InvalidUser, NoStore, from_os_error
 from memctl.model.names import clean_name
 
 if TYPE_CHECKING:
+    from memctl.history.changes import Diff, Origin
+    from memctl.history.checkpoints import Checkpoint
+    from memctl.history.log import LogEntry
+    from memctl.history.purge import Purge
+    from memctl.history.rewind import Rewind
     from memctl.model.options import Audit, Filters, WriteOptions
     from memctl.model.record import Listing, Record
 
 P = ParamSpec("P")
 T = TypeVar("T")
+Time = str | datetime | None
 
 
 def _public(method: Callable[P, T]) -> Callable[P, T]:
@@ -76,19 +83,32 @@ class Store:
 
     @_public
     def put(
-        self, path: str, body: str, *, if_version: str, **options: Unpack[WriteOptions]
+        self,
+        path: str,
+        body: str,
+        *,
+        if_version: str,
+        merge: bool = False,
+        supersedes: Sequence[str] = (),
+        **options: Unpack[WriteOptions],
     ) -> Record:
         """Create a record (`if_version="new"`), or replace its body."""
         from memctl.core import records
 
-        return records.put(home(self._caller), path, body, if_version, options)
+        return records.put(home(self._caller), path, body, if_version, merge, supersedes, options)
 
     @_public
-    def read(self, path: str) -> Record:
+    def read(
+        self, path: str, *, version: str | None = None, as_of: Time = None, turn: int | None = None
+    ) -> Record:
         """The record. Its body is None if it is broken or withheld; `problem` says why."""
-        from memctl.core import read
+        if version is None and as_of is None and turn is None:
+            from memctl.core import read
 
-        return read.read(home(self._caller), path)
+            return read.read(home(self._caller), path)
+        from memctl.history import moments
+
+        return moments.read(home(self._caller), path, version, as_of, turn)
 
     @_public
     def edit(
@@ -98,12 +118,13 @@ class Store:
         if_version: str,
         old: str | None = None,
         new: str | None = None,
+        confirm: bool = False,
         **options: Unpack[WriteOptions],
     ) -> Record:
         """Replace the one occurrence of `old`, change metadata, or both."""
         from memctl.core import records
 
-        return records.edit(home(self._caller), path, if_version, old, new, options)
+        return records.edit(home(self._caller), path, if_version, old, new, confirm, options)
 
     @_public
     def append(
@@ -120,11 +141,13 @@ class Store:
         return records.append(home(self._caller), path, body, if_version, options)
 
     @_public
-    def remember(self, text: str, **options: Unpack[WriteOptions]) -> Record:
+    def remember(
+        self, text: str, *, supersedes: Sequence[str] = (), **options: Unpack[WriteOptions]
+    ) -> Record:
         """Store `text` at a path made from it, unless a record says the same already."""
         from memctl.curation import remember
 
-        return remember.remember(home(self._caller), text, options)
+        return remember.remember(home(self._caller), text, supersedes, options)
 
     @_public
     def move(self, path: str, to: str, *, if_version: str, **options: Unpack[Audit]) -> Record:
@@ -137,6 +160,90 @@ class Store:
         from memctl.core import records
 
         return records.delete(home(self._caller), path, if_version, options)
+
+    @_public
+    def archive(self, path: str, *, if_version: str, **options: Unpack[Audit]) -> Record:
+        from memctl.core import records
+
+        return records.archive(home(self._caller), path, if_version, options)
+
+    @_public
+    def log(
+        self, path: str | None = None, *, since: Time = None, limit: int | None = None
+    ) -> list[LogEntry]:
+        """The revisions of one record or of the scope, newest first."""
+        from memctl.history import log
+
+        return log.log(home(self._caller), path, since, limit)
+
+    @_public
+    def diff(self, path: str, *, old: str | None = None, new: str | None = None) -> Diff:
+        """`old` and `new` are the versions that --from and --to take."""
+        from memctl.history import changes
+
+        return changes.diff(home(self._caller), path, old, new)
+
+    @_public
+    def blame(self, path: str) -> list[Origin]:
+        from memctl.history import changes
+
+        return changes.blame(home(self._caller), path)
+
+    @_public
+    def restore(
+        self,
+        path: str,
+        *,
+        version: str | None = None,
+        if_version: str = "new",
+        **options: Unpack[Audit],
+    ) -> Record:
+        from memctl.history import restore
+
+        return restore.restore(home(self._caller), path, version, if_version, options)
+
+    @_public
+    def checkpoint(self, name: str, *, replace: bool = False) -> Checkpoint:
+        from memctl.history import checkpoints
+
+        return checkpoints.create(home(self._caller), name, replace)
+
+    @_public
+    def checkpoints(self) -> list[Checkpoint]:
+        from memctl.history import checkpoints
+
+        return checkpoints.load_all(home(self._caller))
+
+    @_public
+    def rewind(
+        self,
+        name: str | None = None,
+        *,
+        steps: int | None = None,
+        run: str | None = None,
+        dry_run: bool = False,
+        previewed: Rewind | None = None,
+        reason: str | None = None,
+    ) -> Rewind:
+        """With `previewed`, the result of a dry run, it does exactly that or nothing."""
+        from memctl.history import rewind
+
+        target = rewind.Target(name, steps, run)
+        return rewind.rewind(home(self._caller), target, dry_run, previewed, {"reason": reason})
+
+    @_public
+    def purge(
+        self,
+        path: str | None = None,
+        *,
+        all: bool = False,
+        dry_run: bool = False,
+        reason: str | None = None,
+    ) -> Purge:
+        """Erase a record, or the whole scope, for good."""
+        from memctl.history import purge
+
+        return purge.purge(home(self._caller), path, all, dry_run, {"reason": reason})
 
     @_public
     def context(self, *, budget: int | None = None) -> str:
@@ -181,11 +288,13 @@ class Store:
         return len(self.list())
 
     @_public
-    def list(self, **filters: Unpack[Filters]) -> Listing:
+    def list(
+        self, *, as_of: Time = None, turn: int | None = None, **filters: Unpack[Filters]
+    ) -> Listing:
         """Records without their bodies, in order of path. `.held` counts what waits in review."""
         from memctl.recall import listing
 
-        return listing.listing(self._caller, filters)
+        return listing.listing(self._caller, filters, as_of, turn)
 
 
 def _named(given: str | None, what: str) -> str | None:

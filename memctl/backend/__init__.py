@@ -65,6 +65,9 @@ class Backend(Protocol):
 
     def notes(self, folder: str) -> list[str]: ...
 
+    def names(self) -> list[str]:
+        """Everything that is stored for the scope, of any kind. `get` opens each."""
+
     def lock(self) -> AbstractContextManager[None]:
         """Keep other writers out. Every commit happens inside this."""
 

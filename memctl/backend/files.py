@@ -86,6 +86,15 @@ class FileBackend:
     def notes(self, folder: str) -> list[str]:
         return sorted(self.folder.names(folder))
 
+    def names(self) -> list[str]:
+        found = []
+        for place, folders, files in os.walk(top := self.folder.path()):
+            links = [name for name in folders if os.path.islink(f"{place}/{name}")]
+            found += [
+                f"{place}/{name}"[len(top) + 1 :].replace(os.sep, "/") for name in files + links
+            ]
+        return found
+
     @contextmanager
     def lock(self) -> Iterator[None]:
         """A scope that does not exist has no lock yet, so that a refused write creates nothing."""

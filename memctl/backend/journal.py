@@ -44,8 +44,9 @@ def run(folder: Folder, steps: Sequence[Step]) -> None:
         folder.write(_PLAN, json.dumps(plan).encode())
         for number, step in enumerate(steps):
             # Whatever would stop a rename has to show now, while giving up is still possible.
-            parent = os.path.dirname(folder.path(step.name))
+            parent = folder.path(step.name.rpartition("/")[0])
             if step.data is not None:
+                folder.path(step.name)
                 folder.make(step.name.rpartition("/")[0])
                 folder.write(f"{_STAGED}{number}", step.data)
             if os.path.isdir(parent) and not os.access(parent, os.W_OK):

@@ -16,17 +16,17 @@ from contextlib import suppress
 from memctl.backend.disk import READ_CAP, Folder
 from memctl.errors import MemctlError
 from memctl.model import times
-from memctl.model.names import fold
-from memctl.model.revision import DAMAGED, Revision, digest
+from memctl.model.revision import DAMAGED, Revision, path_key
 
 HISTORY = ".history"
 _NAME = re.compile(r"([0-9]{1,12})-([0-9a-f]{16})\.txt")
-_TYPES = {"number": int, "step": int, "turn": int, "splice": list, "inputs": list}
+_TYPES = {"number": int, "step": int, "turn": int, "splice": list, "inputs": list, "erased": list}
 
 
 def file_name(revision: Revision) -> str:
     number = revision.number
-    return f"{_home(revision.path)}/{number // 100}/{number}-{revision.version}.txt"
+    home = f"{HISTORY}/{revision.key or path_key(revision.path)}"
+    return f"{home}/{number // 100}/{number}-{revision.version}.txt"
 
 
 def serialise(revision: Revision, text: str) -> bytes:
@@ -61,12 +61,12 @@ def history(folder: Folder, path: str | None) -> Iterator[Revision]:
         known = path or ""
         for number, version in _names(folder, home):
             revision = _read(folder, home, number, version, known)
-            known = revision.path
+            known = revision.path or known
             yield revision
 
 
 def _home(path: str) -> str:
-    return f"{HISTORY}/{digest(fold(path))[:20]}"
+    return f"{HISTORY}/{path_key(path)}"
 
 
 def _names(folder: Folder, home: str) -> Iterator[tuple[int, str]]:
@@ -89,8 +89,8 @@ def _read(folder: Folder, home: str, number: int, version: str, path: str) -> Re
             if revision.splice:
                 at, start, end = map(int, revision.splice)
                 revision = revision._replace(splice=(at, start, end))
-            if revision.inputs:
-                revision = revision._replace(inputs=tuple(map(str, revision.inputs)))
-            if file_name(revision) == name:
+            inputs, erased = (tuple(map(str, fields.get(key, ()))) for key in ("inputs", "erased"))
+            revision = revision._replace(inputs=inputs or None, erased=erased or None)
+            if file_name(revision) == name and not (revision.key and revision.path):
                 return revision
-    return Revision(path, version, number, op=DAMAGED)
+    return Revision(path, version, number, op=DAMAGED, key=home.rpartition("/")[2])

@@ -15,7 +15,8 @@ from memctl.errors import InvalidArgument, MemctlError, from_os_error
 COMMANDS = {
     "Records": ("records", "remember put read list edit append move delete"),
     "Recall": ("recall", "context"),
-    "Curation": ("curation", "review"),
+    "History": ("history", "log diff blame restore checkpoint rewind purge"),
+    "Curation": ("curation", "review archive"),
     "Set-up": ("setup", "init doctor index hook"),
 }
 _FREE_TEXT = ("remember",)  # their argument may start with a dash, as a Markdown bullet does

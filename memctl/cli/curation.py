@@ -4,7 +4,7 @@ from typing import Annotated
 
 from typer import Argument
 
-from memctl.cli.options import Session, Str, Writer, flag
+from memctl.cli.options import Audited, RecordPath, Session, Str, Token, Writer, flag, required
 from memctl.errors import InvalidArgument
 from memctl.model import lines
 
@@ -40,6 +40,19 @@ def review_command(
     else:
         record = store.review_reject(id, reason=reason)
         screen.show(record.to_json(), f"rejected {lines.fields(id=id, path=record.path)}")
+
+
+def archive_command(
+    *, path: RecordPath, if_version: Token = None, options: Audited, session: Writer
+) -> None:
+    """Retire a record: it is kept, but no longer recalled. `restore` brings it back.
+
+    Example: memctl archive topics/old-ci.md --if-version TOKEN
+    """
+    store, screen = session
+    screen.written(
+        store.archive(path, if_version=required(if_version, path), **options), "archived"
+    )
 
 
 def _list(session: Session) -> None:

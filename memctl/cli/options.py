@@ -160,11 +160,14 @@ def free_text(words: list[str] | None, command: str) -> Str:
 def _audit(
     source: Annotated[Str, flag("--source", "TEXT", "Where the claim came from.", "Audit")] = None,
     reason: Annotated[Str, flag("--reason", "TEXT", "Why, for the history.", "Audit")] = None,
+    turn: Annotated[
+        int | None, flag("--turn", "N", "Your count of turns; it may not go down.", "Audit")
+    ] = None,
     redact: Annotated[
         bool, Option("--redact", help="Replace secrets with a marker.", rich_help_panel="Audit")
     ] = False,
 ) -> Audit:
-    return {"source": source, "reason": reason, "redact": redact}
+    return {"source": source, "reason": reason, "turn": turn, "redact": redact}
 
 
 Audited = Annotated[Audit, Group(_audit)]
@@ -191,6 +194,15 @@ def _metadata(
     importance: Annotated[
         float | None, flag("--importance", "NUMBER", "From 0 to 1.", "Metadata")
     ] = None,
+    ttl: Annotated[
+        Str, flag("--ttl", "SPAN", "Expire after 30d, 12h, 10turns; or never.", "Metadata")
+    ] = None,
+    expires: Annotated[
+        Str, flag("--expires", "DATE", "Expire at this date or time.", "Metadata")
+    ] = None,
+    cites: Annotated[
+        Many, flag("--cites", "FILE", "Go stale when this file changes.", "Metadata")
+    ] = None,
     audit: Audited,
 ) -> WriteOptions:
     labels = {key: value or "" for key, value in pairs(label).items()}
@@ -201,15 +213,22 @@ def _metadata(
         "labels": (labels | dict.fromkeys(unlabel or ())) or None,
         "pinned": pin,
         "importance": importance,
-        "ttl": None,
-        "expires": None,
-        "cites": None,
+        "ttl": ttl,
+        "expires": expires,
+        "cites": cites or None,
         "links": None,
         **audit,
     }
 
 
 Metadata = Annotated[WriteOptions, Group(_metadata)]
+
+
+Supersedes = Annotated[
+    Many, flag("--supersedes", "PATH@VERSION", "Retire that record in the same step.")
+]
+AsOf = Annotated[Str, flag("--as-of", "TIME", "As it was then: a time, a date, '2 days ago'.")]
+AtTurn = Annotated[int | None, flag("--turn", "N", "As it was at this turn.")]
 
 
 def _filters(

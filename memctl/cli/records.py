@@ -2,10 +2,12 @@
 
 from typing import Annotated
 
-from typer import Argument
+from typer import Argument, Option
 
 from memctl.cli import views
 from memctl.cli.options import (
+    AsOf,
+    AtTurn,
     Audited,
     Body,
     Filtered,
@@ -13,6 +15,7 @@ from memctl.cli.options import (
     Reader,
     RecordPath,
     Str,
+    Supersedes,
     Token,
     Writer,
     flag,
@@ -26,6 +29,7 @@ def remember_command(
     *,
     words: Annotated[list[str] | None, Argument(metavar="TEXT", help="The fact.")] = None,
     text: Body,
+    supersedes: Supersedes = None,
     options: Metadata,
     session: Writer,
 ) -> None:
@@ -39,14 +43,27 @@ def remember_command(
     if (given := free_text(words, "remember")) and text.body is not None:
         raise InvalidArgument("the text is given twice", "see `memctl remember --help`")
     fact = (text._replace(body=given) if given else text).read(store)
-    record = screen.overruling(lambda ok: store.remember(fact, **(options | {"false_alarm": ok})))
+    record = screen.overruling(
+        lambda ok: store.remember(
+            fact, supersedes=supersedes or (), **(options | {"false_alarm": ok})
+        )
+    )
     if record.status == "active" and not record.changed:
         screen.warn(f"{record.path} says this already, so nothing was changed")
     screen.written(record)
 
 
 def put_command(
-    *, path: RecordPath, if_version: Token = None, text: Body, options: Metadata, session: Writer
+    *,
+    path: RecordPath,
+    if_version: Token = None,
+    text: Body,
+    merge: Annotated[
+        bool, Option("--merge", help="If the version is stale, merge with what changed since.")
+    ] = False,
+    supersedes: Supersedes = None,
+    options: Metadata,
+    session: Writer,
 ) -> None:
     """Create a record, or replace its body.
 
@@ -58,18 +75,32 @@ def put_command(
     token, body = required(if_version, path), text.read(store)
     screen.written(
         screen.overruling(
-            lambda ok: store.put(path, body, if_version=token, **(options | {"false_alarm": ok}))
+            lambda ok: store.put(
+                path,
+                body,
+                if_version=token,
+                merge=merge,
+                supersedes=supersedes or (),
+                **(options | {"false_alarm": ok}),
+            )
         )
     )
 
 
-def read_command(path: RecordPath, session: Reader) -> None:
+def read_command(
+    *,
+    path: RecordPath,
+    version: Annotated[Str, flag("--version", "VERSION", "An earlier one, from the log.")] = None,
+    as_of: AsOf = None,
+    turn: AtTurn = None,
+    session: Reader,
+) -> None:
     """Print a record with its version.
 
     Example: memctl read preferences.md
     """
     store, screen = session
-    record = store.read(path)
+    record = store.read(path, version=version, as_of=as_of, turn=turn)
     views.show_record(screen, record)
     if record.status == "broken" and "bad encoding" in (record.problem or ""):
         screen.warnings.clear()
@@ -93,6 +124,8 @@ def list_command(
             "Filters",
         ),
     ] = None,
+    as_of: AsOf = None,
+    turn: AtTurn = None,
     session: Reader,
 ) -> None:
     """List records, one line each.
@@ -101,10 +134,10 @@ def list_command(
     """
     store, screen = session
     filters |= {"folder": under or path or filters["folder"], "status": status}
-    records = store.list(**filters)
+    records = store.list(as_of=as_of, turn=turn, **filters)
     views.show_listing(screen, records)
     defaulted = store._user_origin in ("config", "login") and not store.space
-    if not records and defaulted and not any(filters.values()):
+    if not records and defaulted and not any([as_of, turn, *filters.values()]):
         screen.warn(f"this is the memory of {store.user}, a default name; choose one with --user")
 
 
@@ -114,6 +147,9 @@ def edit_command(
     if_version: Token = None,
     old: Annotated[Str, flag("--old", "TEXT", "Literal text that occurs exactly once.")] = None,
     new: Annotated[Str, flag("--new", "TEXT", "What replaces it; may be empty.")] = None,
+    confirm: Annotated[
+        bool, Option("--confirm", help="It still holds, though a cited file changed.")
+    ] = False,
     resume: Annotated[
         Str, flag("--resume", "FILE", "Open the editor on the text kept from a refused save.")
     ] = None,
@@ -128,7 +164,7 @@ def edit_command(
     """
     store, screen = session
     named = [value for key, value in options.items() if key not in ("reason", "redact")]
-    if all(value is None for value in (old, new, *named)) and not (
+    if all(value is None for value in (old, new, confirm or None, *named)) and not (
         options["redact"] and if_version
     ):
         if not screen.interactive:
@@ -142,7 +178,12 @@ def edit_command(
     screen.written(
         screen.overruling(
             lambda ok: store.edit(
-                path, if_version=token, old=old, new=new, **(options | {"false_alarm": ok})
+                path,
+                if_version=token,
+                old=old,
+                new=new,
+                confirm=confirm,
+                **(options | {"false_alarm": ok}),
             )
         )
     )

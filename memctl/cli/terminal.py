@@ -9,7 +9,7 @@ from rich.text import Text
 
 from memctl.model import lines
 
-_WHOLE = ("version", "id")  # people copy these, so they are never folded or cut
+_WHOLE = ("version", "id", "time (UTC)")  # people copy these, so they are never folded or cut
 
 
 def table(title: str, columns: Sequence[str], rows: Iterable[Sequence[str]]) -> None:

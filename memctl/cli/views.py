@@ -7,7 +7,18 @@ from memctl.model import lines
 from memctl.model.record import Listing, Record
 
 RECORD_HEADER = f"Memory record ({lines.NOTICE}):"
-_SHOWN = ("id", "problem", "conflict", "stale", "pinned", "importance", "expires", "ttl", "source")
+_SHOWN = (
+    "id",
+    "problem",
+    "conflict",
+    "stale",
+    "pinned",
+    "importance",
+    "expires",
+    "ttl",
+    "turn",
+    "source",
+)
 
 
 def show_record(screen: Screen, record: Record) -> None:
@@ -17,6 +28,7 @@ def show_record(screen: Screen, record: Record) -> None:
     facts |= {"kind": record.kind, "provenance": record.provenance}
     more: dict[str, object] = {"status": None if record.status == "active" else record.status}
     more |= {key: getattr(record, key) for key in _SHOWN}
+    more["cites"] = " ".join(map(lines.word, record.cites or ()))
     more["labels"] = " ".join(f"{lines.word(k)}={lines.word(v)}" for k, v in record.labels.items())
     facts |= {key: "true" if value is True else str(value) for key, value in more.items() if value}
     facts = {key: lines.one_line(value) for key, value in facts.items()}

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from memctl.core.cites import Project
 from memctl.core.scope import Scope
 from memctl.errors import InvalidArgument, InvalidRecord, TooLarge
 from memctl.model import times, yamltext
@@ -53,13 +54,28 @@ def apply(scope: Scope, base: Document, options: WriteOptions, body: str | None)
             merged = base.meta.get(key, {}) | dict(value)
             kept = {name: entry for name, entry in merged.items() if entry not in (None, [], ())}
             fields[key] = _checked(scope, key, kept) or None
+        elif key == "cites":
+            files = [value] if isinstance(value, str) else list(value)
+            kept = {} if "" in files or not files else base.meta.get(key, {})
+            fields[key] = kept | Project(scope.caller).cite(filter(None, files)) or None
         elif key in _REMOVABLE and (
             value == "" or (key in ("ttl", "expires") and value == "never")
         ):
             fields[key] = None
         else:
             fields[key] = None if value is False else _checked(scope, key, value)
+    if fields.keys() & {"ttl", "expires"}:  # either one is the record's new lifetime
+        fields = {"ttl": None, "expires": None} | fields
+    if (fields.get("expires") or "never") <= times.stamp(times.now()):
+        scope.caller.warn(f"{fields['expires']} has passed, so the record will not be recalled")
     return base.changed(fields, body)
+
+
+def confirmed(scope: Scope, document: Document) -> Document:
+    """`document`, vouched for against the files that it cites as they are now."""
+    if cites := document.meta.get("cites"):
+        return document.changed({"cites": Project(scope.caller).renewed(cites) or None})
+    return document
 
 
 def _checked(scope: Scope, key: str, value: Any) -> Any:

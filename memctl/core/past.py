@@ -2,24 +2,35 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 
 from memctl.core.scope import Scope
 from memctl.core.state import State
+from memctl.errors import MemctlError, NotFound, shell_word
+from memctl.model.names import fold
 from memctl.model.revision import Revision
+
+_SHORTEST_PREFIX = 4
 
 
 class Past:
-    """The revisions at one path, newest first."""
+    """The revisions at one path, newest first. A hand edit that is not yet saved is the first."""
 
-    def __init__(self, scope: Scope, path: str) -> None:
-        self.scope = scope
-        self.revisions = list(scope.backend.history(path))
+    def __init__(self, scope: Scope, path: str, saved: Iterable[Revision] | None = None) -> None:
+        self.scope, self.path = scope, path
+        self.now = State.load(scope, path)
+        self.saved = list(scope.backend.history(path) if saved is None else saved)
+        self.revisions = sorted(self.saved, key=lambda revision: revision != self.now.head)
+        if self.now.edited:
+            self.revisions.insert(0, self.now.as_revision(scope.backend.clock()))
         self.by_version = {revision.version: revision for revision in self.revisions}
         self._last: tuple[str, str] | None = None  # spares a walk when texts are read in order
 
     def text(self, revision: Revision) -> str | None:
         """The whole text. None for a deletion, or where history has lost a part of it."""
+        if revision.version == self.now.version:
+            return self.now.stored.text if self.now.stored else None
         chain = [revision]
         while chain[-1].splice and not (self._last and self._last[0] == chain[-1].version):
             parent = self.by_version.get(chain[-1].parent or "")
@@ -38,6 +49,8 @@ class Past:
         return text
 
     def state(self, revision: Revision) -> State:
+        if revision.version == self.now.version:
+            return self.now
         return State.of(self.scope, revision, self.text(revision))
 
     def at_version(self, version: str | None) -> State | None:
@@ -46,3 +59,73 @@ class Past:
 
     def states(self) -> Iterator[State]:
         return map(self.state, self.revisions)
+
+
+class Pasts:
+    """The pasts of several paths, loaded as they are needed."""
+
+    def __init__(self, scope: Scope) -> None:
+        self.scope = scope
+        self.loaded: dict[str, Past] = {}
+        self.nameless: list[Revision] = []  # tombstones of records whose path was their text
+
+    @classmethod
+    def whole(cls, scope: Scope) -> Pasts:
+        """Every path that has or had a record, apart from files that cannot be opened."""
+        pasts = cls(scope)
+        saved: dict[str, list[Revision]] = {}
+        for revision in scope.backend.history():
+            if revision.path:
+                saved.setdefault(fold(revision.path), []).append(revision)
+            else:
+                pasts.nameless.append(revision)
+        paths = {key: revisions[0].path for key, revisions in saved.items()}
+        paths |= {fold(path): path for path in scope.backend.stamps()}
+        for key, path in paths.items():
+            with suppress(MemctlError, OSError):
+                pasts.loaded[key] = Past(scope, scope.clean(path), saved.get(key, ()))
+        return pasts
+
+    def at(self, path: str) -> Past:
+        if (key := fold(path)) not in self.loaded:
+            self.loaded[key] = Past(self.scope, self.scope.clean(path))
+        return self.loaded[key]
+
+    def state(self, revision: Revision) -> State:
+        return self.at(revision.path).state(revision)
+
+    def revisions(self) -> list[Revision]:
+        return [revision for past in self.loaded.values() for revision in past.revisions]
+
+    def lineage(self, path: str) -> list[Revision]:
+        """Newest first: the record at `path` through all its moves, and any that ended there."""
+        past, seen, waiting = self.at(path), {fold(path)}, [path]
+        while waiting:
+            for other in {r.moved for r in self.at(waiting.pop()).revisions if r.moved}:
+                if fold(other) not in seen:
+                    seen.add(fold(other))
+                    waiting.append(other)
+        ordered = sorted(self.revisions(), key=order)
+        last = {revision.record: revision for revision in ordered}
+        wanted = {name for name, revision in last.items() if fold(revision.path) == fold(path)}
+        wanted |= {revision.record for revision in past.revisions[:1]}
+        unnamed = [
+            revision for revision in past.revisions if not (revision.record and revision.path)
+        ]
+        named = [r for r in reversed(ordered) if r.record and r.path and r.record in wanted]
+        return sorted(named + unnamed, key=order, reverse=True)
+
+    def find(self, path: str, version: str) -> Revision:
+        """The revision that `version`, or its unambiguous start, names."""
+        version = version.strip().lower()
+        known = {r.version: r for r in [*self.lineage(path), *self.at(path).revisions] if r.path}
+        found = [revision for name, revision in known.items() if name.startswith(version)]
+        if len(found) != 1 or len(version) < _SHORTEST_PREFIX:
+            hint = f"run `memctl log {shell_word(path)}` for its versions"
+            raise NotFound(f"{path} has no such version in its history", hint)
+        return found[0]
+
+
+def order(revision: Revision) -> tuple[int, bool, int]:
+    """Oldest first. Steps rise along every chain of parents, whatever the clock did."""
+    return revision.step, revision.digest is not None, revision.number

@@ -31,6 +31,8 @@ class Proposed(NamedTuple):
     text: str | None  # None deletes the record
     op: str
     moved: str | None = None
+    record: str | None = None
+    inputs: str | None = None  # versions, separated by spaces
 
 
 class Proposal(NamedTuple):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from memctl.core import proposals
+from memctl.core.cites import Project
 from memctl.core.scope import Scope
 from memctl.core.state import State, describe
 from memctl.errors import NotFound, shell_word
@@ -17,7 +18,13 @@ def read(scope: Scope, path: str) -> Record:
     if state.is_live:
         if problem := trouble(state.record):
             scope.caller.warn(problem)
-        return state.record
+        project = Project(scope.caller)
+        if changed := project.changed(state.record):
+            confirm = f"memctl edit {shell_word(path)} --confirm --if-version {state.version}"
+            scope.caller.warn(
+                f"stale: {', '.join(changed)} changed or is gone. If this holds: `{confirm}`"
+            )
+        return project.marked(state.record)
     for proposal in reversed(proposals.load_all(scope)):
         if document := proposal.document(scope, path):
             from memctl import guards
@@ -63,14 +70,20 @@ def describe_change(state: State) -> str:
 def missing(state: State) -> NotFound:
     path, head = shell_word(state.path), state.head
     create = f"`memctl put {path} --if-version new` creates it"
+    restore = f"`memctl restore {path}` brings it back"
     if state.stored:
         record = state.record
         when = (
             f"at {record.expires}" if record.expires else f"{record.ttl} after turn {record.turn}"
         )
-        return NotFound(f"{state.path} expired {when}", f"{create} anew")
+        return NotFound(f"{state.path} expired {when}", f"{restore}; {create} anew")
     if head is None:
         return NotFound(f"there is no record at {state.path}", f"run `memctl list`; {create}")
+    if head.erased:
+        how = describe_change(state).removeprefix("changed ")
+        return NotFound(f"{state.path or 'the record'} was purged {how}", f"{create} anew")
+    if head.digest and not state.edited:
+        return NotFound(f"history has lost that text of {state.path}", "run `memctl doctor`")
     if head.moved and not state.edited:
         message = f"{state.path} was moved to {head.moved} by {head.actor}"
         return NotFound(message, f"run `memctl read {shell_word(head.moved)}`")
@@ -79,4 +92,4 @@ def missing(state: State) -> NotFound:
             f"there is no record at {state.path}", f"try `memctl read {shell_word(head.path)}`"
         )
     how = "outside memctl" if state.edited else describe_change(state).removeprefix("changed ")
-    return NotFound(f"{state.path} was deleted {how}", f"{create} anew")
+    return NotFound(f"{state.path} was deleted {how}", f"{restore}; {create} anew")

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 
 from memctl import guards
 from memctl.core import metadata
 from memctl.core.read import describe_change, missing
 from memctl.core.scope import Scope
 from memctl.core.state import State
-from memctl.core.write import Change, Plan, identity, secret_error, write
+from memctl.core.write import Change, Plan, secret_error, write
 from memctl.errors import (
     AmbiguousMatch,
     InvalidArgument,
@@ -27,9 +28,9 @@ from memctl.model.revision import NEW
 def expect(state: State, if_version: str, *, expired_too: bool = False) -> State:
     """`state`, if the caller's token is its token."""
     token, path = str(if_version).strip().lower(), shell_word(state.path)
+    if token == NEW and not state.is_live:
+        return state
     if not (state.is_live or (expired_too and state.stored)):
-        if token == NEW:
-            return state
         raise missing(state)
     if token != state.version:
         cause = "exists already" if token == NEW else "is not at that version"
@@ -40,7 +41,7 @@ def expect(state: State, if_version: str, *, expired_too: bool = False) -> State
 
 def existing(scope: Scope, path: str, if_version: str, *, expired_too: bool = False) -> State:
     state = State.load(scope, path)
-    if not (state.is_live or (expired_too and state.stored)):
+    if not state.is_live and if_version.strip().lower() == NEW:
         raise missing(state)
     return expect(state, if_version, expired_too=expired_too)
 
@@ -69,12 +70,72 @@ def _is_later(state: State, options: WriteOptions) -> bool:
     return turn is not None and (state.head is None or turn != state.head.turn)
 
 
-def put(scope: Scope, path: str, body: str, if_version: str, options: WriteOptions) -> Record:
+def put(
+    scope: Scope,
+    path: str,
+    body: str,
+    if_version: str,
+    merge: bool,
+    supersedes: Sequence[str],
+    options: WriteOptions,
+) -> Record:
     path, body = scope.clean(path), metadata.clean_text(scope, body)
 
     def plan() -> Plan:
-        state = expect(State.load(scope, path), if_version)
-        return Plan([revised(state, "put", replaceable(state), body, options)])
+        state = State.load(scope, path)
+        base = _merge_base(state, if_version) if merge else None
+        if base is None:
+            expect(state, if_version)
+        change = revised(
+            state, "put", metadata.confirmed(scope, base or replaceable(state)), body, options
+        )
+        if base and change.after:
+            from memctl.model.merge import merge_documents
+
+            hint = f"nothing was written; run `memctl read {shell_word(path)}` and redo your change"
+            change = change._replace(
+                after=merge_documents(base, change.after, readable(state), hint)
+            )
+        return superseding(change, supersedes)
+
+    return write(scope, plan, options)[0]
+
+
+def _merge_base(state: State, token: str) -> Document | None:
+    """What a stale token saw, if history has it and the present text may be shown."""
+    from memctl.core.past import Pasts
+
+    if token in (NEW, state.version) or not state.is_live or state.record.body is None:
+        return None
+    pasts = Pasts(state.scope)
+    seen = next((one for one in pasts.lineage(state.path) if one.version == token), None)
+    return pasts.state(seen).document if seen and seen.digest else None
+
+
+def superseding(change: Change, names: Sequence[str]) -> Plan:
+    """`change`, and in the same step the retirement of each PATH@VERSION."""
+    scope, retired = change.before.scope, {}
+    for name in [names] if isinstance(names, str) else names:
+        path, _, version = name.rpartition("@")
+        if not (path and version) or scope.clean(path) == change.before.path:
+            message = "--supersedes takes PATH@VERSION of another record"
+            raise InvalidArgument(message, "`memctl list` shows paths and versions")
+        old = existing(scope, scope.clean(path), version)
+        retired[old.path] = Change(
+            old, readable(old).changed({"status": "superseded"}), "supersede"
+        )
+    inputs = tuple(old.before.version or "" for old in retired.values()) or None
+    if inputs and change.before.is_live and any(not old.is_void for old in retired.values()):
+        change = change._replace(always=True)  # so that history says what it replaced
+    return Plan([change._replace(inputs=inputs), *retired.values()])
+
+
+def archive(scope: Scope, path: str, if_version: str, options: Audit) -> Record:
+    path = scope.clean(path)
+
+    def plan() -> Plan:
+        state = existing(scope, path, if_version)
+        return Plan([Change(state, readable(state).changed({"status": "archived"}), "archive")])
 
     return write(scope, plan, options)[0]
 
@@ -93,6 +154,7 @@ def edit(
     if_version: str,
     old: str | None,
     new: str | None,
+    confirm: bool,
     options: WriteOptions,
 ) -> Record:
     path = scope.clean(path)
@@ -106,6 +168,8 @@ def edit(
         if old is not None and new is not None:
             texts = metadata.clean_text(scope, old, "old text"), metadata.clean_text(scope, new)
             body = _replace_once(path, document.body, *texts)
+        if confirm or body is not None:
+            document = metadata.confirmed(scope, document)
         return Plan([revised(state, "edit", document, body, options)])
 
     return write(scope, plan, options)[0]
@@ -129,7 +193,9 @@ def rewrite(scope: Scope, path: str, text: str, if_version: str, options: Audit)
     after = Document(metadata.clean_text(scope, text), scope.limits)
 
     def plan() -> Plan:
-        return Plan([Change(expect(State.load(scope, path), if_version), after, "edit")])
+        state = expect(State.load(scope, path), if_version)
+        same = state.document is not None and state.document.body == after.body
+        return Plan([Change(state, after if same else metadata.confirmed(scope, after), "edit")])
 
     return write(scope, plan, options)[0]
 
@@ -194,7 +260,7 @@ def move(scope: Scope, path: str, to: str, if_version: str, options: Audit) -> R
         if target.is_live:
             hint = f"choose another path, or see what is there with `memctl read {shell_word(to)}`"
             raise VersionMismatch(f"{to} exists already", hint)
-        arrival = Change(target, readable(source), "move", path, identity(source), always=True)
+        arrival = Change(target, readable(source), "move", path, source.identity, always=True)
         return Plan([arrival, Change(source, None, "move", to)])
 
     return write(scope, plan, options)[0]

@@ -6,11 +6,11 @@ from datetime import datetime, timedelta
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from memctl.backend import Stored
+from memctl.backend import Clock, Stored
 from memctl.core import approvals
 from memctl.core.scope import Scope
 from memctl.errors import InvalidRecord, MemctlError
-from memctl.model import times
+from memctl.model import names, times
 from memctl.model.document import FIELDS, HELD, STAMPS, Document, has_merge_markers
 from memctl.model.record import Record, default_kind, default_summary
 from memctl.model.revision import OUTSIDE, Revision, derived_version, digest
@@ -112,6 +112,29 @@ class State:
         elif record.ttl and record.turn is None:
             record = record._replace(turn=(self.head.turn if self.head else None) or 0)
         return record
+
+    @property
+    def identity(self) -> str:
+        """Which record the path holds. It outlasts a delete, and leaves with a move."""
+        if self.head and self.head.record and not self.head.is_departure:
+            return self.head.record
+        return digest(names.fold(self.path), self.head.version if self.head else "")[:16]
+
+    def as_revision(self, clock: Clock) -> Revision:
+        """A hand edit, as history will have it."""
+        head = self.head
+        return Revision(
+            self.path,
+            self.version or "",
+            head.number + 1 if head else 1,
+            head.version if head else None,
+            self.identity,
+            max(clock.step, head.step if head else 0) + 1,
+            OUTSIDE,
+            times.stamp(self.time, exact=True),
+            turn=clock.turn,
+            digest=self.digest,
+        )
 
     @property
     def is_unreviewed(self) -> bool:

@@ -72,7 +72,7 @@ def transact(scope: Scope, prepare: Callable[[], tuple[Commit | None, T]]) -> T:
 
 def _prepare(scope: Scope, plan: Plan, options: Audit) -> tuple[Commit | None, list[Record]]:
     clock = scope.backend.clock()
-    author = plan.author or _author(scope, options, clock)
+    author = plan.author or author_of(scope, options, clock)
     notes = dict(plan.notes)
     changes, suspicions = [], []
     for change in plan.changes:
@@ -93,13 +93,15 @@ def _prepare(scope: Scope, plan: Plan, options: Audit) -> tuple[Commit | None, l
         return _hold(scope, real, author, suspicion, notes, clock)
     results = {c.before.path: c.before.record._replace(changed=False) for c in changes if c.is_void}
     commit = Commit(notes=notes) if notes else None
+    if author.turn is not None and author.turn > (clock.turn or 0):
+        commit = Commit(notes=notes, clock=clock._replace(turn=author.turn))
     if real:
         commit, written = _revise(scope, real, author, notes, clock)
         results |= {record.path: record for record in written}
     return commit, [results[change.before.path] for change in changes]
 
 
-def _author(scope: Scope, options: Audit, clock: Clock) -> Author:
+def author_of(scope: Scope, options: Audit, clock: Clock) -> Author:
     turn = options.get("turn")
     if turn is not None and (type(turn) is not int or not 0 <= turn < 10**15):
         raise InvalidArgument(
@@ -163,9 +165,10 @@ def _hold(
     clock: Clock,
 ) -> tuple[Commit, list[Record]]:
     proposed, said = [], []
-    for before, after, op, moved, *_ in changes:
+    for before, after, op, moved, record, inputs, _ in changes:
         base = before.version if before.is_live else None
-        proposed.append(Proposed(before.path, base, after.text if after else None, op, moved))
+        text, made_from = after.text if after else None, " ".join(inputs or ()) or None
+        proposed.append(Proposed(before.path, base, text, op, moved, record, made_from))
         said += [before.path, base or "", after.content if after else ""]
     proposal = Proposal(
         digest(*said)[:12],  # so that asking twice holds one change
@@ -188,37 +191,16 @@ def _hold(
 def capture(states: Sequence[State], clock: Clock) -> Commit:
     """The commit that records each hand edit among `states` as a revision of its own."""
     edited = [state for state in states if state.edited]
-    revisions = [_outside(state, clock.step) for state in edited]
+    revisions = [(state.as_revision(clock), _redacted(state)) for state in edited]
     step = max((revision.step for revision, _ in revisions), default=None)
     expected = {state.path: state.digest for state in edited}
     return Commit(expected, revisions, clock=Clock(step, clock.turn) if step else None)
 
 
-def _outside(state: State, step: int) -> tuple[Revision, str]:
-    head, text = state.head, state.stored.text if state.stored else ""
-    if state.document is None or state.verdict:
-        text = guards.redact_record(text, state.scope.limits)
-    revision = Revision(
-        state.path,
-        state.version or "",
-        head.number + 1 if head else 1,
-        head.version if head else None,
-        identity(state),
-        max(step, head.step if head else 0) + 1,
-        OUTSIDE,
-        times.stamp(state.time, exact=True),
-        turn=state.scope.backend.clock().turn,
-        digest=state.digest,
-    )
-    return revision, text
-
-
-def identity(state: State) -> str:
-    """Which record a path holds. It outlasts a delete, and leaves with a move."""
-    head = state.head
-    if head and head.record and not (head.moved and head.digest is None):
-        return head.record
-    return digest(names.fold(state.path), head.version if head else "")[:16]
+def _redacted(state: State) -> str:
+    text = state.stored.text if state.stored else ""
+    fit = state.document is not None and not state.verdict
+    return text if fit else guards.redact_record(text, state.scope.limits)
 
 
 def _revise(
@@ -241,7 +223,7 @@ def _revise(
             version,
             head.number + 1 if head else 1,
             head.version if head else None,
-            change.record or identity(change.before),
+            change.record or change.before.identity,
             step,
             change.op,
             times.stamp(now, exact=True),

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import unicodedata
+from collections.abc import Sequence
 
 from memctl import guards
 from memctl.core import metadata, records
@@ -18,7 +19,7 @@ _FOLDER = "topics"
 _SLUG_WORDS, _SLUG_CHARS = 6, 40
 
 
-def remember(scope: Scope, text: str, options: WriteOptions) -> Record:
+def remember(scope: Scope, text: str, supersedes: Sequence[str], options: WriteOptions) -> Record:
     text = metadata.clean_text(scope, text)
     if not text.strip():
         raise InvalidArgument("there is no text to remember", "see `memctl remember --help`")
@@ -29,10 +30,11 @@ def remember(scope: Scope, text: str, options: WriteOptions) -> Record:
     def plan() -> Plan:
         if path := _stated_in(scope, fact):
             state = State.load(scope, path)
-            return Plan([Change(state, state.document, "remember")])
+            return records.superseding(Change(state, state.document, "edit"), supersedes)
         state = _free_place(scope, text, fact)
-        return Plan(
-            [records.revised(state, "remember", metadata.blank(scope, state.path), text, options)]
+        blank = metadata.blank(scope, state.path)
+        return records.superseding(
+            records.revised(state, "remember", blank, text, options), supersedes
         )
 
     return write(scope, plan, options)[0]

@@ -10,7 +10,7 @@ from memctl.core.past import Past
 from memctl.core.proposals import Proposal, Proposed
 from memctl.core.scope import Scope
 from memctl.core.state import State
-from memctl.core.write import Change, Plan, identity, write
+from memctl.core.write import Change, Plan, write
 from memctl.errors import InvalidRecord, MergeConflict, NotFound
 from memctl.index.entries import entries
 from memctl.model.document import HELD, RETIRED, Document
@@ -122,7 +122,5 @@ def _rebased(scope: Scope, proposal: Proposal, change: Proposed) -> Change:
         if not (base and after and state.is_live and state.document):
             raise MergeConflict(f"{change.path} has changed since this was proposed", hint)
         after = merge_documents(base, after, state.document, hint)
-    carried = (
-        identity(State.load(scope, scope.clean(change.moved))) if change.moved and after else None
-    )
-    return Change(state, after, change.op, change.moved, carried, always=True)
+    inputs = tuple((change.inputs or "").split()) or None
+    return Change(state, after, change.op, change.moved, change.record, inputs, always=True)

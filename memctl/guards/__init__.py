@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from contextlib import suppress
+from functools import lru_cache
 from typing import NamedTuple
 
 from memctl.errors import MemctlError
@@ -16,6 +17,7 @@ from memctl.model.yamltext import Value
 Part = tuple[str, str | None]  # what to call a text in a message, and the text
 
 SIZE, SECRET, INJECTION = "size", "secret", "injection"
+_SCREENED_CHARS = 1000
 
 
 class Verdict(NamedTuple):
@@ -60,6 +62,15 @@ def judge_record(path: str, document: Document) -> Verdict | None:
     ]
     header = ("front matter", document.unstamped_header)
     return judge(("body", document.body), *decoded, header, ("path", path))
+
+
+@lru_cache(maxsize=1024)
+def screened(text: str | None) -> str | None:
+    """A short text from history, which may have come in a clone, made fit to show."""
+    verdict = judge(("text", text[:_SCREENED_CHARS])) if text else None
+    if verdict and text:
+        return "[withheld]" if injections.find(text) else secrets.redact(text)[:_SCREENED_CHARS]
+    return text and text[:_SCREENED_CHARS]
 
 
 def redact_record(text: str, limits: Limits) -> str:

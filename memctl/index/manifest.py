@@ -42,8 +42,13 @@ def refresh(caller: Caller, listed: Mapping[str, list[Record]]) -> None:
         old = folder.read(NAME, 2**40)
         if not old or old[0].partition(b", ")[2] != ending:
             folder.make()
-            for name in folder.names():
-                if name.startswith(f"{NAME}."):  # left by a process that was killed
-                    folder.remove(name)
+            discard(caller.root, f"{NAME}.")  # left by a process that was killed
             start = f'{{"updated": "{times.stamp(times.now())}", '.encode()
             folder.replace(NAME, start + ending, durable=False)
+
+
+def discard(root: str, prefix: str = NAME) -> None:
+    folder = Folder(root, INDEX)
+    for name in folder.names():
+        if name.startswith(prefix):
+            folder.remove(name)

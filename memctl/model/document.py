@@ -31,7 +31,7 @@ FIELDS: dict[str, Callable[[Value], Any]] = {
     "ttl": values.ttl,
     "turn": values.whole,
     "source": values.text,
-    "cites": values.pairs,
+    "cites": values.cites,
     "links": values.links,
 }
 _PROSE = ("summary", "source")  # here " #41" is part of the sentence, not a comment
@@ -82,6 +82,8 @@ class Document:
         """Each key and value of the front matter as it reads once decoded, by top-level key."""
         found = []
         for key, item in self.items.items():
+            if key == "version" and re.fullmatch("[0-9a-f]{16}", str(item.value)):
+                continue  # now and then, a random one passes for a card number
             found += [(key, line) for line in _flatten(item.key, item.value)]
         return found
 
@@ -171,6 +173,12 @@ def _flatten(key: str, value: Value) -> list[str]:
         return [f"{key}: {value}"]
     entries = value.items() if isinstance(value, dict) else [(key, entry) for entry in value]
     return [key, *(line for entry in entries for line in _flatten(*entry))]
+
+
+def line_provenance(line: str) -> str | None:
+    """The label that a bullet carries, as in `- observed: text`."""
+    found = re.match(rf"(?i)\s*[-*+] ({'|'.join(PROVENANCES)}): ", line)
+    return found[1].lower() if found else None
 
 
 def unix_lines(text: str) -> str:

@@ -10,6 +10,7 @@ from memctl.model.names import fold
 
 NEW = "new"
 OUTSIDE = "outside"
+PURGE = "purge"
 DAMAGED = "damaged"  # the op of a stand-in for a revision that cannot be read
 
 
@@ -30,9 +31,15 @@ class Revision(NamedTuple):
     turn: int | None = None
     digest: str | None = None  # of the record's text; None where the record is gone
     moved: str | None = None  # the other path of a move
-    inputs: tuple[str, ...] | None = None  # PATH@VERSION of records that this one replaces
+    inputs: tuple[str, ...] | None = None  # the versions of other records that this one came from
     # (at, start, end): the stored text lacks the parent's text[start:end] at position `at`.
     splice: tuple[int, int, int] | None = None
+    erased: tuple[str, ...] | None = None  # on a purge's tombstone: the versions that it stands for
+    key: str | None = None  # on a tombstone that has no path: the path's hash
+
+    @property
+    def is_departure(self) -> bool:
+        return self.moved is not None and self.digest is None
 
     @property
     def actor(self) -> str:
@@ -43,6 +50,10 @@ class Revision(NamedTuple):
 
 def digest(*parts: str) -> str:
     return hashlib.sha256("\0".join(parts).encode(errors="surrogatepass")).hexdigest()[:32]
+
+
+def path_key(path: str) -> str:
+    return digest(fold(path))[:20]
 
 
 def fresh_version() -> str:

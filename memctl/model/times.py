@@ -55,6 +55,31 @@ def parse_time(text: str) -> datetime:
     return time
 
 
+def parse_span(given: str | datetime) -> tuple[datetime, datetime]:
+    """The first and last instant that a caller's time covers: a date is the whole day."""
+    if isinstance(given, datetime):
+        return (time := given.astimezone(UTC) if given.tzinfo else given.replace(tzinfo=UTC)), time
+    text = " ".join(given.lower().split())
+    today = now().replace(hour=0, minute=0, second=0, microsecond=0)
+    try:
+        if text == "now" or text.endswith(" ago"):
+            back = parse_ttl("0s" if text == "now" else re.sub("^an? ", "1 ", text[:-4]))
+            if isinstance(back, int):
+                raise ValueError("a time cannot be given in turns; use --turn")
+            return (time := now() - back), time
+        start = {"today": today, "yesterday": today - timedelta(1)}.get(text) or parse_time(text)
+    except ValueError as error:
+        hint = "write 2026-12-25, 2026-12-25T09:30:00Z or '2 days ago'; see `memctl log`"
+        raise InvalidArgument(str(error), hint) from None
+    clock = (
+        re.search(r"\d[t ]\d\d:?\d\d(:?\d\d)?([.,]\d)?", text)
+        if re.search(r":|\dt\d", text)
+        else None
+    )
+    seconds = _DAY if not clock else 0 if clock[2] else 1 if clock[1] else 60
+    return start, start + max(timedelta(seconds=seconds, microseconds=-1), timedelta())
+
+
 def _spelled_date(text: str) -> datetime:
     parts = re.findall(r"\d{1,4}(?=\D|$)|[^\W\d]+|\d+", text[:60].lower())
     parts = [part for part in parts if part not in ("st", "nd", "rd", "th", "of")]

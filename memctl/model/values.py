@@ -29,6 +29,11 @@ def pairs(value: Value) -> dict[str, str]:
     return {key: text(entry) for key, entry in value.items()}
 
 
+def cites(value: Value) -> dict[str, str]:
+    """Files with their hashes. A bare list has none yet, so it is stale until confirmed."""
+    return pairs(value) if isinstance(value, dict) else dict.fromkeys(texts(value), "")
+
+
 def labels(value: Value) -> dict[str, str]:
     """A mapping, or a list of `key=value` and bare tags."""
     if isinstance(value, dict):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from memctl.core.cites import Project
 from memctl.core.scope import Caller, recalled
 from memctl.errors import InvalidArgument
 from memctl.index.entries import Entry, entries
@@ -28,10 +29,10 @@ def context(caller: Caller, budget: int | None = None) -> str:
     closing = [lines.held_line(held)] if held else []
     if not active:
         return "\n".join([lines.NOTHING, *closing]) + "\n"
-    shown = [lines.INDEX_HEADER]
+    shown, project = [lines.INDEX_HEADER], Project(caller)
     room = budget - _size(*shown, *closing)
     for number, entry in enumerate(active, 1):
-        line = lines.manifest_line(entry.record)
+        line = lines.manifest_line(project.marked(entry.record))
         reserve = _size(_left_out(len(active))) if number < len(active) else 0
         if _size(line) + reserve > room:
             closing.append(_left_out(len(active) - number + 1))

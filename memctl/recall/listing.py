@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
+from datetime import datetime
 
 from memctl.core import proposals
+from memctl.core.cites import Project
 from memctl.core.read import trouble
 from memctl.core.scope import Caller, Scope, recalled
 from memctl.errors import InvalidArgument
@@ -20,15 +22,25 @@ WAITING = (*HELD, "withheld")
 _WARNINGS = 20
 
 
-def listing(caller: Caller, filters: Filters) -> Listing:
+def listing(
+    caller: Caller, filters: Filters, as_of: str | datetime | None, turn: int | None
+) -> Listing:
     wanted = matcher(filters)
-    result, listed = Listing(), {}
+    if as_of is not None or turn is not None:
+        from memctl.history.moments import Moment
+
+        moments = [Moment(scope, as_of, turn) for scope in recalled(caller)]
+        then = (
+            record for moment in moments for record in moment.scope.backend.view(moment.records)
+        )
+        return Listing(record._replace(body=None) for record in then if wanted(record))
+    result, listed, project = Listing(), {}, Project(caller)
     for scope in recalled(caller):
         found = entries(scope)
         records = listed[scope.name] = [entry.record for entry in found]
         result.held += count_held(scope, found)
         warn_about(scope, records)
-        result += filter(wanted, records)
+        result += map(project.marked, filter(wanted, records))
         if filters.get("status"):
             result += filter(wanted, (held.record(scope) for held in proposals.load_all(scope)))
     manifest.refresh(caller, listed)

@@ -1,0 +1,110 @@
+"""What changed between two revisions, and which revision each line came from."""
+
+from __future__ import annotations
+
+from difflib import unified_diff
+from typing import Any, NamedTuple
+
+from memctl import guards
+from memctl.core.past import Pasts
+from memctl.core.read import missing, trouble
+from memctl.core.scope import Scope
+from memctl.core.state import State
+from memctl.errors import InvalidRecord, shell_word
+from memctl.history.log import LogEntry, entry
+from memctl.model.document import line_provenance
+from memctl.model.merge import opcodes
+from memctl.model.revision import Revision
+
+
+class Diff(NamedTuple):
+    path: str
+    old: str | None  # versions
+    new: str
+    text: str  # unified; without the stamps that every write renews
+
+
+class Origin(NamedTuple):
+    line: int
+    text: str
+    provenance: str
+    revision: LogEntry
+
+    def to_json(self) -> dict[str, Any]:
+        own = {"line": self.line, "text": self.text, "provenance": self.provenance}
+        return own | self.revision.to_json()
+
+
+def diff(scope: Scope, path: str, old: str | None, new: str | None) -> Diff:
+    """From `old` to `new`. By default `new` is the present, and `old` is what came before `new`."""
+    path = scope.clean(path)
+
+    def look() -> Diff:
+        pasts = Pasts(scope)
+        if not (chain := _chain(pasts, path)):
+            raise missing(pasts.at(path).now)
+        after = pasts.find(path, new) if new else chain[0]
+        earlier = [revision for revision in chain if revision.step < after.step]
+        before = pasts.find(path, old) if old else next(iter(earlier), None)
+        names = [
+            f"{r.path}@{r.version}" if r and r.digest else "/dev/null" for r in (before, after)
+        ]
+        sides = [_shown(pasts.state(r)) if r else [] for r in (before, after)]
+        text = "\n".join(unified_diff(sides[0], sides[1], names[0], names[1], lineterm=""))
+        return Diff(path, before.version if before else None, after.version, text)
+
+    return scope.backend.view(look)
+
+
+def blame(scope: Scope, path: str) -> list[Origin]:
+    path = scope.clean(path)
+
+    def look() -> list[Origin]:
+        pasts = Pasts(scope)
+        now = pasts.at(path).now
+        if not now.is_live:
+            raise missing(now)
+        if now.record.body is None:
+            hint = f"see `memctl log {shell_word(path)}`"
+            raise InvalidRecord(trouble(now.record) or f"{path} cannot be served", hint)
+        lines: list[str] = []
+        origins: list[Revision] = []
+        for revision in reversed(_chain(pasts, path)):
+            state = pasts.state(revision)
+            if state.stored and not state.document:
+                continue  # a broken header hides the body for one revision
+            later = state.document.body.split("\n") if state.document else []
+            traced = [revision] * len(later)
+            for tag, start, end, new_start, new_end in opcodes(lines, later):
+                if tag == "equal":
+                    traced[new_start:new_end] = origins[start:end]
+            lines, origins = later, traced
+        entries = {revision: entry(revision) for revision in set(origins)}
+        return [
+            Origin(number, text, line_provenance(text) or now.record.provenance, entries[revision])
+            for number, (text, revision) in enumerate(zip(lines, origins, strict=True), 1)
+        ]
+
+    return scope.backend.view(look)
+
+
+def _chain(pasts: Pasts, path: str) -> list[Revision]:
+    """The states of the record at `path`, newest first. The gap that a move leaves is none."""
+    lineage = [r for r in pasts.lineage(path) if r.path and (r.digest or not r.moved)]
+    head = next(iter(pasts.at(path).revisions), None)
+    chain = [revision for revision in lineage if head and revision.record == head.record]
+    if head in chain:  # after a merge in git, a rival may sort above the revision that won
+        return chain[chain.index(head) :]
+    return chain
+
+
+def _shown(state: State) -> list[str]:
+    if state.stored is None:
+        return []
+    if state.document is None:
+        verdict = guards.judge(("file", state.stored.text[: 2 * state.scope.limits.record_bytes]))
+        if not verdict and len(state.stored.text) <= 2 * state.scope.limits.record_bytes:
+            return state.stored.text.removesuffix("\n").split("\n")
+    if state.document is None or state.verdict or state.record.id:
+        return [f"[{state.record.status}: {state.record.problem}]"]
+    return state.document.content.split("\n")

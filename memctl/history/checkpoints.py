@@ -1,0 +1,84 @@
+"""Named states of a scope. A checkpoint lists versions only, so it holds no text and no path."""
+
+from __future__ import annotations
+
+import json
+from typing import NamedTuple
+
+from memctl import guards
+from memctl.backend import Commit
+from memctl.core.past import Pasts
+from memctl.core.scope import Scope
+from memctl.core.write import capture, secret_error, transact
+from memctl.errors import (
+    InvalidPath,
+    InvalidRecord,
+    MemctlError,
+    NotFound,
+    VersionMismatch,
+    shell_word,
+)
+from memctl.model import times
+from memctl.model.names import clean_name, fold
+
+FOLDER = ".checkpoints"
+
+
+class Checkpoint(NamedTuple):
+    name: str
+    time: str
+    versions: list[str]
+
+
+def create(scope: Scope, name: str, replace: bool) -> Checkpoint:
+    note = _note(name)
+    if (verdict := guards.judge(("name", name))) and verdict.kind == guards.SECRET:
+        raise secret_error(verdict.reason)
+
+    def prepare() -> tuple[Commit, Checkpoint]:
+        for other in _names(scope):
+            if other != name and fold(other) == fold(name):
+                message = f"the name differs from {other} only in case or Unicode form"
+                raise InvalidPath(message, "choose another; `memctl checkpoint` lists them")
+            if other == name and not replace:
+                hint = (
+                    f"choose another name, or run `memctl checkpoint {shell_word(name)} --replace`"
+                )
+                raise VersionMismatch(f"checkpoint {name} exists already", hint)
+        states = [past.now for past in Pasts.whole(scope).loaded.values()]
+        versions = sorted(state.version for state in states if state.stored and state.version)
+        made = Checkpoint(name, times.stamp(times.now()), versions)
+        text = json.dumps({"time": made.time, "versions": versions}, indent=0) + "\n"
+        return capture(states, scope.backend.clock())._replace(notes={note: text}), made
+
+    return transact(scope, prepare)
+
+
+def load(scope: Scope, name: str) -> Checkpoint:
+    if (text := scope.backend.note(_note(name))) is None:
+        raise NotFound(f"there is no checkpoint {name}", "run `memctl checkpoint` to list them")
+    try:
+        fields = json.loads(text)
+        time = times.stamp(times.parse_time(fields["time"]))
+        return Checkpoint(name, time, [version.lower() for version in fields["versions"]])
+    except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
+        hint = "see `memctl log`, and rewind by --steps"
+        raise InvalidRecord(f"the file of checkpoint {name} is damaged", hint) from None
+
+
+def load_all(scope: Scope) -> list[Checkpoint]:
+    found = []
+    for name in _names(scope):
+        try:
+            found.append(load(scope, name))
+        except MemctlError as error:
+            scope.caller.warn(error.message)
+    return sorted(found, key=lambda checkpoint: checkpoint.time, reverse=True)
+
+
+def _names(scope: Scope) -> list[str]:
+    return [name[:-5] for name in scope.backend.notes(FOLDER) if name.endswith(".json")]
+
+
+def _note(name: str) -> str:
+    return f"{FOLDER}/{clean_name(name, 'checkpoint', InvalidPath)}.json"

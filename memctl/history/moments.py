@@ -1,0 +1,87 @@
+"""Records as they were at a time, at a turn or at a version."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from datetime import datetime
+from functools import cached_property
+
+from memctl.core.past import Past, Pasts
+from memctl.core.read import missing
+from memctl.core.scope import Scope
+from memctl.core.state import State, is_expired
+from memctl.errors import InvalidArgument, NotFound, shell_word
+from memctl.model import times
+from memctl.model.record import Record
+from memctl.model.revision import Revision
+
+
+class Moment:
+    """A point in one scope's past. What is not given is the present."""
+
+    def __init__(self, scope: Scope, as_of: str | datetime | None, turn: int | None) -> None:
+        if turn is not None and turn < 0:
+            raise InvalidArgument("a turn is zero or more", "see `memctl read --help`")
+        self.scope, self.given_turn = scope, turn
+        self.given_time = None if as_of is None else times.parse_span(as_of)[1]
+
+    def includes(self, revision: Revision) -> bool:
+        if self.given_turn is not None and (revision.turn or 0) > self.given_turn:
+            return False
+        return self.given_time is None or times.parse_time(revision.time) <= self.given_time
+
+    def newest(self, revisions: Iterable[Revision]) -> Revision | None:
+        return next(filter(self.includes, revisions), None)
+
+    @cached_property
+    def turn(self) -> int:
+        if self.given_turn is not None:
+            return self.given_turn
+        turns = (
+            revision.turn or 0
+            for revision in self.scope.backend.history()
+            if self.includes(revision)
+        )
+        return max(turns, default=0)
+
+    def record(self, state: State) -> Record:
+        record = state.record._replace(id=None)  # only the present can be reviewed
+        turn = self.turn if record.ttl and "turn" in record.ttl else None
+        expired = is_expired(record, self.given_time or times.now(), turn)
+        return record._replace(status="expired") if expired else record
+
+    def records(self) -> list[Record]:
+        pasts: Iterable[Past] = Pasts.whole(self.scope).loaded.values()
+        states = (past.state(found) for past in pasts if (found := self.newest(past.revisions)))
+        return sorted((self.record(s) for s in states if s.stored), key=lambda record: record.path)
+
+
+def read(
+    scope: Scope, path: str, version: str | None, as_of: str | datetime | None, turn: int | None
+) -> Record:
+    path = scope.clean(path)
+    if version is not None and (as_of is not None or turn is not None):
+        raise InvalidArgument("a version needs no time or turn", "see `memctl read --help`")
+    moment = Moment(scope, as_of, turn)
+
+    def look() -> Record:
+        pasts = Pasts(scope)
+        revision = pasts.find(path, version) if version is not None else None
+        # Before a record arrived at its path, it is found where it was then.
+        revision = (
+            revision
+            or moment.newest(pasts.at(path).revisions)
+            or moment.newest(pasts.lineage(path))
+        )
+        if revision is None:
+            if not (known := pasts.at(path).revisions) or known[-1].erased:
+                raise missing(State(scope, path, None, known[-1] if known else None))
+            hint = f"run `memctl log {shell_word(path)}` to see when it was written"
+            raise NotFound(f"there was no record at {path} yet", hint)
+        state = pasts.at(revision.path or path).state(revision)
+        record = moment.record(state)
+        if not state.stored or (record.status == "expired" and version is None):
+            raise missing(state)
+        return record
+
+    return scope.backend.view(look)
