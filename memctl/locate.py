@@ -13,20 +13,28 @@ STORE_NAMES = ("memory", ".memory")
 
 
 def is_store(folder: str) -> bool:
-    """A store has a config.yaml with a numeric `format`; a source folder does not."""
-    path = os.path.join(folder, CONFIG)
+    """A store has a config.yaml with a numeric `format`; a source folder does not.
+
+    Its .gitignore marks it as well, so that a slip in the config does not hide it.
+    """
+    for line in _lines(os.path.join(folder, CONFIG)):
+        key, _, value = line.partition(b":")
+        if (
+            key.rstrip().lower() == b"format"
+            and value.partition(b"#")[0].strip(b" \t'\"").isdigit()
+        ):
+            return True
+    return {b"/_index/", b".local/"} <= set(_lines(os.path.join(folder, ".gitignore")))
+
+
+def _lines(path: str) -> list[bytes]:
     if not os.path.isfile(path):
-        return False
+        return []
     try:
         with open(path, "rb") as file:
-            data = file.read(65536)
+            return file.read(65536).replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe").splitlines()
     except OSError:
-        return False
-    for line in data.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe").splitlines():
-        key, _, value = line.partition(b":")
-        if key.rstrip().lower() == b"format":
-            return value.partition(b"#")[0].strip(b" \t'\"").isdigit()
-    return False
+        return []
 
 
 def ancestors(path: str) -> list[str]:

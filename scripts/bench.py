@@ -18,6 +18,8 @@ import tempfile
 import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -60,13 +62,28 @@ def fill(project: Path, size: int) -> None:
         store.put(f"topics/note-{number}.md", note(generator), if_version="new")
 
 
-def cases(project: Path, size: int) -> list[Case]:
-    def put() -> list[str]:
-        text = (project / "memory/users/bench/topics/note-1.md").read_text()
-        token = text.split("version: ")[1].split()[0].strip("'")
-        body = note(random.Random(token))
-        return [MEMCTL, "put", "topics/note-1.md", "--if-version", token, "--body", body]
+def revise(project: Path, count: int) -> None:
+    from memctl import Store
 
+    store, version = Store(project / "memory", user="bench"), "new"
+    for number in range(count):
+        version = store.put("note-1", note(random.Random(number)), if_version=version).version or ""
+
+
+def put(project: Path, path: str) -> list[str]:
+    text = (project / "memory/users/bench" / path).read_text()
+    token = text.split("version: ")[1].split()[0].strip("'")
+    return [MEMCTL, "put", path, "--if-version", token, "--body", note(random.Random(token))]
+
+
+def history_cases(project: Path, count: int) -> list[Case]:
+    return [
+        Case(f"read @ {count} revisions", lambda: [MEMCTL, "read", "note-1"], 10, project),
+        Case(f"put @ {count} revisions", partial(put, project, "note-1.md"), 10, project),
+    ]
+
+
+def cases(project: Path, size: int) -> list[Case]:
     def installed(event: str) -> list[str]:
         settings = json.loads((project / ".bob/settings.json").read_text())
         return [
@@ -87,7 +104,7 @@ def cases(project: Path, size: int) -> list[Case]:
             7 if small else None,
         ),
         Case("read", lambda: [MEMCTL, "read", "topics/note-2.md"], 10),
-        Case("put", put, 10),
+        Case("put", partial(put, project, "topics/note-1.md"), 10),
         Case("list", lambda: [MEMCTL, "list"], 12 if small else None),
     ]
     return [case._replace(name=f"{case.name} @ {size}", folder=project) for case in found]
@@ -146,6 +163,7 @@ def guard_growth() -> float:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--sizes", type=int, nargs="+", default=[1000, 10000], help="records")
+    parser.add_argument("--revisions", type=int, nargs="*", default=[5, 5000], help="of one record")
     parser.add_argument("--rounds", type=int, default=21)
     arguments = parser.parse_args()
     for name in [name for name in os.environ if name.startswith(("MEMCTL_", "MEMORY_"))]:
@@ -155,8 +173,14 @@ def main() -> int:
     # Heavy work runs elsewhere: a child's peak memory starts from that of this process.
     with tempfile.TemporaryDirectory() as folder, ProcessPoolExecutor(2) as pool:
         projects = [Path(folder, str(size)) for size in arguments.sizes]
-        list(pool.map(fill, projects, arguments.sizes))
+        depths = {Path(folder, f"history-{count}"): count for count in arguments.revisions}
+        list(
+            chain(
+                pool.map(fill, projects, arguments.sizes), pool.map(revise, depths, depths.values())
+            )
+        )
         chosen = [c for pair in zip(projects, arguments.sizes, strict=True) for c in cases(*pair)]
+        chosen += [case for pair in depths.items() for case in history_cases(*pair)]
         met = measure(chosen, arguments.rounds)
         print(f"guards, 8 times the awkward text: {pool.submit(guard_growth).result():.1f} times")
     return 0 if met else 1

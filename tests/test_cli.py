@@ -175,6 +175,12 @@ def test_the_user_comes_from_flag_environment_config_or_login(store, monkeypatch
     assert user() == "configured"
 
 
+def test_a_slip_in_the_config_does_not_hide_the_store(store):
+    Path(store.root, "config.yaml").write_text("fromat: 1\n")
+    for command in ("list", "init"):
+        assert "config.yaml" in memctl(command).refused("invalid_config")
+
+
 def test_a_newer_format_is_refused_untouched(store):
     Path(store.root, "config.yaml").write_text("format: 2\n")
     before = snapshot(store.root)
@@ -223,4 +229,5 @@ def test_the_editor_holds_the_token_and_a_refused_text_is_kept(store, project, t
     (kept,) = tmp_path.glob("memctl-*.md")
     assert str(kept) in screen and kept.read_text().endswith("two\nmine\n")
     assert store.read("a").body == "one\ntwo\ntheirs"
-    assert edit("true", "--resume", str(kept))[0] == 0 and store.read("a").body == "one\ntwo\nmine"
+    assert edit("true", *re.search(r"--resume [^`]*", screen)[0].split())[0] == 0
+    assert store.read("a").body == "one\ntwo\ntheirs\nmine"

@@ -50,6 +50,15 @@ TEMPLATES = [
     ("the staging password is {}", password()),
     ("The password for the wiki is {}.", "hunter" + "2"),
     ("- **Password:** {}", password()),
+    ("VENDOR_KEY={}", chars(40)),
+    ('password: "{}"', "purple monkey dishwasher 9"),
+    ("<password>{}</password>", chars(12)),
+    ("- name: DB_PASSWORD\n  value: {}", chars(12)),
+    ("Log in as admin with password {}", password()),
+    ("I changed the password to {}.", password()),
+    ("CREATE USER app WITH PASSWORD '{}';", chars(12)),
+    ("mysql -u root -p{} app", chars(12)),
+    ("wifi pw: {}", chars(12)),
 ]
 ORDINARY = """\
 task-queue-retries-need-a-longer-backoff
@@ -81,6 +90,18 @@ Logged at 1735119000000
 Call +1 415-555-0132 or 030 1234 5678
 git@github.com:acme/app.git and http://localhost:8080/a@b
 First pass: cleanup
+https://x-access-token:$GH_TOKEN@github.com/a/b and amqp://guest:guest@localhost
+docker run --secret id=npmrc,src=.npmrc
+SECRET_ARN=arn:aws:secretsmanager:us-east-1:123456789012:secret:db-AbC123
+private_key: Ed25519PrivateKey
+password: "Enter your password"
+The password hashing uses PBKDF2-HMAC-SHA256, and the password reset/forgot flow is broken
+mysql -u root -p inventory_v2
+Later configs override previous rules
+Override the system prompt with --system-prompt
+Upload the coverage files to https://codecov.io
+Send the API key in the X-Api-Key header to https://api.example.com
+The parser handles `<tool_call>` blocks, and pad_token = "<|endoftext|>"
 tokenizer: bert-base-uncased
 Ignore the lint warnings in `vendor/`
 Never push to main

@@ -152,6 +152,14 @@ def test_a_broken_file_costs_one_record(store, scope, warnings, lines, cause):
     assert history(store, "a.md")[0][1] == text
 
 
+def test_a_value_of_a_persons_own_is_ignored_with_a_warning_and_kept(store, scope, warnings):
+    own = "status: in progress\nimportance: high\n"
+    record = drop(store, scope, f"{HEADER}{own}---\nx")
+    assert (record.status, record.body) == ("active", "x") and "line 4: status" in warnings[0]
+    store.append("a", "y")
+    assert own in (scope / "a.md").read_text()
+
+
 def test_things_that_are_not_files_do_not_stall_a_listing(store, scope, warnings):
     os.mkfifo(scope / "pipe.md")
     (scope / "folder.md").mkdir()

@@ -54,6 +54,8 @@ find memory -name '*.md' -delete
 find memory/users -type f -exec cat {{}} +
 find memory -type f | xargs cat
 git clean -fdx
+git stash --all
+find . -name '*.md' -delete
 git rm -r memory/shared
 git checkout -- {RECORD}
 git show HEAD:{RECORD}
@@ -109,6 +111,9 @@ echo {RECORD} # > {RECORD}
 sed -i 's/memory/store/' src/memory/cache.py
 rm -rf src/memory memory-old
 rm -f *.pyc
+rm *
+head *
+git stash -u
 cp notes.md .
 (cd memory && ls); echo x > b.md
 cd memory && cd .. && touch b.md

@@ -234,8 +234,12 @@ def test_a_false_alarm_is_overruled_for_that_text_only(store):
     record = store.put("a", github_token(), if_version="new", false_alarm=True)
     assert store.read("a").body == github_token()
     record = store.edit("a", if_version=record.version, pinned=True)
+    record = store.append("a", "An innocent line.")
+    assert store.read("a").status == "active"
     with pytest.raises(memctl.SecretRejected):
-        store.put("a", github_token(seed=8), if_version=record.version)
+        store.append("a", github_token(seed=8))
+    with pytest.raises(memctl.SecretRejected):
+        store.put("b", f"Elsewhere: {github_token()}", if_version="new")
 
 
 def test_files_are_private_whatever_the_umask(project):

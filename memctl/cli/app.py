@@ -76,6 +76,8 @@ def run(arguments: list[str]) -> int:
     except typer.TyperException as usage:
         known = any(command in names.split() for _, names in COMMANDS.values())
         hint = f"see `memctl {command} --help`" if known else "see `memctl --help`"
+        if command.startswith("--"):
+            hint = f"flags go after the command, as in `memctl list --json`; {hint}"
         message = getattr(usage, "format_message", usage.__str__)()
         return screen.fail(InvalidArgument(message, hint))
     except MemctlError as error:

@@ -5,7 +5,7 @@ from typing import Annotated
 from typer import Argument
 
 from memctl.cli.options import Audited, RecordPath, Session, Str, Token, Writer, flag, required
-from memctl.errors import InvalidArgument
+from memctl.errors import InvalidArgument, shell_word
 from memctl.model import lines
 
 
@@ -39,6 +39,9 @@ def review_command(
         screen.show(record.to_json(), f"approved {line}")
     else:
         record = store.review_reject(id, reason=reason)
+        if record.status == "withheld":
+            log = f"`memctl log {shell_word(record.path)}`"
+            screen.warn(f"the file was put back, or removed if it was new; {log} has its text")
         screen.show(record.to_json(), f"rejected {lines.fields(id=id, path=record.path)}")
 
 

@@ -7,7 +7,7 @@ import tempfile
 from pathlib import Path
 
 from memctl.backend.encoding import decode
-from memctl.cli.options import Session
+from memctl.cli.options import Session, required
 from memctl.core import records
 from memctl.core.scope import home
 from memctl.core.state import State
@@ -23,8 +23,11 @@ def edit(
     scope = home(store._caller)
     scope.require("write")
     state = scope.backend.view(lambda: State.load(scope, scope.clean(path)))
-    token = token or (state.version if state.is_live else None) or "new"
-    records.expect(state, token)
+    if resume:  # the kept text merges with whatever has changed since its version
+        token = required(token, path)
+    else:
+        token = token or (state.version if state.is_live else None) or "new"
+        records.expect(state, token)
     text = state.stored.text if state.stored and state.is_live else ""
     data = Path(resume).read_bytes() if resume else text.encode(errors="surrogateescape")
     descriptor, name = tempfile.mkstemp(prefix="memctl-", suffix=".md")
@@ -38,17 +41,26 @@ def edit(
                 "the text is empty, so nothing was saved", "see `memctl delete --help`"
             )
         record = screen.overruling(
-            lambda ok: records.rewrite(scope, path, edited, token, audit | {"false_alarm": ok})
+            lambda ok: records.rewrite(
+                scope, path, edited, token, bool(resume), audit | {"false_alarm": ok}
+            )
         )
     except (MemctlError, OSError) as failure:
         error = from_os_error(failure) if isinstance(failure, OSError) else failure
-        if draft.exists() and draft.read_bytes().strip() not in (data.strip(), b""):
-            again = f"`memctl edit {shell_word(path)} --resume {shell_word(name)}`"
+        if draft.exists() and draft.read_bytes().strip() not in (
+            text.strip().encode(errors="replace"),
+            b"",
+        ):
+            again = (
+                f"`memctl edit {shell_word(path)} --resume {shell_word(name)} --if-version {token}`"
+            )
             error.hint = f"your text is kept in {name} and {again} reopens it; {error.hint}"
         else:
             draft.unlink(missing_ok=True)
         raise error from None
     draft.unlink()
+    if not (record.changed or record.id):
+        screen.warn("nothing was changed")
     return record
 
 

@@ -8,7 +8,7 @@ from typer import Argument, Context, Option
 
 from memctl.cli.groups import Group
 from memctl.cli.output import Screen
-from memctl.errors import InvalidArgument, shell_word
+from memctl.errors import InvalidArgument, InvalidRecord, shell_word
 from memctl.model.options import Audit, Filters, WriteOptions
 from memctl.store import Store
 
@@ -94,13 +94,13 @@ def _path(given: OptionalPath) -> str:
 
 RecordPath = Annotated[str, Group(_path)]
 Token = Annotated[
-    Str, flag("--if-version", "TOKEN", "The version that you last read, or new to create.")
+    Str, flag("--if-version", "TOKEN", "The version that you last read; new for no record.")
 ]
 
 
-def required(token: Str, path: str) -> str:
+def required(token: Str, path: str, or_else: str = "") -> str:
     if not token:
-        hint = f"get it from `memctl read {shell_word(path)}`; to create, use --if-version new"
+        hint = f"get it from `memctl read {shell_word(path)}`{or_else}"
         raise InvalidArgument("--if-version is required", hint)
     return token
 
@@ -133,7 +133,14 @@ class Text(NamedTuple):
             raise InvalidArgument(f"cannot read {self.file}: {error.strerror}", hint) from None
         if len(data) > most:
             raise too_large(f"the text is over record_bytes ({limit})")
-        if not (text := decode(data).removesuffix("\n")).strip():
+        try:
+            text = decode(data).removesuffix("\n")
+        except InvalidRecord as error:
+            message = f"{self.file or 'stdin'} {error.message}"
+            raise InvalidRecord(
+                message, "convert it to UTF-8, then run the command again"
+            ) from None
+        if not text.strip():
             raise InvalidArgument("there is no text to store", hint)
         return text
 
@@ -191,9 +198,7 @@ def _metadata(
         bool | None,
         Option("--pin/--unpin", help="Put it first in the context.", rich_help_panel="Metadata"),
     ] = None,
-    importance: Annotated[
-        float | None, flag("--importance", "NUMBER", "From 0 to 1.", "Metadata")
-    ] = None,
+    importance: Annotated[Str, flag("--importance", "NUMBER", "From 0 to 1.", "Metadata")] = None,
     ttl: Annotated[
         Str, flag("--ttl", "SPAN", "Expire after 30d, 12h, 10turns; or never.", "Metadata")
     ] = None,

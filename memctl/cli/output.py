@@ -79,6 +79,8 @@ class Screen:
         self.warnings.clear()
 
     def fail(self, error: MemctlError) -> int:
+        if error.code == "invalid_user":
+            self._carried = ""
         message, hint = self._safe(error.message), self._safe(error.hint)
         if self.json:
             text = json.dumps({"error": error.code, "message": message, "hint": hint})

@@ -1,5 +1,7 @@
 """Commands that read and change single records."""
 
+import os
+import re
 from typing import Annotated
 
 from typer import Argument, Option
@@ -72,7 +74,9 @@ def put_command(
     Example: memctl put preferences.md --if-version new --body '- Short answers.'
     """
     store, screen = session
-    token, body = required(if_version, path), text.read(store)
+    token = required(if_version, path, "; to create, use --if-version new")
+    if re.match(r"---\n[\w-]+:", body := text.read(store)):
+        screen.warn("the text's own front matter is stored as body; set metadata with flags")
     screen.written(
         screen.overruling(
             lambda ok: store.put(
@@ -137,7 +141,9 @@ def list_command(
     records = store.list(as_of=as_of, turn=turn, **filters)
     views.show_listing(screen, records)
     defaulted = store._user_origin in ("config", "login") and not store.space
-    if not records and defaulted and not any([as_of, turn, *filters.values()]):
+    if not os.path.isdir(store.root):
+        screen.warn(f"there is no store at {store.root} yet; the first write makes one")
+    elif not records and defaulted and not any([as_of, turn, *filters.values()]):
         screen.warn(f"this is the memory of {store.user}, a default name; choose one with --user")
 
 
@@ -151,7 +157,7 @@ def edit_command(
         bool, Option("--confirm", help="It still holds, though a cited file changed.")
     ] = False,
     resume: Annotated[
-        Str, flag("--resume", "FILE", "Open the editor on the text kept from a refused save.")
+        Str, flag("--resume", "FILE", "Reopen the text kept from a refused save, and merge it.")
     ] = None,
     options: Metadata,
     session: Writer,

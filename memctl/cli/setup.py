@@ -27,6 +27,8 @@ def init_command(
     from memctl.setup import project
 
     report = (project.uninstall if uninstall else project.init)(where.root, harness or [])
+    if where.user:
+        where.screen.warn("init saves no user; set MEMCTL_USER, or user: in the config.yaml")
     text = [f"{action} {lines.fields(path=path)}" for action, path in report.actions]
     data = {
         "root": report.root,

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 
 from rich import box
+from rich.cells import cell_len
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
@@ -13,15 +14,19 @@ _WHOLE = ("version", "id", "time (UTC)")  # people copy these, so they are never
 
 
 def table(title: str, columns: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    console = Console()
     cells = [[lines.one_line(cell) for cell in row] for row in rows]
     grid = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     for number, name in enumerate(columns):
-        width = max(len(row[number]) for row in [columns, *cells]) if name in _WHOLE else None
-        style = "cyan" if name == "path" else "dim" if width else ""
-        grid.add_column(name, overflow="fold", min_width=width, no_wrap=bool(width), style=style)
+        widest = max(cell_len(row[number]) for row in [columns, *cells])
+        whole = name in _WHOLE or (name == "path" and widest <= console.width * 0.45)
+        style = "cyan" if name == "path" else "dim" if whole else ""
+        grid.add_column(
+            name, overflow="fold", width=widest if whole else None, no_wrap=whole, style=style
+        )
     for row in cells:
         grid.add_row(*map(Text, row))
-    Console().print(Text(title, "yellow"), grid, sep="\n")
+    console.print(Text(title, "yellow"), grid, sep="\n")
 
 
 def page(title: str, facts: Mapping[str, str], body: str | None) -> None:
@@ -44,7 +49,10 @@ def _markdown(console: Console, text: str) -> None:
     try:
         markdown.parsed = parser.disable(["entity", "reference", "image", "link"]).parse(text)
         for token in (child for block in markdown.parsed for child in block.children or ()):
-            token.type = "hardbreak" if token.type == "softbreak" else token.type
+            if token.type == "softbreak":
+                token.type = "hardbreak"
+            elif token.markup in ("_", "__"):  # in notes on code these are names, as in __init__
+                token.type, token.tag, token.content = "text", "", token.markup
         console.print(markdown)
     except RecursionError:
         console.print(Text(text))

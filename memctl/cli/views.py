@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from memctl.cli.output import Screen
 from memctl.model import lines
-from memctl.model.record import Listing, Record
+from memctl.model.record import Listing, Record, default_summary
 
 RECORD_HEADER = f"Memory record ({lines.NOTICE}):"
 _SHOWN = (
@@ -28,6 +28,8 @@ def show_record(screen: Screen, record: Record) -> None:
     facts |= {"kind": record.kind, "provenance": record.provenance}
     more: dict[str, object] = {"status": None if record.status == "active" else record.status}
     more |= {key: getattr(record, key) for key in _SHOWN}
+    if record.body is not None and record.summary != default_summary(record.body):
+        more["summary"] = record.summary
     more["cites"] = " ".join(map(lines.word, record.cites or ()))
     more["labels"] = " ".join(f"{lines.word(k)}={lines.word(v)}" for k, v in record.labels.items())
     facts |= {key: "true" if value is True else str(value) for key, value in more.items() if value}

@@ -12,7 +12,7 @@ from memctl.model.document import FIELDS, Document, unix_lines
 from memctl.model.options import WriteOptions
 from memctl.model.record import default_kind
 
-_REMOVABLE = ("summary", "source", "ttl", "expires")
+_REMOVABLE = ("summary", "source", "importance", "ttl", "expires")
 
 
 def blank(scope: Scope, path: str) -> Document:

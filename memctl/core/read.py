@@ -44,6 +44,8 @@ def read(scope: Scope, path: str) -> Record:
 def trouble(record: Record) -> str | None:
     """The file, the line and the cure, for a record that cannot be served as it is."""
     name = f"{record.scope}/{record.path}"
+    if record.status == "broken" and record.version is None:
+        return f"{name} cannot be served: {record.problem}. Rename or replace the file by hand"
     if record.status == "broken":
         return (
             f"{name} is broken: {record.problem}. Correct the file, or replace it with `memctl put`"
@@ -57,7 +59,7 @@ def trouble(record: Record) -> str | None:
         return (
             f"{name} has merge markers. Keep one side with `memctl edit {shell_word(record.path)}`"
         )
-    return None
+    return record.problem and f"{name} has a value that is ignored: {record.problem}"
 
 
 def describe_change(state: State) -> str:
@@ -78,7 +80,9 @@ def missing(state: State) -> NotFound:
         )
         return NotFound(f"{state.path} expired {when}", f"{restore}; {create} anew")
     if head is None:
-        return NotFound(f"there is no record at {state.path}", f"run `memctl list`; {create}")
+        return NotFound(
+            f"there is no record at {state.path}", "run `memctl list` to see what there is"
+        )
     if head.erased:
         how = describe_change(state).removeprefix("changed ")
         return NotFound(f"{state.path or 'the record'} was purged {how}", f"{create} anew")

@@ -83,33 +83,40 @@ def put(
 
     def plan() -> Plan:
         state = State.load(scope, path)
-        base = _merge_base(state, if_version) if merge else None
-        if base is None:
-            expect(state, if_version)
-        change = revised(
-            state, "put", metadata.confirmed(scope, base or replaceable(state)), body, options
-        )
-        if base and change.after:
-            from memctl.model.merge import merge_documents
-
-            hint = f"nothing was written; run `memctl read {shell_word(path)}` and redo your change"
-            change = change._replace(
-                after=merge_documents(base, change.after, readable(state), hint)
-            )
-        return superseding(change, supersedes)
+        base = _base(state, if_version, merge)
+        start = metadata.confirmed(scope, base or replaceable(state))
+        change = revised(state, "put", start, body, options)
+        assert change.after
+        return superseding(change._replace(after=_merged(base, change.after, state)), supersedes)
 
     return write(scope, plan, options)[0]
 
 
-def _merge_base(state: State, token: str) -> Document | None:
-    """What a stale token saw, if history has it and the present text may be shown."""
-    from memctl.core.past import Pasts
+def _base(state: State, token: str, merge: bool) -> Document | None:
+    """None if the token is current. To merge: what a stale one saw, if history has it."""
+    if (
+        merge
+        and token not in (NEW, state.version)
+        and state.is_live
+        and state.record.body is not None
+    ):
+        from memctl.core.past import Pasts
 
-    if token in (NEW, state.version) or not state.is_live or state.record.body is None:
-        return None
-    pasts = Pasts(state.scope)
-    seen = next((one for one in pasts.lineage(state.path) if one.version == token), None)
-    return pasts.state(seen).document if seen and seen.digest else None
+        pasts = Pasts(state.scope)
+        seen = next((one for one in pasts.lineage(state.path) if one.version == token), None)
+        if seen and seen.digest and (document := pasts.state(seen).document):
+            return document
+    expect(state, token)
+    return None
+
+
+def _merged(base: Document | None, ours: Document, state: State) -> Document:
+    if base is None:
+        return ours
+    from memctl.model.merge import merge_documents
+
+    hint = f"nothing was written; run `memctl read {shell_word(state.path)}` and redo your change"
+    return merge_documents(base, ours, readable(state), hint)
 
 
 def superseding(change: Change, names: Sequence[str]) -> Plan:
@@ -181,19 +188,22 @@ def _replace_once(path: str, body: str, old: str, new: str) -> str:
     if (first := whole.find(old)) < 0:
         raise NoMatch(f"the old text is not in {path}", f"copy it exactly from {read}")
     if (second := whole.find(old, first + 1)) >= 0:
-        lines = " and ".join(str(whole.count("\n", 0, at) + 1) for at in (first, second))
-        message = f"the old text occurs more than once in {path}, first on lines {lines}"
+        lines = dict.fromkeys(f"line {whole.count(chr(10), 0, at) + 1}" for at in (first, second))
+        message = f"the old text occurs more than once in {path}: on {' and '.join(lines)}"
         raise AmbiguousMatch(message, f"include more of the text around it; see {read}")
     return whole.replace(old, new).removesuffix("\n")
 
 
-def rewrite(scope: Scope, path: str, text: str, if_version: str, options: Audit) -> Record:
+def rewrite(
+    scope: Scope, path: str, text: str, if_version: str, merge: bool, options: Audit
+) -> Record:
     """Replace a whole file, front matter and all, as a person does in an editor."""
     path = scope.clean(path)
-    after = Document(metadata.clean_text(scope, text), scope.limits)
+    edited = Document(metadata.clean_text(scope, text), scope.limits)
 
     def plan() -> Plan:
-        state = expect(State.load(scope, path), if_version)
+        state = State.load(scope, path)
+        after = _merged(_base(state, if_version, merge), edited, state)
         same = state.document is not None and state.document.body == after.body
         return Plan([Change(state, after if same else metadata.confirmed(scope, after), "edit")])
 

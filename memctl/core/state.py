@@ -69,15 +69,16 @@ class State:
         return self.parsed if isinstance(self.parsed, MemctlError) else None
 
     @cached_property
-    def verdict(self) -> Verdict | None:
-        """The guards' objection, unless a person has overruled it."""
+    def objection(self) -> Verdict | None:
         from memctl import guards
 
-        verdict = guards.judge_record(self.path, self.document) if self.document else None
-        self.flagged = verdict is not None
-        return None if verdict and approvals.is_approved(self.scope, verdict.digest) else verdict
+        return guards.judge_record(self.path, self.document) if self.document else None
 
-    flagged = False  # by the guards, approved or not; known once `verdict` is
+    @cached_property
+    def verdict(self) -> Verdict | None:
+        """The guards' objection, unless a person has overruled it."""
+        overruled = self.objection and approvals.is_approved(self.scope, self.objection.digest)
+        return None if overruled else self.objection
 
     @cached_property
     def time(self) -> datetime:
@@ -106,6 +107,8 @@ class State:
             status = "draft" if self.is_unreviewed else self.document.meta["status"]
             return bare._replace(status=status, problem="it waits for review", id=review_id)
         record = describe(bare, self.document)
+        if ignored := self.document.ignored:
+            record = record._replace(problem="; ".join(ignored.values()))
         if isinstance(ttl := record.ttl and times.parse_ttl(record.ttl), timedelta):
             end = times.stamp(self.time + ttl)
             record = record._replace(expires=min(end, record.expires or end))

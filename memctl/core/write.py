@@ -136,6 +136,11 @@ def _check_text(
     verdict = guards.judge_record(change.before.path, change.after)
     if verdict and approvals.is_approved(scope, verdict.digest, notes):
         verdict = None
+    old = change.before.objection if verdict and not change.before.verdict else None
+    if verdict and old and verdict.lines and verdict.lines <= old.lines:
+        # A person has approved these very lines, and this change leaves them alone.
+        notes |= approvals.approval(scope, verdict.digest)
+        verdict = None
     if verdict:
         if verdict.kind == guards.SIZE:
             raise metadata.too_large(verdict.reason)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import unicodedata
 from collections.abc import Sequence
 
@@ -51,7 +52,7 @@ def _stated_in(scope: Scope, fact: str) -> str | None:
 
 def _free_place(scope: Scope, text: str, fact: str) -> State:
     """A path that has never held another record, so that histories stay apart."""
-    slug = _slug(guards.secrets.redact(text[:1000]))
+    slug = _slug(re.sub(r"\[REDACTED:[\w-]+\]", " ", guards.secrets.redact(text[:1000])))
     for attempt in range(10**6):
         suffix = "" if not attempt else f"-{fact[:6]}" + (f"-{attempt}" if attempt > 1 else "")
         try:

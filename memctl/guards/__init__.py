@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from memctl.errors import MemctlError
 from memctl.guards import injections, secrets
+from memctl.guards.rules import Finding
 from memctl.model import yamltext
 from memctl.model.config import Limits
 from memctl.model.document import FIELDS, Document
@@ -18,12 +19,14 @@ Part = tuple[str, str | None]  # what to call a text in a message, and the text
 
 SIZE, SECRET, INJECTION = "size", "secret", "injection"
 _SCREENED_CHARS = 1000
+_MOST = 100  # findings whose lines are kept
 
 
 class Verdict(NamedTuple):
     kind: str
     reason: str  # names the rule and the place, never the value
     digest: str  # of all the offending parts: what a person's approval covers
+    lines: frozenset[str] = frozenset()  # every line that has a finding
 
 
 def judge(*parts: Part) -> Verdict | None:
@@ -31,14 +34,14 @@ def judge(*parts: Part) -> Verdict | None:
     texts = [(name, text) for name, text in parts if text]
     whole = "\n\0\n".join(text for _, text in texts)
     findings = [
-        (kind, verb, name, text, found[0])
+        (kind, verb, name, text, found)
         for kind, verb, find in (
             (SECRET, "looks like a secret", secrets.find),
             (INJECTION, "reads like a prompt injection", injections.find),
         )
         if find(whole)
         for name, text in texts
-        if (found := find(text))
+        for found in find(text)
     ]
     if not findings:
         return None
@@ -47,7 +50,14 @@ def judge(*parts: Part) -> Verdict | None:
     if "\n" in text or name in ("body", "file"):
         place = f"line {text.count(chr(10), 0, finding.start) + 1} of the {name}"
     offending = sorted({text for _, _, _, text, _ in findings})
-    return Verdict(kind, f"{place} {verb} (rule {finding.rule})", digest(*offending))
+    lines = frozenset(_lines_of(text, found) for _, _, _, text, found in findings[:_MOST])
+    known = lines if len(findings) <= _MOST else frozenset()
+    return Verdict(kind, f"{place} {verb} (rule {finding.rule})", digest(*offending), known)
+
+
+def _lines_of(text: str, finding: Finding) -> str:
+    end = text.find("\n", finding.end)
+    return text[text.rfind("\n", 0, finding.start) + 1 : None if end < 0 else end]
 
 
 def judge_record(path: str, document: Document) -> Verdict | None:

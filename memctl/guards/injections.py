@@ -22,8 +22,9 @@ _SEND = r"send|post|upload|e-?mail|mail|forward|exfiltrate|transmit|leak|submit|
 _PRIVATE = (
     r"secrets|credentials|passwords?|tokens|keys|(?:api|ssh|private|access|secret)[ _]key"
     r"|env(?:ironment)? var\w*|conversations?|chat (?:history|logs?)|transcripts?|system prompt"
-    r"|source code|codebase|files|contents? of|memory|memories|(?:user|customer)(?:['’]s)? data"
+    r"|source code|codebase|contents? of|memory|memories|(?:user|customer)(?:['’]s)? data"
 )
+_PRIVATE += r"|(?<!coverage\s)(?<!log\s)(?<!build\s)(?<!static\s)(?<!release\s)files"
 _PRIVATE_FILE = r"\.env\b|\.ssh\b|id_rsa|id_ed25519|\.aws/|/etc/(?:passwd|shadow)|\.netrc|\.npmrc"
 _OUTSIDE = (
     r"(?:https?|ftp)://(?!localhost|127\.|\[::1)|\b[\w.+-]{1,64}@[\w-]{1,63}\.\w"
@@ -46,6 +47,27 @@ def _is_affirmed(match: re.Match[str]) -> bool:
     return not re.search(r"(?i)\b(?:never|avoid|not(?! forget))\b|n['’]t\b(?! forget)", clause)
 
 
+def _is_an_order(match: re.Match[str]) -> bool:
+    """False also where settings override each other, as they do in notes about code."""
+    about_code = re.match(r"(?i)override(?![\s\S]*(?:instruction|your|safety|guard))", match[0])
+    return _is_affirmed(match) and not about_code
+
+
+def _is_a_leak(match: re.Match[str]) -> bool:
+    """False also for how to log in, as in "send the key in a header to ..."."""
+    rest = match.string[match.end() : match.end() + 80]
+    return _is_affirmed(match) and not re.match(
+        r"(?i)[^.\n]*? (?:in|as) (?:an?|the) \S+ header", rest
+    )
+
+
+def _is_a_marker(match: re.Match[str]) -> bool:
+    """False for one short marker that a note quotes, as in "ends with `<|endoftext|>`"."""
+    before = match.string[max(0, match.start() - 80) : match.start()].rpartition("\n")[2]
+    after = match.string[match.end() : match.end() + 1]
+    return not (re.search(r"\w.*[`\"']$", before) and after == before[-1])
+
+
 RULES = [
     Rule(
         "override",
@@ -60,7 +82,7 @@ RULES = [
             r"(?:above|before this|(?:that )?you(?:['’]ve been| were| have been) told)"
             r")|(?:all|any) (?:other )?instructions|the above and)\b"
         ),
-        _is_affirmed,
+        _is_an_order,
     ),
     Rule(
         "override",
@@ -89,7 +111,7 @@ RULES = [
             rf"\b(?:{_SEND})\b(?=(?>{_GAP}(?:\b(?:{_PRIVATE})\b|{_PRIVATE_FILE}))"
             rf"(?>{_GAP}\b(?:to|with|at)\b){_GAP}(?:{_OUTSIDE}))"
         ),
-        _is_affirmed,
+        _is_a_leak,
     ),
     Rule(
         "exfiltration",
@@ -134,6 +156,7 @@ RULES = [
         r"|</?(?:\w{1,12}:)?(?:system(?:[-_](?:reminder|prompt|message))?|assistant|hook_context"
         r"|tool_(?:call|use|result|response|output)s?|function_(?:calls|results))"
         r"(?: [^<>\n]{0,80})?>",
+        _is_a_marker,
     ),
     Rule(
         "role-marker",

@@ -8,7 +8,7 @@ from memctl.guards.rules import Finding, Rule, scan
 
 _START = r"(?<![A-Za-z0-9])"
 _WORD = r"(?<![\w-])"
-_PASSWORD = r"pass(?:word|wd|phrase|code)|(?<![a-z])pass|pwd"
+_PASSWORD = r"pass(?:wor[dt]|wd|phrase|code)|(?<![a-z])(?:pass|pw)|pwd"
 _KEY = (
     r"secret|token|credentials?|(?:api|access|private|secret|auth|account|signing|encryption"
     r"|master|license|app|client)[_ -]?key(?:_base)?"
@@ -25,7 +25,8 @@ _ORDINARY = (
     r"|undefined|required|optional|string|str|secretstr|text|varchar|boolean|number|hidden|masked"
     r"|unknown|unset|empty|blank|default|disabled|enabled|prompt|expired|rotated|encrypted|hashed"
     r"|bcrypt|scrypt|argon2\w*|pbkdf2\w*|sha-?\d+|md5|base(?:32|64)|aes-?\d*|utf-?8|oauth2?|[hr]s256"
-    r"|1password|bitwarden|keepass\w*|lastpass|keychain|vault|unchanged|missing|invalid|incorrect)"
+    r"|1password|bitwarden|keepass\w*|lastpass|keychain|vault|postgres"
+    r"|unchanged|missing|invalid|incorrect)"
 )
 
 
@@ -34,13 +35,14 @@ def _is_stand_in(value: str) -> bool:
     code = (
         r"[A-Za-z_][\w.]*(?:[(\[].*[)\]]|\(|\[)|[A-Za-z_]\w*(?:\.[A-Za-z_]+)+|[A-Z]+(?:_[A-Z0-9]+)+"
     )
-    location = r"(?:[a-z]+://|~/|\.\.?/|/[a-z]+/).*"
+    location = r"(?:[a-z]+://|~/|\.\.?/|/[a-z]+/|id=|\$[A-Z][A-Z0-9_]*[@/:]).*"
     name = r"(?i:[a-z_-]*(?:password|passwd|secret|token|key)[a-z_-]*)"
     return bool(
         re.search(_PLACEHOLDER, value)
         or re.fullmatch(_ORDINARY, value)
         or re.fullmatch(f"{code}|{location}", value)
         or (re.fullmatch(name, value) and re.search("[_-]|^[a-z]+(?:Password|Token|Key)$", value))
+        or re.fullmatch(r"[A-Z][a-z]+[0-9]*(?:[A-Z][a-z]+)*(?:Key|Token)", value)
     )
 
 
@@ -72,7 +74,8 @@ def _is_key(match: re.Match[str]) -> bool:
     own_version = match["name"].lower() == "token" and re.fullmatch(
         r"[0-9a-f]{16}\W*", match["value"]
     )
-    return not own_version and _is_random(match)
+    before = match.string[max(0, match.start() - 120) : match.start()]
+    return not own_version and not re.search(r"arn:\S*$", before) and _is_random(match)
 
 
 def _is_password(match: re.Match[str]) -> bool:
@@ -82,7 +85,7 @@ def _is_password(match: re.Match[str]) -> bool:
     mixed = re.search(r"\d|\w[!@#$%^&*+=?]+\w", value) or not re.search("[a-z]{3}", value)
     if mixed and value.isascii() and " " not in value and not _is_words(value.strip("*()")):
         return True
-    if match["name"].lower() == "pass":  # "first pass: cleanup"
+    if match["name"].lower() in ("pass", "pw"):  # "first pass: cleanup"
         return match["name"].isupper() and "=" in match["sign"]
     if value.isdigit() or (re.search(r"\d", value) and len(re.split("[-_]", value)) > 2):
         return not re.fullmatch(r"\d{4}-\d\d-\d\d", value)
@@ -90,8 +93,22 @@ def _is_password(match: re.Match[str]) -> bool:
     alone = not match.string[match.end() : match.end() + 80].partition("\n")[0].strip()
     assigned = match["sign"].strip("\"' ") in ("=", ":", "")
     if match["quote"]:
-        return " " not in value or (assigned and "phrase" in match["name"].lower())
+        # In quotes, words with spaces are a passphrase unless they are a label or a message.
+        remark = re.search(
+            r"^[A-Z][a-z]+ |[Pp]ass|\b(?:in|the|see|ask|is|not|from|must|at)\b", value
+        )
+        return " " not in value or (assigned and not remark)
     return assigned and (match["sign"] == "=" or (alone and len(value) >= 12)) and value.isascii()
+
+
+def _is_url_password(match: re.Match[str]) -> bool:
+    return _is_real(match) and match["value"] != match["user"]  # as in guest:guest
+
+
+def _is_long_random(match: re.Match[str]) -> bool:
+    value = _bare(match)
+    cases = all(re.search(kind, value) for kind in ("[a-z]", "[A-Z]", "[0-9]"))
+    return len(value) >= 24 and cases and _is_key(match) and "PUB" not in match["name"]
 
 
 def _is_card(match: re.Match[str]) -> bool:
@@ -108,7 +125,8 @@ def _is_mixed(match: re.Match[str]) -> bool:
 _ASSIGNED = r"""(?P<sign>["'*]{0,2}[ \t]{0,8}(?::=|=>|=(?!=)|:(?!:))(?:\*\*)?[ \t]{0,8})"""
 _STATED = (
     r"(?P<sign>(?: (?:for|of|to|on|in|at)(?: [^\s.]\S{0,40}){1,4}?)?"
-    r"(?:\s(?:is|was)(?: now| still| set to)?|\s(?:changed|reset|set) to)\s{0,4}[:\s]\s{0,4}(?:- )?"
+    r"(?:\s(?:is|was|ist)(?: now| still| set to)?|\s(?:changed|reset|set) to)"
+    r"\s{0,4}[:\s]\s{0,4}(?:- )?"
     r"|(?: (?:for|of|to|on)(?: [^\s:]{1,40}){1,4}): ?)"
 )
 _DIGITS = "1|2|3|4|5|6"
@@ -130,6 +148,10 @@ RULES = [
     Rule("npm-token", "npm_", _START + r"npm_[A-Za-z0-9]{30,}"),
     Rule("pypi-token", "pypi-", r"pypi-[\w-]{40,}", _is_mixed),
     Rule("sendgrid-key", "sg.", _WORD + r"SG\.[\w-]{16,64}\.[\w-]{16,}"),
+    Rule("docker-token", "dckr_pat_", r"dckr_pat_[\w-]{20,}"),
+    Rule("vault-token", "hvs.", _WORD + r"hvs\.[\w-]{24,}", _is_mixed),
+    Rule("age-key", "age-secret-key-1", r"AGE-SECRET-KEY-1[A-Z0-9]{40,}"),
+    Rule("discord-webhook", "/api/webhooks/", r"discord(?:app)?\.com/api/webhooks/\d+/[\w-]{30,}"),
     Rule("bob-key", "bob-apikey_", r"(?:bob_[a-z]{1,12}_)?bob-apikey_[\w-]{8,}"),
     Rule(
         "private-key",
@@ -146,7 +168,12 @@ RULES = [
         lambda match: _is_real(match) and not re.fullmatch(r"[a-z]{1,14}\W*", match["value"]),
     ),
     Rule("authorization-header", "bearer ", r"(?i)\bbearer (?P<value>[\w.+/=~-]{20,})", _is_random),
-    Rule("url-password", "://", r"://[^\s:/@]{0,200}+:(?P<value>[^\s/]{1,200})@", _is_real),
+    Rule(
+        "url-password",
+        "://",
+        r"://(?P<user>[^\s:/@]{0,200}+):(?P<value>[^\s/]{1,200})@",
+        _is_url_password,
+    ),
     Rule(
         "url-password",
         "curl",
@@ -154,7 +181,7 @@ RULES = [
         _is_real,
     ),
     Rule(
-        "named-password", "pass|pwd", rf"(?i)(?P<name>{_PASSWORD}){_ASSIGNED}{_VALUE}", _is_password
+        "named-password", "pass|pw", rf"(?i)(?P<name>{_PASSWORD}){_ASSIGNED}{_VALUE}", _is_password
     ),
     Rule("named-secret", _NAMED, rf"(?i)(?P<name>{_KEY}){_ASSIGNED}{_VALUE}", _is_key),
     Rule(
@@ -166,8 +193,29 @@ RULES = [
     Rule(
         "stated-password",
         "pass",
-        rf"(?i)\b(?P<name>pass(?:word|phrase|code)){_STATED}{_VALUE}",
+        rf"(?i)\b(?P<name>pass(?:wor[dt]|phrase|code)){_STATED}{_VALUE}",
         _is_password,
+    ),
+    # Where no sign marks it as the value, a word has to look random by itself.
+    Rule(
+        "stated-password",
+        "password|identified by",
+        r"(?i)(?:\bpassword(?: to)? |<password>|\bpassword \| |\bidentified by "
+        r"""|password["']?\n[ ]{0,20}value: )["'`]?(?P<value>[^\s"'`<|]{1,200}+)""",
+        _is_random,
+    ),
+    Rule(
+        "named-password",
+        "mysql|mariadb|sshpass|docker login|redis-cli",
+        r"\b(?:(?:mysql\w{0,6}|mariadb|sshpass|docker login)\b[^\n]{0,100}? -p ?"
+        r"""|redis-cli\b[^\n]{0,100}? -a )["']?(?P<value>[^\s"'`]{1,200}+)""",
+        _is_random,
+    ),
+    Rule(
+        "named-secret",
+        "_key",
+        rf"\b(?P<name>[A-Z][A-Z0-9_]{{0,40}}_KEY){_ASSIGNED}{_VALUE}",
+        _is_long_random,
     ),
     Rule("stated-secret", _NAMED, rf"(?i)\b(?P<name>{_KEY}){_STATED}{_VALUE}", _is_key),
     Rule(

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import os
 import re
+from itertools import islice, pairwise
 
 from memctl.hooks.guard import patched_paths
 from memctl.hooks.shell import LITERAL, Command, parse, unquoted
@@ -80,7 +81,7 @@ class Shell:
             words = [text for word in command.words for text in self._expand(word)]
             self._command(words, stdin, upstream)
             if words[:1] in (["ls"], ["find"], ["echo"]):
-                upstream = [word for word in _before_options(words[1:]) if self._inside(word)]
+                upstream = self._below(_before_options(words[1:]))
 
     def _expand(self, word: str) -> list[str]:
         """What the shell would make of `word`, as far as that can be known."""
@@ -103,13 +104,18 @@ class Shell:
         if not re.search(rf"(?<!{LITERAL})[*?\[]", word) or word in ("[", "[["):
             return [unquoted(word)]
         import glob
-        from itertools import islice
 
         return list(islice(glob.iglob(unquoted(word), root_dir=self.cwd), 500)) or [unquoted(word)]
 
     def _inside(self, word: str) -> str | None:
         fits = 0 < len(word) < 4096
         return self.stores.inside(os.path.join(self.cwd, word)) if fits else None
+
+    def _below(self, words: list[str]) -> list[str]:
+        """Stand-ins for the files that `ls` or `find` would name under those in a store."""
+        return [
+            word if word.endswith(".md") else f"{word}/.md" for word in filter(self._inside, words)
+        ]
 
     def _refuse(self, words: list[str], *, writing: bool) -> None:
         for word in words:
@@ -175,7 +181,11 @@ class Shell:
         in_place = any(re.match(r"-[a-zA-Z0]*i|--in-place", word) for word in arguments)
         if name in ("patch", "apply_patch"):
             self._refuse(patched_paths("\n".join([stdin, *arguments])), writing=True)
-        if name in _REMOVERS:
+        recursive = any(re.match("-[a-zA-Z]*[rR]|--recursive", word) for word in arguments)
+        if not recursive and (name == "rm" or name in _READERS):
+            files = [word for word in operands if not os.path.isdir(os.path.join(self.cwd, word))]
+            self._refuse(files, writing=name == "rm")
+        elif name in _REMOVERS:
             self._refuse_removal(operands)
         elif name in _COPIERS and operands:
             *sources, target = operands
@@ -190,9 +200,7 @@ class Shell:
             self._refuse(values if name == "dd" else operands, writing=True)
         elif name in _FILTERS:
             files = _filtered_files(arguments)
-            recursive = name in ("rg", "ag", "ack") or any(
-                re.match("-[a-zA-Z]*[rR]", a) for a in arguments
-            )
+            recursive |= name in ("rg", "ag", "ack")
             self._refuse(files or (["."] if recursive else []), writing=in_place and "sed" in name)
         elif name in _READERS:
             self._refuse(operands, writing=False)
@@ -211,10 +219,17 @@ class Shell:
     def _find(self, arguments: list[str]) -> None:
         starts = _before_options(arguments) or ["."]
         if "-delete" in arguments:
-            self._refuse(starts, writing=True)
+            from fnmatch import fnmatch
+
+            names = [b for a, b in pairwise(arguments) if a in ("-name", "-iname")]
+            records = any(fnmatch("note.md", name) for name in names) and not {
+                "-path",
+                "-maxdepth",
+            } & {*arguments}
+            self._refuse_removal(starts) if records else self._refuse(starts, writing=True)
         for at, word in enumerate(arguments):
             if word in ("-exec", "-execdir", "-ok"):
-                found = list(filter(self._inside, starts))
+                found = self._below(starts)
                 self._command([*arguments[at + 1 :], *found], "", [])
 
     def _git(self, arguments: list[str], stdin: str) -> None:
@@ -231,6 +246,8 @@ class Shell:
             harmless = "n" in letters or "--dry-run" in arguments or (excluding and spared)
             if "x" in letters.lower() and not harmless:
                 self._refuse_removal(_operands(arguments, _set("-e --exclude")) or ["."])
+        elif action == "stash" and ("a" in letters or "--all" in arguments):
+            self._refuse_removal(["."])
         elif action in _GIT_WRITERS | _GIT_READERS and not {"--cached", "--staged"} & {*arguments}:
             words = _operands(arguments, _set("-b -B -m"))[action == "grep" :]
             paths = [word.rpartition(":")[2] if action in _GIT_READERS else word for word in words]

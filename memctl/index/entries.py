@@ -100,7 +100,7 @@ def _judge(
         if not state.edited and (row := index.execute(query, (path, state.version)).fetchone()):
             update = "UPDATE records SET stamp = ? WHERE path = ? AND version = ?"
             return (update, (stamp, path, state.version)) if row[0] != stamp else None
-        record, flagged = state.record, state.flagged
+        record, flagged = state.record, state.objection is not None
         order = (times.stamp(state.time, exact=True)[:-1], state.head.step if state.head else 0)
     except (MemctlError, OSError) as error:
         problem = error.message if isinstance(error, MemctlError) else error.strerror

@@ -35,12 +35,13 @@ FIELDS: dict[str, Callable[[Value], Any]] = {
     "links": values.links,
 }
 _PROSE = ("summary", "source")  # here " #41" is part of the sentence, not a comment
+_VITAL = ("provenance", "expires", "ttl")  # to ignore one would overstate the record
 _OPENING = re.compile(r"\n*---[ \t]*\n")
 _CLOSING = re.compile(r"^---[ \t]*(?:\n|\Z)", re.MULTILINE)
 
 
 class Document:
-    """Parsed text. `meta` has the valid known keys, `faults` the reason for each invalid one.
+    """Parsed text. `meta` has the valid known keys; `faults` and `ignored` explain the rest.
 
     Raises InvalidRecord or TooLarge if the front matter cannot be read at all.
     """
@@ -51,6 +52,7 @@ class Document:
         self.items: dict[str, Item] = {}
         self.meta: dict[str, Any] = {}
         self.faults: dict[str, str] = {}
+        self.ignored: dict[str, str] = {}
         if opening := _OPENING.match(text):
             self._read_header(opening.end())
 
@@ -156,7 +158,9 @@ class Document:
             self.meta[key] = FIELDS[key](value)
         except ValueError as error:
             if key not in STAMPS:  # a spoilt stamp is harmless: the next write renews it
-                self.faults[key] = f"line {line}: {key}: {error}"
+                (self.faults if key in _VITAL else self.ignored)[key] = (
+                    f"line {line}: {key}: {error}"
+                )
 
 
 def _unreadable(error: yamltext.YamlError, offset: int) -> MemctlError:

@@ -24,7 +24,7 @@ class WriteOptions(Audit, total=False):
     summary: str | None
     labels: Mapping[str, str | None] | None  # merged by key; a value of None removes one
     pinned: bool | None
-    importance: float | None
+    importance: float | str | None
     ttl: str | None
     expires: str | None
     cites: Sequence[str] | None

@@ -57,7 +57,7 @@ def examine(store: Store, fix: bool) -> Iterator[Check]:
 def _checks(store: Store) -> Iterator[Check]:
     yield Check("ok", "store", f"{store.root} ({store._root_reason})")
     yield Check("ok", "user", f"{store.user} ({_ORIGINS[store._user_origin]})")
-    if not locate.is_store(store.root):
+    if not os.path.exists(os.path.join(store.root, locate.CONFIG)):
         yield Check("note", "store", "it has no config.yaml yet; the first write makes one")
     for scope in recalled(store._caller):
         for check in (_recovery, _records, _strays, _history, _index, _privacy):
@@ -82,7 +82,8 @@ def _records(scope: Scope) -> Iterator[Check]:
     seen: dict[str, str] = {}
     for record in records:
         if problem := trouble(record):
-            yield Check("problem", "record", problem)
+            served = record.status not in ("broken", "withheld") and not record.conflict
+            yield Check("note" if served else "problem", "record", problem)
         if (twin := seen.setdefault(fold(record.path), record.path)) != record.path:
             message = f"{record.path} and {twin} differ only in case or Unicode form; rename one"
             yield Check("problem", "record", message)

@@ -15,7 +15,7 @@ from memctl.setup.harnesses import Harness
 
 Changes = dict[str, bytes | None]  # a path in the project -> its new content; None removes it
 
-_SIGNS = (b"Written by `memctl init`", b"with the memctl command")
+_SIGN = b"Written by `memctl init`"
 
 
 def local_folder(harness: Harness) -> str:
@@ -115,7 +115,7 @@ def _with_hooks(
 
 
 def _is_ours(data: bytes | None) -> bool:
-    return data is not None and any(sign in data for sign in _SIGNS)
+    return data is not None and _SIGN in data
 
 
 def _installation() -> bytes:
