@@ -82,6 +82,11 @@ class StorageError(MemctlError):
     exit_code = 1
 
 
+class ModelUnavailable(MemctlError):
+    code = "model_unavailable"
+    exit_code = 1
+
+
 class LockTimeout(StorageError):
     code = "lock_timeout"
 

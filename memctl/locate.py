@@ -89,6 +89,15 @@ def find_root(given: str | None = None, start: str | None = None) -> tuple[str, 
     return None
 
 
+def user_folder(kind: str) -> str:
+    """The user's own `config` or `cache` folder. platformdirs takes 35 ms to import."""
+    if given := os.environ.get(f"MEMCTL_{kind.upper()}_DIR"):
+        return os.path.abspath(given)
+    windows = {"config": "APPDATA", "cache": "LOCALAPPDATA"}[kind]
+    base = os.environ.get(windows if os.name == "nt" else f"XDG_{kind.upper()}_HOME", "")
+    return os.path.join(base if os.path.isabs(base) else os.path.expanduser(f"~/.{kind}"), "memctl")
+
+
 def find_user(given: str | None, configured: str | None) -> tuple[str, str]:
     """The user's name and where it came from: flag, environment, config or login."""
     if given is not None:

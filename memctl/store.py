@@ -25,6 +25,8 @@ if TYPE_CHECKING:
     from memctl.history.rewind import Rewind
     from memctl.model.options import Audit, Filters, WriteOptions
     from memctl.model.record import Listing, Record
+    from memctl.recall.context import Context
+    from memctl.recall.graph import Link
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -78,7 +80,14 @@ class Store:
         self.user = clean_name(user, "user", InvalidUser)
         self.space, self.agent = _named(space, "space"), _named(agent, "agent")
         self._caller = Caller(
-            self.root, config.limits, self.user, self.space, self.agent, _named(run, "run"), warn
+            self.root,
+            config.limits,
+            config.ranking,
+            self.user,
+            self.space,
+            self.agent,
+            _named(run, "run"),
+            warn,
         )
 
     @_public
@@ -151,9 +160,10 @@ class Store:
 
     @_public
     def move(self, path: str, to: str, *, if_version: str, **options: Unpack[Audit]) -> Record:
-        from memctl.core import records
+        """Links to the record, and from it, are mended in the same step."""
+        from memctl.curation import move
 
-        return records.move(home(self._caller), path, to, if_version, options)
+        return move.move(home(self._caller), path, to, if_version, options)
 
     @_public
     def delete(self, path: str, *, if_version: str, **options: Unpack[Audit]) -> Record:
@@ -246,11 +256,36 @@ class Store:
         return purge.purge(home(self._caller), path, all, dry_run, {"reason": reason})
 
     @_public
-    def context(self, *, budget: int | None = None) -> str:
-        """The text that a conversation starts with."""
+    def search(
+        self,
+        query: str,
+        *,
+        limit: int = 10,
+        mode: str | None = None,
+        as_of: Time = None,
+        explain: bool = False,
+        **filters: Unpack[Filters],
+    ) -> Listing:
+        """Records with `score` and `matches`, best first."""
+        from memctl.recall import search
+
+        request = search.Request(query, limit, mode, as_of, filters)
+        hits = search.search(self._caller, recalled(self._caller), request)
+        hits[:] = hits if explain else [hit._replace(explain=None) for hit in hits]
+        return hits
+
+    @_public
+    def context(self, *, query: str | None = None, budget: int | None = None) -> Context:
+        """The text that a conversation starts with: a str, whose `parts` say what it holds."""
         from memctl.recall import context
 
-        return context.context(self._caller, budget)
+        return context.context(self._caller, query, budget)
+
+    @_public
+    def links(self, path: str, *, incoming: bool = False, transitive: bool = False) -> list[Link]:
+        from memctl.recall import graph
+
+        return graph.links(home(self._caller), path, incoming, transitive)
 
     @_public
     def review(self) -> list[Record]:
@@ -279,12 +314,20 @@ class Store:
         return review.reject(home(self._caller), id, {"reason": reason})
 
     @_public
-    def index(self) -> int:
-        """Rebuild the index of the caller's scopes. Returns the number of active records."""
-        from memctl.index import database
+    def index(
+        self,
+        *,
+        semantic: bool | None = None,
+        model: str | None = None,
+        progress: Callable[[int, int], None] | None = None,
+    ) -> int:
+        """Rebuild the index of the caller's scopes. Returns the number of active records.
 
-        for scope in recalled(self._caller):
-            database.discard(scope)
+        `semantic=True` also fetches a model and embeds; `False` goes back to keywords alone.
+        """
+        from memctl.recall import rebuild
+
+        rebuild.rebuild(recalled(self._caller), semantic, model, progress)
         return len(self.list())
 
     @_public

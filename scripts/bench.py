@@ -11,6 +11,7 @@ import json
 import os
 import random
 import shlex
+import shutil
 import statistics
 import subprocess
 import sys
@@ -76,6 +77,27 @@ def put(project: Path, path: str) -> list[str]:
     return [MEMCTL, "put", path, "--if-version", token, "--body", note(random.Random(token))]
 
 
+def search(mode: str, *flags: str) -> list[str]:
+    words = note(random.Random()).split()[1:6]
+    return [MEMCTL, "search", "what about " + " ".join(words), "--mode", mode, *flags]
+
+
+def crowd(project: Path, copy: Path, users: int) -> None:
+    """A copy of the project in which other users have as many records each."""
+    shutil.copytree(project, copy)
+    for number in range(users):
+        shutil.copytree(
+            project / "memory/users/bench",
+            copy / f"memory/users/other-{number}",
+            copy_function=os.link,
+        )
+
+
+def timed(name: str, command: list[str], project: Path) -> None:
+    seconds, peak = run(Case(name, lambda: command, folder=project))
+    print(f"{name}: {seconds:.1f} s, {peak:.0f} MB")
+
+
 def history_cases(project: Path, count: int) -> list[Case]:
     return [
         Case(f"read @ {count} revisions", lambda: [MEMCTL, "read", "note-1"], 10, project),
@@ -105,6 +127,7 @@ def cases(project: Path, size: int) -> list[Case]:
         ),
         Case("read", lambda: [MEMCTL, "read", "topics/note-2.md"], 10),
         Case("put", partial(put, project, "topics/note-1.md"), 10),
+        Case("search", partial(search, "keyword"), 12 if small else 16 if size <= 10_000 else None),
         Case("list", lambda: [MEMCTL, "list"], 12 if small else None),
     ]
     return [case._replace(name=f"{case.name} @ {size}", folder=project) for case in found]
@@ -164,6 +187,8 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--sizes", type=int, nargs="+", default=[1000, 10000], help="records")
     parser.add_argument("--revisions", type=int, nargs="*", default=[5, 5000], help="of one record")
+    parser.add_argument("--others", type=int, default=9, help="users beside the largest size")
+    parser.add_argument("--semantic", action="store_true", help="downloads the default model")
     parser.add_argument("--rounds", type=int, default=21)
     arguments = parser.parse_args()
     for name in [name for name in os.environ if name.startswith(("MEMCTL_", "MEMORY_"))]:
@@ -181,6 +206,20 @@ def main() -> int:
         )
         chosen = [c for pair in zip(projects, arguments.sizes, strict=True) for c in cases(*pair)]
         chosen += [case for pair in depths.items() for case in history_cases(*pair)]
+        os.environ["MEMCTL_CONFIG_DIR"] = folder
+        smallest, largest = projects[0], projects[-1]
+        timed(f"index @ {largest.name}", [MEMCTL, "index"], largest)
+        if arguments.others:
+            pool.submit(
+                crowd, largest, crowded := Path(folder, "crowded"), arguments.others
+            ).result()
+            name = f"search @ {largest.name}, {arguments.others} such users more"
+            chosen.append(Case(name, partial(search, "keyword"), None, crowded))
+        if arguments.semantic:
+            timed(f"index --semantic @ {smallest.name}", [MEMCTL, "index", "--semantic"], smallest)
+            chosen.append(
+                Case(f"hybrid search @ {smallest.name}", partial(search, "hybrid"), 35, smallest)
+            )
         met = measure(chosen, arguments.rounds)
         print(f"guards, 8 times the awkward text: {pool.submit(guard_growth).result():.1f} times")
     return 0 if met else 1

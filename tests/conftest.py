@@ -20,6 +20,7 @@ settings.load_profile("seeded")
 
 REPOSITORY = Path(__file__).parent.parent
 INHERITED = dict(os.environ)
+REAL_HOME = Path.home()
 
 
 @pytest.fixture(autouse=True)
@@ -32,6 +33,8 @@ def isolated(tmp_path, monkeypatch):
     (tmp_path / "project").mkdir()
     monkeypatch.setenv("HOME", str(tmp_path / "home"))
     monkeypatch.setenv("MEMCTL_CONFIG_DIR", str(tmp_path / "home" / "memctl"))
+    # Models are large, so the tests share the usual download cache.
+    monkeypatch.setenv("HF_HOME", INHERITED.get("HF_HOME", str(REAL_HOME / ".cache/huggingface")))
     monkeypatch.setenv("MEMCTL_USER", "ana")
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
     monkeypatch.chdir(tmp_path / "project")

@@ -199,7 +199,11 @@ def test_a_file_that_was_reverted_or_deleted_by_hand_is_the_truth(store, scope):
     with pytest.raises(NotFound, match="deleted outside"):
         store.read("a")
     store.put("a", "three", if_version="new")
-    assert [revision.op for revision, _ in history(store, "a.md")][2:] == ["outside", "put"]
+    assert [revision.op for revision, _ in history(store, "a.md")][2:] == [
+        "outside",
+        "outside",
+        "put",
+    ]
 
 
 @pytest.mark.parametrize("place", ["---\n{}\n", "summary: {} is it\n---\nx\n", "# {}\n---\nx\n"])

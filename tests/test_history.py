@@ -30,7 +30,7 @@ def test_log_diff_and_blame_follow_a_move_and_count_hand_edits(store, scope):
     second = bob.append("a", "three", provenance="observed", source="ci log")
     moved = store.move("a", "b", if_version=second.version)
     (scope / "b.md").write_text((scope / "b.md").read_text().replace("two", "deux"))
-    edited, before = store.read("b"), snapshot(scope)
+    before, edited = (scope / "b.md").read_bytes(), store.read("b")
     log = store.log("b")
     assert [(e.version, e.actor, e.op) for e in log] == [
         (edited.version, "outside", "outside"),
@@ -53,7 +53,7 @@ def test_log_diff_and_blame_follow_a_move_and_count_hand_edits(store, scope):
     assert store.diff("b").text.splitlines()[-3:] == ["-- two", "+- deux", " - observed: three"]
     assert "+- observed: three" in store.diff("b", old=first.version[:6], new=second.version).text
     assert store.read("b", version=first.version).body == "- one\n- two"
-    assert snapshot(scope) == before
+    assert (scope / "b.md").read_bytes() == before
     store.append("b", "- four")
     assert store.log("b")[1:] == log
 
@@ -305,3 +305,32 @@ def test_an_unsaved_hand_edit_takes_its_place_in_time(store, scope):
     ]
     store.rewind(steps=1)
     assert [record.summary for record in store.list()] == ["by hand"]
+
+
+def test_a_hand_delete_does_not_pass_for_the_latest_change(store, scope):
+    store.put("a", "one", if_version="new"), store.put("b", "x", if_version="new", turn=1)
+    (scope / "b.md").unlink()
+    store.append("a", "oops", turn=9)
+    assert [effect[:2] for effect in store.rewind(steps=1, dry_run=True).effects] == [
+        ("restore", "a.md")
+    ]
+    assert [entry.turn for entry in store.log("b")] == [1, 1]
+
+
+def test_a_hand_edit_that_was_read_stays_in_history(store, scope):
+    (scope / "a.md").write_text("one\ntwo")
+    seen = store.read("a")
+    (scope / "a.md").write_text("one\nTWO")
+    assert store.read("a", version=seen.version).body == "one\ntwo"
+    assert store.put("a", "ONE\ntwo", if_version=seen.version, merge=True).body == "ONE\nTWO"
+
+
+def test_blame_sees_through_a_restore_and_a_rename_by_hand(store, scope):
+    first = store.put("a", "one\ntwo", if_version="new", source="chat")
+    guess = store.edit("a", if_version=first.version, old="two", new="guess", provenance="derived")
+    store.delete("a", if_version=guess.version)
+    assert store.restore("a").version == store.log("a")[0].version
+    (scope / "a.md").rename(scope / "b.md")
+    origins = [(line.revision.version, line.provenance) for line in store.blame("b")]
+    assert origins == [(first.version, "stated"), (guess.version, "derived")]
+    assert guess.version in [entry.restores for entry in store.log("b")]

@@ -21,7 +21,7 @@ LAYERS = [
     {"guards", "backend"},
     {"core"},
     {"index"},
-    {"history"},
+    {"history", "semantic"},
     {"recall"},
     {"curation"},
     {"store"},
@@ -55,6 +55,7 @@ def test_imports_point_one_way():
         ("hook guard", {"typer", "yaml", "sqlite3", "memctl.store"}),
         ("hook session-start", {"typer", "rich", "yaml"}),
         ("read a", {"rich", "yaml", "sqlite3", "socket"}),
+        ("search x", {"rich", "yaml", "numpy", "socket"}),
         ("append a --body x", {"rich", "yaml", "sqlite3", "socket"}),
     ],
 )

@@ -62,7 +62,7 @@ def test_a_rewind_does_what_was_previewed_or_nothing(store):
 
 def test_checkpoint_names_and_rewind_arguments_are_checked(store):
     store.checkpoint("One")
-    for name, error in (("../x", InvalidPath), ("one", InvalidPath), ("One", VersionMismatch)):
+    for name, error in (("../x", InvalidPath), ("one", InvalidPath), ("One", InvalidArgument)):
         with pytest.raises(error):
             store.checkpoint(name)
     store.checkpoint("One", replace=True)
@@ -110,6 +110,7 @@ def test_a_rewind_revives_nothing_that_has_expired_or_was_withheld(store, scope,
     store.put("a", "anew", if_version="new")
     store.put("b", "clean", if_version=store.read("b").version)
     assert [effect[:2] for effect in store.rewind("c").effects] == [
+        ("lost", "a.md"),
         ("remove", "a.md"),
         ("lost", "b.md"),
     ]
@@ -158,7 +159,8 @@ def test_a_purge_spares_another_record_that_shared_the_path(store):
     store.move("a", "b", if_version=store.put("a", CANARY, if_version="new").version)
     store.put("a", "second", if_version="new")
     store.append("a", "tenant")
-    store.purge("b")
+    assert store.purge("b")[:2] == (["b.md"], ["a.md"])
+    assert [entry.op for entry in store.log("a")] == ["append", "put"]
     assert holders(store.root, CANARY) == []
     assert bodies(store) == {"a.md": "second\ntenant"} and len(store.blame("a")) == 2
 

@@ -46,6 +46,9 @@ class Conflict(Exception):
 class Backend(Protocol):
     def get(self, path: str) -> Stored | None: ...
 
+    def touched(self, path: str) -> tuple[datetime, bool]:
+        """The latest that a path can have changed or vanished; whether after the last commit."""
+
     def stamps(self) -> dict[str, str]:
         """Every path, with a value that changes when its text does; "" if that is unsure."""
 

@@ -10,6 +10,7 @@ from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from typing import TypeVar
 
+from memctl import locate
 from memctl.backend import Clock, Commit, Conflict, Stored, encoding, journal, layout, revisions
 from memctl.backend.disk import Folder
 from memctl.backend.journal import LOCAL, Step
@@ -35,6 +36,16 @@ class FileBackend:
     def get(self, path: str) -> Stored | None:
         found = self.folder.read(path)
         return _stored(*found) if found else None
+
+    def touched(self, path: str) -> tuple[datetime, bool]:
+        # A missing file has no time of its own, but removing it changed its folder.
+        places = locate.ancestors(os.path.join(self.folder.top, path))
+        status = os.stat(next(filter(os.path.exists, places)))
+        try:
+            last = os.stat(self.folder.path(_CLOCK)).st_mtime_ns
+        except FileNotFoundError:
+            last = 0
+        return _modified(status), max(status.st_mtime_ns, status.st_ctime_ns) > last
 
     def stamps(self) -> dict[str, str]:
         found: dict[str, str] = {}
@@ -196,8 +207,11 @@ def _stored(data: bytes, status: os.stat_result) -> Stored:
         text, fault = encoding.decode(data), None
     except InvalidRecord as error:  # history keeps the bytes, so they survive a replacement
         text, fault = unix_lines(data.decode(errors="surrogateescape")), error
-    modified = datetime.fromtimestamp(min(max(status.st_mtime, 0), 2**34), UTC)
-    return Stored(text, digest(text), len(data), modified, fault)
+    return Stored(text, digest(text), len(data), _modified(status), fault)
+
+
+def _modified(status: os.stat_result) -> datetime:
+    return datetime.fromtimestamp(min(max(status.st_mtime, 0), 2**34), UTC)
 
 
 def _stamp(status: os.stat_result, now: int) -> str:

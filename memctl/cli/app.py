@@ -14,18 +14,22 @@ from memctl.errors import InvalidArgument, MemctlError, from_os_error
 # The heading in --help, the module in this package, and its commands.
 COMMANDS = {
     "Records": ("records", "remember put read list edit append move delete"),
-    "Recall": ("recall", "context"),
+    "Recall": ("recall", "search context links"),
     "History": ("history", "log diff blame restore checkpoint rewind purge"),
     "Curation": ("curation", "review archive"),
     "Set-up": ("setup", "init doctor index hook"),
 }
-_FREE_TEXT = ("remember",)  # their argument may start with a dash, as a Markdown bullet does
+_FREE_TEXT = (
+    "remember",
+    "search",
+)  # their argument may start with a dash, as a Markdown bullet does
 _ABOUT = """Memory for coding agents, kept as Markdown files that people can read and edit.
 
 \b
   memctl init --harness bob        make a store, install hooks and skill
   memctl remember 'We use pnpm.'   store a fact
   memctl list                      see what is stored
+  memctl search 'which installer'  find the lines that match
   memctl read PATH                 get a record and its version
 """
 

@@ -52,6 +52,7 @@ def log_command(
             moved_from=one.moved_from,
             supersedes=",".join(one.supersedes or ()) or None,
             superseded_by=one.superseded_by,
+            restores=one.restores,
             run=one.run,
             turn=one.turn,
             source=one.source,
@@ -105,7 +106,14 @@ def blame_command(path: RecordPath, session: Reader) -> None:
         from memctl.cli import terminal
 
         rows = [
-            (str(o.line), o.revision.version, o.revision.actor, o.provenance, o.text) for o in found
+            (
+                str(o.line),
+                o.revision.version,
+                " from ".join(filter(None, [o.revision.actor, o.revision.source])),
+                o.provenance,
+                o.text,
+            )
+            for o in found
         ]
         terminal.table(title, ("line", "version", "actor", "provenance", "text"), rows)
         return
@@ -223,6 +231,7 @@ def purge_command(
                 proposals=report.proposals,
                 verified=verb == "purged" or None,
             ),
+            *(f"{verb}-history {lines.fields(path=redact(path))}" for path in report.former),
             *(f"derived {lines.fields(path=path)}" for path in report.derived),
             *(f"copy {lines.fields(path=path)}" for path in report.copies),
         ]
@@ -244,6 +253,6 @@ def purge_command(
 def _confirm(screen: Screen, command: str, preview: list[str]) -> None:
     if not screen.interactive:
         hint = "run the command again with --dry-run to see its effect, or with --yes"
-        raise ConfirmationRequired(f"a {command} needs --yes where there is no terminal", hint)
+        raise ConfirmationRequired(f"a {command} needs --yes when memctl cannot ask", hint)
     if not screen.confirm("\n".join([*preview, f"Go ahead with this {command}?"])):
         raise ConfirmationRequired("nothing was changed", "run the command again to go ahead")

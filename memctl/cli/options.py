@@ -208,8 +208,15 @@ def _metadata(
     cites: Annotated[
         Many, flag("--cites", "FILE", "Go stale when this file changes.", "Metadata")
     ] = None,
+    link: Annotated[
+        Many, flag("--link", "TYPE=PATH", "Link to a record; TYPE= alone unlinks.", "Metadata")
+    ] = None,
     audit: Audited,
 ) -> WriteOptions:
+    links: dict[str, list[str]] = {}
+    for relation, sign, path in (entry.partition("=") for entry in link or ()):
+        relation, path = (relation, path) if sign else ("link", relation)
+        links.setdefault(relation, []).extend([path] if path else [])
     labels = {key: value or "" for key, value in pairs(label).items()}
     return {
         "kind": kind,
@@ -221,7 +228,7 @@ def _metadata(
         "ttl": ttl,
         "expires": expires,
         "cites": cites or None,
-        "links": None,
+        "links": links or None,
         **audit,
     }
 
@@ -246,8 +253,23 @@ def _filters(
     provenance: Annotated[
         Str, flag("--provenance", "WORD", "stated, observed or derived.", "Filters")
     ] = None,
+    status: Annotated[
+        Str,
+        flag(
+            "--status",
+            "WORD",
+            "Instead of active: archived, superseded, expired, all...",
+            "Filters",
+        ),
+    ] = None,
 ) -> Filters:
-    return {"folder": folder, "kind": kind, "labels": pairs(label), "provenance": provenance}
+    return {
+        "folder": folder,
+        "kind": kind,
+        "labels": pairs(label),
+        "provenance": provenance,
+        "status": status,
+    }
 
 
 Filtered = Annotated[Filters, Group(_filters)]

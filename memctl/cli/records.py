@@ -25,6 +25,7 @@ from memctl.cli.options import (
     required,
 )
 from memctl.errors import InvalidArgument, InvalidRecord, shell_word
+from memctl.model import lines
 
 
 def remember_command(
@@ -51,8 +52,13 @@ def remember_command(
         )
     )
     if record.status == "active" and not record.changed:
-        screen.warn(f"{record.path} says this already, so nothing was changed")
+        screen.warn(f"{record.path} says this already; see `memctl edit --help` to change it")
     screen.written(record)
+    if record.similar and not screen.json:
+        print(f"Similar records ({lines.NOTICE}):")
+        print("\n".join(lines.hit_lines(other, 1) for other in record.similar))
+        old = shell_word(f"{record.similar[0].path}@{record.similar[0].version}")
+        screen.warn(f"if this replaces a whole record, run it again with --supersedes {old}")
 
 
 def put_command(
@@ -118,16 +124,6 @@ def list_command(
     under: Annotated[Str, Argument(metavar="FOLDER", help="The same as --folder.")] = None,
     path: Annotated[Str, flag("--path", "DIR", "The same as --folder.", "Filters")] = None,
     filters: Filtered,
-    status: Annotated[
-        Str,
-        flag(
-            "--status",
-            "WORD",
-            "active (default), draft, quarantined, superseded, archived, expired, withheld, "
-            "broken or all.",
-            "Filters",
-        ),
-    ] = None,
     as_of: AsOf = None,
     turn: AtTurn = None,
     session: Reader,
@@ -137,7 +133,7 @@ def list_command(
     Example: memctl list topics --label project=api
     """
     store, screen = session
-    filters |= {"folder": under or path or filters["folder"], "status": status}
+    filters["folder"] = under or path or filters["folder"]
     records = store.list(as_of=as_of, turn=turn, **filters)
     views.show_listing(screen, records)
     defaulted = store._user_origin in ("config", "login") and not store.space

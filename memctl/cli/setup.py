@@ -1,11 +1,14 @@
 """Commands that make and check a store and its hooks."""
 
+from contextlib import ExitStack
 from typing import Annotated
 
 from typer import Argument, Exit, Option
 
-from memctl.cli.options import Located, Many, Reader, flag
+from memctl.cli.options import Located, Many, Reader, Str, flag
+from memctl.errors import InvalidArgument
 from memctl.model import lines
+from memctl.semantic.settings import chosen
 
 
 def init_command(
@@ -66,14 +69,35 @@ def doctor_command(
     raise Exit(0 if healthy else 1)
 
 
-def index_command(session: Reader) -> None:
-    """Rebuild the index from the records. Other commands keep it up to date by themselves.
+def index_command(
+    *,
+    name: Annotated[Str, Argument(metavar="MODEL", help="The same as --model.")] = None,
+    semantic: Annotated[
+        bool | None, Option("--semantic/--no-semantic", help="Search by meaning too, or stop that.")
+    ] = None,
+    model: Annotated[Str, flag("--model", "NAME", "A Hugging Face name or a folder.")] = None,
+    session: Reader,
+) -> None:
+    """Rebuild the index, or set up semantic search.
 
-    Example: memctl index
+    Other commands keep the index up to date by themselves. --semantic needs the extra of that
+    name, and downloads a model the first time.
+
+    Example: memctl index --semantic
     """
     store, screen = session
-    count = store.index()
-    screen.show({"records": count}, f"indexed records={count}")
+    if name and not semantic:
+        raise InvalidArgument("a model's name goes with --semantic", "see `memctl index --help`")
+    with ExitStack() as stack:
+        bar = None
+        if screen.rich and (semantic or model):
+            from memctl.cli import terminal
+
+            bar = stack.enter_context(terminal.progress("Embedding"))
+        count = store.index(semantic=semantic, model=model or name, progress=bar)
+    used = chosen(store.root)
+    data = {"records": count, "model": used.name if used else None}
+    screen.show(data, f"indexed {lines.fields(**data)}")
 
 
 def hook_command(

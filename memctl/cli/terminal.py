@@ -1,6 +1,7 @@
 """Rich output for people. Stored text enters as Text objects, so it is never read as markup."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 
 from rich import box
 from rich.cells import cell_len
@@ -63,3 +64,23 @@ def diff(text: str) -> None:
     for line in lines.inert(text).split("\n"):
         style = {"+": "green", "-": "red", "@": "cyan"}.get(line[:1], "")
         console.print(Text(line, style), soft_wrap=True)
+
+
+def hits(title: str, blocks: Iterable[str]) -> None:
+    console = Console()
+    console.print(Text(title, "yellow"))
+    for block in blocks:
+        first, *rest = block.split("\n")
+        head = Text("\n" + first.removeprefix("- ").partition(" summary=")[0], "dim")
+        head.highlight_regex(r'(?<= path=)(?:"[^"]*"|\S+)', "not dim bold cyan")
+        console.print(head, *map(Text, rest), sep="\n", soft_wrap=True)
+
+
+@contextmanager
+def progress(title: str) -> Iterator[Callable[[int, int], None]]:
+    from rich.progress import Progress
+
+    with Progress(console=Console(stderr=True)) as bar:
+        task = bar.add_task(title, total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total)
+        bar.update(task, completed=1, total=1)

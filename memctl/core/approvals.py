@@ -11,30 +11,23 @@ from collections.abc import Iterable
 
 from memctl.backend.disk import Folder
 from memctl.core.scope import Scope
+from memctl.locate import user_folder
 
 FOLDER = ".local/approved"
 _KEY = "approval.key"
-
-
-def config_folder() -> str:
-    if given := os.environ.get("MEMCTL_CONFIG_DIR"):
-        return os.path.abspath(given)
-    import platformdirs
-
-    return platformdirs.user_config_dir("memctl", appauthor=False)
 
 
 def is_approved(scope: Scope, digest: str, committing: Iterable[str] = ()) -> bool:
     signatures = scope.backend.notes(FOLDER) + [name.rpartition("/")[2] for name in committing]
     if not signatures:
         return False
-    found = Folder(config_folder()).read(_KEY)
+    found = Folder(user_folder("config")).read(_KEY)
     return found is not None and _sign(scope, found[0], digest) in signatures
 
 
 def approval(scope: Scope, digest: str) -> dict[str, str | None]:
     """The note to commit."""
-    folder = Folder(config_folder())
+    folder = Folder(user_folder("config"))
     while not (found := folder.read(_KEY)):
         folder.make()
         folder.replace(_KEY, os.urandom(32))

@@ -52,6 +52,11 @@ def apply(scope: Scope, base: Document, options: WriteOptions, body: str | None)
         value = given[key]
         if key in ("labels", "links"):
             merged = base.meta.get(key, {}) | dict(value)
+            for relation, paths in value.items() if key == "links" else ():
+                added = map(scope.clean, [paths] if isinstance(paths, str) else paths or ())
+                merged[relation] = paths and list(
+                    dict.fromkeys([*base.meta.get(key, {}).get(relation, ()), *added])
+                )
             kept = {name: entry for name, entry in merged.items() if entry not in (None, [], ())}
             fields[key] = _checked(scope, key, kept) or None
         elif key == "cites":

@@ -9,7 +9,7 @@ from memctl.core.scope import Scope
 from memctl.core.state import State
 from memctl.errors import MemctlError, NotFound, shell_word
 from memctl.model.names import fold
-from memctl.model.revision import Revision
+from memctl.model.revision import OUTSIDE, Revision
 
 _SHORTEST_PREFIX = 4
 
@@ -67,6 +67,7 @@ class Pasts:
     def __init__(self, scope: Scope) -> None:
         self.scope = scope
         self.loaded: dict[str, Past] = {}
+        self._owners: dict[str, str] | None = None  # version -> path
         self.nameless: list[Revision] = []  # tombstones of records whose path was their text
 
     @classmethod
@@ -97,7 +98,7 @@ class Pasts:
     def revisions(self) -> list[Revision]:
         return [revision for past in self.loaded.values() for revision in past.revisions]
 
-    def lineage(self, path: str) -> list[Revision]:
+    def lineage(self, path: str, came_by: tuple[str, ...] = ()) -> list[Revision]:
         """Newest first: the record at `path` through all its moves, and any that ended there."""
         past, seen, waiting = self.at(path), {fold(path)}, [path]
         while waiting:
@@ -113,7 +114,34 @@ class Pasts:
             revision for revision in past.revisions if not (revision.record and revision.path)
         ]
         named = [r for r in reversed(ordered) if r.record and r.path and r.record in wanted]
-        return sorted(named + unnamed, key=order, reverse=True)
+        # A purge of an earlier tenant of this path is no part of the present one's story.
+        unnamed = [
+            r
+            for r in unnamed
+            if not any(o.number > r.number and o.step < r.step for o in past.saved)
+        ]
+        found = sorted(named + unnamed, key=order, reverse=True)
+        origins = {self._renamed_from(revision) for revision in named} - {None, *came_by}
+        for origin in filter(None, origins):
+            found += [r for r in self.lineage(origin, (*came_by, path)) if r not in found]
+        return found
+
+    def _renamed_from(self, revision: Revision) -> str | None:
+        """A file that appears by hand, with the stamp of one that is gone, was renamed."""
+        before = self.at(revision.path).by_version.get(revision.parent or "")
+        if revision.op != OUTSIDE or (before and before.digest):
+            return None
+        document = self.state(revision).document
+        if not (document and (stamp := document.meta.get("version"))):
+            return None
+        if self._owners is None:
+            self._owners = {r.version: r.path for r in self.scope.backend.history()}
+        origin = self._owners.get(stamp)
+        return (
+            origin
+            if origin and origin != revision.path and not self.at(origin).now.stored
+            else None
+        )
 
     def find(self, path: str, version: str) -> Revision:
         """The revision that `version`, or its unambiguous start, names."""

@@ -15,6 +15,10 @@ from memctl.model.revision import OUTSIDE
 def read(scope: Scope, path: str) -> Record:
     path = scope.clean(path)
     state = scope.backend.view(lambda: State.load(scope, path))
+    if state.edited:
+        from memctl.core.write import witness
+
+        witness(scope, [state])
     if state.is_live:
         if problem := trouble(state.record):
             scope.caller.warn(problem)

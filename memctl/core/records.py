@@ -58,7 +58,7 @@ def revised(
 ) -> Change:
     if (status := base.meta.get("status")) in RETIRED:
         state.scope.caller.warn(
-            f"{state.path} stays {status}; `memctl restore {shell_word(state.path)}` revives it"
+            f"{state.path} stays {status}; see `memctl restore --help` to revive it"
         )
     after = metadata.apply(state.scope, base, options, body)
     # Naming a lifetime or a turn again restarts it, so that is a change.
@@ -116,7 +116,11 @@ def _merged(base: Document | None, ours: Document, state: State) -> Document:
     from memctl.model.merge import merge_documents
 
     hint = f"nothing was written; run `memctl read {shell_word(state.path)}` and redo your change"
-    return merge_documents(base, ours, readable(state), hint)
+    merged = merge_documents(base, ours, readable(state), hint)
+    state.scope.caller.warn(
+        f"merged with later changes; `memctl read {shell_word(state.path)}` shows the result"
+    )
+    return merged
 
 
 def superseding(change: Change, names: Sequence[str]) -> Plan:
@@ -257,20 +261,5 @@ def delete(scope: Scope, path: str, if_version: str, options: Audit) -> Record:
 
     def plan() -> Plan:
         return Plan([Change(existing(scope, path, if_version, expired_too=True), None, "delete")])
-
-    return write(scope, plan, options)[0]
-
-
-def move(scope: Scope, path: str, to: str, if_version: str, options: Audit) -> Record:
-    path = scope.clean(path)
-    to = scope.clean(to + path.rpartition("/")[2] if to.endswith("/") else to)
-
-    def plan() -> Plan:
-        source, target = existing(scope, path, if_version), State.load(scope, to)
-        if target.is_live:
-            hint = f"choose another path, or see what is there with `memctl read {shell_word(to)}`"
-            raise VersionMismatch(f"{to} exists already", hint)
-        arrival = Change(target, readable(source), "move", path, source.identity, always=True)
-        return Plan([arrival, Change(source, None, "move", to)])
 
     return write(scope, plan, options)[0]

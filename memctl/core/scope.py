@@ -12,7 +12,7 @@ from memctl.backend.disk import Folder
 from memctl.backend.files import FileBackend
 from memctl.errors import CrossScope, InvalidConfig, InvalidRecord, InvalidUser, MemctlError
 from memctl.model import names
-from memctl.model.config import SCOPE_FILE, Limits, ScopeSettings, parse_scope_settings
+from memctl.model.config import SCOPE_FILE, Limits, Ranking, ScopeSettings, parse_scope_settings
 
 
 class Caller(NamedTuple):
@@ -20,6 +20,7 @@ class Caller(NamedTuple):
 
     root: str
     limits: Limits
+    ranking: Ranking
     user: str
     space: str | None
     agent: str | None

@@ -88,7 +88,8 @@ class State:
             return before
         if not before and self.document and "updated" in self.document.meta:
             return min(times.parse_time(self.document.meta["updated"]), times.now())
-        seen = min(self.stored.modified, times.now()) if self.stored else times.now()
+        changed = self.stored.modified if self.stored else self.scope.backend.touched(self.path)[0]
+        seen = min(changed, times.now())
         return max(seen, before) if before else seen
 
     @cached_property
@@ -125,17 +126,17 @@ class State:
 
     def as_revision(self, clock: Clock) -> Revision:
         """A hand edit, as history will have it."""
-        head = self.head
+        head, (_, is_latest) = self.head, self.scope.backend.touched(self.path)
         return Revision(
             self.path,
             self.version or "",
             head.number + 1 if head else 1,
             head.version if head else None,
             self.identity,
-            max(clock.step, head.step if head else 0) + 1,
+            max(clock.step + is_latest, head.step + 1 if head else 1),
             OUTSIDE,
             times.stamp(self.time, exact=True),
-            turn=clock.turn,
+            turn=clock.turn if is_latest or not head else head.turn,
             digest=self.digest,
         )
 

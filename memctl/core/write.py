@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from datetime import datetime
 from typing import NamedTuple, TypeVar
 
@@ -13,7 +14,14 @@ from memctl.core import approvals, metadata
 from memctl.core.proposals import Author, Proposal, Proposed
 from memctl.core.scope import Scope
 from memctl.core.state import State, describe
-from memctl.errors import InvalidArgument, InvalidRecord, SecretRejected, StorageError, TooLarge
+from memctl.errors import (
+    InvalidArgument,
+    InvalidRecord,
+    MemctlError,
+    SecretRejected,
+    StorageError,
+    TooLarge,
+)
 from memctl.model import names, times
 from memctl.model.document import Document
 from memctl.model.options import Audit
@@ -34,6 +42,7 @@ class Change(NamedTuple):
     record: str | None = None  # the identity to carry on, where it is not that of `before`
     inputs: tuple[str, ...] | None = None
     always: bool = False  # make a revision even if the text says the same
+    restores: str | None = None
 
     @property
     def is_void(self) -> bool:
@@ -170,7 +179,7 @@ def _hold(
     clock: Clock,
 ) -> tuple[Commit, list[Record]]:
     proposed, said = [], []
-    for before, after, op, moved, record, inputs, _ in changes:
+    for before, after, op, moved, record, inputs, *_ in changes:
         base = before.version if before.is_live else None
         text, made_from = after.text if after else None, " ".join(inputs or ()) or None
         proposed.append(Proposed(before.path, base, text, op, moved, record, made_from))
@@ -197,9 +206,29 @@ def capture(states: Sequence[State], clock: Clock) -> Commit:
     """The commit that records each hand edit among `states` as a revision of its own."""
     edited = [state for state in states if state.edited]
     revisions = [(state.as_revision(clock), _redacted(state)) for state in edited]
-    step = max((revision.step for revision, _ in revisions), default=None)
+    step = max(clock.step, *(revision.step for revision, _ in revisions), 0)
     expected = {state.path: state.digest for state in edited}
-    return Commit(expected, revisions, clock=Clock(step, clock.turn) if step else None)
+    return Commit(expected, revisions, clock=Clock(step, clock.turn) if revisions else None)
+
+
+def witness(scope: Scope, states: Sequence[State]) -> None:
+    """Save hand edits that a caller is being shown, so that history can say what it saw.
+
+    Not in a space, where a read would leave changes for git; and never at the cost of the read.
+    """
+    paths = [state.path for state in states if state.edited]
+
+    def prepare() -> tuple[Commit, None]:
+        return capture([State.load(scope, path) for path in paths], scope.backend.clock()), None
+
+    if paths and scope.name.startswith("users/"):
+        with suppress(MemctlError, OSError):
+            transact(
+                Scope(
+                    scope.caller._replace(limits=scope.limits._replace(lock_seconds=1)), scope.name
+                ),
+                prepare,
+            )
 
 
 def _redacted(state: State) -> str:
@@ -236,6 +265,7 @@ def _revise(
             digest=None if text is None else digest(text),
             moved=change.moved,
             inputs=change.inputs,
+            restores=change.restores,
             splice=splice,
         )
         revisions.append((revision, part))

@@ -5,18 +5,21 @@ from __future__ import annotations
 import re
 import unicodedata
 from collections.abc import Sequence
+from contextlib import suppress
 
 from memctl import guards
 from memctl.core import metadata, records
 from memctl.core.scope import Scope
 from memctl.core.state import State
 from memctl.core.write import Change, Plan, write
-from memctl.errors import InvalidArgument, InvalidPath
-from memctl.index import entries
+from memctl.errors import InvalidArgument, InvalidPath, MemctlError
+from memctl.index import entries, terms
 from memctl.model.options import WriteOptions
 from memctl.model.record import Record
+from memctl.recall.search import Request, search
 
 _FOLDER = "topics"
+_SIMILAR = 3
 _SLUG_WORDS, _SLUG_CHARS = 6, 40
 
 
@@ -38,7 +41,27 @@ def remember(scope: Scope, text: str, supersedes: Sequence[str], options: WriteO
             records.revised(state, "remember", blank, text, options), supersedes
         )
 
-    return write(scope, plan, options)[0]
+    record = write(scope, plan, options)[0]
+    return record._replace(similar=_similar(scope, text, record.path))
+
+
+def _similar(scope: Scope, text: str, path: str) -> list[Record]:
+    """Records with a line that shares most of its words. They may agree or disagree with it."""
+
+    def key_words(line: str) -> set[str]:
+        return set(terms.stems(set(terms.words_of(line)) - terms.STOP_WORDS).values())
+
+    quiet = Scope(scope.caller._replace(warn=lambda _: None), scope.name)
+    query = text[: scope.limits.query_bytes // 4]
+    mine, found = key_words(query), []
+    with suppress(MemctlError, OSError):  # the fact is stored, whatever happens here
+        for hit in search(quiet.caller, [quiet], Request(query, 2 * _SIMILAR, "keyword")):
+            others = (key_words(match.text) for match in (hit.matches or [])[:2])
+            if hit.path != path and any(
+                4 * len(mine & one) >= max(len(mine) + len(one), 1) for one in others
+            ):
+                found.append(hit._replace(explain=None))
+    return found[:_SIMILAR]
 
 
 def _stated_in(scope: Scope, fact: str) -> str | None:

@@ -51,6 +51,8 @@ def diff(scope: Scope, path: str, old: str | None, new: str | None) -> Diff:
         ]
         sides = [_shown(pasts.state(r)) if r else [] for r in (before, after)]
         text = "\n".join(unified_diff(sides[0], sides[1], names[0], names[1], lineterm=""))
+        if not text and before and before.path != after.path:
+            text = f"--- {names[0]}\n+++ {names[1]}"
         return Diff(path, before.version if before else None, after.version, text)
 
     return scope.backend.view(look)
@@ -68,21 +70,32 @@ def blame(scope: Scope, path: str) -> list[Origin]:
             hint = f"see `memctl log {shell_word(path)}`"
             raise InvalidRecord(trouble(now.record) or f"{path} cannot be served", hint)
         lines: list[str] = []
-        origins: list[Revision] = []
-        for revision in reversed(_chain(pasts, path)):
+        origins: list[tuple[Revision, str]] = []  # with the record's provenance at the time
+        earlier: dict[str | None, tuple[list[str], list[tuple[Revision, str]]]] = {}
+        chain, provenance = _chain(pasts, path), ""
+        restored = {revision.restores for revision in chain}
+        for revision in reversed(chain):
             state = pasts.state(revision)
             if state.stored and not state.document:
                 continue  # a broken header hides the body for one revision
             later = state.document.body.split("\n") if state.document else []
-            traced = [revision] * len(later)
+            before = provenance
+            provenance = state.document.meta.get("provenance", "stated") if state.document else ""
+            if revision.restores in earlier:
+                lines, origins = earlier[revision.restores]
+            elif later == lines and provenance != before:  # confirmed or doubted as a whole
+                origins = [(origin, provenance) for origin, _ in origins]
+            traced = [(revision, provenance)] * len(later)
             for tag, start, end, new_start, new_end in opcodes(lines, later):
                 if tag == "equal":
                     traced[new_start:new_end] = origins[start:end]
             lines, origins = later, traced
-        entries = {revision: entry(revision) for revision in set(origins)}
+            if revision.version in restored:
+                earlier[revision.version] = lines, origins
+        entries = {revision: entry(revision) for revision, _ in origins}
         return [
-            Origin(number, text, line_provenance(text) or now.record.provenance, entries[revision])
-            for number, (text, revision) in enumerate(zip(lines, origins, strict=True), 1)
+            Origin(number, text, line_provenance(text) or then, entries[revision])
+            for number, (text, (revision, then)) in enumerate(zip(lines, origins, strict=True), 1)
         ]
 
     return scope.backend.view(look)
@@ -92,7 +105,11 @@ def _chain(pasts: Pasts, path: str) -> list[Revision]:
     """The states of the record at `path`, newest first. The gap that a move leaves is none."""
     lineage = [r for r in pasts.lineage(path) if r.path and (r.digest or not r.moved)]
     head = next(iter(pasts.at(path).revisions), None)
-    chain = [revision for revision in lineage if head and revision.record == head.record]
+    others = {revision.record for revision in pasts.at(path).revisions} - {head and head.record}
+    renamed = (
+        {r.record for r in lineage} - others - {head and head.record}
+    )  # by hand, from elsewhere
+    chain = [r for r in lineage if r.record not in others and (r.digest or r.record not in renamed)]
     if head in chain:  # after a merge in git, a rival may sort above the revision that won
         return chain[chain.index(head) :]
     return chain

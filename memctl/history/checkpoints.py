@@ -11,11 +11,11 @@ from memctl.core.past import Pasts
 from memctl.core.scope import Scope
 from memctl.core.write import capture, secret_error, transact
 from memctl.errors import (
+    InvalidArgument,
     InvalidPath,
     InvalidRecord,
     MemctlError,
     NotFound,
-    VersionMismatch,
     shell_word,
 )
 from memctl.model import times
@@ -44,9 +44,9 @@ def create(scope: Scope, name: str, replace: bool) -> Checkpoint:
                 hint = (
                     f"choose another name, or run `memctl checkpoint {shell_word(name)} --replace`"
                 )
-                raise VersionMismatch(f"checkpoint {name} exists already", hint)
+                raise InvalidArgument(f"checkpoint {name} exists already", hint)
         states = [past.now for past in Pasts.whole(scope).loaded.values()]
-        versions = sorted(state.version for state in states if state.stored and state.version)
+        versions = sorted(state.version for state in states if state.is_live and state.version)
         made = Checkpoint(name, times.stamp(times.now()), versions)
         text = json.dumps({"time": made.time, "versions": versions}, indent=0) + "\n"
         return capture(states, scope.backend.clock())._replace(notes={note: text}), made

@@ -10,9 +10,14 @@ from typing import Any, NamedTuple
 from memctl.core.past import Pasts, order
 from memctl.core.read import missing
 from memctl.core.scope import Scope
+from memctl.core.state import State
+from memctl.core.write import witness
+from memctl.errors import InvalidArgument
 from memctl.guards import screened
 from memctl.model import times
 from memctl.model.revision import OUTSIDE, Revision
+
+UNNAMED = "(unnamed)"  # stands for a path that a purge erased
 
 
 class LogEntry(NamedTuple):
@@ -35,6 +40,7 @@ class LogEntry(NamedTuple):
     moved_to: str | None = None
     supersedes: list[str] | None = None  # PATH@VERSION
     superseded_by: str | None = None
+    restores: str | None = None  # the version that came back
 
     def to_json(self) -> dict[str, Any]:
         fields = self._asdict().items()
@@ -46,7 +52,7 @@ def entry(revision: Revision) -> LogEntry:
     return LogEntry(
         revision.version,
         revision.parent,
-        screened(revision.path) or "",
+        screened(revision.path) or UNNAMED,
         screened(revision.op) or "",
         times.stamp(times.parse_time(revision.time)),
         screened(revision.actor) or "",
@@ -57,6 +63,7 @@ def entry(revision: Revision) -> LogEntry:
         reason=screened(revision.reason),
         source=screened(revision.source),
         deleted=gone,
+        restores=revision.restores,
         moved_from=None if gone else screened(revision.moved),
         moved_to=screened(revision.moved) if gone else None,
     )
@@ -68,22 +75,27 @@ def log(
     start = None if since is None else times.parse_span(since)[0]
 
     def look() -> list[LogEntry]:
+        pasts = Pasts.whole(scope) if path is None else Pasts(scope)
         if path is None:
-            revisions = [one for operation in timeline(Pasts.whole(scope)) for one in operation]
-        else:
-            pasts = Pasts(scope)
-            if not (revisions := pasts.lineage(scope.clean(path))):
-                raise missing(pasts.at(scope.clean(path)).now)
+            revisions = [one for operation in timeline(pasts) for one in operation]
+        elif not (revisions := pasts.lineage(scope.clean(path))):
+            raise missing(pasts.at(scope.clean(path)).now)
+        seen[:] = [past.now for past in pasts.loaded.values() if past.saved or path]
         arrivals = {(r.step, r.record) for r in revisions if r.moved and r.digest}
         shown = [
             revision
             for revision in revisions
             if (start is None or times.parse_time(revision.time) >= start)
             and (revision.digest or (revision.step, revision.record) not in arrivals)
-        ][: None if limit is None else max(limit, 0)]
+        ][:limit]
         return _with_successions(scope, shown)
 
-    return scope.backend.view(look)
+    if limit is not None and limit < 1:
+        raise InvalidArgument("the limit must be 1 or more", "see `memctl log --help`")
+    seen: list[State] = []
+    entries = scope.backend.view(look)
+    witness(scope, seen)
+    return entries
 
 
 def _with_successions(scope: Scope, shown: list[Revision]) -> list[LogEntry]:
@@ -94,7 +106,8 @@ def _with_successions(scope: Scope, shown: list[Revision]) -> list[LogEntry]:
     successors = {old: names[r.version] for r in every for old in r.inputs or ()}
     return [
         entry(revision)._replace(
-            supersedes=[names.get(old, f"@{old}") for old in revision.inputs or ()] or None,
+            supersedes=[names.get(old, f"{UNNAMED}@{old}") for old in revision.inputs or ()]
+            or None,
             superseded_by=successors.get(revision.parent or "")
             if revision.op == "supersede"
             else None,

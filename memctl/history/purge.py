@@ -19,6 +19,7 @@ from memctl.core.write import author_of, secret_error, transact
 from memctl.errors import InvalidArgument, MemctlError, StorageError
 from memctl.history import checkpoints
 from memctl.index import database, manifest
+from memctl.index.vectors import Vectors
 from memctl.model import times
 from memctl.model.config import SCOPE_FILE
 from memctl.model.names import fold
@@ -31,6 +32,7 @@ _NEEDLES, _NEEDLE_CHARS = 200, 8
 
 class Purge(NamedTuple):
     paths: list[str]
+    former: list[str]  # paths that it once had, where another record now stands
     revisions: int
     proposals: int
     derived: list[str]  # records that were made from it, and may repeat it in other words
@@ -55,6 +57,11 @@ def purge(scope: Scope, path: str | None, everything: bool, dry_run: bool, optio
     report = transact(scope, prepare)
     with scope.backend.lock():
         _drop_index(scope)
+        with suppress(MemctlError):
+            keys = [
+                revision.key or path_key(revision.path) for revision, _ in commits[-1].revisions
+            ]
+            Vectors(scope).discard() if everything else Vectors(scope).forget(keys)
         _verify(scope, commits[-1])
     manifest.refresh(scope.caller, {})
     return report
@@ -62,7 +69,7 @@ def purge(scope: Scope, path: str | None, everything: bool, dry_run: bool, optio
 
 def _prepare(scope: Scope, path: str | None, options: Audit) -> tuple[Commit, Purge]:
     pasts, clock = Pasts.whole(scope), scope.backend.clock()
-    doomed = set(pasts.revisions() if path is None else _followed(pasts, path))
+    doomed = set(pasts.revisions() if path is None else pasts.lineage(path))
     doomed = {revision for revision in doomed if not revision.erased}
     places = [past for past in pasts.loaded.values() if doomed.intersection(past.revisions)]
     current = [past for past in places if past.revisions[0] in doomed]
@@ -93,7 +100,8 @@ def _prepare(scope: Scope, path: str | None, options: Audit) -> tuple[Commit, Pu
     ]
     copies = [] if path is None else _copies(scope, _needles(places, doomed), staying, survivors)
     report = Purge(
-        sorted(past.path for past in places) or ([path] if path else []),
+        sorted(past.path for past in current) or ([path] if path else []),
+        sorted(past.path for past in places if past not in current),
         len(doomed),
         len(held),
         sorted(derived),
@@ -107,21 +115,6 @@ def _prepare(scope: Scope, path: str | None, options: Audit) -> tuple[Commit, Pu
     return Commit(
         expected, [(one, "") for one in tombstones], records, notes, erase, changed
     ), report
-
-
-def _followed(pasts: Pasts, path: str) -> list[Revision]:
-    """The lineage, and that of any path from which a person renamed the file by hand."""
-    found, waiting = list[Revision](), [path]
-    owners = {revision.version: revision for revision in pasts.revisions()}
-    while waiting:
-        fresh = [revision for revision in pasts.lineage(waiting.pop()) if revision not in found]
-        found += fresh
-        for revision in (revision for revision in fresh if revision.user is None and revision.path):
-            document = pasts.state(revision).document
-            origin = owners.get(document.meta.get("version", "")) if document else None
-            if origin and origin not in found and pasts.at(origin.path).now.stored is None:
-                waiting.append(origin.path)
-    return found
 
 
 def _tombstone(past: Past, doomed: set[Revision], clock: Clock, options: Audit) -> Revision:

@@ -36,8 +36,10 @@ def restore(
             "status": document.meta.get("status") in RETIRED,
             "expires": document.meta.get("expires", "never") <= times.stamp(times.now()),
         }
+        if ended["expires"]:
+            scope.caller.warn(f"its date of expiry had passed, so {path} no longer has one")
         after = document.changed({key: None for key, over in ended.items() if over})
-        return Plan([Change(now, after, "restore")])
+        return Plan([Change(now, after, "restore", restores=source.version)])
 
     return write(scope, plan, options)[0]
 

@@ -13,8 +13,9 @@ from memctl.core.state import State
 from memctl.core.write import Change, Plan, write
 from memctl.errors import InvalidArgument, NotFound, VersionMismatch, shell_word
 from memctl.history import checkpoints
-from memctl.history.log import timeline
+from memctl.history.log import UNNAMED, timeline
 from memctl.model.document import HELD
+from memctl.model.lines import count
 from memctl.model.options import Audit
 from memctl.model.record import Record
 from memctl.model.revision import Revision
@@ -60,7 +61,7 @@ def rewind(
         return Plan(changes)
 
     name, steps, run = target
-    reason = f"to {name}" if name else f"run {run}" if run else f"{steps} steps"
+    reason = f"to {name}" if name else f"run {run}" if run else count(steps or 0, "step")
     written = write(scope, plan, options | {"reason": options.get("reason") or f"rewind {reason}"})
     return Rewind(effects, next((record for record in written if record.status in HELD), None))
 
@@ -73,11 +74,13 @@ def _work_out(scope: Scope, target: Target) -> tuple[list[Change], list[Effect]]
         goals, lost = _by_steps(pasts, target.steps)
     else:
         goals, lost = _before_run(pasts, target.run or ""), []
-    effects = [Effect("lost", r.path or "(unnamed)", problem="it was purged") for r in lost]
+    effects = [Effect("lost", r.path or UNNAMED, problem="it was purged") for r in lost]
     places = {revision.record: revision.path for revision in sorted(pasts.revisions(), key=order)}
     changes = []
     for past, revision in sorted(goals, key=lambda goal: goal[0].path):
         then = past.state(revision) if revision else None
+        if target.name is not None and revision and then and then.stored and not then.is_live:
+            effects.append(Effect("lost", past.path, revision.version, "it has expired since"))
         if revision and revision.digest and then and not then.stored:
             effects.append(Effect("lost", past.path, revision.version, "history has lost its text"))
         elif _content(then) == _content(past.now):
@@ -87,7 +90,16 @@ def _work_out(scope: Scope, target: Target) -> tuple[list[Change], list[Effect]]
             effects.append(Effect("lost", past.path, revision.version, problem))
         elif revision and then and then.is_live:
             moved = places[revision.record] if places[revision.record] != past.path else None
-            changes.append(Change(past.now, then.document, "rewind", moved, revision.record))
+            changes.append(
+                Change(
+                    past.now,
+                    then.document,
+                    "rewind",
+                    moved,
+                    revision.record,
+                    restores=revision.version,
+                )
+            )
             effects.append(Effect("restore", past.path, revision.version))
         elif past.now.is_live:
             changes.append(Change(past.now, None, "rewind"))

@@ -32,6 +32,7 @@ class Entry(NamedTuple):
     time: str
     step: int
     data: str
+    body: str | None  # of a pinned record
 
     @property
     def record(self) -> Record:
@@ -58,9 +59,23 @@ def ask(scope: Scope, query: Callable[[sqlite3.Connection], T], *, save: bool = 
 
 def entries(scope: Scope, *, save: bool = True) -> list[Entry]:
     # json() fails on a damaged row now, while the index can still be rebuilt.
-    query = f"SELECT path, {STATUS}, pinned, time, step, json(data) FROM records ORDER BY path"
+    query = f"""SELECT path, {STATUS}, pinned, time, step, json(data),
+        CASE WHEN pinned THEN body END FROM records ORDER BY path"""
     at = moment(scope)
     return ask(scope, lambda index: list(map(Entry._make, index.execute(query, at))), save=save)
+
+
+def unserved(index: sqlite3.Connection) -> list[Record]:
+    """The records that are broken, withheld or held."""
+    rows = index.execute("SELECT data FROM records WHERE body IS NULL")
+    return [Record(*json.loads(data)) for (data,) in rows]
+
+
+def fresh(scope: Scope, index: sqlite3.Connection) -> sqlite3.Connection:
+    """For a second look in one operation: only an index that lives in memory starts again."""
+    if not index.execute("PRAGMA database_list").fetchone()[2]:
+        _refresh(scope, index)
+    return index
 
 
 def fact_of(body: str) -> str:
@@ -100,15 +115,23 @@ def _judge(
         if not state.edited and (row := index.execute(query, (path, state.version)).fetchone()):
             update = "UPDATE records SET stamp = ? WHERE path = ? AND version = ?"
             return (update, (stamp, path, state.version)) if row[0] != stamp else None
-        record, flagged = state.record, state.objection is not None
         order = (times.stamp(state.time, exact=True)[:-1], state.head.step if state.head else 0)
+        return insertion(state.record, stamp, state.objection is not None, order)
     except (MemctlError, OSError) as error:
         problem = error.message if isinstance(error, MemctlError) else error.strerror
-        record = Record(scope.name, path, None, status="broken", problem=problem)
-        stamp, flagged, order = "", False, ("", 0)
+        return insertion(Record(scope.name, path, None, status="broken", problem=problem))
+
+
+def insertion(
+    record: Record, stamp: str = "", flagged: bool = False, order: tuple[str, int] = ("", 0)
+) -> tuple[str, tuple[Any, ...]]:
+    from memctl.model.links import references
+
     ttl = times.parse_ttl(record.ttl) if record.ttl else None
     last_turn = (record.turn or 0) + ttl if isinstance(ttl, int) else None
     data = json.dumps(record._replace(body=None), separators=(",", ":"))
-    inputs = (path, stamp, record.version, flagged, fact_of(record.body or ""))
-    values = (*inputs, record.status, record.pinned, *order, record.expires, last_turn, data)
+    links = references(record.body or "", record.links or {})
+    inputs = (record.path, stamp, record.version, flagged, fact_of(record.body or ""))
+    state = (record.status, record.pinned, *order, record.expires, last_turn)
+    values = (*inputs, *state, data, json.dumps(links) if links else None, record.body)
     return f"REPLACE INTO records VALUES ({', '.join('?' * len(values))})", values

@@ -22,14 +22,26 @@ class Limits(NamedTuple):
     header_depth: int = 10
     path_bytes: int = 240
     path_segments: int = 10
+    query_bytes: int = 4096
+    embed_ms: int = 300
     context_bytes: int = 6000
     hook_bytes: int = 16 * 1024 * 1024
     lock_seconds: int = 30
 
 
+class Ranking(NamedTuple):
+    """The most that each prior can add to a hit's score, as a share of it."""
+
+    recency: float = 0.03
+    importance: float = 0.05
+    labels: float = 0.3
+    half_life_days: float = 30
+
+
 class Config(NamedTuple):
     user: str | None = None
     limits: Limits = Limits()
+    ranking: Ranking = Ranking()
 
 
 class ScopeSettings(NamedTuple):
@@ -40,8 +52,10 @@ class ScopeSettings(NamedTuple):
 
 
 def starter_config() -> str:
-    limits = "".join(f"#   {name}: {value}\n" for name, value in Limits()._asdict().items())
-    return f"format: {FORMAT}\n\n# The defaults. Uncomment what you change.\n# limits:\n{limits}"
+    lines = [f"format: {FORMAT}", "", "# The defaults. Uncomment what you change."]
+    for section, defaults in (("limits", Limits()._asdict()), ("ranking", Ranking()._asdict())):
+        lines += [f"# {section}:", *(f"#   {name}: {value}" for name, value in defaults.items())]
+    return "\n".join(lines) + "\n"
 
 
 def parse_config(text: str, name: str) -> Config:
@@ -53,7 +67,11 @@ def parse_config(text: str, name: str) -> Config:
     if version > FORMAT:
         message = f"{name}: the store has format {version}; this memctl knows up to {FORMAT}"
         raise InvalidConfig(message, "upgrade memctl, then run `memctl doctor`")
-    return Config(file.get("user", values.text, None), file.get("limits", _limits, Limits()))
+    return Config(
+        file.get("user", values.text, None),
+        file.get("limits", _limits, Limits()),
+        file.get("ranking", _ranking, Ranking()),
+    )
 
 
 def parse_scope_settings(text: str, name: str) -> ScopeSettings:
@@ -67,12 +85,24 @@ def parse_scope_settings(text: str, name: str) -> ScopeSettings:
 
 
 def _limits(value: Value) -> Limits:
-    given = {key.lower(): values.whole(entry) for key, entry in values.pairs(value).items()}
-    if unknown := given.keys() - set(Limits._fields):
-        raise ValueError(f"{min(unknown)} is not one of {', '.join(Limits._fields)}")
+    given = _section(value, Limits._fields, values.whole)
     if 0 in given.values():
         raise ValueError("a limit must be above zero")
     return Limits(**given)
+
+
+def _ranking(value: Value) -> Ranking:
+    ranking = Ranking(**_section(value, Ranking._fields, values.amount))
+    if not ranking.half_life_days:
+        raise ValueError("half_life_days must be above zero")
+    return ranking
+
+
+def _section(value: Value, known: tuple[str, ...], read: Callable[[Value], T]) -> dict[str, T]:
+    given = {key.lower(): read(entry) for key, entry in values.pairs(value).items()}
+    if unknown := given.keys() - set(known):
+        raise ValueError(f"{min(unknown)} is not one of {', '.join(known)}")
+    return given
 
 
 def _grants(value: Value) -> dict[str, str]:

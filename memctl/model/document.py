@@ -9,6 +9,7 @@ from typing import Any
 from memctl.errors import InvalidRecord, MemctlError, TooLarge
 from memctl.model import values, yamltext
 from memctl.model.config import Limits
+from memctl.model.markdown import fenced_lines
 from memctl.model.yamltext import Item, Value
 
 PROVENANCES = ("stated", "observed", "derived")
@@ -193,10 +194,9 @@ def has_merge_markers(body: str) -> bool:
     """Whether git left a conflict in `body`. Code fences may quote one."""
     if "<<<<<<<" not in body:
         return False
-    fenced = opened = False
-    for line in body.split("\n"):
+    opened = False
+    for line, is_code in fenced_lines(body):
         if opened and line.startswith(">>>>>>>"):
             return True
-        fenced ^= line.lstrip().startswith(("```", "~~~"))
-        opened |= line.startswith("<<<<<<<") and not fenced
+        opened |= line.startswith("<<<<<<<") and not is_code
     return False

@@ -56,6 +56,21 @@ def manifest_line(record: Record) -> str:
     return f"{line} summary={one_line(summary)}"
 
 
+def hit_lines(hit: Record, most: int) -> str:
+    """A hit's manifest line, and indented below it its best lines in their order."""
+    found = [manifest_line(hit)]
+    for line, text, _, _ in sorted((hit.matches or [])[:most]):
+        found.append(f"  {line}: {one_line(text)}")
+    if hit.explain:
+        why = {key: value for key, value in hit.explain.items() if not isinstance(value, dict)}
+        terms = " ".join(
+            f"{word(term)}:{part:.2f}" for term, part in hit.explain.get("terms", {}).items()
+        )
+        boosts = " ".join(f"{name}:x{factor:.2f}" for name, factor in hit.explain["boosts"].items())
+        found.append(f"  why: {fields(score=hit.score, **why)} terms=({terms}) boosts=({boosts})")
+    return "\n".join(found)
+
+
 def count(number: int, noun: str) -> str:
     return f"{number} {noun}{'' if number == 1 else 's'}"
 

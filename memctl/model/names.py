@@ -55,7 +55,7 @@ def clean_name(name: str, what: str, error: type[MemctlError]) -> str:
     else:
         fault = _segment_fault(name) or _portability_fault(name)
     if fault:
-        hint = "use a plain name such as ana or ana@example.com; see `memctl doctor`"
+        hint = "use letters, digits and - _ . @ in the name, then run the command again"
         raise error(f"the {what} name {fault}", hint)
     return name
 

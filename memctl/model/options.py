@@ -28,7 +28,7 @@ class WriteOptions(Audit, total=False):
     ttl: str | None
     expires: str | None
     cites: Sequence[str] | None
-    links: Mapping[str, Sequence[str]] | None  # relation -> paths; no paths removes a relation
+    links: Mapping[str, Sequence[str]] | None  # relation -> paths to add; none removes the relation
 
 
 class Filters(TypedDict, total=False):

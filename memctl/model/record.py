@@ -7,6 +7,13 @@ from typing import Any, NamedTuple
 _SUMMARY_CHARS = 120
 
 
+class Match(NamedTuple):
+    line: int  # in the body, from 1
+    text: str
+    score: float
+    provenance: str  # the line's own label, or else the record's
+
+
 class Record(NamedTuple):
     """Read its fields by name: later versions add more."""
 
@@ -35,6 +42,10 @@ class Record(NamedTuple):
     id: str | None = None  # what `review approve` and `review reject` take
     changed: bool | None = None  # after a write: whether it made a new revision
     body: str | None = None
+    score: float | None = None  # these three are set on a search's hits
+    matches: list[Match] | None = None
+    explain: dict[str, Any] | None = None
+    similar: list[Record] | None = None  # after `remember`
 
     @property
     def owner(self) -> tuple[str, str]:
@@ -45,7 +56,12 @@ class Record(NamedTuple):
     def to_json(self) -> dict[str, Any]:
         """The fields that `--json` prints. Optional ones appear only when set."""
         fields = self._asdict().items()
-        return {key: value for key, value in fields if value is not None or key == "version"}
+        found = {key: value for key, value in fields if value is not None or key == "version"}
+        if self.matches is not None:
+            found["matches"] = [match._asdict() for match in self.matches]
+        if self.similar is not None:
+            found["similar"] = [record.to_json() for record in self.similar]
+        return found
 
 
 class Listing(list[Record]):

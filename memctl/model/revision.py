@@ -32,6 +32,7 @@ class Revision(NamedTuple):
     digest: str | None = None  # of the record's text; None where the record is gone
     moved: str | None = None  # the other path of a move
     inputs: tuple[str, ...] | None = None  # the versions of other records that this one came from
+    restores: str | None = None  # the earlier version whose text this is
     # (at, start, end): the stored text lacks the parent's text[start:end] at position `at`.
     splice: tuple[int, int, int] | None = None
     erased: tuple[str, ...] | None = None  # on a purge's tombstone: the versions that it stands for

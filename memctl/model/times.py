@@ -8,7 +8,7 @@ from datetime import UTC, datetime, timedelta
 
 from memctl.errors import InvalidArgument
 
-_MONTHS = "january february march april may june july august september october november december"
+MONTHS = "january february march april may june july august september october november december"
 _DAY = 86400
 _UNITS = {
     name: seconds
@@ -86,7 +86,7 @@ def _spelled_date(text: str) -> datetime:
     numbers = [int(part) for part in parts if part.isdecimal()]
     named = [
         number
-        for number, month in enumerate(_MONTHS.split(), 1)
+        for number, month in enumerate(MONTHS.split(), 1)
         for part in parts
         if len(part) > 2 and month.startswith(part)
     ]
@@ -109,7 +109,8 @@ def _spelled_date(text: str) -> datetime:
 
 def parse_ttl(text: str) -> timedelta | int:
     """A lifetime: a length of time (`30d`), or a number of turns (`10turns`)."""
-    match = re.fullmatch(r"([0-9]{1,9}) *([a-z]+)", text.strip().lower())
+    # A capital M may mean minutes or months.
+    match = re.fullmatch(r"([0-9]{1,9}) *([a-z]+)", re.sub(r"\d *M$", "", text.strip()).lower())
     if match and match[2] in ("turn", "turns"):
         return int(match[1])
     if match and match[2] in _UNITS and (seconds := int(match[1]) * _UNITS[match[2]]) <= _LONGEST:

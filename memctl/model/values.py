@@ -77,14 +77,18 @@ def whole(value: Value) -> int:
     return int(digits)
 
 
-def fraction(value: Value) -> float:
+def amount(value: Value, most: int = 100_000) -> float:
     try:
         number = float(text(value).replace(",", "."))
     except ValueError:
         number = -1
-    if not 0 <= number <= 1:
-        raise ValueError("expected a number from 0 to 1")
+    if not 0 <= number <= most:
+        raise ValueError(f"expected a number from 0 to {most}")
     return number
+
+
+def fraction(value: Value) -> float:
+    return amount(value, 1)
 
 
 def time(value: Value) -> str:

@@ -1,1 +1,1 @@
-"""Bringing memory back: listings and the start-up context."""
+"""Bringing memory back: listings, search, links and the start-up context."""

@@ -1,49 +1,173 @@
-"""The text that a conversation starts with, within a budget of bytes."""
+"""The text that a conversation starts with, within a budget of bytes.
+
+Room goes to pinned records, then to the lines that match a query, then to manifest lines.
+Models attend best to the two ends of a text, so the best match is repeated at the end.
+"""
 
 from __future__ import annotations
 
+import re
+from collections import Counter
+from typing import NamedTuple
+
 from memctl.core.cites import Project
-from memctl.core.scope import Caller, recalled
+from memctl.core.scope import Caller, Scope, recalled
 from memctl.errors import InvalidArgument
-from memctl.index.entries import Entry, entries
+from memctl.index import entries
+from memctl.index.entries import Entry
 from memctl.model import lines
 from memctl.model.config import CONTEXT_CEILING
+from memctl.model.record import Record
 from memctl.recall.listing import count_held, warn_about
 
 SMALLEST = 250  # bytes: the header and the closing lines
+_HITS, _LINES_A_HIT, _FOLDERS = 8, 3, 12
+_FAR = 5  # manifest lines, after which the best match is no longer near the end
+# A line of a pinned record that could pass for one of the context's own gets a backslash.
+_OWN_LINE = (
+    r"(?im)^(?=\W{0,8}(?:user=|space=|memory \w+ \(|held for|folders:|best match|\d+ more rec))"
+)
 
 
-def context(caller: Caller, budget: int | None = None) -> str:
+class Part(NamedTuple):
+    name: str  # frame, pinned, matches, manifest or map
+    bytes: int
+    shown: list[str]  # paths
+    dropped: list[str]
+
+
+class Context(str):
+    """The text, with an account of what it holds."""
+
+    budget: int
+    parts: list[Part]
+
+
+class _Page:
+    def __init__(self, room: int) -> None:
+        self.room = room
+        self.text: list[str] = []
+        self.parts: list[Part] = []
+        self.named: set[tuple[str, str]] = set()
+
+    def fill(self, name: str, blocks: list[tuple[Record, str]], most: int) -> None:
+        """Add each block that fits whole."""
+        part = Part(name, 0, [], [])
+        for record, block in blocks:
+            if _size(block) + part.bytes <= most:
+                self.text.append(block)
+                self.named.add((record.scope, record.path))
+                part = part._replace(bytes=part.bytes + _size(block))
+            (part.shown if self.text[-1:] == [block] else part.dropped).append(record.path)
+        self.room -= part.bytes
+        self.parts.append(part)
+
+
+def context(caller: Caller, query: str | None, budget: int | None) -> Context:
     budget = min(caller.limits.context_bytes if budget is None else budget, CONTEXT_CEILING)
     if budget < SMALLEST:
         hint = f"run `memctl context --budget {SMALLEST}` or more"
         raise InvalidArgument(f"a budget under {SMALLEST} bytes cannot hold the header", hint)
-    active: list[Entry] = []
+    scopes, project = recalled(caller), Project(caller)
+    active, held = _active(scopes)
+    opening = lines.INDEX_HEADER if active else lines.NOTHING
+    closing = [lines.held_line(held)] if held else []
+    folders = _map([entry for _, entry in active], min(budget // 5, budget - SMALLEST))
+    reserve = _size(*folders, _left_out(len(active)))
+    page = _Page(budget - _size(opening, *closing) - reserve)
+    hits = _search(caller, scopes, query) if query else []
+    pinned = [_verbatim(entry, project) for _, entry in active[:200] if entry.pinned]
+    page.fill("pinned", pinned, page.room * 2 // 3 if hits else page.room)
+    hits = [hit for hit in hits if (hit.scope, hit.path) not in page.named]
+    page.fill(
+        "matches", [(hit, lines.hit_lines(hit, _LINES_A_HIT)) for hit in hits], page.room * 3 // 4
+    )
+    rest = [entry for scope, entry in active if (scope.name, entry.path) not in page.named]
+    best = next(
+        (hit for hit in hits[:1] if hit.matches and (hit.scope, hit.path) in page.named), None
+    )
+    again = [_again(best)] if best and len(rest) > _FAR else []
+    again = again if _size(*again) <= page.room else []
+    listed = _manifest(rest, page.room - _size(*again), reserve, project)
+    if left := len(rest) - len(listed):
+        closing.append(_left_out(left))
+    folders = folders if left else []
+    result = Context("\n".join([opening, *page.text, *listed, *folders, *again, *closing]) + "\n")
+    paths = [entry.path for entry in rest]
+    result.budget = budget
+    result.parts = [
+        *page.parts,
+        Part("manifest", _size(*listed), paths[: len(listed)], paths[len(listed) :]),
+        Part("map", _size(*folders), [], []),
+        Part("frame", _size(opening, *again, *closing), [], []),
+    ]
+    return result
+
+
+def _active(scopes: list[Scope]) -> tuple[list[tuple[Scope, Entry]], int]:
+    """Pinned and newest first; and how much is held."""
+    active: list[tuple[Scope, Entry]] = []
     held = 0
-    for scope in recalled(caller):
-        found = entries(scope)
+    for scope in scopes:
+        found = entries.entries(scope)
         held += count_held(scope, found)
         warn_about(scope, (entry.record for entry in found if entry.status == "broken"))
-        active += [entry for entry in found if entry.status == "active"]
-    active.sort(key=lambda entry: (entry.pinned, entry.time, entry.step), reverse=True)
-    closing = [lines.held_line(held)] if held else []
-    if not active:
-        return "\n".join([lines.NOTHING, *closing]) + "\n"
-    shown, project = [lines.INDEX_HEADER], Project(caller)
-    room = budget - _size(*shown, *closing)
-    for number, entry in enumerate(active, 1):
-        line = lines.manifest_line(project.marked(entry.record))
-        reserve = _size(_left_out(len(active))) if number < len(active) else 0
-        if _size(line) + reserve > room:
-            closing.append(_left_out(len(active) - number + 1))
+        active += [(scope, entry) for entry in found if entry.status == "active"]
+    active.sort(key=lambda pair: (pair[1].pinned, pair[1].time, pair[1].step), reverse=True)
+    return active, held
+
+
+def _search(caller: Caller, scopes: list[Scope], query: str) -> list[Record]:
+    from memctl.recall.search import Request, search
+
+    return [hit._replace(explain=None) for hit in search(caller, scopes, Request(query, _HITS))]
+
+
+def _verbatim(entry: Entry, project: Project) -> tuple[Record, str]:
+    record = project.marked(entry.record)
+    line, body = lines.manifest_line(record), lines.inert(entry.body or "")
+    if line.endswith(f" summary={body}"):
+        return record, line
+    return record, f"{line}\n" + re.sub(_OWN_LINE, r"\\", body)
+
+
+def _manifest(rest: list[Entry], room: int, reserve: int, project: Project) -> list[str]:
+    """As many lines as fit. If that is all of them, the room kept for the map is theirs too."""
+    listed, fitting = [], 0
+    for entry in rest:
+        listed.append(lines.manifest_line(project.marked(entry.record)))
+        if (room := room - _size(listed[-1])) < -reserve:
+            return listed[:fitting]
+        fitting += room >= 0
+    return listed
+
+
+def _map(active: list[Entry], room: int) -> list[str]:
+    """The largest folders with their counts, two levels deep if that is few enough."""
+    exact = Counter(entry.path.rpartition("/")[0] for entry in active)
+    counts: Counter[str] = Counter()
+    for depth in (2, 1):
+        counts.clear()
+        for folder, number in exact.items():
+            counts["/".join(folder.split("/")[:depth]) or "."] += number
+        if len(counts) <= _FOLDERS:
             break
-        shown.append(line)
-        room -= _size(line)
-    return "\n".join([*shown, *closing]) + "\n"
+    named = [f"{lines.word(f'{folder}/')} ({number})" for folder, number in counts.most_common(60)]
+    for shown in range(len(named), 0, -1):
+        more = [f"and {len(counts) - shown} more"] if shown < len(counts) else []
+        if _size(line := "Folders: " + ", ".join(named[:shown] + more)) <= room:
+            return [line]
+    return []
+
+
+def _again(hit: Record) -> str:
+    text = lines.one_line((hit.matches or [])[0].text)
+    return f"Best match again, {lines.fields(path=hit.path)}: {text}"
 
 
 def _left_out(number: int) -> str:
-    return f"{lines.count(number, 'more record')} not shown. Run `memctl list` to see all."
+    more = lines.count(number, "more record")
+    return f"{more} not shown. Run `memctl list` or `memctl search QUERY`."
 
 
 def _size(*texts: str) -> int:

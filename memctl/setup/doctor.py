@@ -24,6 +24,8 @@ from memctl.index.entries import entries
 from memctl.model import lines
 from memctl.model.names import fold
 from memctl.model.revision import DAMAGED
+from memctl.recall.graph import Graph
+from memctl.semantic.settings import chosen
 from memctl.setup import harnesses, install, settings
 from memctl.setup.harnesses import HARNESSES, Harness
 from memctl.store import Store
@@ -60,11 +62,14 @@ def _checks(store: Store) -> Iterator[Check]:
     if not os.path.exists(os.path.join(store.root, locate.CONFIG)):
         yield Check("note", "store", "it has no config.yaml yet; the first write makes one")
     for scope in recalled(store._caller):
-        for check in (_recovery, _records, _strays, _history, _index, _privacy):
+        for check in (_recovery, _records, _links, _strays, _history, _index, _privacy):
             try:
                 yield from check(scope)
             except (MemctlError, OSError) as error:
                 yield Check("problem", scope.name, str(error))
+    if model := chosen(store.root):
+        cure = "" if model.is_present else ", whose files are gone; run `memctl index --semantic`"
+        yield Check("note" if cure else "ok", "search", f"hybrid, with {model.name}{cure}")
     yield from _git(store.root)
     yield from _hooks(store)
 
@@ -89,6 +94,13 @@ def _records(scope: Scope) -> Iterator[Check]:
             yield Check("problem", "record", message)
     if held := len(proposals.ids(scope)):
         yield Check("note", scope.name, f"{lines.count(held, 'held change')}; see `memctl review`")
+
+
+def _links(scope: Scope) -> Iterator[Check]:
+    for link in Graph(scope, save=False).links():
+        if link.status == "dangling":
+            message = f"{link.source} has a dangling link to {link.target}; create or unlink it"
+            yield Check("note", scope.name, message)
 
 
 def _strays(scope: Scope) -> Iterator[Check]:

@@ -1,0 +1,89 @@
+"""Links between the records of a scope: finding, resolving and retargeting them."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+from memctl.model.markdown import fenced_lines
+from memctl.model.names import fold
+
+WIKI, MARKDOWN, TYPED = "wiki", "markdown", "typed"
+_LINK = (
+    r"`[^`]*+`"  # code, in which nothing is a link
+    r"|\[\[(?P<wiki>[^\s\[\]|#$][^\[\]|#]{0,240}+)(?<!\s)(?:[|#][^\[\]]{0,240}+)?\]\]"
+    r"|\]\((?P<markdown><[^<>#:]{1,240}\.md(?=[>#])|[^\s()<>#:]{1,720}\.md(?=[\s)#]))"
+)
+
+
+class Reference(NamedTuple):
+    style: str
+    target: str  # as written
+    type: str  # the relation of a typed link, or else the style
+
+
+def references(body: str, typed: Mapping[str, Sequence[str]]) -> list[Reference]:
+    found = [
+        Reference(TYPED, path, relation) for relation, paths in typed.items() for path in paths
+    ]
+    if "[[" in body or "](" in body:
+        retargeted(body, lambda reference: found.append(reference))
+    return list(dict.fromkeys(found))
+
+
+def retargeted(body: str, change: Callable[[Reference], str | None]) -> str:
+    """`body` with a new target in each link for which `change` gives one."""
+
+    def replace(match: re.Match[str]) -> str:
+        if not (style := match.lastgroup):
+            return match[0]
+        start, end = (at - match.start() for at in match.span(style))
+        start += match[style].startswith("<")
+        target = change(Reference(style, match[0][start:end], style))
+        return match[0] if target is None else match[0][:start] + target + match[0][end:]
+
+    lines = fenced_lines(body)
+    return "\n".join(line if code else re.sub(_LINK, replace, line) for line, code in lines)
+
+
+class Resolver:
+    def __init__(self, paths: Iterable[str]) -> None:
+        self.paths: dict[str, str] = {}
+        self.names: dict[str, str] = {}
+        for path in sorted(paths, key=lambda path: (path.count("/"), path), reverse=True):
+            self.paths[fold(path)] = self.names[_name(path)] = path
+
+    def resolve(self, source: str, reference: Reference) -> tuple[str, bool] | None:
+        """The path that a link means, and whether it exists. None if it leaves the scope."""
+        target = reference.target
+        if reference.style == MARKDOWN:
+            from urllib.parse import unquote
+
+            target = unquote(target)
+        target += "" if target.lower().endswith(".md") else ".md"
+        beside = posixpath.normpath(posixpath.join(posixpath.dirname(source), target))
+        rooted = posixpath.normpath(target.lstrip("/"))
+        places = [beside, rooted] if reference.style == MARKDOWN else [rooted, beside]
+        found = next(filter(None, (self.paths.get(fold(place)) for place in places)), None)
+        if not found and reference.style == WIKI and "/" not in target:
+            found = self.names.get(_name(target))
+        if found:
+            return found, True
+        return None if places[0].startswith(("../", "/")) else (places[0], False)
+
+
+def spelled(source: str, reference: Reference, target: str) -> str:
+    """How a link of this style in `source` names `target`."""
+    if reference.style == MARKDOWN:
+        relative = posixpath.relpath(f"/{target}", f"/{posixpath.dirname(source)}")
+        return re.sub(
+            r"[%\s()<>#]", lambda m: "".join(f"%{b:02X}" for b in m[0].encode()), relative
+        )
+    return target if reference.style == TYPED or reference.target.endswith(".md") else target[:-3]
+
+
+def _name(path: str) -> str:
+    """What `[[Build Notes]]` and topics/build-notes.md have in common."""
+    return fold(path).rpartition("/")[2].replace(" ", "-").replace("_", "-")

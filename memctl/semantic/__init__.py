@@ -1,0 +1,1 @@
+"""Meaning as vectors. Apart from `settings`, it needs the `semantic` extra."""

@@ -1,0 +1,47 @@
+"""Which model a store uses. That names files outside it, so it is kept in the user's config."""
+
+from __future__ import annotations
+
+import json
+import os
+from typing import NamedTuple
+
+from memctl import locate
+from memctl.backend.disk import Folder
+from memctl.errors import MemctlError
+from memctl.model.revision import digest
+
+
+class Model(NamedTuple):
+    name: str
+    identity: str  # changes when the weights do
+    graph: str  # paths
+    tokenizer: str
+    pooling: str  # mean or cls
+    query_prefix: str
+    passage_prefix: str
+
+    @property
+    def is_present(self) -> bool:
+        return os.path.isfile(self.graph) and os.path.isfile(self.tokenizer)
+
+
+def chosen(root: str) -> Model | None:
+    try:
+        found = Folder(locate.user_folder("config")).read(_name(root))
+        return Model(**json.loads(found[0])) if found else None
+    except (OSError, ValueError, TypeError, MemctlError):
+        return None
+
+
+def choose(root: str, model: Model | None) -> None:
+    folder = Folder(locate.user_folder("config"))
+    if model is None:
+        folder.remove(_name(root))
+    else:
+        folder.make("semantic")
+        folder.replace(_name(root), json.dumps(model._asdict(), indent=1).encode())
+
+
+def _name(root: str) -> str:
+    return f"semantic/{digest(os.path.realpath(root))}.json"

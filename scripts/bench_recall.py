@@ -1,0 +1,89 @@
+"""Measure recall on a LoCoMo file, through the public Store.search. The data is not included.
+
+Recall is the share of a question's evidence that was found, averaged over the questions.
+"""
+
+from __future__ import annotations
+
+import argparse
+import os
+import statistics
+import tempfile
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from pathlib import Path
+
+import locomo
+
+from memctl import Store
+
+Recall = tuple[int, float, float, float]  # category; fact R@5, record R@5, line R@10
+
+
+def filled(root: Path, texts: list[locomo.Text], hybrid: bool, model: str | None) -> Store:
+    store = Store(root, user="bench")
+    for text in texts:
+        os.environ["MEMCTL_NOW"] = text.time.isoformat()
+        store.put(text.path, text.body, if_version="new")
+    store.index(semantic=hybrid, model=model)  # the clock stays at the last session
+    return store
+
+
+def measure(
+    conversation: locomo.Conversation, modes: list[str], model: str | None
+) -> dict[str, list[Recall]]:
+    turns = {text.path: text.turns for text in conversation.notes + conversation.facts}
+    sessions = {
+        turn: note.path for note in conversation.notes for line in note.turns for turn in line
+    }
+    results: dict[str, list[Recall]] = {mode: [] for mode in modes}
+    with tempfile.TemporaryDirectory() as folder:
+        os.environ["MEMCTL_CONFIG_DIR"] = folder
+        facts = filled(Path(folder, "facts"), conversation.facts, "hybrid" in modes, model)
+        notes = filled(Path(folder, "notes"), conversation.notes, "hybrid" in modes, model)
+        for mode in modes:
+            for text, category, evidence in conversation.questions:
+                stated = [turns[hit.path][0] for hit in facts.search(text, limit=5, mode=mode)]
+                hits = notes.search(text, limit=10, mode=mode)
+                matches = [
+                    (m.score, turns[h.path][m.line - 1]) for h in hits for m in h.matches or ()
+                ]
+                lines = [line for _, line in sorted(matches, key=lambda match: -match[0])[:10]]
+                found = share(
+                    {sessions[turn] for turn in evidence}, [{hit.path} for hit in hits[:5]]
+                )
+                results[mode].append(
+                    (category, share(evidence, stated), found, share(evidence, lines))
+                )
+    return results
+
+
+def share(wanted: set[str], found: list[set[str]]) -> float:
+    return len(wanted & set().union(*found)) / len(wanted)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("file", type=Path, help="such as locomo10.json")
+    parser.add_argument(
+        "--modes", nargs="+", choices=["keyword", "hybrid"], default=["keyword", "hybrid"]
+    )
+    parser.add_argument("--model", help="default: memctl's")
+    arguments = parser.parse_args()
+    with ProcessPoolExecutor() as pool:
+        work = partial(measure, modes=arguments.modes, model=arguments.model)
+        results = list(pool.map(work, locomo.load(arguments.file)))
+    print("mode     categories  questions  fact R@5  record R@5  line R@10")
+    for mode in arguments.modes:
+        for last in (4, 5):  # the questions of category 5 have no true answer
+            rows = [row[1:] for result in results for row in result[mode] if row[0] <= last]
+            fact, record, line = (
+                100 * statistics.mean(column) for column in zip(*rows, strict=True)
+            )
+            print(
+                f"{mode:<9}{f'1-{last}':<12}{len(rows):>9}{fact:>10.1f}{record:>12.1f}{line:>11.1f}"
+            )
+
+
+if __name__ == "__main__":
+    main()
