@@ -49,8 +49,8 @@ class Backend(Protocol):
     def touched(self, path: str) -> tuple[datetime, bool]:
         """The latest that a path can have changed or vanished; whether after the last commit."""
 
-    def stamps(self) -> dict[str, str]:
-        """Every path, with a value that changes when its text does; "" if that is unsure."""
+    def stamps(self) -> dict[str, int]:
+        """Every path, with a number that changes when its text does; 0 if that is unsure."""
 
     def head(self, path: str, digest: str | None) -> Revision | None:
         """The newest revision. Among rivals from two machines, the one with `digest`."""

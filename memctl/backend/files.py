@@ -4,14 +4,23 @@ from __future__ import annotations
 
 import os
 import re
-import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from typing import TypeVar
 
 from memctl import locate
-from memctl.backend import Clock, Commit, Conflict, Stored, encoding, journal, layout, revisions
+from memctl.backend import (
+    Clock,
+    Commit,
+    Conflict,
+    Stored,
+    encoding,
+    journal,
+    layout,
+    revisions,
+    scan,
+)
 from memctl.backend.disk import Folder
 from memctl.backend.journal import LOCAL, Step
 from memctl.errors import InvalidPath, InvalidRecord, LockTimeout, shell_word
@@ -22,7 +31,6 @@ T = TypeVar("T")
 
 _CLOCK = ".clock"
 _TICK = re.compile(r"([0-9]{1,15})-([0-9]{0,15})-[0-9a-f]+")
-_SECOND = 10**9
 
 
 class FileBackend:
@@ -47,34 +55,8 @@ class FileBackend:
             last = 0
         return _modified(status), max(status.st_mtime_ns, status.st_ctime_ns) > last
 
-    def stamps(self) -> dict[str, str]:
-        found: dict[str, str] = {}
-        now = time.time_ns()
-        pending = [(self.folder.path(), "")]
-        while pending:
-            place, prefix = pending.pop()
-            try:
-                with os.scandir(place) as listing:
-                    entries = [entry for entry in listing if entry.name[0] != "."]
-            except (FileNotFoundError, NotADirectoryError):
-                continue
-            except OSError:
-                if not prefix:
-                    raise
-                found[f"{prefix}*.md"] = ""  # stands for the records that cannot be listed
-                continue
-            for entry in entries:
-                path = prefix + entry.name
-                if not path.isascii():  # a name in no encoding is listed, as a broken record
-                    path = path.encode(errors="backslashreplace").decode()
-                if entry.is_dir(follow_symlinks=False):
-                    pending.append((entry.path, f"{path}/"))
-                elif path[-3:].lower() == ".md":
-                    try:
-                        found[path] = _stamp(entry.stat(follow_symlinks=False), now)
-                    except OSError:
-                        found[path] = ""
-        return found
+    def stamps(self) -> dict[str, int]:
+        return scan.stamps(self.folder.path())
 
     def head(self, path: str, digest: str | None) -> Revision | None:
         return revisions.head(self.folder, path, digest)
@@ -212,12 +194,3 @@ def _stored(data: bytes, status: os.stat_result) -> Stored:
 
 def _modified(status: os.stat_result) -> datetime:
     return datetime.fromtimestamp(min(max(status.st_mtime, 0), 2**34), UTC)
-
-
-def _stamp(status: os.stat_result, now: int) -> str:
-    changed = status.st_ctime_ns if os.name != "nt" else status.st_mtime_ns
-    # A second change within one tick of the file system's clock would leave the same stamp.
-    tick = _SECOND // 20 if changed % _SECOND else 2 * _SECOND
-    if now - changed < tick:
-        return ""
-    return f"{status.st_mtime_ns} {changed} {status.st_size} {status.st_ino}"

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import os
 from collections.abc import Iterable, Mapping
 from functools import cached_property
@@ -72,6 +71,8 @@ class Project:
 
 def _hash(top: str, name: str) -> str | None:
     """None unless `name` is a file inside `top`: a record from a clone may name anything."""
+    import hashlib
+
     try:
         path = os.path.realpath(os.path.join(top, name))
         if (

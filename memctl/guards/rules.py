@@ -33,7 +33,7 @@ def scan(text: str, rules: Iterable[Rule]) -> list[Finding]:
     lowered = visible.lower()
     found = []
     for rule in rules:
-        if not any(trigger in lowered for trigger in rule.triggers.split("|")):
+        if not any(map(lowered.__contains__, rule.triggers.split("|"))):
             continue
         for match in re.finditer(rule.pattern, visible):
             if rule.confirm(match):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import sqlite3
+import zlib
 from collections.abc import Callable
 from contextlib import closing, suppress
 from typing import TypeVar
@@ -15,7 +16,6 @@ from memctl.core.scope import Scope
 from memctl.errors import MemctlError
 from memctl.locate import CONFIG
 from memctl.model.record import Record
-from memctl.model.revision import digest
 
 T = TypeVar("T")
 
@@ -25,7 +25,7 @@ _BUSY_SECONDS = 0.5
 _SCHEMA = (
     "CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT) WITHOUT ROWID",
     """CREATE TABLE records (
-        path TEXT PRIMARY KEY, stamp TEXT, version TEXT, flagged INT, fact TEXT,
+        path TEXT PRIMARY KEY, stamp INT, version TEXT, flagged INT, fact TEXT,
         status TEXT, pinned INT, time TEXT, step INT, expires TEXT, last_turn INT, data TEXT,
         refs TEXT, body TEXT
     )""",
@@ -121,4 +121,4 @@ def _fingerprint(scope: Scope, path: str) -> int:
         changed = os.stat(os.path.join(root, CONFIG)).st_ctime_ns
     place = (os.path.realpath(root), os.stat(path).st_ino, changed)
     rules = (_EDITION, __version__, Record._fields, scope.limits, scope.settings.review)
-    return int(digest(repr((place, rules)))[:7], 16) + 1
+    return zlib.crc32(ascii((place, rules)).encode()) // 4 + 1

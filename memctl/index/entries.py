@@ -84,13 +84,15 @@ def fact_of(body: str) -> str:
 
 
 def _refresh(scope: Scope, index: sqlite3.Connection) -> None:
-    approved = digest(*scope.backend.notes(approvals.FOLDER))
+    approved = ascii(scope.backend.notes(approvals.FOLDER))
     if index.execute("SELECT value FROM meta WHERE key = 'approved'").fetchone() != (approved,):
         with index:
             index.execute("DELETE FROM records WHERE flagged")
             index.execute("REPLACE INTO meta VALUES ('approved', ?)", (approved,))
     stamps = scope.backend.stamps()
     known = dict(index.execute("SELECT path, stamp FROM records"))
+    if known == stamps and all(stamps.values()):
+        return
     if gone := known.keys() - stamps.keys():
         with index:
             index.executemany("DELETE FROM records WHERE path = ?", zip(gone))
@@ -104,7 +106,7 @@ def _refresh(scope: Scope, index: sqlite3.Connection) -> None:
 
 
 def _judge(
-    scope: Scope, index: sqlite3.Connection, path: str, stamp: str
+    scope: Scope, index: sqlite3.Connection, path: str, stamp: int
 ) -> tuple[str, tuple[Any, ...]] | None:
     """The statement that brings one row up to date."""
     try:
@@ -123,7 +125,7 @@ def _judge(
 
 
 def insertion(
-    record: Record, stamp: str = "", flagged: bool = False, order: tuple[str, int] = ("", 0)
+    record: Record, stamp: int = 0, flagged: bool = False, order: tuple[str, int] = ("", 0)
 ) -> tuple[str, tuple[Any, ...]]:
     from memctl.model.links import references
 

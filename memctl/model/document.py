@@ -85,8 +85,10 @@ class Document:
         """Each key and value of the front matter as it reads once decoded, by top-level key."""
         found = []
         for key, item in self.items.items():
-            if key == "version" and re.fullmatch("[0-9a-f]{16}", str(item.value)):
-                continue  # now and then, a random one passes for a card number
+            if key in STAMPS and re.fullmatch(
+                "[0-9a-f]{16}|[0-9-]{10}T[0-9:]{8}Z", str(item.value)
+            ):
+                continue  # memctl's own; now and then, a random version passes for a card number
             found += [(key, line) for line in _flatten(item.key, item.value)]
         return found
 

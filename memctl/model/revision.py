@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import os
 from typing import NamedTuple
 
@@ -50,6 +49,8 @@ class Revision(NamedTuple):
 
 
 def digest(*parts: str) -> str:
+    import hashlib  # loading OpenSSL takes 5 ms, and recall from a warm index needs none
+
     return hashlib.sha256("\0".join(parts).encode(errors="surrogatepass")).hexdigest()[:32]
 
 

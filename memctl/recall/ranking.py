@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from math import prod
 from typing import Any
 
 from memctl.index.text import Statistics, Text, label_term
@@ -37,7 +39,7 @@ class Candidate:
 
 def hits(
     candidates: list[Candidate], query: Query, corpus: Statistics, weights: Ranking, fused: bool
-) -> list[Record]:
+) -> Iterator[Record]:
     """Best first. A record scores as its best line does."""
     boosts = {one: _boosts(one.text, query, corpus, weights) for one in candidates}
     lines = [
@@ -49,9 +51,13 @@ def hits(
     for place, (score, one, at) in enumerate(sorted(lines, key=lambda line: -line[0])):
         rank, previous = rank if score == previous else place, score  # equals share a rank
         one.word_ranks[at] = rank
-    found = [_hit(one, query, boosts[one], fused) for one in candidates if one.words or one.meaning]
-    found.sort(key=lambda hit: (hit.scope, hit.path))
-    return sorted(found, key=lambda hit: (hit.score or 0, hit.updated), reverse=True)
+    scores = {
+        one: _short(max(one.line_scores(fused).values()) * prod(boosts[one].values()))
+        for one in sorted(candidates, key=lambda one: (one.record.scope, one.record.path))
+        if one.words or one.meaning
+    }
+    best = sorted(scores, key=lambda one: (scores[one], one.record.updated), reverse=True)
+    return (_hit(one, query, boosts[one], fused) for one in best)
 
 
 def _boosts(text: Text, query: Query, corpus: Statistics, weights: Ranking) -> dict[str, float]:
@@ -73,7 +79,7 @@ def _boosts(text: Text, query: Query, corpus: Statistics, weights: Ranking) -> d
 
 
 def _hit(one: Candidate, query: Query, boosts: dict[str, float], fused: bool) -> Record:
-    factor = boosts["date"] * boosts["recency"] * boosts["importance"] * boosts["labels"]
+    factor = prod(boosts.values())
     scores = one.line_scores(fused)
     ordered = sorted(scores, key=lambda at: (-scores[at], at))
     best = ordered[0]

@@ -67,7 +67,7 @@ def search(caller: Caller, scopes: list[Scope], request: Request) -> Listing:
         )
         caller.warn(f"fell back to keywords: {cause}")
     found = ranking.hits(list(candidates.values()), query, corpus, caller.ranking, fused)
-    result += map(Project(caller).marked, found[: request.limit])
+    result += map(Project(caller).marked, islice(found, min(request.limit, len(candidates))))
     return result
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
 from typing import Any
 
@@ -17,18 +18,11 @@ _TOKENS = 256
 
 class Encoder:
     def __init__(self, model: Model) -> None:
-        os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # it reports usage unless told before its import
-        import onnxruntime
-
-        onnxruntime.disable_telemetry_events()
         self.model = model
-        tokenizer = Tokenizer.from_file(model.tokenizer)
-        tokenizer.padding = tokenizer.truncation = None
-        self.tokenizer = tokenizer.compile()
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1  # texts are short; threads go to whole texts instead
-        options.log_severity_level = 4
-        self.session = onnxruntime.InferenceSession(model.graph, options, ["CPUExecutionProvider"])
+        with ThreadPoolExecutor(1) as pool:  # each takes a tenth of a second to load
+            tokenizer = pool.submit(_tokenizer, model.tokenizer)
+            self.session = _session(model.graph)
+        self.tokenizer = tokenizer.result()
         self.inputs = [given.name for given in self.session.get_inputs()]
         self.width = len(self.passage(""))
 
@@ -57,6 +51,23 @@ class Encoder:
     def _pooled(self, states: Any, weights: list[float] | None = None) -> Any:
         vector = states[0] if self.model.pooling == "cls" else np.average(states, 0, weights)
         return (vector / np.linalg.norm(vector)).astype(np.float32)
+
+
+def _tokenizer(path: str) -> Any:
+    tokenizer = Tokenizer.from_file(path)
+    tokenizer.padding = tokenizer.truncation = None
+    return tokenizer.compile()
+
+
+def _session(path: str) -> Any:
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # it reports usage unless told before its import
+    import onnxruntime
+
+    onnxruntime.disable_telemetry_events()
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1  # texts are short; threads go to whole texts instead
+    options.log_severity_level = 4
+    return onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
 
 
 load = lru_cache(maxsize=1)(Encoder)

@@ -28,7 +28,8 @@ class Model(NamedTuple):
 
 def chosen(root: str) -> Model | None:
     try:
-        found = Folder(locate.user_folder("config")).read(_name(root))
+        folder = Folder(locate.user_folder("config"))
+        found = folder.read(_name(root)) if folder.names("semantic") else None
         return Model(**json.loads(found[0])) if found else None
     except (OSError, ValueError, TypeError, MemctlError):
         return None
