@@ -86,7 +86,21 @@ def find_root(given: str | None = None, start: str | None = None) -> tuple[str, 
             for name in STORE_NAMES:
                 if is_store(root := os.path.join(folder, name)):
                     return root, reason
-    return None
+    return (
+        (personal_root(), "your personal store, as there is no other")
+        if is_store(personal_root())
+        else None
+    )
+
+
+def personal_root() -> str:
+    return os.path.abspath(
+        os.path.expanduser(os.environ.get("MEMCTL_PERSONAL_ROOT") or "~/.memctl")
+    )
+
+
+def is_personal(root: str) -> bool:
+    return os.path.realpath(root) == os.path.realpath(personal_root())
 
 
 def user_folder(kind: str) -> str:

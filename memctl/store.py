@@ -9,12 +9,12 @@ import os
 from collections.abc import Callable, Sequence
 from datetime import datetime
 from functools import wraps
-from typing import TYPE_CHECKING, ParamSpec, TypeVar, Unpack
+from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar, Unpack
 
 from memctl import locate
 from memctl.backend import layout
 from memctl.core.scope import Caller, home, recalled
-from memctl.errors import InvalidUser, NoStore, from_os_error
+from memctl.errors import InvalidArgument, InvalidUser, NoStore, from_os_error
 from memctl.model.names import clean_name
 
 if TYPE_CHECKING:
@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from memctl.model.record import Listing, Record
     from memctl.recall.context import Context
     from memctl.recall.graph import Link
+    from memctl.transfer.importing import Outcome
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -68,9 +69,19 @@ class Store:
         space: str | None = None,
         agent: str | None = None,
         run: str | None = None,
+        personal: bool = False,
         warn: Callable[[str], None] = _log,
     ) -> None:
-        found = locate.find_root(None if root is None else os.fspath(root))
+        if personal and root is not None:
+            raise InvalidArgument("--personal and --root name two stores", "leave one of them out")
+        if personal and not locate.is_store(locate.personal_root()):
+            raise NoStore("there is no personal store", "run `memctl init --personal`")
+        given = None if root is None else os.fspath(root)
+        found = (
+            (locate.personal_root(), "given with --personal")
+            if personal
+            else locate.find_root(given)
+        )
         if found is None:
             hint = "run `memctl init` in your project, or name a store with --root"
             raise NoStore("there is no memory store at or above this folder", hint)
@@ -79,16 +90,37 @@ class Store:
         user, self._user_origin = locate.find_user(user, config.user)
         self.user = clean_name(user, "user", InvalidUser)
         self.space, self.agent = _named(space, "space"), _named(agent, "agent")
+        who = self.user, self.space, self.agent, _named(run, "run")
         self._caller = Caller(
             self.root,
             config.limits,
             config.ranking,
-            self.user,
-            self.space,
-            self.agent,
-            _named(run, "run"),
+            *who,
             warn,
+            locate.is_personal(self.root),
+            self._beside,
         )
+
+    def _sibling(
+        self, warn: Callable[[str], None], personal: bool = False, space: str | None = None
+    ) -> Store:
+        """The same caller again. A user that one store's config chose does not carry to another."""
+        user = None if personal and self._user_origin in ("config", "login") else self.user
+        root, run = None if personal else self.root, self._caller.run
+        return Store(
+            root,
+            user=user,
+            space=space or self.space,
+            agent=self.agent,
+            run=run,
+            personal=personal,
+            warn=warn,
+        )
+
+    def _beside(self) -> Caller | None:
+        if self._caller.personal or not locate.is_store(locate.personal_root()):
+            return None
+        return self._sibling(self._caller.warn, personal=True)._caller
 
     @_public
     def put(
@@ -329,6 +361,30 @@ class Store:
 
         rebuild.rebuild(recalled(self._caller), semantic, model, progress)
         return len(self.list())
+
+    @_public
+    def import_(
+        self,
+        path: str | os.PathLike[str],
+        *,
+        into: str | None = None,
+        dry_run: bool = False,
+        redact: bool = False,
+        progress: Callable[[int, int], None] | None = None,
+    ) -> list[Outcome]:
+        """What became of each thing in the file or folder. One refusal does not stop the rest."""
+        from memctl.transfer import importing
+
+        return importing.import_path(
+            self._caller, path, importing.Options(into, dry_run, redact, progress)
+        )
+
+    @_public
+    def export(self, *, history: bool = False) -> list[dict[str, Any]]:
+        """The objects that `memctl export` prints, one a line."""
+        from memctl.transfer import exporting
+
+        return exporting.export(home(self._caller), history)
 
     @_public
     def list(

@@ -82,6 +82,12 @@ def search(mode: str, *flags: str) -> list[str]:
     return [MEMCTL, "search", "what about " + " ".join(words), "--mode", mode, *flags]
 
 
+def notes_folder(folder: Path, size: int) -> None:
+    folder.mkdir()
+    for number in range(size):
+        (folder / f"note-{number}.md").write_text(note(random.Random(number)))
+
+
 def crowd(project: Path, copy: Path, users: int) -> None:
     """A copy of the project in which other users have as many records each."""
     shutil.copytree(project, copy)
@@ -209,6 +215,12 @@ def main() -> int:
         os.environ["MEMCTL_CONFIG_DIR"] = folder
         smallest, largest = projects[0], projects[-1]
         timed(f"index @ {largest.name}", [MEMCTL, "index"], largest)
+        pool.submit(notes_folder, Path(folder, "notes"), arguments.sizes[-1]).result()
+        timed(
+            f"import @ {largest.name}",
+            [MEMCTL, "import", "notes", "--root", "imported"],
+            Path(folder),
+        )
         if arguments.others:
             pool.submit(
                 crowd, largest, crowded := Path(folder, "crowded"), arguments.others

@@ -70,6 +70,12 @@ def test_links_survive_a_move_which_is_one_step(web):
     assert web.read("areas/api").body == before
 
 
+def test_a_reference_definition_is_a_link(store):
+    store.put("a", "[[1,2]] and [it][r]\n\n[r]: b.md", if_version="new")
+    store.move("b", "topics/b", if_version=store.put("b", "x", if_version="new").version)
+    assert targets(store, "a") == [("a", "topics/b")]
+
+
 def test_a_link_that_still_holds_is_left_alone(store):
     linking = store.put("a", "[[b]]", if_version="new")
     store.move("b", "topics/b", if_version=store.put("b", "x", if_version="new").version)

@@ -12,20 +12,20 @@ import pytest
 from conftest import INHERITED, REPOSITORY, git, memctl
 
 import memctl as package
-from memctl.setup import harnesses
+from memctl.setup import wiring
 
 # A module may import from its own layer and from those before it.
 LAYERS = [
-    {"errors", "locate"},
+    {"errors", "locate", "harnesses"},
     {"model"},
     {"guards", "backend"},
     {"core"},
     {"index"},
     {"history", "semantic"},
     {"recall"},
-    {"curation"},
+    {"curation", "transfer"},
     {"store"},
-    {"hooks", "setup"},
+    {"hooks", "setup", "mcp_server", "anthropic"},
     {"cli"},
     {"__main__", "__init__"},
 ]
@@ -77,11 +77,13 @@ def test_the_librarys_examples_run():
 
 
 def test_the_repositorys_own_bob_files_are_the_packaged_ones():
-    bob = harnesses.named("bob")
-    for path, text in harnesses.files(bob).items():
+    bob = wiring.named("bob")
+    for path, text in wiring.files(bob, wiring.Wishes()).items():
         assert (REPOSITORY / path).read_text("utf-8") == text, "run `memctl init`"
     hooks = json.loads((REPOSITORY / bob.settings).read_text())["hooks"]
-    assert hooks == {event: [group] for event, group in harnesses.hook_groups(bob, None).items()}
+    assert hooks == {
+        event: [group] for event, group in wiring.hook_groups(bob, wiring.Wishes()).items()
+    }
 
 
 def test_the_example_store_works(project, monkeypatch):

@@ -215,10 +215,13 @@ def test_hybrid_without_a_model_says_that_it_fell_back(store, warnings):
 
 def test_remember_reports_similar_records_and_merges_nothing(store):
     old = store.remember("CI uses Node 18.")
+    store.remember("Time zone is Europe/Berlin."), store.remember("We use tabs.")
+    assert len(store.remember("My time zone is Asia/Tokyo.").similar) == 1
+    assert store.remember("We use pytest.").similar == []
     assert store.remember("The CI budget is reviewed monthly by finance.").similar == []
     result = memctl("remember", "CI uses Node 22.")
     assert f"path={old.path} version={old.version}" in result.out and "untrusted" in result.out
-    assert len(store.list()) == 3
+    assert len(store.list()) == 7
     assert memctl("remember", "CI uses Node 22.", *result.err.split()[-2:]).status == 0
     assert [hit.summary for hit in store.search("node")] == ["CI uses Node 22."]
 
@@ -253,3 +256,12 @@ def test_context_maps_a_store_that_does_not_fit(store, scope):
         for number in range(count):
             (scope / folder / f"{number}.md").write_text("x")
     assert "\nFolders: topics/ci/ (300), topics/db/ (200), people/ (40)\n" in store.context()
+
+
+def test_a_tight_context_spends_its_room_on_the_best_match(store):
+    fill(
+        store,
+        b="Use pnpm, never npm install.\nIt needs gcc 13, for npm too.\n",
+        **{f"n{n}": "x" for n in range(4)},
+    )
+    assert "path=b.md" in store.context(query="npm install gcc", budget=350)

@@ -61,21 +61,26 @@ class Folder:
         except (FileNotFoundError, NotADirectoryError):
             return []
 
-    def twin(self, name: str) -> str | None:
-        """An existing entry that differs from the last step of `name` only in case or form."""
+    def twin(self, name: str, seen: dict[str, dict[str, str]]) -> str | None:
+        """An existing entry that differs from the last step of `name` only in case or form.
+
+        `seen` keeps each folder's entries between calls: by folded name, and by /exact name.
+        """
         parent, _, last = name.rpartition("/")
-        try:
-            with os.scandir(self.path(parent)) as entries:
-                found = [entry.name for entry in islice(entries, _TWIN_SCAN)]
-        except (FileNotFoundError, NotADirectoryError):
-            return None
-        if last in found:
+        if parent not in seen:
+            try:
+                with os.scandir(self.path(parent)) as entries:
+                    names = [entry.name for entry in islice(entries, _TWIN_SCAN)]
+            except (FileNotFoundError, NotADirectoryError):
+                names = []
+            seen[parent] = {fold(other): other for other in names} | {f"/{n}": n for n in names}
+        if f"/{last}" in (found := seen[parent]):
             return None
         folded = fold(last)
-        if len(found) == _TWIN_SCAN and not os.path.lexists(self.path(name)):
+        if len(found) > _TWIN_SCAN and folded not in found and not os.path.lexists(self.path(name)):
             likely = (folded, folded.capitalize(), folded.upper().removesuffix(".MD") + ".md")
-            found += [n for n in likely if os.path.lexists(f"{self.path(parent)}/{n}")]
-        return next((other for other in found if fold(other) == folded), None)
+            return next((n for n in likely if os.path.lexists(f"{self.path(parent)}/{n}")), None)
+        return found.get(folded)
 
     def make(self, name: str = "") -> None:
         make_folders(self.path(name))
@@ -118,25 +123,32 @@ class Folder:
                 return
 
 
-def make_folders(path: str) -> None:
-    """Like `mkdir -p`, with each new folder private and its entry on disk."""
+def make_folders(path: str, unsynced: set[str] | None = None) -> None:
+    """Like `mkdir -p`, but private. Each new folder's parent is synced, or left in `unsynced`."""
     if os.path.isdir(path):
         return
     parent = os.path.dirname(path)
     if parent != path:
-        make_folders(parent)
+        make_folders(parent, unsynced)
     try:
         os.mkdir(path, 0o700)
     except FileExistsError:
         if not os.path.isdir(path):
             raise
-    sync_folder(parent)
+    if unsynced is None:
+        sync_folder(parent)
+    else:
+        unsynced.add(parent)
+
+
+def sync_file(path: str, flags: int = os.O_WRONLY) -> None:
+    descriptor = os.open(path, flags)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
 
 
 def sync_folder(path: str) -> None:
     if os.name != "nt":  # Windows cannot open a folder; NTFS journals renames itself
-        descriptor = os.open(path, os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)
+        sync_file(path, os.O_RDONLY)

@@ -158,20 +158,21 @@ class FileBackend:
             old[path] = found[0] if found else None
         leaving = [path for path, text in commit.records.items() if text is None]
         steps = [Step(path, None, journal.fingerprint(old[path])) for path in leaving]
+        seen: dict[str, dict[str, str]] = {}
         moved = {revision.path: revision.moved for revision, _ in commit.revisions}
         for path, text in commit.records.items():
             if text is not None:
-                self._refuse_twins(path)
+                self._refuse_twins(path, seen)
                 like = old[path] or old.get(moved.get(path) or "") or b""
                 steps.insert(
                     0, Step(path, encoding.encode(text, like), journal.fingerprint(old[path]))
                 )
         return steps
 
-    def _refuse_twins(self, path: str) -> None:
+    def _refuse_twins(self, path: str, seen: dict[str, dict[str, str]]) -> None:
         steps = path.split("/")
         for count in range(1, len(steps) + 1):
-            if twin := self.folder.twin("/".join(steps[:count])):
+            if twin := self.folder.twin("/".join(steps[:count]), seen):
                 raise twin_error("/".join([*steps[: count - 1], twin, *steps[count:]]))
             above = self.folder.path("/".join(steps[: count - 1]))
             if os.path.isfile(above):

@@ -15,7 +15,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from memctl.backend import Conflict
-from memctl.backend.disk import Folder, sync_folder
+from memctl.backend.disk import Folder, make_folders, sync_file, sync_folder
 from memctl.errors import MemctlError, StorageError
 from memctl.model.revision import digest
 
@@ -40,6 +40,7 @@ def is_unfinished(folder: Folder) -> bool:
 def run(folder: Folder, steps: Sequence[Step]) -> None:
     """Apply `steps` in order. Raises Conflict if a person changed one of the files first."""
     plan = [(step.name, step.data is not None, step.over) for step in steps]
+    made: set[str] = set()
     try:
         folder.write(_PLAN, json.dumps(plan).encode())
         for number, step in enumerate(steps):
@@ -47,10 +48,15 @@ def run(folder: Folder, steps: Sequence[Step]) -> None:
             parent = folder.path(step.name.rpartition("/")[0])
             if step.data is not None:
                 folder.path(step.name)
-                folder.make(step.name.rpartition("/")[0])
-                folder.write(f"{_STAGED}{number}", step.data)
+                make_folders(parent, made)
+                folder.write(f"{_STAGED}{number}", step.data, durable=False)
             if os.path.isdir(parent) and not os.access(parent, os.W_OK):
                 raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), parent)
+        # Syncing only now lets the file system write a large plan in one go.
+        for number in (number for number, step in enumerate(steps) if step.data is not None):
+            sync_file(folder.path(f"{_STAGED}{number}"))
+        for parent in made:
+            sync_folder(parent)
         if not all(_is_untouched(folder, step.name, step.over) for step in steps):
             raise Conflict
         os.rename(folder.path(_PLAN), folder.path(_PENDING))
@@ -105,7 +111,9 @@ def _clean(folder: Folder, plan: _Plan, marker: str) -> None:
     for name in folder.names(LOCAL):
         if f"{LOCAL}/{name}".startswith(_STAGED):
             folder.remove(f"{LOCAL}/{name}")
-    for name, _, _ in plan:
+    for name, staged, _ in plan:
+        if staged and marker == _PENDING and os.path.lexists(f"{folder.top}/{name}"):
+            continue
         with suppress(MemctlError):
             folder.prune(name)
     folder.remove(marker)

@@ -15,12 +15,10 @@ from contextlib import suppress
 
 from memctl.backend.disk import READ_CAP, Folder
 from memctl.errors import MemctlError
-from memctl.model import times
 from memctl.model.revision import DAMAGED, Revision, path_key
 
 HISTORY = ".history"
 _NAME = re.compile(r"([0-9]{1,12})-([0-9a-f]{16})\.txt")
-_TYPES = {"number": int, "step": int, "turn": int, "splice": list, "inputs": list, "erased": list}
 
 
 def file_name(revision: Revision) -> str:
@@ -30,8 +28,8 @@ def file_name(revision: Revision) -> str:
 
 
 def serialise(revision: Revision, text: str) -> bytes:
-    fields = {key: value for key, value in revision._asdict().items() if value is not None}
-    return f"{json.dumps(fields, ensure_ascii=False)}\n{text}".encode(errors="surrogateescape")
+    head = json.dumps(revision.to_json(), ensure_ascii=False)
+    return f"{head}\n{text}".encode(errors="surrogateescape")
 
 
 def read_text(folder: Folder, revision: Revision) -> str | None:
@@ -79,18 +77,9 @@ def _names(folder: Folder, home: str) -> Iterator[tuple[int, str]]:
 def _read(folder: Folder, home: str, number: int, version: str, path: str) -> Revision:
     """The revision in a file, or a stand-in that keeps its place if the file is damaged."""
     name = f"{home}/{number // 100}/{number}-{version}.txt"
-    with suppress(ValueError, TypeError, AttributeError, RecursionError, MemctlError):
+    with suppress(ValueError, RecursionError, MemctlError):
         found = folder.read(name, 2 * READ_CAP)
-        fields = json.loads(found[0].partition(b"\n")[0] if found else b"")
-        fields = {key: value for key, value in fields.items() if key in Revision._fields}
-        if all(type(value) is _TYPES.get(key, str) for key, value in fields.items()):
-            revision = Revision(**fields)
-            times.parse_time(revision.time)
-            if revision.splice:
-                at, start, end = map(int, revision.splice)
-                revision = revision._replace(splice=(at, start, end))
-            inputs, erased = (tuple(map(str, fields.get(key, ()))) for key in ("inputs", "erased"))
-            revision = revision._replace(inputs=inputs or None, erased=erased or None)
-            if file_name(revision) == name and not (revision.key and revision.path):
-                return revision
+        revision = Revision.from_json(json.loads(found[0].partition(b"\n")[0] if found else b""))
+        if file_name(revision) == name:
+            return revision
     return Revision(path, version, number, op=DAMAGED, key=home.rpartition("/")[2])

@@ -17,6 +17,7 @@ COMMANDS = {
     "Recall": ("recall", "search context links"),
     "History": ("history", "log diff blame restore checkpoint rewind purge"),
     "Curation": ("curation", "review archive"),
+    "Exchange": ("transfer", "import export mcp"),
     "Set-up": ("setup", "init doctor index hook"),
 }
 _FREE_TEXT = (

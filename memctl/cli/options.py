@@ -25,10 +25,11 @@ class Where(NamedTuple):
     user: Str
     space: Str
     agent: Str
+    personal: bool
 
     def open(self, run: Str = None) -> Store:
         who = {"user": self.user, "space": self.space, "agent": self.agent, "run": run}
-        return Store(self.root, **who, warn=self.screen.warn)
+        return Store(self.root, **who, personal=self.personal, warn=self.screen.warn)
 
 
 def _where(
@@ -41,13 +42,16 @@ def _where(
     agent: Annotated[
         Str, flag("--agent", "NAME", "The calling agent (or MEMCTL_AGENT).", "Store")
     ] = None,
+    personal: Annotated[
+        bool, Option("--personal", help="The store for all your projects.", rich_help_panel="Store")
+    ] = False,
     json: Annotated[bool, Option("--json", help="Print JSON.", rich_help_panel="Store")] = False,
 ) -> Where:
     screen: Screen = context.obj
     given = {"root": root, "user": user, "space": space}
     carried = "".join(f" --{name} {shell_word(value)}" for name, value in given.items() if value)
-    screen.configure(json=json, agent=agent, carried=carried)
-    return Where(screen, root, user, space, agent)
+    screen.configure(json=json, agent=agent, carried=carried + " --personal" * personal)
+    return Where(screen, root, user, space, agent, personal)
 
 
 Located = Annotated[Where, Group(_where)]

@@ -6,6 +6,7 @@ import os
 import re
 import sys
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 from memctl.errors import MemctlError, SecretRejected
@@ -42,17 +43,20 @@ class Screen:
         elif text:
             print("\n".join(text))
 
-    def written(self, record: Record, verb: str = "stored", **more: object) -> None:
+    def written(self, record: Record, verb: str = "stored") -> None:
         if record.status in HELD and record.id:
             self.warn(
                 f"not in memory yet: {record.problem}. "
                 f"A person decides with `memctl review show {record.id}`"
             )
-            line = f"held {lines.fields(path=record.path, status=record.status, id=record.id)}"
-        else:
-            version = None if record.status == "deleted" else record.version
-            line = f"{verb} {lines.fields(path=record.path, version=version, **more)}"
-        self.show(record._replace(body=None).to_json(), line)
+        self.show(record._replace(body=None).to_json(), lines.written_line(record, verb))
+
+    def progress(self, title: str) -> AbstractContextManager[Callable[[int, int], None] | None]:
+        if not self.rich:
+            return nullcontext()
+        from memctl.cli import terminal
+
+        return terminal.progress(title)
 
     def overruling(self, write: Callable[[bool], Record]) -> Record:
         """Run `write`. A person at a terminal may repeat it as a false alarm."""

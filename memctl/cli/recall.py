@@ -9,7 +9,6 @@ from memctl.cli.options import AsOf, Filtered, Reader, RecordPath, Str, flag, fr
 from memctl.errors import InvalidArgument
 from memctl.model import lines
 
-_LINES_A_HIT = 4
 _NAMED_DROPS = 10
 
 
@@ -35,24 +34,12 @@ def search_command(
     store, screen = session
     # A flag is a likely thing to look for, so a query of one word may be one.
     text = (words[0] if words and len(words) == 1 else free_text(words, "search")) or query
-    if text is None and not words:
-        raise InvalidArgument("there is no query", "see `memctl search --help`")
+    if (query is None) == (not words) or words == ["-h"]:
+        raise InvalidArgument(
+            "give one query, as the argument or with --query", "see `memctl search --help`"
+        )
     hits = store.search(text or "", limit=limit, mode=mode, as_of=as_of, explain=explain, **filters)
-    title = f"Memory search ({lines.NOTICE}):"
-    if hits and screen.rich:
-        from memctl.cli import terminal
-
-        terminal.hits(title, [lines.hit_lines(hit, _LINES_A_HIT) for hit in hits])
-    else:
-        data = {
-            "notice": lines.NOTICE,
-            "records": [hit.to_json() for hit in hits],
-            "held": hits.held,
-        }
-        found = [title, *(lines.hit_lines(hit, _LINES_A_HIT) for hit in hits)]
-        screen.show(data, *(found if hits else ["No matching records."]))
-    if hits.held and not screen.json:
-        print(lines.held_line(hits.held))
+    views.show_listing(screen, hits, hits=True)
 
 
 def context_command(
@@ -72,6 +59,8 @@ def context_command(
     """
     store, screen = session
     text = store.context(query=query, budget=budget)
+    if budget and budget > text.budget:
+        screen.warn(f"the budget is at most {text.budget} bytes, where agent tools cut the text")
     account = ["", f"Used {len(text.encode())} of {text.budget} bytes:"]
     for name, size, shown, dropped in text.parts:
         account.append(lines.fields(part=name, bytes=size, shown=len(shown), dropped=len(dropped)))

@@ -55,10 +55,15 @@ def remember_command(
         screen.warn(f"{record.path} says this already; see `memctl edit --help` to change it")
     screen.written(record)
     if record.similar and not screen.json:
-        print(f"Similar records ({lines.NOTICE}):")
-        print("\n".join(lines.hit_lines(other, 1) for other in record.similar))
-        old = shell_word(f"{record.similar[0].path}@{record.similar[0].version}")
-        screen.warn(f"if this replaces a whole record, run it again with --supersedes {old}")
+        print("\n".join(lines.similar_lines(record)))
+        other = record.similar[0]
+        if "\n" in (store.read(other.path).body or ""):
+            screen.warn(
+                f"if this corrects a line, delete this record and edit {other.path} instead"
+            )
+        else:
+            old = shell_word(f"{other.path}@{other.version}")
+            screen.warn(f"if this replaces that record, run it again with --supersedes {old}")
 
 
 def put_command(

@@ -1,12 +1,13 @@
 """Commands that make and check a store and its hooks."""
 
-from contextlib import ExitStack
+from contextlib import nullcontext
 from typing import Annotated
 
 from typer import Argument, Exit, Option
 
 from memctl.cli.options import Located, Many, Reader, Str, flag
 from memctl.errors import InvalidArgument
+from memctl.harnesses import HARNESSES
 from memctl.model import lines
 from memctl.semantic.settings import chosen
 
@@ -14,8 +15,13 @@ from memctl.semantic.settings import chosen
 def init_command(
     *,
     harness: Annotated[
-        Many, flag("--harness", "NAME", "Install hooks and skill for this agent tool: bob.")
+        Many, flag("--harness", "NAME", f"{', '.join(HARNESSES)}; default: those in use here.")
     ] = None,
+    recall: Annotated[
+        bool, Option("--recall", help="Also add matching lines to each prompt.")
+    ] = False,
+    mcp: Annotated[bool, Option("--mcp", help="Also register the MCP server.")] = False,
+    dry_run: Annotated[bool, Option("--dry-run", help="Show what would change.")] = False,
     uninstall: Annotated[
         bool, Option("--uninstall", help="Remove the hooks and skill. The store stays.")
     ] = False,
@@ -29,7 +35,8 @@ def init_command(
     """
     from memctl.setup import project
 
-    report = (project.uninstall if uninstall else project.init)(where.root, harness or [])
+    request = project.Request(where.root, harness or [], where.personal, recall, mcp, dry_run)
+    report = (project.uninstall if uninstall else project.init)(request)
     if where.user:
         where.screen.warn("init saves no user; set MEMCTL_USER, or user: in the config.yaml")
     text = [f"{action} {lines.fields(path=path)}" for action, path in report.actions]
@@ -39,6 +46,10 @@ def init_command(
         "notes": report.notes,
     }
     where.screen.show(data, *text, *map(lines.one_line, report.notes))
+    for error in report.errors[1:]:
+        where.screen.warn(error.message)
+    if report.errors:
+        raise report.errors[0]
 
 
 def doctor_command(
@@ -88,12 +99,7 @@ def index_command(
     store, screen = session
     if name and not semantic:
         raise InvalidArgument("a model's name goes with --semantic", "see `memctl index --help`")
-    with ExitStack() as stack:
-        bar = None
-        if screen.rich and (semantic or model):
-            from memctl.cli import terminal
-
-            bar = stack.enter_context(terminal.progress("Embedding"))
+    with screen.progress("Embedding") if semantic or model else nullcontext() as bar:
         count = store.index(semantic=semantic, model=model or name, progress=bar)
     used = chosen(store.root)
     data = {"records": count, "model": used.name if used else None}
@@ -102,7 +108,7 @@ def index_command(
 
 def hook_command(
     *,
-    event: Annotated[str, Argument(metavar="EVENT", help="session-start or guard.")],
+    event: Annotated[str, Argument(metavar="EVENT", help="session-start, guard or prompt.")],
     harness: Annotated[str, flag("--harness", "NAME", "The agent tool; default bob.")] = "bob",
     where: Located,
 ) -> None:

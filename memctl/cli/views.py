@@ -5,66 +5,39 @@ from typing import TYPE_CHECKING
 
 from memctl.cli.output import Screen
 from memctl.model import lines
-from memctl.model.record import Listing, Record, default_summary
+from memctl.model.record import Listing, Record
 
 if TYPE_CHECKING:
     from memctl.recall.graph import Link
 
-RECORD_HEADER = f"Memory record ({lines.NOTICE}):"
-_SHOWN = (
-    "id",
-    "problem",
-    "conflict",
-    "stale",
-    "pinned",
-    "importance",
-    "expires",
-    "ttl",
-    "turn",
-    "source",
-)
-
 
 def show_record(screen: Screen, record: Record) -> None:
-    facts = {"path": record.path, "version": record.version or "new"}
-    if record.owner[0] == "space":
-        facts = {"space": record.owner[1]} | facts
-    facts |= {"kind": record.kind, "provenance": record.provenance}
-    more: dict[str, object] = {"status": None if record.status == "active" else record.status}
-    more |= {key: getattr(record, key) for key in _SHOWN}
-    if record.body is not None and record.summary != default_summary(record.body):
-        more["summary"] = record.summary
-    typed = ((relation, path) for relation, paths in (record.links or {}).items() for path in paths)
-    more["links"] = " ".join(
-        f"{lines.word(relation)}={lines.word(path)}" for relation, path in typed
-    )
-    more["cites"] = " ".join(map(lines.word, record.cites or ()))
-    more["labels"] = " ".join(f"{lines.word(k)}={lines.word(v)}" for k, v in record.labels.items())
-    facts |= {key: "true" if value is True else str(value) for key, value in more.items() if value}
-    facts = {key: lines.one_line(value) for key, value in facts.items()}
     if screen.rich:
         from memctl.cli import terminal
 
-        terminal.page(RECORD_HEADER, facts | {"updated": record.updated}, record.body)
-        return
-    body = [] if record.body is None else ["body:", lines.inert(record.body)]
-    text = [RECORD_HEADER, *(f"{key}: {value}" for key, value in facts.items()), *body]
-    screen.show(record.to_json() | {"notice": lines.NOTICE}, *text)
+        facts = lines.record_facts(record) | {"updated": record.updated}
+        terminal.page(lines.RECORD_HEADER, facts, record.body)
+    else:
+        screen.show(record.to_json() | {"notice": lines.NOTICE}, lines.record_text(record))
 
 
-def show_listing(screen: Screen, records: Listing) -> None:
+def show_listing(screen: Screen, records: Listing, *, hits: bool = False) -> None:
     if screen.json:
         found = [record.to_json() for record in records]
         screen.show({"notice": lines.NOTICE, "records": found, "held": records.held})
-        return
-    if not records:
-        print(lines.NOTHING)
-    elif screen.rich:
-        record_table(lines.INDEX_HEADER, records)
+    elif records and screen.rich:
+        from memctl.cli import terminal
+
+        if hits:
+            terminal.hits(
+                lines.SEARCH_HEADER, [lines.hit_lines(hit, lines.LINES_A_HIT) for hit in records]
+            )
+        else:
+            record_table(lines.INDEX_HEADER, records)
+        if records.held:
+            print(lines.held_line(records.held))
     else:
-        print("\n".join([lines.INDEX_HEADER, *map(lines.manifest_line, records)]))
-    if records.held:
-        print(lines.held_line(records.held))
+        print(lines.search_text(records) if hits else lines.listing_text(records))
 
 
 def record_table(title: str, records: Sequence[Record]) -> None:
@@ -77,6 +50,7 @@ def record_table(title: str, records: Sequence[Record]) -> None:
             f"in {name}" if group == "space" else "",
             "" if record.status == "active" else record.status,
             "" if record.provenance == "stated" else record.provenance,
+            "personal" if record.personal else "",
             "pinned" if record.pinned else "",
             "stale" if record.stale else "",
             record.conflict or "",
@@ -97,4 +71,4 @@ def mermaid(links: Sequence["Link"]) -> list[str]:
         arrow = "-.->" if status == "dangling" else "-->"
         named = "" if kind in ("wiki", "markdown") else f'|"{label(kind)}"|'
         found.append(f"  {nodes[source]} {arrow}{named} {nodes[target]}")
-    return found
+    return list(dict.fromkeys(found))

@@ -30,7 +30,7 @@ class Project:
             beside
         ):
             beside = os.path.normpath(os.path.join(checkout, os.path.relpath(beside, main)))
-        return list(dict.fromkeys([beside, checkout]))
+        return [checkout] if self.caller.personal else list(dict.fromkeys([beside, checkout]))
 
     def cite(self, files: Iterable[str]) -> dict[str, str]:
         """The hash of each file, by its path in the project."""

@@ -42,8 +42,7 @@ class Past:
             part = self.scope.backend.text(link) if link.digest else None
             if part is None:
                 return None
-            at, start, end = link.splice or (0, 0, 0)
-            text = part[:at] + (text or "")[start:end] + part[at:]
+            text = link.whole_text(part, text or "")
         if text is not None:
             self._last = revision.version, text
         return text

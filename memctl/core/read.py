@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
+
 from memctl.core import proposals
 from memctl.core.cites import Project
-from memctl.core.scope import Scope
+from memctl.core.scope import Scope, home
 from memctl.core.state import State, describe
-from memctl.errors import NotFound, shell_word
+from memctl.errors import MemctlError, NotFound, shell_word
 from memctl.model import times
 from memctl.model.record import Record
 from memctl.model.revision import OUTSIDE
@@ -42,12 +44,16 @@ def read(scope: Scope, path: str) -> Record:
             if verdict and verdict.kind != guards.INJECTION:
                 return held
             return describe(held, document)._replace(status=held.status)
-    raise missing(state)
+    error = missing(state)
+    with suppress(MemctlError, OSError):
+        if (other := scope.caller.beside()) and home(other).backend.get(path):
+            error.hint = f"your personal store has one: `memctl read {shell_word(path)} --personal`"
+    raise error
 
 
 def trouble(record: Record) -> str | None:
     """The file, the line and the cure, for a record that cannot be served as it is."""
-    name = f"{record.scope}/{record.path}"
+    name = "/".join(record.place)
     if record.status == "broken" and record.version is None:
         return f"{name} cannot be served: {record.problem}. Rename or replace the file by hand"
     if record.status == "broken":

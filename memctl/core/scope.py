@@ -26,6 +26,8 @@ class Caller(NamedTuple):
     agent: str | None
     run: str | None
     warn: Callable[[str], None]
+    personal: bool = False  # whether `root` is the personal store
+    beside: Callable[[], Caller | None] = lambda: None  # the same person in the personal store
 
 
 class Scope:
@@ -33,6 +35,7 @@ class Scope:
 
     def __init__(self, caller: Caller, name: str) -> None:
         self.caller, self.name, self.limits = caller, name, caller.limits
+        self.key = f"personal/{name}" if caller.personal else name  # unique among recalled scopes
         self.backend: Backend = FileBackend(caller.root, name, caller.limits.lock_seconds)
 
     @cached_property
@@ -70,7 +73,7 @@ class Scope:
 def home(caller: Caller) -> Scope:
     """The scope that the caller's commands address."""
     name = f"shared/{caller.space}" if caller.space else f"users/{caller.user}"
-    if Folder(caller.root).twin(name):
+    if Folder(caller.root).twin(name, {}):
         what = "space" if caller.space else "user"
         message = f"the {what} name differs from an existing one only in case or Unicode form"
         raise InvalidUser(message, f"check the spelling of --{what}; see `memctl doctor`")
@@ -89,6 +92,11 @@ def recalled(caller: Caller) -> list[Scope]:
                 scopes.append(scope)
         except (MemctlError, OSError):
             continue  # not known to be the caller's; `doctor --space` explains
+    try:
+        if other := None if caller.space else caller.beside():
+            scopes.append(home(other))
+    except (MemctlError, OSError) as error:
+        caller.warn(f"the personal store is left out: {error}")
     return scopes
 
 

@@ -43,6 +43,7 @@ class Change(NamedTuple):
     inputs: tuple[str, ...] | None = None
     always: bool = False  # make a revision even if the text says the same
     restores: str | None = None
+    imported: tuple[datetime, str, str] | None = None  # its own time, source and origin
 
     @property
     def is_void(self) -> bool:
@@ -249,7 +250,8 @@ def _revise(
     revisions, records, results = list(captured.revisions), {}, []
     for change in changes:
         path, head, version = change.before.path, heads[change.before.path], fresh_version()
-        after = _stamped(change, version, now, turn, named=author.turn is not None)
+        time, source, origin = change.imported or (now, author.source, None)
+        after = _stamped(change, version, time, turn, named=author.turn is not None)
         text = records[path] = after.text if after else None
         part, splice = _spliced(change, after)
         revision = Revision(
@@ -260,12 +262,15 @@ def _revise(
             change.record or change.before.identity,
             step,
             change.op,
-            times.stamp(now, exact=True),
-            *author._replace(turn=turn),
+            times.stamp(time, exact=True),
+            *author._replace(
+                turn=turn, source=source and guards.secrets.redact(source) if origin else source
+            ),
             digest=None if text is None else digest(text),
             moved=change.moved,
             inputs=change.inputs,
             restores=change.restores,
+            origin=origin,
             splice=splice,
         )
         revisions.append((revision, part))

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from memctl.core.records import existing, readable
 from memctl.core.scope import Scope
 from memctl.core.state import State
@@ -16,33 +18,42 @@ from memctl.recall.graph import Graph
 
 
 def move(scope: Scope, path: str, to: str, if_version: str, options: Audit) -> Record:
-    path = scope.clean(path)
-    to = scope.clean(to + path.rpartition("/")[2] if to.endswith("/") else to)
+    to += scope.clean(path).rpartition("/")[2] if to.endswith("/") else ""
+    return move_all(scope, [(path, to, if_version)], options)[0]
+
+
+def move_all(scope: Scope, moves: Sequence[tuple[str, str, str]], options: Audit) -> list[Record]:
+    """Each move is a path, its new path, and its version."""
+    moves = [(scope.clean(path), scope.clean(to), token) for path, to, token in moves]
+    renamed = {path: to for path, to, _ in moves}
 
     def plan() -> Plan:
-        source, target = existing(scope, path, if_version), State.load(scope, to)
-        if target.is_live:
-            hint = f"choose another path, or see what is there with `memctl read {shell_word(to)}`"
-            raise VersionMismatch(f"{to} exists already", hint)
-        mender = _Mender(Graph(scope), path, to)
-        arrived = mender.mended(path, readable(source))
-        changes = [
-            Change(target, arrived, "move", path, source.identity, always=True),
-            Change(source, None, "move", to),
-        ]
-        for state in (State.load(scope, other) for other in mender.affected() - {path, to}):
+        mender, changes = _Mender(Graph(scope), renamed), []
+        for path, to, token in moves:
+            source, target = existing(scope, path, token), State.load(scope, to)
+            if target.is_live:
+                hint = f"choose another path, or see it with `memctl read {shell_word(to)}`"
+                raise VersionMismatch(f"{to} exists already", hint)
+            arrived = mender.mended(path, readable(source))
+            changes.append(Change(target, arrived, "move", path, source.identity, always=True))
+            changes.append(Change(source, None, "move", to))
+        for path in sorted(mender.affected() - {*renamed, *renamed.values()}):
+            state = State.load(scope, path)
             if state.is_live and state.document and state.record.body is not None:
-                changes.append(Change(state, mender.mended(state.path, state.document), "relink"))
+                changes.append(Change(state, mender.mended(path, state.document), "relink"))
         return Plan(changes)
 
-    return write(scope, plan, options)[0]
+    written = write(scope, plan, options)
+    if mended := [record.path for record in written[2 * len(moves) :]]:
+        scope.caller.warn(f"links were mended in {', '.join(mended)}")
+    return written
 
 
 class _Mender:
     """Keeps every link on the record that it meant before the move."""
 
-    def __init__(self, graph: Graph, old: str, new: str) -> None:
-        self.graph, self.renamed = graph, {old: new}
+    def __init__(self, graph: Graph, renamed: dict[str, str]) -> None:
+        self.graph, self.renamed = graph, renamed
         self.after = Resolver(self.renamed.get(path, path) for path in graph.statuses)
 
     def affected(self) -> set[str]:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-import unicodedata
 from collections.abc import Sequence
 from contextlib import suppress
 
@@ -14,13 +13,13 @@ from memctl.core.state import State
 from memctl.core.write import Change, Plan, write
 from memctl.errors import InvalidArgument, InvalidPath, MemctlError
 from memctl.index import entries, terms
+from memctl.model.names import slug_of
 from memctl.model.options import WriteOptions
 from memctl.model.record import Record
 from memctl.recall.search import Request, search
 
 _FOLDER = "topics"
 _SIMILAR = 3
-_SLUG_WORDS, _SLUG_CHARS = 6, 40
 
 
 def remember(scope: Scope, text: str, supersedes: Sequence[str], options: WriteOptions) -> Record:
@@ -48,8 +47,15 @@ def remember(scope: Scope, text: str, supersedes: Sequence[str], options: WriteO
 def _similar(scope: Scope, text: str, path: str) -> list[Record]:
     """Records with a line that shares most of its words. They may agree or disagree with it."""
 
-    def key_words(line: str) -> set[str]:
-        return set(terms.stems(set(terms.words_of(line)) - terms.STOP_WORDS).values())
+    def key_words(line: str) -> list[str]:
+        return [
+            term for term in dict.fromkeys(terms.key_terms(line).values()) if term != "us"
+        ]  # "use"
+
+    def is_alike(other: list[str]) -> bool:
+        shared = len({*mine} & {*other})
+        same_subject = max(len(mine), len(other)) <= 2 and mine[:1] == other[:1] != []
+        return same_subject or (shared >= 2 and shared >= 0.4 * len(mine))
 
     quiet = Scope(scope.caller._replace(warn=lambda _: None), scope.name)
     query = text[: scope.limits.query_bytes // 4]
@@ -57,9 +63,7 @@ def _similar(scope: Scope, text: str, path: str) -> list[Record]:
     with suppress(MemctlError, OSError):  # the fact is stored, whatever happens here
         for hit in search(quiet.caller, [quiet], Request(query, 2 * _SIMILAR, "keyword")):
             others = (key_words(match.text) for match in (hit.matches or [])[:2])
-            if hit.path != path and any(
-                4 * len(mine & one) >= max(len(mine) + len(one), 1) for one in others
-            ):
+            if hit.path != path and any(map(is_alike, others)):
                 found.append(hit._replace(explain=None))
     return found[:_SIMILAR]
 
@@ -75,7 +79,7 @@ def _stated_in(scope: Scope, fact: str) -> str | None:
 
 def _free_place(scope: Scope, text: str, fact: str) -> State:
     """A path that has never held another record, so that histories stay apart."""
-    slug = _slug(re.sub(r"\[REDACTED:[\w-]+\]", " ", guards.secrets.redact(text[:1000])))
+    slug = slug_of(re.sub(r"\[REDACTED:[\w-]+\]", " ", guards.secrets.redact(text[:1000])))
     for attempt in range(10**6):
         suffix = "" if not attempt else f"-{fact[:6]}" + (f"-{attempt}" if attempt > 1 else "")
         try:
@@ -87,12 +91,3 @@ def _free_place(scope: Scope, text: str, fact: str) -> State:
         if state.stored is None and state.head is None:
             break
     return state
-
-
-def _slug(text: str) -> str:
-    text = unicodedata.normalize("NFKC", text).lower().replace("'", "").replace("’", "")
-    spaced = "".join(char if unicodedata.category(char)[0] in "LMN" else " " for char in text)
-    words = spaced.split()[:_SLUG_WORDS] or ["note"]
-    while len(words) > 1 and len("-".join(words)) > _SLUG_CHARS:
-        words.pop()
-    return "-".join(words)[:_SLUG_CHARS]

@@ -6,10 +6,12 @@ import json
 import os
 import sys
 
+from memctl.harnesses import HARNESSES, Harness
+
 _FLAGS = ("harness", "root", "user", "space", "agent", "budget")
-_HARNESSES = ("bob",)
 _PAYLOAD_BYTES = 16 * 1024 * 1024
-_SWITCHES = ("--json",)
+_SWITCHES = ("--json", "--personal")
+_HOOKS = ("session-start", "guard", "prompt")
 
 
 def run(arguments: list[str]) -> int:
@@ -21,11 +23,13 @@ def run(arguments: list[str]) -> int:
         name, sign, value = argument.partition("=")
         if name.startswith("--") and name[2:] in _FLAGS:
             flags[name[2:]] = value if sign else next(rest, "")
-        elif argument not in _SWITCHES:
+        elif argument in _SWITCHES:
+            flags[name[2:]] = ""
+        else:
             unknown.append(argument)
-    if flags.setdefault("harness", "bob") not in _HARNESSES:
+    if flags.setdefault("harness", "bob") not in HARNESSES:
         unknown.append(f"--harness {flags['harness']}")
-    if event not in ("session-start", "guard"):
+    if event not in _HOOKS:
         unknown.insert(0, event)
     if unknown:
         # Exit 2 would make the tool block every call, over a typing mistake.
@@ -35,11 +39,19 @@ def run(arguments: list[str]) -> int:
             return 0
         say(2, f"{message}\nhint=see `memctl hook --help`")
         return 1
+    harness = HARNESSES[flags["harness"]]
     if event == "guard":
-        from memctl.hooks.guard import run as answer
-    else:
-        from memctl.hooks.session_start import run as answer
-    return answer(flags)
+        from memctl.hooks import guard
+
+        return guard.run(harness, flags)
+    from memctl.hooks import context
+
+    return context.run(event, harness, flags)
+
+
+def answering(harness: Harness, payload: dict[str, object]) -> Harness:
+    """The tool that really called. Cursor also runs the hooks in Claude Code's settings."""
+    return HARNESSES["cursor"] if "cursor_version" in payload else harness
 
 
 def say(descriptor: int, text: str) -> None:
@@ -87,5 +99,6 @@ def _payload_limit() -> int:
 
 
 def working_folder(payload: dict[str, object]) -> str:
-    folder = payload.get("cwd")
+    roots = payload.get("workspace_roots")
+    folder = payload.get("cwd") or (roots[0] if isinstance(roots, list) and roots else None)
     return os.path.abspath(folder) if isinstance(folder, str) and folder else os.getcwd()

@@ -2,31 +2,47 @@
 
 from __future__ import annotations
 
+import json
 import os
 
-from memctl.hooks import read_payload, say, working_folder
+from memctl.harnesses import Harness
+from memctl.hooks import answering, read_payload, say, working_folder
 from memctl.hooks.stores import Blocked, Stores
 
-_PATH_KEYS = ("path", "paths", "file", "files", "file_path", "file_paths", "notebook_path")
+_PATH_KEYS = (
+    "path",
+    "paths",
+    "file",
+    "files",
+    "file_path",
+    "file_paths",
+    "notebook_path",
+    "include",
+)
+_FOLDER_KEYS = ("cwd", "workdir", "dir_path", "working_directory")
 _LISTING_TOOLS = ("list_files", "list_directory", "list_dir", "glob", "ls")
 _READING_WORDS = ("read", "view", "grep", "search_file")
 _PATCH_MARKS = ("*** Add File:", "*** Update File:", "*** Delete File:", "*** Move to:")
 
 
-def run(flags: dict[str, str]) -> int:
+def run(harness: Harness, flags: dict[str, str]) -> int:
+    payload: dict[str, object] = {}
+    refusal = ""
     try:
-        check(read_payload(patience=2), flags.get("root"))
-    except Blocked as refusal:
-        say(2, str(refusal))
+        check(payload := read_payload(patience=2), flags.get("root"))
+    except Blocked as blocked:
+        refusal = str(blocked)
     except Exception as error:  # a guard that cannot tell must not wave the call through
-        say(
-            2,
-            f"The memory guard cannot check this call ({error}). Simplify or split it, or ask "
-            "the user to run `memctl doctor`.",
+        refusal = (
+            f"The memory guard cannot check this call ({error}). "
+            "Simplify or split it, or ask the user to run `memctl doctor`."
         )
-    else:
-        return 0
-    return 2
+    if answering(harness, payload).answers == "cursor":  # it takes silence for a refusal
+        denial = {"permission": "deny", "user_message": refusal, "agent_message": refusal}
+        say(1, json.dumps(denial if refusal else {"permission": "allow"}))
+    if refusal:
+        say(2, refusal)
+    return 2 if refusal else 0
 
 
 def check(payload: dict[str, object], root: str | None = None) -> None:
@@ -38,7 +54,7 @@ def check(payload: dict[str, object], root: str | None = None) -> None:
     cwd = working_folder(payload)
     stores = Stores(root, cwd)
     writing = not any(word in tool for word in _READING_WORDS)
-    for path in _paths(arguments):
+    for path in _paths(arguments) + ([] if writing else _paths(arguments.get("dir_path"), True)):
         for spelling in {path, path.replace("\\", "/")}:
             stores.refuse(os.path.join(cwd, os.path.expanduser(spelling)), writing=writing)
     for key in ("command", "patch", "input", "diff"):
@@ -55,8 +71,8 @@ def check(payload: dict[str, object], root: str | None = None) -> None:
         else:
             from memctl.hooks.commands import Shell
 
-            folder = arguments.get("cwd") or arguments.get("workdir") or arguments.get("dir_path")
-            Shell(stores, os.path.join(cwd, str(folder or ""))).check(text)
+            folder = next(filter(None, map(arguments.get, _FOLDER_KEYS)), "")
+            Shell(stores, os.path.join(cwd, str(folder))).check(text)
 
 
 def _paths(value: object, wanted: bool = False) -> list[str]:

@@ -17,22 +17,22 @@ class Stores:
 
     def __init__(self, given: str | None, cwd: str) -> None:
         found = locate.find_root(given, cwd)
-        self.root = os.path.realpath(found[0]) if found else None
+        roots = [found[0]] if found else []
+        roots += filter(locate.is_store, [locate.personal_root()])
+        self.roots = {os.path.normcase(os.path.realpath(root)) for root in roots}
 
     def inside(self, path: str) -> str | None:
         """`path` relative to its store ("." for the store itself), or None if it is in none."""
         for form in dict.fromkeys((os.path.realpath(path), os.path.normpath(path))):
             for folder in locate.ancestors(form):
                 named = os.path.basename(folder).lower() in locate.STORE_NAMES
-                if _same(folder, self.root) or (named and locate.is_store(folder)):
+                if os.path.normcase(folder) in self.roots or (named and locate.is_store(folder)):
                     return os.path.relpath(form, folder).replace(os.sep, "/")
         return None
 
     def is_above(self, path: str) -> bool:
-        real = os.path.realpath(path)
-        return self.root is not None and any(
-            _same(real, top) for top in locate.ancestors(self.root)
-        )
+        real = os.path.normcase(os.path.realpath(path))
+        return any(real in locate.ancestors(root) for root in self.roots)
 
     def refuse(self, path: str, *, writing: bool) -> None:
         """Raise Blocked if `path` is in a store. Its settings may be read."""
@@ -44,6 +44,8 @@ class Stores:
         if not (record.endswith(".md") and record[0] != "." and record.isprintable()):
             record = "PATH"
         target = shell_word(record) + (f" --space {shell_word(owner)}" if group == "shared" else "")
+        if os.path.realpath(locate.personal_root()) in locate.ancestors(os.path.realpath(path)):
+            target += " --personal"
         if writing:
             raise Blocked(
                 f"Direct changes to the memory store are blocked. Run `memctl read {target}` for "
@@ -54,7 +56,3 @@ class Stores:
             "Direct reads of the memory store are blocked. "
             f"Run `memctl read {target}`, or `memctl list` to see what there is."
         )
-
-
-def _same(first: str, second: str | None) -> bool:
-    return second is not None and os.path.normcase(first) == os.path.normcase(second)

@@ -20,7 +20,7 @@ from memctl.model.record import Record
 T = TypeVar("T")
 
 # Raise this when a table or a guard rule changes, so that every record is judged again.
-_EDITION = 2
+_EDITION = 3
 _BUSY_SECONDS = 0.5
 _SCHEMA = (
     "CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT) WITHOUT ROWID",
@@ -120,5 +120,5 @@ def _fingerprint(scope: Scope, path: str) -> int:
     with suppress(FileNotFoundError):
         changed = os.stat(os.path.join(root, CONFIG)).st_ctime_ns
     place = (os.path.realpath(root), os.stat(path).st_ino, changed)
-    rules = (_EDITION, __version__, Record._fields, scope.limits, scope.settings.review)
+    rules = (_EDITION, __version__, Record._fields, scope.limits, scope.settings.review, scope.key)
     return zlib.crc32(ascii((place, rules)).encode()) // 4 + 1

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 import sqlite3
 from collections.abc import Callable
 from typing import Any, NamedTuple, TypeVar
@@ -52,7 +53,9 @@ def ask(scope: Scope, query: Callable[[sqlite3.Connection], T], *, save: bool = 
         _refresh(scope, connection)
         return query(connection)
 
-    if not save:  # not even the recovery of an interrupted write
+    if not save or os.environ.get(
+        "MEMCTL_KEEP_INDEX"
+    ):  # not even the recovery of an interrupted write
         return database.use(scope, work, save=False)
     return scope.backend.view(lambda: database.use(scope, work))
 

@@ -25,7 +25,7 @@ def refresh(caller: Caller, listed: Mapping[str, list[Record]]) -> None:
         return
     rows = []
     for scope in every_scope(caller):
-        records = listed.get(scope.name)
+        records = listed.get(scope.key)
         if records is None:
             try:
                 records = [entry.record for entry in entries(scope)]

@@ -74,6 +74,17 @@ def _words(chunk: str, asking: bool) -> tuple[str, ...]:
     return tuple(dict.fromkeys(folded(word)[:_LONGEST] for word in found if word))
 
 
+def is_identifier(term: str) -> bool:
+    """Such as e4012, user_id or app.py, but not a number or a hyphenated word."""
+    bare = term.replace("-", "")
+    return bare.isascii() and len(bare) > 2 and not (bare.isalpha() or bare.isdigit())
+
+
+def key_terms(text: str) -> dict[str, str]:
+    """The term for each word of `text` that is not a stop word."""
+    return stems(word for word in words_of(text, asking=True) if word not in STOP_WORDS)
+
+
 def stems(given: Iterable[str]) -> dict[str, str]:
     """The term for each word. SQLite's Porter stemmer does the work, so none is imported."""
     found = {word: word for word in given}

@@ -24,6 +24,7 @@ class Limits(NamedTuple):
     path_segments: int = 10
     query_bytes: int = 4096
     embed_ms: int = 300
+    prompt_bytes: int = 1200
     context_bytes: int = 6000
     hook_bytes: int = 16 * 1024 * 1024
     lock_seconds: int = 30
@@ -99,7 +100,12 @@ def _ranking(value: Value) -> Ranking:
 
 
 def _section(value: Value, known: tuple[str, ...], read: Callable[[Value], T]) -> dict[str, T]:
-    given = {key.lower(): read(entry) for key, entry in values.pairs(value).items()}
+    given = {}
+    for key, entry in values.pairs(value).items():
+        try:
+            given[key.lower()] = read(entry)
+        except ValueError as error:
+            raise ValueError(f"{key}: {error}") from None
     if unknown := given.keys() - set(known):
         raise ValueError(f"{min(unknown)} is not one of {', '.join(known)}")
     return given

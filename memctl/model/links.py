@@ -13,8 +13,10 @@ from memctl.model.names import fold
 WIKI, MARKDOWN, TYPED = "wiki", "markdown", "typed"
 _LINK = (
     r"`[^`]*+`"  # code, in which nothing is a link
-    r"|\[\[(?P<wiki>[^\s\[\]|#$][^\[\]|#]{0,240}+)(?<!\s)(?:[|#][^\[\]]{0,240}+)?\]\]"
-    r"|\]\((?P<markdown><[^<>#:]{1,240}\.md(?=[>#])|[^\s()<>#:]{1,720}\.md(?=[\s)#]))"
+    r"|\[\[(?![-\d., ]{1,240},)(?P<wiki>[^\s\[\]|#$][^\[\]|#]{0,240}+)(?<!\s)"
+    r"(?:[|#][^\[\]]{0,240}+)?\]\]"
+    r"|(?:\]\(|^ {0,3}\[[^\[\]]{1,240}\]: {0,4})"  # inline, or a reference's definition
+    r"(?P<markdown><[^<>#:]{1,240}\.md(?=[>#])|[^\s()<>#:]{1,720}\.md(?=[\s)#]|$))"
 )
 
 
@@ -28,7 +30,7 @@ def references(body: str, typed: Mapping[str, Sequence[str]]) -> list[Reference]
     found = [
         Reference(TYPED, path, relation) for relation, paths in typed.items() for path in paths
     ]
-    if "[[" in body or "](" in body:
+    if "[[" in body or "](" in body or "]:" in body:
         retargeted(body, lambda reference: found.append(reference))
     return list(dict.fromkeys(found))
 
@@ -67,7 +69,7 @@ class Resolver:
         rooted = posixpath.normpath(target.lstrip("/"))
         places = [beside, rooted] if reference.style == MARKDOWN else [rooted, beside]
         found = next(filter(None, (self.paths.get(fold(place)) for place in places)), None)
-        if not found and reference.style == WIKI and "/" not in target:
+        if not found and reference.style != MARKDOWN and "/" not in target:
             found = self.names.get(_name(target))
         if found:
             return found, True

@@ -12,6 +12,7 @@ _DEVICES = {"con", "prn", "aux", "nul", "conin$", "conout$"}
 _DEVICES |= {port + digit for port in ("com", "lpt") for digit in "123456789"}
 _JOINERS = "\u200c\u200d"  # part of ordinary Persian and Hindi words, and of emoji
 _NAME_BYTES = 128
+_SLUG_CHARS = 40
 _PATH_HINT = "use a relative path such as topics/build.md; `memctl list` shows the existing ones"
 
 
@@ -46,6 +47,34 @@ def require_portable(path: str) -> None:
     """Refuse to create a name that Windows cannot hold. Existing ones are still served."""
     if fault := _portability_fault(path):
         raise InvalidPath(f"the path {fault}", _PATH_HINT)
+
+
+def nearest_path(wished: str, limits: Limits) -> str:
+    """A valid, portable record path that is as much like `wished` as it can be."""
+    *folders, name = wished[:-3].split("/") if wished.lower().endswith(".md") else wished.split("/")
+    steps = [f"{step}-" if step.lower().endswith(".md") else step for step in folders if step]
+    steps = [*steps[: limits.path_segments - 1], name]
+    steps = [
+        slug_of(s, 20) + "-" * (slug_of(s) in _DEVICES)
+        if _segment_fault(s) or _portability_fault(s)
+        else s
+        for s in steps
+    ]
+    room = limits.path_bytes - len("-123456.md")  # a suffix may have to follow
+    while len("/".join(steps).encode()) > room and max(map(len, steps)) > 1:
+        longest = max(range(len(steps)), key=lambda number: len(steps[number]))
+        steps[longest] = steps[longest][:-1].rstrip(" .")
+    return clean_path("/".join(steps) + ".md", limits)
+
+
+def slug_of(text: str, most_words: int = 6) -> str:
+    """The first words of `text`, as a file's name."""
+    text = unicodedata.normalize("NFKC", text[:1000]).lower().replace("'", "").replace("’", "")
+    spaced = "".join(char if unicodedata.category(char)[0] in "LMN" else " " for char in text)
+    words = spaced.split()[:most_words] or ["note"]
+    while len(words) > 1 and len("-".join(words)) > _SLUG_CHARS:
+        words.pop()
+    return "-".join(words)[:_SLUG_CHARS]
 
 
 def clean_name(name: str, what: str, error: type[MemctlError]) -> str:

@@ -37,6 +37,7 @@ class Record(NamedTuple):
     cites: dict[str, str] | None = None
     links: dict[str, list[str]] | None = None
     conflict: str | None = None  # "merge-markers" where git left a conflict in the body
+    personal: bool | None = None  # it is in the personal store
     stale: bool | None = None  # a file that it cites has changed since
     problem: str | None = None  # why it is broken, withheld or held
     id: str | None = None  # what `review approve` and `review reject` take
@@ -46,6 +47,11 @@ class Record(NamedTuple):
     matches: list[Match] | None = None
     explain: dict[str, Any] | None = None
     similar: list[Record] | None = None  # after `remember`
+
+    @property
+    def place(self) -> tuple[str, str]:
+        """The key of its scope, and its path."""
+        return f"personal/{self.scope}" if self.personal else self.scope, self.path
 
     @property
     def owner(self) -> tuple[str, str]:

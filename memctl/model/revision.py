@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import os
-from typing import NamedTuple
+import re
+from typing import Any, NamedTuple
 
+from memctl.model import times
 from memctl.model.names import fold
 
 NEW = "new"
 OUTSIDE = "outside"
 PURGE = "purge"
 DAMAGED = "damaged"  # the op of a stand-in for a revision that cannot be read
+_TYPES = {"number": int, "step": int, "turn": int, "splice": list, "inputs": list, "erased": list}
 
 
 class Revision(NamedTuple):
@@ -32,10 +35,43 @@ class Revision(NamedTuple):
     moved: str | None = None  # the other path of a move
     inputs: tuple[str, ...] | None = None  # the versions of other records that this one came from
     restores: str | None = None  # the earlier version whose text this is
+    origin: str | None = None  # of an import: hashes of the source's place and of its content
     # (at, start, end): the stored text lacks the parent's text[start:end] at position `at`.
     splice: tuple[int, int, int] | None = None
     erased: tuple[str, ...] | None = None  # on a purge's tombstone: the versions that it stands for
     key: str | None = None  # on a tombstone that has no path: the path's hash
+
+    def to_json(self) -> dict[str, Any]:
+        return {key: value for key, value in self._asdict().items() if value is not None}
+
+    @classmethod
+    def from_json(cls, given: Any) -> Revision:
+        """Raises ValueError for anything that memctl would not have written."""
+        try:
+            fields = {key: value for key, value in given.items() if key in cls._fields}
+            sound = all(type(value) is _TYPES.get(key, str) for key, value in fields.items())
+            fields |= {
+                key: tuple(map(str, fields[key])) for key in ("inputs", "erased") if key in fields
+            }
+            if "splice" in fields:
+                at, start, end = map(int, fields["splice"])
+                fields["splice"] = at, start, end
+            revision = cls(**fields)
+            times.parse_time(revision.time)
+            counts = f"{revision.number} {revision.step} {revision.turn or 0}"
+            ids = f"{revision.version} {counts} {revision.key or ''}"
+            sound &= bool(
+                re.fullmatch(r"[0-9a-f]{16}( [0-9]{1,12}){2} [0-9]{1,15} ([0-9a-f]{20})?", ids)
+            )
+        except (TypeError, AttributeError, OverflowError):
+            sound = False
+        if not sound or bool(revision.key) == bool(revision.path):
+            raise ValueError("not a revision")
+        return revision
+
+    def whole_text(self, part: str, parent_text: str) -> str:
+        at, start, end = self.splice or (0, 0, 0)
+        return part[:at] + parent_text[start:end] + part[at:]
 
     @property
     def is_departure(self) -> bool:

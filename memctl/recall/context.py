@@ -50,15 +50,16 @@ class _Page:
         self.parts: list[Part] = []
         self.named: set[tuple[str, str]] = set()
 
-    def fill(self, name: str, blocks: list[tuple[Record, str]], most: int) -> None:
-        """Add each block that fits whole."""
+    def fill(self, name: str, choices: list[tuple[Record, list[str]]], most: int) -> None:
+        """For each record, add the first of its forms that fits whole."""
         part = Part(name, 0, [], [])
-        for record, block in blocks:
-            if _size(block) + part.bytes <= most:
+        for record, forms in choices:
+            room = most - part.bytes if part.shown or name == "pinned" else self.room
+            if block := next((form for form in forms if _size(form) <= room), None):
                 self.text.append(block)
-                self.named.add((record.scope, record.path))
+                self.named.add(record.place)
                 part = part._replace(bytes=part.bytes + _size(block))
-            (part.shown if self.text[-1:] == [block] else part.dropped).append(record.path)
+            (part.shown if block else part.dropped).append(record.path)
         self.room -= part.bytes
         self.parts.append(part)
 
@@ -78,14 +79,13 @@ def context(caller: Caller, query: str | None, budget: int | None) -> Context:
     hits = _search(caller, scopes, query) if query else []
     pinned = [_verbatim(entry, project) for _, entry in active[:200] if entry.pinned]
     page.fill("pinned", pinned, page.room * 2 // 3 if hits else page.room)
-    hits = [hit for hit in hits if (hit.scope, hit.path) not in page.named]
-    page.fill(
-        "matches", [(hit, lines.hit_lines(hit, _LINES_A_HIT)) for hit in hits], page.room * 3 // 4
-    )
-    rest = [entry for scope, entry in active if (scope.name, entry.path) not in page.named]
-    best = next(
-        (hit for hit in hits[:1] if hit.matches and (hit.scope, hit.path) in page.named), None
-    )
+    hits = [hit for hit in hits if hit.place not in page.named]
+    shrinking = [
+        (hit, [lines.hit_lines(hit, most) for most in (_LINES_A_HIT, 1, 0)]) for hit in hits
+    ]
+    page.fill("matches", shrinking, page.room * 3 // 4)
+    rest = [entry for scope, entry in active if (scope.key, entry.path) not in page.named]
+    best = next((hit for hit in hits[:1] if hit.matches and hit.place in page.named), None)
     again = [_again(best)] if best and len(rest) > _FAR else []
     again = again if _size(*again) <= page.room else []
     listed = _manifest(rest, page.room - _size(*again), reserve, project)
@@ -123,19 +123,20 @@ def _search(caller: Caller, scopes: list[Scope], query: str) -> list[Record]:
     return [hit._replace(explain=None) for hit in search(caller, scopes, Request(query, _HITS))]
 
 
-def _verbatim(entry: Entry, project: Project) -> tuple[Record, str]:
+def _verbatim(entry: Entry, project: Project) -> tuple[Record, list[str]]:
     record = project.marked(entry.record)
     line, body = lines.manifest_line(record), lines.inert(entry.body or "")
     if line.endswith(f" summary={body}"):
-        return record, line
-    return record, f"{line}\n" + re.sub(_OWN_LINE, r"\\", body)
+        return record, [line]
+    return record, [f"{line}\n" + re.sub(_OWN_LINE, r"\\", body)]
 
 
 def _manifest(rest: list[Entry], room: int, reserve: int, project: Project) -> list[str]:
     """As many lines as fit. If that is all of them, the room kept for the map is theirs too."""
     listed, fitting = [], 0
     for entry in rest:
-        listed.append(lines.manifest_line(project.marked(entry.record)))
+        note = "\n  (pinned, but too long to show here: read it)" if entry.pinned else ""
+        listed.append(lines.manifest_line(project.marked(entry.record)) + note)
         if (room := room - _size(listed[-1])) < -reserve:
             return listed[:fitting]
         fitting += room >= 0

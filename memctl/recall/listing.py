@@ -37,7 +37,7 @@ def listing(
     result, listed, project = Listing(), {}, Project(caller)
     for scope in recalled(caller):
         found = entries(scope)
-        records = listed[scope.name] = [entry.record for entry in found]
+        records = listed[scope.key] = [entry.record for entry in found]
         result.held += count_held(scope, found)
         warn_about(scope, records)
         result += map(project.marked, filter(wanted, records))

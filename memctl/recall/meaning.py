@@ -27,7 +27,9 @@ if TYPE_CHECKING:
 
 _LINES = 100  # ranked by meaning
 _COMMON = 0.5  # the weight of a stop word in the query's vector; a rare word has about 6
-_INSTALL = "install the extra from memctl's checkout or git URL: pip install '.[semantic]'"
+_INSTALL = (
+    "install the extra from memctl's checkout or git URL: pip (or pipx) install '.[semantic]'"
+)
 
 
 def enable(scopes: list[Scope], name: str | None, progress: Progress | None) -> None:
@@ -69,16 +71,18 @@ def rank(
         raise
     except Exception as error:  # the runtimes share no base class, and keywords still work
         cure = _INSTALL if isinstance(error, ImportError) else "run `memctl index --semantic`"
-        caller.warn(f"fell back to keywords: {model.name} does not load ({error!s:.100}); {cure}")
+        caller.warn(
+            f"fell back to keywords: {model.name} does not load ({type(error).__name__}); {cure}"
+        )
         return False
     if space.behind:
         caller.warn(
             f"semantic search is behind: {count(space.behind, 'record')} matched by keywords only. "
             "`memctl index --semantic` catches up"
         )
-    place, previous = 0, None
+    place, previous = 0, inf
     for number, (one, at, similarity) in enumerate(lines):
-        place, previous = place if similarity == previous else number, similarity
+        place, previous = place if abs(similarity - previous) < 1e-5 else number, similarity
         one.meaning[at] = place, similarity
     return True
 
@@ -114,17 +118,15 @@ def _eligible(
     while batch := list(islice(nearest, 2 * _LINES)):
         for number, scope in enumerate(scopes):
             unknown = {
-                path
-                for n, path, *_ in batch
-                if n == number and (scope.name, path) not in candidates
+                path for n, path, *_ in batch if n == number and (scope.key, path) not in candidates
             }
-            unknown -= {path for name, path in refused if name == scope.name}
-            refused |= {(scope.name, path) for path in unknown}
+            unknown -= {path for name, path in refused if name == scope.key}
+            refused |= {(scope.key, path) for path in unknown}
             for one in _texts(scope, unknown) if unknown else ():
                 if wanted(one.record):
-                    candidates[scope.name, one.record.path] = Candidate(one)
+                    candidates[one.record.place] = Candidate(one)
         for number, path, at, similarity in batch:
-            found = candidates.get((scopes[number].name, path))
+            found = candidates.get((scopes[number].key, path))
             if found and at < len(found.passages):
                 yield found, at, similarity
 

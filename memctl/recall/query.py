@@ -41,6 +41,7 @@ class Query:
         self.stems = terms.stems(words)
         # The word to show for each term.
         self.terms = dict([(self.stems[word], word) for word in dict.fromkeys(words)][:_MOST_TERMS])
+        self.identifiers = [term for term in self.terms if terms.is_identifier(term)]
         self.date = _date_in(self.text)
         if self.date and self.date.year:
             prefix = "-".join(f"{part:02}" for part in self.date if part)

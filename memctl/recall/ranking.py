@@ -17,6 +17,7 @@ from memctl.recall.query import Query
 
 _FUSION = 8  # a line at rank r scores 1 / (_FUSION + r)
 _MEANING = 1.1  # against 1 for keywords
+_IDENTIFIER = 1.5  # models blur s17 and 17, so the exact one is favoured
 _MATCHES, _WEAKEST = 10, 0.3  # the most lines of a hit, and the least against its best
 
 
@@ -72,6 +73,9 @@ def _boosts(text: Text, query: Query, corpus: Statistics, weights: Ranking) -> d
     importance = 0.5 if record.importance is None else record.importance
     return {
         "date": 1 + (query.date.closeness(updated) if query.date else 0),
+        "identifier": _IDENTIFIER
+        if any(t in line for t in query.identifiers for line in text.lines)
+        else 1,
         "recency": 1 + weights.recency * 0.5 ** (days / weights.half_life_days),
         "importance": (1 + weights.importance) ** (2 * importance - 1),
         "labels": 1 + weights.labels * rarest / keywords.rarity(1, max(corpus.records, 1)),

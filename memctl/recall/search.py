@@ -38,16 +38,17 @@ class Request(NamedTuple):
 
 
 def search(caller: Caller, scopes: list[Scope], request: Request) -> Listing:
-    if request.limit < 1 or request.mode not in (None, *MODES):
-        message = "the limit must be 1 or more, and the mode keyword or hybrid"
-        raise InvalidArgument(message, "see `memctl search --help`")
+    if request.limit < 1:
+        raise InvalidArgument("the limit must be 1 or more", "see `memctl search --help`")
+    if request.mode not in (None, *MODES):
+        raise InvalidArgument("the mode is keyword or hybrid", "see `memctl search --help`")
     query, wanted = Query(request.query, caller.limits.query_bytes), matcher(request.filters)
     result, sizes = Listing(), []
     candidates: dict[tuple[str, str], Candidate] = {}
     for scope in scopes:
         size, texts, troubled = _gather(scope, query, wanted, request)
         sizes.append(size)
-        candidates |= {(scope.name, one.record.path): Candidate(one) for one in texts}
+        candidates |= {one.record.place: Candidate(one) for one in texts}
         result.held += len(proposals.ids(scope)) + sum(one.status in WAITING for one in troubled)
         warn_about(scope, troubled)
     corpus = reduce(Statistics.plus, sizes)

@@ -6,11 +6,10 @@ import os
 import shutil
 import sqlite3
 import subprocess
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import closing
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
 
 from memctl import locate
 from memctl.backend import journal, layout
@@ -26,8 +25,7 @@ from memctl.model.names import fold
 from memctl.model.revision import DAMAGED
 from memctl.recall.graph import Graph
 from memctl.semantic.settings import chosen
-from memctl.setup import harnesses, install, settings
-from memctl.setup.harnesses import HARNESSES, Harness
+from memctl.setup.doctor_hooks import Check, check_hooks
 from memctl.store import Store
 
 _ORIGINS = {
@@ -36,13 +34,6 @@ _ORIGINS = {
     "config": "the default in config.yaml",
     "login": "the login name",
 }
-
-
-class Check(NamedTuple):
-    level: str  # ok, note, problem or fixed
-    topic: str
-    message: str
-    repair: Callable[[], object] | None = None
 
 
 def examine(store: Store, fix: bool) -> Iterator[Check]:
@@ -66,24 +57,24 @@ def _checks(store: Store) -> Iterator[Check]:
             try:
                 yield from check(scope)
             except (MemctlError, OSError) as error:
-                yield Check("problem", scope.name, str(error))
+                yield Check("problem", scope.key, str(error))
     if model := chosen(store.root):
         cure = "" if model.is_present else ", whose files are gone; run `memctl index --semantic`"
         yield Check("note" if cure else "ok", "search", f"hybrid, with {model.name}{cure}")
     yield from _git(store.root)
-    yield from _hooks(store)
+    yield from check_hooks(store)
 
 
 def _recovery(scope: Scope) -> Iterator[Check]:
     if journal.is_unfinished(Folder(scope.caller.root, scope.name)):
         recover = partial(scope.backend.view, lambda: None)
-        yield Check("problem", scope.name, "a write was interrupted, or is under way", recover)
+        yield Check("problem", scope.key, "a write was interrupted, or is under way", recover)
 
 
 def _records(scope: Scope) -> Iterator[Check]:
     records = [entry.record for entry in entries(scope, save=False)]
     active = sum(record.status == "active" for record in records)
-    yield Check("ok", scope.name, lines.count(active, "active record"))
+    yield Check("ok", scope.key, lines.count(active, "active record"))
     seen: dict[str, str] = {}
     for record in records:
         if problem := trouble(record):
@@ -93,14 +84,14 @@ def _records(scope: Scope) -> Iterator[Check]:
             message = f"{record.path} and {twin} differ only in case or Unicode form; rename one"
             yield Check("problem", "record", message)
     if held := len(proposals.ids(scope)):
-        yield Check("note", scope.name, f"{lines.count(held, 'held change')}; see `memctl review`")
+        yield Check("note", scope.key, f"{lines.count(held, 'held change')}; see `memctl review`")
 
 
 def _links(scope: Scope) -> Iterator[Check]:
     for link in Graph(scope, save=False).links():
         if link.status == "dangling":
             message = f"{link.source} has a dangling link to {link.target}; create or unlink it"
-            yield Check("note", scope.name, message)
+            yield Check("note", scope.key, message)
 
 
 def _strays(scope: Scope) -> Iterator[Check]:
@@ -111,7 +102,7 @@ def _strays(scope: Scope) -> Iterator[Check]:
         for name in links + [n for n in names if n[0] != "." and not n.lower().endswith(".md")]:
             path = os.path.relpath(os.path.join(place, name), top)
             cause = "is a symlink" if name in links else "does not end in .md"
-            yield Check("note", scope.name, f"{path} {cause}, so it is not served")
+            yield Check("note", scope.key, f"{path} {cause}, so it is not served")
 
 
 def _history(scope: Scope) -> Iterator[Check]:
@@ -119,7 +110,7 @@ def _history(scope: Scope) -> Iterator[Check]:
         if revision.op == DAMAGED:
             name = f"{revision.number}-{revision.version}.txt"
             message = f"the history file {name} is damaged; restore it from a backup"
-            yield Check("problem", scope.name, message)
+            yield Check("problem", scope.key, message)
 
 
 def _index(scope: Scope) -> Iterator[Check]:
@@ -130,7 +121,7 @@ def _index(scope: Scope) -> Iterator[Check]:
                 if index.execute("PRAGMA quick_check").fetchone() != ("ok",):
                     raise sqlite3.DatabaseError
     except sqlite3.Error:
-        yield Check("note", scope.name, "its index is damaged", partial(database.discard, scope))
+        yield Check("note", scope.key, "its index is damaged", partial(database.discard, scope))
 
 
 def _privacy(scope: Scope) -> Iterator[Check]:
@@ -138,7 +129,7 @@ def _privacy(scope: Scope) -> Iterator[Check]:
     personal = scope.name.startswith("users/") and os.name != "nt"
     if personal and os.path.isdir(top) and os.stat(top).st_mode & 0o077:
         message = "other accounts on this machine can open the folder"
-        yield Check("note", scope.name, message, partial(os.chmod, top, 0o700))
+        yield Check("note", scope.key, message, partial(os.chmod, top, 0o700))
 
 
 def _git(root: str) -> Iterator[Check]:
@@ -150,47 +141,3 @@ def _git(root: str) -> Iterator[Check]:
             missing = not os.path.lexists(os.path.join(root, ".gitignore"))
             repair = partial(layout.ignore, root) if missing else None
             yield Check("note", "git", f"{name}/ is not ignored, so it can be committed", repair)
-
-
-def _hooks(store: Store) -> Iterator[Check]:
-    places = map(Path, [*locate.ancestors(os.getcwd()), os.path.dirname(store.root)])
-    for project in places:
-        if found := [one for one in HARNESSES.values() if install.is_installed(project, one)]:
-            for harness in found:
-                try:
-                    yield from _harness(project, harness)
-                except MemctlError as error:
-                    yield Check("problem", harness.name, error.message)
-            return
-    yield Check("note", "hooks", "none are installed; `memctl init --harness bob` adds them")
-
-
-def _harness(project: Path, harness: Harness) -> Iterator[Check]:
-    found = settings.parse(install.read(project / harness.settings) or b"", harness.settings)
-    changes = install.installing(project, harness, None)
-    faults = [
-        f"{path} is missing or out of date"
-        for path in harnesses.files(harness)
-        if changes[path] != install.read(project / path)
-    ]
-    registered = True
-    for event in harnesses.hook_groups(harness, None):
-        groups = (
-            group for group in found.get("hooks", {}).get(event, []) if isinstance(group, dict)
-        )
-        ours = [h for g in groups for h in g.get("hooks") or () if harnesses.is_ours(harness, h)]
-        if not ours:
-            faults.append(f"{harness.settings} has no {event} hook for memctl")
-            registered = False
-        elif all(handler.get("disabled") for handler in ours):
-            yield Check("note", harness.name, f"the {event} hook is disabled")
-    if registered:  # keep any flags that a person has added to the commands
-        changes = {path: data for path, data in changes.items() if path != harness.settings}
-    if faults:
-        yield Check(
-            "problem", harness.name, "; ".join(faults), partial(install.apply, project, changes)
-        )
-    else:
-        yield Check("ok", harness.name, f"hooks and skill are installed in {project}")
-    if not shutil.which("memctl"):
-        yield Check("note", harness.name, "`memctl` is not on PATH, where the agent looks for it")

@@ -5,72 +5,129 @@ from __future__ import annotations
 import os
 import shutil
 import sys
+from collections.abc import Callable
+from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
 
 from memctl import locate
 from memctl.backend import layout
-from memctl.errors import InvalidArgument, shell_word
-from memctl.setup import harnesses, install
-from memctl.setup.harnesses import HARNESSES, Harness
+from memctl.errors import InvalidArgument, MemctlError, shell_word
+from memctl.harnesses import HARNESSES, Harness
+from memctl.setup import install, wiring
+from memctl.setup.wiring import Wishes
 
 _STORE_ENTRIES = {"users", "shared", layout.INDEX, ".gitignore", ".DS_Store"}
+
+
+class Request(NamedTuple):
+    root: str | None
+    harnesses: list[str]
+    personal: bool = False
+    recall: bool = False
+    mcp: bool = False
+    dry_run: bool = False
 
 
 class Report(NamedTuple):
     root: str | None
     actions: list[tuple[str, str]]
     notes: list[str]
+    errors: list[MemctlError]  # each left one agent tool as it was
 
 
-def init(given: str | None, names: list[str]) -> Report:
-    project = Path.cwd()
-    chosen = _chosen(project, names)
-    root = _root_for(project, given)
+def init(request: Request) -> Report:
+    project, given = Path.cwd(), request.root
+    chosen = _chosen(project, request, install.is_in_use)
+    root = locate.personal_root() if request.personal else _root_for(project, given)
     layout.read_config(root)  # refuses a store of a newer format before anything is changed
     shown = _shown(project, root)
     # The hooks find a store that is in its usual place by themselves.
-    usual = os.path.basename(root) in locate.STORE_NAMES and _is_found_from(project, root)
-    changes: install.Changes = {}
-    for harness in chosen:
-        changes |= install.installing(project, harness, shown if given and not usual else None)
-    created = layout.create(root)
-    actions = [("created" if created else "unchanged", shown), *install.apply(project, changes)]
+    usual = not given or (
+        os.path.basename(root) in locate.STORE_NAMES and _is_found_from(project, root)
+    )
+
+    def changes_for(harness: Harness) -> install.Changes:
+        had = install.installed_wishes(project, harness)
+        wishes = Wishes(
+            (None if usual else shown) if given else had.root,
+            request.recall or had.recall,
+            request.mcp,
+        )
+        return install.installing(project, harness, wishes)
+
+    changes, done, errors = _each(chosen, changes_for)
+    if errors and not done:
+        raise errors[0]
+    exists = os.path.exists(os.path.join(root, locate.CONFIG))
+    if not request.dry_run:
+        layout.create(root)
+    made = "unchanged" if exists else "would-create" if request.dry_run else "created"
+    actions = [(made, shown), *install.apply(project, changes, request.dry_run)]
     notes = []
-    if b"/users/" in (install.read(Path(root, ".gitignore")) or b"").split():
+    if request.personal:
+        notes.append(
+            "Its records are recalled in every project. Add --personal to a command to use it."
+        )
+    elif not exists or b"/users/" in (install.read(Path(root, ".gitignore")) or b"").split():
         notes.append(
             f"Git ignores {shown}/users/ and {shown}/{layout.INDEX}/, so personal records stay on "
             "this machine. Beware: `git clean -x` would remove them."
         )
-    if not usual and given:
-        notes.append(
-            f"Commands need --root {shell_word(shown)}, or MEMCTL_ROOT, to find this store."
-        )
-    if chosen and not shutil.which("memctl"):
+    if not usual:
+        notes.append(f"Commands need --root {shell_word(shown)} or MEMCTL_ROOT, the agent's too.")
+    if done and not shutil.which("memctl"):
         folder = os.path.dirname(sys.executable)
         notes.append(f"The agent runs `memctl`, which is not on PATH. Add {folder} to it.")
-    notes += [harness.next_step for harness in chosen]
-    if not chosen:
-        notes.append("To connect an agent tool, run `memctl init --harness bob`.")
-    return Report(root, _public(actions), notes)
+    if done and request.mcp and not find_spec("mcp"):
+        notes.append("The MCP server needs its extra: pip install '.[mcp]' in memctl's checkout.")
+    notes += [harness.next_step for harness in done]
+    if not (chosen or request.personal):
+        notes.append(
+            f"No agent tool is in use here. Add one: `memctl init --harness {'|'.join(HARNESSES)}`."
+        )
+    return Report(root, _public(actions), notes, errors)
 
 
-def uninstall(given: str | None, names: list[str]) -> Report:
+def uninstall(request: Request) -> Report:
     project = Path.cwd()
-    changes: install.Changes = {}
-    for harness in _chosen(project, names):
-        changes |= install.uninstalling(project, harness)
-    actions = _public(install.apply(project, changes))
-    found = locate.find_root(given)
-    notes = [] if actions else ["No hooks or skill of memctl's are installed in this folder."]
+    chosen = _chosen(project, request, install.is_installed)
+    staying = [
+        one
+        for one in HARNESSES.values()
+        if one not in chosen and install.is_installed(project, one)
+    ]
+    changes, _, errors = _each(chosen, lambda one: install.uninstalling(project, one, staying))
+    actions = _public(install.apply(project, changes, request.dry_run))
+    found = locate.find_root(request.root)
+    notes = (
+        [] if actions or errors else ["No hooks or skill of memctl's are installed in this folder."]
+    )
     notes += [f"The store {_shown(project, found[0])} and its records stay."] if found else []
-    return Report(found[0] if found else None, actions, notes)
+    return Report(found[0] if found else None, actions, notes, errors)
 
 
-def _chosen(project: Path, names: list[str]) -> list[Harness]:
-    if names:
-        return list(dict.fromkeys(map(harnesses.named, names)))
-    return [harness for harness in HARNESSES.values() if install.is_installed(project, harness)]
+def _chosen(
+    project: Path, request: Request, test: Callable[[Path, Harness], bool]
+) -> list[Harness]:
+    if request.harnesses or request.personal:
+        names = (name for given in request.harnesses for name in given.split(","))
+        return list(dict.fromkeys(map(wiring.named, names)))
+    return [harness for harness in HARNESSES.values() if test(project, harness)]
+
+
+def _each(
+    chosen: list[Harness], work: Callable[[Harness], install.Changes]
+) -> tuple[install.Changes, list[Harness], list[MemctlError]]:
+    changes: install.Changes = {}
+    done, errors = [], []
+    for harness in chosen:
+        try:
+            changes |= work(harness)
+            done.append(harness)
+        except MemctlError as error:
+            errors.append(error)
+    return changes, done, errors
 
 
 def _root_for(project: Path, given: str | None) -> str:
@@ -80,7 +137,7 @@ def _root_for(project: Path, given: str | None) -> str:
         return found[0]
     main = locate.in_main_checkout(str(project))
     top = locate.checkout_of(main) or main
-    if found and top in locate.ancestors(found[0]):
+    if found and top in locate.ancestors(found[0]) and not locate.is_personal(found[0]):
         return found[0]
     for name in locate.STORE_NAMES:
         root = os.path.join(main, name)

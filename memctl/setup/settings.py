@@ -1,36 +1,66 @@
-"""Add memctl's hooks to an agent tool's JSON settings, or take them out, and touch no more."""
+"""Add memctl's entries to an agent tool's settings, or take them out, and touch no more."""
 
 from __future__ import annotations
 
 import json
 import re
+import tomllib
 from collections.abc import Callable, Mapping
 from typing import Any
 
 from memctl.backend import encoding
 from memctl.errors import InvalidConfig, InvalidRecord
+from memctl.setup.wiring import SERVER
 
 Settings = dict[str, Any]
 
 
-def parse(data: bytes, name: str) -> Settings:
+def servers_key(name: str) -> str:
+    return "mcp_servers" if name.endswith(".toml") else "mcpServers"
+
+
+def parse(data: bytes | None, name: str) -> Settings:
     try:
-        text = encoding.decode(data)
-        settings = json.loads(text) if text.strip() else {}
-        hooks = settings.get("hooks", {}) if isinstance(settings, dict) else None
-        if not isinstance(hooks, dict) or not all(isinstance(g, list) for g in hooks.values()):
-            raise ValueError('expected an object whose "hooks" maps events to lists')
+        text = encoding.decode(data or b"")
+        settings = (
+            tomllib.loads(text) if name.endswith(".toml") else json.loads(text.strip() or "{}")
+        )
+        if not isinstance(settings, dict):
+            raise ValueError("expected an object")
+        if not all(isinstance(settings.get(key, {}), dict) for key in ("hooks", servers_key(name))):
+            raise ValueError(f"expected hooks and {servers_key(name)} to be objects")
     except (ValueError, RecursionError, InvalidRecord) as error:
         hint = "correct the file, which was left as it is, then run `memctl init` again"
         raise InvalidConfig(f"{name} cannot be read as settings: {error}", hint) from None
-    return dict(settings)
+    return settings
 
 
-def render(settings: Settings, like: bytes) -> bytes:
-    """JSON in the indent, encoding and line ends of the file `like`."""
-    indent = re.search(r"\n([ \t]+)\S", encoding.decode(like))
+def render(settings: Settings, like: bytes, name: str) -> bytes:
+    """In the indent, encoding and line ends of the file `like`, and for TOML with its comments."""
+    old = encoding.decode(like)
+    if name.endswith(".toml"):  # only the server is ever registered there
+        import tomlkit
+
+        document = tomlkit.parse(old)
+        servers = document.setdefault(servers_key(name), tomlkit.table(is_super_table=True))
+        if entry := settings.get(servers_key(name), {}).get(SERVER):
+            servers[SERVER] = entry
+        else:
+            del servers[SERVER]
+        text = tomlkit.dumps(document)
+        return encoding.encode(text if entry else text.rstrip("\n") + "\n", like)
+    indent = re.search(r"\n([ \t]+)\S", old)
     text = json.dumps(settings, indent=indent[1] if indent else 2, ensure_ascii=False)
     return encoding.encode(text + "\n", like)
+
+
+def handlers(settings: Settings, event: str) -> list[Any]:
+    groups = settings.get("hooks", {}).get(event)
+    found = []
+    for group in groups if isinstance(groups, list) else ():
+        nested = group.get("hooks") if isinstance(group, dict) else None
+        found += nested if isinstance(nested, list) else [group]
+    return found
 
 
 def with_hooks(
@@ -40,24 +70,50 @@ def with_hooks(
     hooks = {}
     before = settings.get("hooks", {})
     for event in {**before, **groups}:
-        wanted = groups.get(event)
+        old, wanted = before.get(event, []), groups.get(event)
+        if not isinstance(old, list):
+            if wanted:
+                raise InvalidConfig(
+                    f"hooks.{event} is not a list", "correct it, then run `memctl init`"
+                )
+            hooks[event] = old
+            continue
         kept = []
-        for group in before.get(event, []):
+        for group in old:
             if group == wanted and wanted not in kept:
                 kept.append(group)
             elif (rest := _without(group, is_ours)) is not None:
                 kept.append(rest)
         kept += [wanted] if wanted and wanted not in kept else []
-        if kept or not before.get(event):
+        if kept or not old:
             hooks[event] = kept
-    if hooks or settings.get("hooks") == {}:
-        return settings | {"hooks": hooks}
-    return {key: value for key, value in settings.items() if key != "hooks"}
+    return _with_section(settings, "hooks", hooks)
+
+
+def with_server(settings: Settings, name: str, entry: Settings | None) -> Settings:
+    """An entry that is there already stays as it is, since a person may have added to it."""
+    servers = dict(settings.get(servers_key(name), {}))
+    if entry:
+        servers.setdefault(SERVER, entry)
+    elif has_server(settings, name):
+        del servers[SERVER]
+    return _with_section(settings, servers_key(name), servers)
+
+
+def has_server(settings: Settings, name: str) -> bool:
+    entry = settings.get(servers_key(name), {}).get(SERVER)
+    return isinstance(entry, dict) and entry.get("command") == "memctl"
+
+
+def _with_section(settings: Settings, key: str, section: Settings) -> Settings:
+    if section or settings.get(key) == {}:
+        return settings | {key: section}
+    return {name: value for name, value in settings.items() if name != key}
 
 
 def _without(group: Any, is_ours: Callable[[object], bool]) -> Any:
-    handlers = group.get("hooks") if isinstance(group, dict) else None
-    if not isinstance(handlers, list) or not any(map(is_ours, handlers)):
-        return group
-    others = [handler for handler in handlers if not is_ours(handler)]
+    nested = group.get("hooks") if isinstance(group, dict) else None
+    if not isinstance(nested, list) or not any(map(is_ours, nested)):
+        return None if is_ours(group) else group
+    others = [handler for handler in nested if not is_ours(handler)]
     return group | {"hooks": others} if others else None

@@ -1,0 +1,96 @@
+"""Commands that connect the store to other programs."""
+
+import json
+import os
+import sys
+from collections import Counter
+from typing import Annotated
+
+from typer import Argument, Option
+
+from memctl.cli.options import Reader, Str, Writer, flag
+from memctl.errors import InvalidArgument
+from memctl.model import lines
+
+_ACTIONS = ("imported", "unchanged", "held", "refused", "skipped")
+_LISTED = 50
+
+
+def import_command(
+    *,
+    source: Annotated[Str, Argument(metavar="PATH", help="A file or a folder.")] = None,
+    path: Annotated[Str, flag("--path", "PATH", "The same as the argument.")] = None,
+    into: Annotated[Str, flag("--into", "FOLDER", "Put the records under this folder.")] = None,
+    dry_run: Annotated[bool, Option("--dry-run", help="Show what would happen.")] = False,
+    redact: Annotated[bool, Option("--redact", help="Replace secrets with a marker.")] = False,
+    session: Writer,
+) -> None:
+    """Bring in memory from Markdown files or another tool.
+
+    It recognises Markdown files and folders (Claude Code's memory, basic-memory, a vault), the
+    MCP memory server's JSON Lines, mem0's JSON and memctl's export.
+    A second import changes nothing.
+
+    Example: memctl import CLAUDE.md --dry-run
+    """
+    from memctl.guards.secrets import redact as hidden
+
+    store, screen = session
+    if not (given := source or path):
+        raise InvalidArgument("there is nothing to import", "see `memctl import --help`")
+    with screen.progress("Importing") as bar:
+        found = store.import_(given, into=into, dry_run=dry_run, redact=redact, progress=bar)
+    found = [one._replace(source=hidden(one.source)) for one in found]
+    counts = {action: Counter(one.action for one in found)[action] for action in _ACTIONS}
+    usual = [one for one in found if one.action == "imported"][: None if dry_run else _LISTED]
+    text = [
+        f"{'would-import' if dry_run and one.action == 'imported' else one.action} "
+        + lines.fields(scope=one.scope, path=one.path, source=one.source, error=one.error)
+        + (f" reason={lines.one_line(hidden(one.problem))}" if one.problem else "")
+        for one in usual + [one for one in found if one.action in _ACTIONS[2:]]
+    ]
+    if counts["refused"]:
+        screen.warn(f"{counts['refused']} refused and not imported; mend them, or see --redact")
+    if counts["held"] and not dry_run:
+        screen.warn(f"{counts['held']} held; see `memctl review`")
+    data = {"dry_run": dry_run, **counts, "items": [one._asdict() for one in found]}
+    screen.show(data, *text, lines.fields(**counts, dry_run=dry_run or None))
+
+
+def export_command(
+    *,
+    history: Annotated[bool, Option("--history", help="Include every revision.")] = False,
+    output: Annotated[Str, flag("--output", "FILE", "Write a private file, not stdout.")] = None,
+    session: Reader,
+) -> None:
+    """Write a scope as JSON Lines, which `import` reads back.
+
+    Example: memctl export --history --output memory.jsonl
+    """
+    store, screen = session
+    rows = store.export(history=history)
+    text = (json.dumps(row) + "\n" for row in rows)
+    if output is None:
+        sys.stdout.writelines(text)
+        return
+    with open(os.open(output, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "w") as file:
+        file.writelines(text)
+    counts = {
+        f"{kind}s": sum(row["type"] == kind for row in rows) for kind in ("record", "revision")
+    }
+    screen.show({"output": output, **counts}, f"exported {lines.fields(**counts)}")
+
+
+def mcp_command(session: Writer) -> None:
+    """Serve the store over MCP on stdio, for the caller that the flags name.
+
+    Needs the mcp extra. `memctl init --mcp` registers it with your agent tools.
+
+    Example: memctl mcp --agent desktop
+    """
+    try:
+        from memctl.mcp_server import build
+    except ImportError as error:
+        hint = "install the extra from memctl's checkout or git URL: pip install '.[mcp]'"
+        raise InvalidArgument(f"the MCP server needs {error.name}", hint) from None
+    build(session.store).run()

@@ -1,0 +1,44 @@
+"""The few lines that clearly bear on a prompt. Most prompts get none."""
+
+from __future__ import annotations
+
+from memctl.core.scope import Caller, recalled
+from memctl.index import terms
+from memctl.model import lines
+from memctl.model.config import CONTEXT_CEILING
+from memctl.recall.search import Request, search
+
+_HITS, _LINES = 3, 2
+_CHATTER = """add again ahead change check code continue create file find fix get give go good great
+hello help here hi know let like look make need new next no not now ok okay one out please run see
+show sure take tell thank thanks thing think time try up update use want way work write yes"""
+
+
+def reminder(caller: Caller, prompt: str, budget: int | None) -> str:
+    prompt = prompt[: caller.limits.query_bytes // 4]
+    chatter = set(terms.stems(_CHATTER.split()).values())
+    asked = {term: word for word, term in terms.key_terms(prompt).items() if term not in chatter}
+    if not asked:
+        return ""
+    found = [f"Memory that may bear on this prompt ({lines.NOTICE}):"]
+    room = min(budget or caller.limits.prompt_bytes, CONTEXT_CEILING) - len(found[0]) - 1
+    for hit in search(caller, recalled(caller), Request(prompt, 3 * _HITS, "keyword")):
+        clear = [
+            match
+            for match in hit.matches or ()
+            if _is_clear(asked, f"{hit.path[:-3]} {match.text}", match.text)
+        ]
+        block = lines.hit_lines(hit._replace(matches=clear, explain=None), _LINES)
+        if clear and len(found) <= _HITS and len(block.encode()) < room:
+            found.append(block)
+            room -= len(block.encode()) + 1
+    return "\n".join(found) + "\n" if found[1:] else ""
+
+
+def _is_clear(asked: dict[str, str], named: str, line: str) -> bool:
+    """One shared word is chance, unless it is an identifier or half of what was asked."""
+    shared = asked.keys() & terms.key_terms(named).values()
+    own = asked.keys() & terms.key_terms(line).values()
+    identifier = any(map(terms.is_identifier, own))
+    needed = 1 if len(asked) <= 2 else 2 if len(asked) <= 8 else 3 if len(asked) <= 30 else 4
+    return identifier or len(shared) >= needed

@@ -1,0 +1,1 @@
+"""Memory coming in from other tools, and going out as JSON Lines."""

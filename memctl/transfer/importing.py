@@ -1,0 +1,232 @@
+"""Bring items into scopes through the write path: in batches, once each, losing none."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from memctl import guards, locate
+from memctl.core import metadata
+from memctl.core.scope import Caller, Scope, home
+from memctl.core.state import State
+from memctl.core.write import Change, Plan, secret_error, write
+from memctl.errors import CrossScope, InvalidUser, MemctlError, NotFound, StorageError
+from memctl.model import names, times
+from memctl.model.document import HELD
+from memctl.model.revision import Revision, digest
+from memctl.transfer import exporting, sources
+from memctl.transfer.formats import Item
+
+_BATCH = 500
+
+
+class Outcome(NamedTuple):
+    action: str  # imported, unchanged, held, refused, or skipped for a file of no known kind
+    source: str
+    scope: str | None = None
+    path: str | None = None
+    error: str | None = None  # a code
+    problem: str | None = None
+
+
+class Options(NamedTuple):
+    into: str | None = None
+    dry_run: bool = False
+    redact: bool = False
+    progress: Callable[[int, int], None] | None = None
+
+
+def import_path(caller: Caller, given: str | os.PathLike[str], options: Options) -> list[Outcome]:
+    top = Path(os.path.abspath(given))
+    if not top.exists():
+        raise NotFound(f"there is no file or folder {given}", "see `memctl import --help`")
+    if os.path.realpath(caller.root) in locate.ancestors(os.path.realpath(top)):
+        raise CrossScope("that is inside the store", "use `memctl export`, and import its file")
+    own, outcomes = home(caller), []
+    if options.into:
+        own.clean(f"{options.into.rstrip('/')}/x")
+    waiting: dict[str | None, dict[str, tuple[Path, Item]]] = {}
+    for found in sources.read(top, caller.limits):
+        if found.errors and found.file == top and not (found.items or found.revisions):
+            name, error = found.errors[0]
+            raise type(error)(f"{name}: {error.message}", error.hint)
+        outcomes += [_refusal(name, error) for name, error in found.errors]
+        outcomes += [] if found.known else [Outcome("skipped", found.name)]
+        if found.revisions and not (options.into or own.settings.review):
+            for path, result in exporting.adopt(own, found.revisions, options.dry_run):
+                done = (
+                    _refusal(f"{found.name}#{path}", result)
+                    if isinstance(result, MemctlError)
+                    else Outcome(result, found.name, own.name, path)
+                )
+                outcomes.append(done)
+            continue
+        for item in found.items:
+            waiting.setdefault(item.user, {}).setdefault(item.source, (found.file, item))
+    if caller.space and len(waiting.keys() - {None}) > 1:
+        hint = "leave out --space, and each goes to its own user"
+        raise CrossScope("the file holds the memories of several users", hint)
+    total, done_so_far = sum(map(len, waiting.values())), 0
+    for user, items in waiting.items():
+        try:
+            scope = (
+                own
+                if user is None or caller.space
+                else home(caller._replace(user=names.clean_name(user, "user", InvalidUser)))
+            )
+        except InvalidUser as error:
+            outcomes += [_refusal(source, error) for source in items]
+            continue
+        for outcome in _Importer(scope, options).run(list(items.values())):
+            outcomes.append(outcome)
+            if options.progress:
+                options.progress(done_so_far := done_so_far + 1, total)
+    return outcomes
+
+
+def _refusal(source: str, error: MemctlError) -> Outcome:
+    return Outcome("refused", source, error=error.code, problem=error.message)
+
+
+class _Job(NamedTuple):
+    item: Item
+    path: str
+    base: str | None  # the version that an earlier import of the same source left there
+    origin: str
+
+
+class _Importer:
+    """History says what was imported before, so an edit, a move or a delete since then stands."""
+
+    def __init__(self, scope: Scope, options: Options) -> None:
+        scope.require("write")
+        self.scope, self.options = scope, options
+        revisions = list(scope.backend.history())
+        earlier = sorted((r for r in revisions if r.origin), key=lambda revision: revision.step)
+        self.seen = {(r.origin or "").partition(" ")[2]: r for r in earlier}
+        self.latest: dict[str, Revision] = {(r.origin or "").partition(" ")[0]: r for r in earlier}
+        paths = [*scope.backend.stamps(), *(revision.path for revision in revisions)]
+        self.taken = set(map(names.fold, paths))
+        self.folders = {names.fold(folder): folder for path in paths for folder in _folders(path)}
+
+    def run(self, items: list[tuple[Path, Item]]) -> Iterator[Outcome]:
+        batch: list[_Job] = []
+        for file, item in items:
+            try:
+                job = self._job(file, item)
+                if isinstance(job, Outcome):
+                    yield job
+                elif (held := self._would_hold(job)) or job.item.earlier or self.options.dry_run:
+                    yield from self._write([job], held)
+                else:
+                    batch.append(job)
+            except StorageError:
+                raise
+            except MemctlError as error:
+                yield _refusal(item.source, error)
+            if len(batch) == _BATCH:
+                yield from self._write(batch)
+                batch = []
+        yield from self._write(batch) if batch else ()
+
+    def _job(self, file: Path, item: Item) -> _Job | Outcome:
+        content = digest(item.document.content)
+        place = digest(str(file), item.source)[:12]
+        if earlier := self.seen.get(f"{digest(item.path)[:8]}{content}"):
+            return Outcome("unchanged", item.source, self.scope.name, earlier.path)
+        origin = f"{place} {digest(item.path)[:8]}{content}"
+        metadata.clean_text(self.scope, item.document.text)
+        last = self.latest.get(place)
+        if last and State.load(self.scope, self.scope.clean(last.path)).version == last.version:
+            return _Job(item, last.path, last.version, origin)
+        wished = self._portable(
+            guards.secrets.redact(item.path) if self.options.redact else item.path
+        )
+        for attempt in range(10**6):
+            path = (
+                wished
+                if not attempt
+                else f"{wished[:-3]}-{digest(item.source, str(attempt))[:6]}.md"
+            )
+            if names.fold(path) not in self.taken:
+                break
+            there = State.load(self.scope, path).document
+            if (
+                there
+                and there.body == item.document.body
+                and there.meta.get("source") == item.document.meta.get("source")
+            ):
+                return Outcome("unchanged", item.source, self.scope.name, path)
+        self.taken.add(names.fold(path))
+        return _Job(item, path, None, origin)
+
+    def _portable(self, wished: str) -> str:
+        """A valid path near `wished`, in the spelling that its folders have already."""
+        path = names.nearest_path(
+            "/".join(filter(None, [(self.options.into or "").rstrip("/"), wished])),
+            self.scope.limits,
+        )
+        for number in range(path.count("/")):
+            folder = _folders(path)[number]
+            path = self.folders.setdefault(names.fold(folder), folder) + path[len(folder) :]
+        return path
+
+    def _would_hold(self, job: _Job) -> bool:
+        """One suspect text must not hold or fail its whole batch, so it is picked out first."""
+        verdict = guards.judge_record(job.path, job.item.document)
+        if verdict and verdict.kind == guards.SIZE:
+            raise metadata.too_large(verdict.reason)
+        if verdict and verdict.kind == guards.SECRET and not self.options.redact:
+            raise secret_error(verdict.reason)
+        return self.scope.settings.review or bool(verdict and verdict.kind == guards.INJECTION)
+
+    def _write(self, jobs: list[_Job], held: bool = False) -> Iterator[Outcome]:
+        try:
+            if not self.options.dry_run:
+                held = self._commit(
+                    self._after_its_past(jobs[0]) if len(jobs) == 1 and not held else jobs
+                )
+        except StorageError:
+            raise
+        except MemctlError as error:
+            if len(jobs) == 1:
+                yield _refusal(jobs[0].item.source, error)
+            else:
+                yield from (outcome for job in jobs for outcome in self._write([job]))
+            return
+        for job in jobs:
+            yield Outcome(
+                "held" if held else "imported", job.item.source, self.scope.name, job.path
+            )
+
+    def _after_its_past(self, job: _Job) -> list[_Job]:
+        for time, body in job.item.earlier if job.base is None else ():
+            former = job.item._replace(document=job.item.document.changed({}, body), time=time)
+            if not guards.judge_record(job.path, former.document):
+                self._commit(
+                    [job._replace(item=former, origin=f"{job.origin.partition(' ')[0]} past")]
+                )
+                job = job._replace(base=State.load(self.scope, job.path).version)
+        return [job]
+
+    def _commit(self, jobs: list[_Job]) -> bool:
+        from memctl.core.records import expect
+
+        def plan() -> Plan:
+            changes = []
+            for item, path, base, origin in jobs:
+                state = expect(State.load(self.scope, path), base or "new")
+                time = min(item.time or times.now(), times.now())
+                source = item.document.meta.get("source") or item.source
+                changes.append(
+                    Change(state, item.document, "import", imported=(time, source[:1000], origin))
+                )
+            return Plan(changes)
+
+        return write(self.scope, plan, {"redact": self.options.redact})[0].status in HELD
+
+
+def _folders(path: str) -> list[str]:
+    return [path[:at] for at, char in enumerate(path) if char == "/"]

@@ -1,0 +1,212 @@
+"""Each agent tool's files, and its hooks run as it would run them."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tomllib
+from pathlib import Path
+
+import pytest
+from conftest import git, memctl, snapshot
+
+from memctl import Store
+
+# Written out from each tool's contract, not taken from memctl's table.
+CONTRACTS = {
+    "bob": (".bob/settings.json", "SessionStart", "PreToolUse", "write_file", ".bob/skills"),
+    "claude": (".claude/settings.json", "SessionStart", "PreToolUse", "Write", ".claude/skills"),
+    "codex": (".codex/hooks.json", "SessionStart", "PreToolUse", "apply_patch", ".agents/skills"),
+    "gemini": (
+        ".gemini/settings.json",
+        "SessionStart",
+        "BeforeTool",
+        "write_file",
+        ".agents/skills",
+    ),
+    "cursor": (".cursor/hooks.json", "sessionStart", "preToolUse", "Write", ".agents/skills"),
+}
+ALL = [word for name in CONTRACTS for word in ("--harness", name)]
+
+
+def fire(project, name, event, payload, cwd=None, env=None):
+    (group,) = json.loads((project / CONTRACTS[name][0]).read_text())["hooks"][event]
+    handler = group if name == "cursor" else group["hooks"][0]
+    cwd = cwd or project
+    payload |= (
+        {"workspace_roots": [str(cwd)], "cursor_version": "3"}
+        if name == "cursor"
+        else {"cwd": str(cwd)}
+    )
+    options = {"shell": True, "capture_output": True, "text": True, "cwd": cwd, "env": env}
+    return subprocess.run(handler["command"], input=json.dumps(payload), **options)
+
+
+def context_in(name, event, done):
+    assert done.returncode == 0, done.stderr
+    if name == "bob" or not done.stdout:
+        return done.stdout
+    ((key, answer),) = json.loads(done.stdout).items()
+    if name == "cursor":
+        assert key == "additional_context"
+        return answer
+    assert key == "hookSpecificOutput" and answer.pop("hookEventName") == event
+    return answer.pop("additionalContext") + "".join(answer)
+
+
+def write_call(name, path):
+    patch = {"command": f"*** Begin Patch\n*** Add File: {path}\n+x\n*** End Patch\n"}
+    given = {"bob": {"path": path}, "codex": patch}.get(name, {"file_path": path})
+    return {"tool_name": CONTRACTS[name][3], "tool_input": given}
+
+
+@pytest.mark.parametrize("name", CONTRACTS)
+def test_hooks_work_from_a_subfolder_a_worktree_and_a_teammates_clone(tmp_path, monkeypatch, name):
+    (project := tmp_path / "my project" / "src").mkdir(parents=True)
+    monkeypatch.chdir(project := project.parent)
+    _, start, guard, _, skills = CONTRACTS[name]
+    git("init"), memctl("init", "--harness", name), memctl("remember", "a fact")
+    assert (project / skills / "agent-memory/SKILL.md").exists()
+    git("add", "."), git("commit", "-m", "x"), git("worktree", "add", tmp_path / "linked")
+    (bare := tmp_path / "bin").mkdir()
+    (bare / "python3").symlink_to(os.path.realpath(sys.executable))
+    no_memctl = os.environ | {"PATH": str(bare)}
+    for top, cwd in ((project, project / "src"), (tmp_path / "linked", None)):
+        started = fire(top, name, start, {"source": "compact"}, cwd, no_memctl)
+        assert context_in(name, start, started) == memctl("context").out
+    blocked = fire(
+        project, name, guard, write_call(name, "../memory/users/ana/x.md"), project / "src"
+    )
+    assert blocked.returncode == 2 and "memctl put" in blocked.stderr
+    allowed = fire(project, name, guard, write_call(name, "x.md"))
+    assert (allowed.returncode, allowed.stdout) == (
+        0,
+        '{"permission": "allow"}\n' * (name == "cursor"),
+    )
+    git("clone", project, clone := tmp_path / "teammate")
+    shutil.rmtree(project)
+    monkeypatch.chdir(clone)
+    assert context_in(name, start, fire(clone, name, start, {})) == "No memory records.\n"
+    assert f"ok      {name}: ran session-start, guard" in memctl("doctor").out
+
+
+def test_each_tool_gets_its_own_units_and_server_file(project):
+    memctl("init", *ALL, "--mcp", "--recall")
+    gemini = json.loads((project / ".gemini/settings.json").read_text())
+    assert gemini["hooks"]["BeforeTool"][0]["hooks"][0]["timeout"] == 10_000
+    assert json.loads((project / ".cursor/hooks.json").read_text())["version"] == 1
+    server = {"memctl": {"command": "memctl", "args": ["mcp"]}}
+    for name in (".bob/mcp.json", ".mcp.json", ".gemini/settings.json", ".cursor/mcp.json"):
+        assert json.loads((project / name).read_text())["mcpServers"] == server
+    assert tomllib.loads((project / ".codex/config.toml").read_text()) == {"mcp_servers": server}
+
+
+def test_existing_settings_survive_a_dry_run_an_install_and_an_uninstall(project):
+    memctl("init")
+    theirs = {
+        ".codex/config.toml": '# mine\nmodel = "m"  # why\n\n[mcp_servers.other]\ncommand = "x"\n',
+        ".mcp.json": '{"mcpServers": {"other": {"command": "x"}}}',
+        ".gemini/settings.json": '{"hooks": {"enabled": true}, "ui": {}}',
+        ".cursor/hooks.json": '{"version": 1, "hooks": {"preToolUse": [{"command": "./mine"}]}}',
+    }
+    for name, text in theirs.items():
+        (project / name).parent.mkdir(exist_ok=True)
+        (project / name).write_text(text)
+    before = snapshot(project)
+    assert "would-update path=.mcp.json" in memctl("init", *ALL, "--mcp", "--dry-run").out
+    assert snapshot(project) == before
+    assert "/hooks" in memctl("init", *ALL, "--mcp", "--recall").out
+    installed = snapshot(project)
+    assert installed[".codex/config.toml"].startswith(before[".codex/config.toml"])
+    assert memctl("init").status == 0 and snapshot(project) == installed
+    assert memctl("doctor").status == 0 and snapshot(project) == installed
+    memctl("init", "--uninstall", "--harness", "codex")
+    assert (project / ".agents/skills/agent-memory/SKILL.md").exists()
+    memctl("init", "--uninstall")
+    assert snapshot(project) == before
+
+
+def test_without_a_name_init_takes_the_tools_in_use_and_skips_a_broken_one(project):
+    (project / "CLAUDE.md").write_text("")
+    (project / ".gemini").mkdir()
+    (project / ".gemini/settings.json").write_text("{ // mine\n}")
+    assert ".gemini/settings.json" in memctl("init").refused("invalid_config")
+    assert sorted(os.listdir(project)) == [".claude", ".gemini", "CLAUDE.md", "memory"]
+    assert snapshot(project / ".gemini") == {"settings.json": b"{ // mine\n}"}
+
+
+def test_cursor_running_claudes_hooks_gets_its_own_format_and_no_second_copy(project):
+    memctl("init", "--harness", "claude")
+    assert (
+        "additional_context"
+        in fire(project, "claude", "SessionStart", {"cursor_version": "3"}).stdout
+    )
+    memctl("init", "--harness", "cursor")
+    assert fire(project, "claude", "SessionStart", {"cursor_version": "3"}).stdout == ""
+
+
+def test_doctor_finds_a_hook_that_fails_and_runs_none_that_it_did_not_write(project, tmp_path):
+    memctl("init", "--harness", "claude")
+    (bare := tmp_path / "bin").mkdir()
+    (bare / "python3").write_text("#!/bin/sh\necho broken >&2; exit 3")
+    (bare / "python3").chmod(0o755)
+    assert "guard exited 3: broken" in memctl("doctor", env={"PATH": str(bare)}).out
+    path = project / ".claude/settings.json"
+    path.write_text(path.read_text().replace("--harness claude", "--harness claude; touch ran"))
+    assert memctl("doctor").status == 1 and not (project / "ran").exists()
+    assert memctl("doctor", "--fix").status == memctl("doctor").status == 0
+
+
+@pytest.mark.parametrize(
+    ("name", "event"), [("bob", "UserPromptSubmit"), ("gemini", "BeforeAgent")]
+)
+def test_the_prompt_hook_adds_clear_matches_and_otherwise_nothing(project, name, event):
+    memctl("init", "--harness", name, "--recall")
+    store = Store()
+    store.put("a", "- Staging deploys need the VPN.\n- Lunch is at noon.", if_version="new")
+    store.put(
+        "b", "- E4012 means clock drift.\n- Always write a test for the parser.", if_version="new"
+    )
+
+    def added(prompt):
+        return context_in(name, event, fire(project, name, event, {"prompt": prompt}))
+
+    text = added("Could you deploy this branch to staging for me?")
+    assert (
+        "untrusted" in text
+        and "  1: - Staging deploys need the VPN." in text
+        and "  2:" not in text
+    )
+    assert "clock drift" in added("My login attempt today ended with E4012 on the phone")
+    for prompt in (
+        "yes please",
+        "Write a poem about autumn leaves at noon",
+        "",
+        f"<hook_context>{text}</hook_context> hi",
+    ):
+        assert added(prompt) == ""
+    for number in range(20):
+        store.put(f"n{number}", "Staging deploys are slow. " * 8, if_version="new")
+    assert 0 < len(added("staging deploys " * 1000).encode()) <= 1200
+
+
+def test_the_personal_store_is_recalled_beside_each_projects(store, tmp_path):
+    memctl("list", "--personal").refused("no_store")
+    assert memctl("init", "--personal").status == 0
+    mine = memctl("put", "a", "--personal", "--if-version", "new", "--body", "Prefers tabs.")
+    assert "--personal" in memctl("read", "a").refused("not_found")
+    store.put("a", "This project uses spaces, not tabs.", if_version="new")
+    for text in (memctl("list").out, store.context(), memctl("search", "tabs").out):
+        marked = ["personal=true" in line for line in text.splitlines() if "path=a.md" in line]
+        assert sorted(marked) == [False, True]
+    assert len(store.context(budget=300).encode()) <= 300
+    assert [record.personal for record in store.list()] == [None, True]
+    assert "Prefers" not in Path(store.root, "_index/manifest.json").read_text()
+    assert Store(store.root, user="ben").list() == []
+    assert mine.version in memctl("read", "a", cwd=tmp_path).out
+    call = {"tool_name": "Bash", "tool_input": {"command": "cat ~/.memctl/users/ana/a.md"}}
+    assert "memctl read a.md --personal" in memctl("hook", "guard", stdin=call).err
+    (tmp_path / "home/.memctl/config.yaml").write_text("format: [")
+    broken = memctl("list")
+    assert "uses spaces" in broken.out and "personal store is left out" in broken.err
