@@ -5,6 +5,8 @@ from __future__ import annotations
 import errno
 import os
 import stat
+import sys
+from collections.abc import Collection
 from contextlib import suppress
 from itertools import islice
 
@@ -12,6 +14,7 @@ from memctl.errors import CrossScope, InvalidPath, TooLarge
 from memctl.model.names import fold
 
 READ_CAP = 32 * 1024 * 1024
+_MANY = 300
 _TWIN_SCAN = 1000  # entries; bounded, so that a write costs the same in any folder
 _FLAGS = getattr(os, "O_BINARY", 0) | getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_NONBLOCK", 0)
 
@@ -141,7 +144,24 @@ def make_folders(path: str, unsynced: set[str] | None = None) -> None:
         unsynced.add(parent)
 
 
-def sync_file(path: str, flags: int = os.O_WRONLY) -> None:
+def sync_all(files: Collection[str], folders: Collection[str]) -> None:
+    """They share one file system. For very many, syncing all of that at once is much faster."""
+    if sys.platform == "linux" and len(files) + len(folders) > _MANY:
+        import ctypes
+
+        descriptor = os.open(next(iter(folders or files)), os.O_RDONLY)
+        try:
+            if ctypes.CDLL(None).syncfs(descriptor) == 0:
+                return
+        finally:
+            os.close(descriptor)
+    for path in files:
+        _sync(path, os.O_WRONLY)
+    for path in folders:
+        sync_folder(path)
+
+
+def _sync(path: str, flags: int) -> None:
     descriptor = os.open(path, flags)
     try:
         os.fsync(descriptor)
@@ -151,4 +171,4 @@ def sync_file(path: str, flags: int = os.O_WRONLY) -> None:
 
 def sync_folder(path: str) -> None:
     if os.name != "nt":  # Windows cannot open a folder; NTFS journals renames itself
-        sync_file(path, os.O_RDONLY)
+        _sync(path, os.O_RDONLY)

@@ -15,7 +15,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from memctl.backend import Conflict
-from memctl.backend.disk import Folder, make_folders, sync_file, sync_folder
+from memctl.backend.disk import Folder, make_folders, sync_all, sync_folder
 from memctl.errors import MemctlError, StorageError
 from memctl.model.revision import digest
 
@@ -52,11 +52,8 @@ def run(folder: Folder, steps: Sequence[Step]) -> None:
                 folder.write(f"{_STAGED}{number}", step.data, durable=False)
             if os.path.isdir(parent) and not os.access(parent, os.W_OK):
                 raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), parent)
-        # Syncing only now lets the file system write a large plan in one go.
-        for number in (number for number, step in enumerate(steps) if step.data is not None):
-            sync_file(folder.path(f"{_STAGED}{number}"))
-        for parent in made:
-            sync_folder(parent)
+        staged = (number for number, step in enumerate(steps) if step.data is not None)
+        sync_all([folder.path(f"{_STAGED}{number}") for number in staged], made)
         if not all(_is_untouched(folder, step.name, step.over) for step in steps):
             raise Conflict
         os.rename(folder.path(_PLAN), folder.path(_PENDING))
@@ -101,9 +98,11 @@ def _finish(folder: Folder, plan: _Plan) -> None:
                     os.replace(folder.path(source), folder.path(name))
             elif not staged and _is_untouched(folder, name, over):
                 folder.remove(name)
+    parents = []
     for parent in {name.rpartition("/")[0] for name, _, _ in plan}:
-        with suppress(FileNotFoundError, MemctlError):
-            sync_folder(folder.path(parent))
+        with suppress(MemctlError):
+            parents += filter(os.path.isdir, [folder.path(parent)])
+    sync_all((), parents)
     _clean(folder, plan, _PENDING)
 
 
