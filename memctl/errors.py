@@ -67,6 +67,10 @@ class MergeConflict(MemctlError):
     code = "merge_conflict"
 
 
+class PolicyDenied(MemctlError):
+    code = "policy_denied"
+
+
 class ConfirmationRequired(MemctlError):
     code = "confirmation_required"
 
@@ -85,6 +89,16 @@ class StorageError(MemctlError):
 class ModelUnavailable(MemctlError):
     code = "model_unavailable"
     exit_code = 1
+
+
+class ReviewerFailed(MemctlError):
+    code = "reviewer_failed"
+    exit_code = 1
+
+    def __init__(self, message: str) -> None:
+        super().__init__(
+            message, "nothing was changed; try the command by hand, or `memctl review`"
+        )
 
 
 class LockTimeout(StorageError):

@@ -11,10 +11,16 @@ class Harness:
     servers: str  # where MCP servers are registered
     skills = ".agents/skills"
     signs: tuple[str, ...] = ()  # files that show it to be in use, besides its folder
-    events = {"session-start": "SessionStart", "guard": "PreToolUse", "prompt": "UserPromptSubmit"}
+    events = {
+        "session-start": "SessionStart",
+        "guard": "PreToolUse",
+        "prompt": "UserPromptSubmit",
+        "stop": "Stop",
+    }
     tools: str  # those that the guard sees
     answers = "hookSpecificOutput"  # or plain, or cursor
     flat = False  # handlers stand directly in the event's list
+    heeds_stop = True  # a stop hook can send the model one more message
     timeout_unit = 1  # to a second
     project_variable: str | None = None
     next_step: str
@@ -26,7 +32,7 @@ class Bob(Harness):
         "write_file|write_to_file|apply_diff|search_and_replace|insert_content|office_edit"
         "|read_file|search_files|grep|execute_command"
     )
-    answers = "plain"
+    answers, heeds_stop = "plain", False
     next_step = "Start Bob in this folder and trust it (--trust), or it runs no hooks."
 
 
@@ -54,7 +60,12 @@ class Codex(Harness):
 class Gemini(Harness):
     name, settings, servers = "gemini", ".gemini/settings.json", ".gemini/settings.json"
     signs = ("GEMINI.md",)
-    events = {"session-start": "SessionStart", "guard": "BeforeTool", "prompt": "BeforeAgent"}
+    events = {
+        "session-start": "SessionStart",
+        "guard": "BeforeTool",
+        "prompt": "BeforeAgent",
+        "stop": "AfterAgent",
+    }
     tools = "write_file|replace|read_file|read_many_files|grep_search|run_shell_command"
     timeout_unit = 1000
     project_variable = "GEMINI_PROJECT_DIR"
@@ -64,9 +75,9 @@ class Gemini(Harness):
 class Cursor(Harness):
     name, settings, servers = "cursor", ".cursor/hooks.json", ".cursor/mcp.json"
     signs = (".cursorrules",)
-    events = {"session-start": "sessionStart", "guard": "preToolUse"}
+    events = {"session-start": "sessionStart", "guard": "preToolUse", "stop": "stop"}
     tools = "Write|StrReplace|Delete|ApplyPatch|Read|Grep|Shell"
-    answers, flat = "cursor", True
+    answers, flat, heeds_stop = "cursor", True, False
     next_step = "Cursor has no prompt hook for --recall, and its IDE may drop the start-up context."
 
 

@@ -138,4 +138,12 @@ _LISTED = 200
 def _safe(text: str) -> str:
     """One line without secrets, in which a command that has a tool is called by the tool's name."""
     tools = "search|list|read|remember|put|edit|append|delete"
-    return lines.one_line(redact(re.sub(f"`memctl (?={tools})", "`memory_", text[:4000])))
+    text = re.sub(r"`memctl \w+ --help`", "the tool's description", text[:4000])
+    text = re.sub(
+        r", or run the command again with --redact| --(personal|space )", _as_argument, text
+    )
+    return lines.one_line(redact(re.sub(f"`memctl (?={tools})", "`memory_", text)))
+
+
+def _as_argument(flag: re.Match[str]) -> str:
+    return {"personal": " personal=true", "space ": " space="}.get(flag[1], "")

@@ -88,6 +88,15 @@ def notes_folder(folder: Path, size: int) -> None:
         (folder / f"note-{number}.md").write_text(note(random.Random(number)))
 
 
+def add_notes(project: Path, count: int) -> None:
+    from memctl import Store
+
+    for number in range(count):
+        Store(project / "memory").put(
+            f"new-{number}", note(random.Random(-number)), if_version="new"
+        )
+
+
 def crowd(project: Path, copy: Path, users: int) -> None:
     """A copy of the project in which other users have as many records each."""
     shutil.copytree(project, copy)
@@ -195,6 +204,7 @@ def main() -> int:
     parser.add_argument("--revisions", type=int, nargs="*", default=[5, 5000], help="of one record")
     parser.add_argument("--others", type=int, default=9, help="users beside the largest size")
     parser.add_argument("--semantic", action="store_true", help="downloads the default model")
+    parser.add_argument("--sweep", action="store_true", help="the first sweep takes minutes")
     parser.add_argument("--rounds", type=int, default=21)
     arguments = parser.parse_args()
     for name in [name for name in os.environ if name.startswith(("MEMCTL_", "MEMORY_"))]:
@@ -233,6 +243,10 @@ def main() -> int:
                 Case(f"hybrid search @ {smallest.name}", partial(search, "hybrid"), 35, smallest)
             )
         met = measure(chosen, arguments.rounds)
+        if arguments.sweep:
+            timed(f"first sweep @ {largest.name}", [MEMCTL, "sweep"], largest)
+            pool.submit(add_notes, largest, 10).result()
+            timed(f"sweep @ {largest.name}, 10 new", [MEMCTL, "sweep"], largest)
         print(f"guards, 8 times the awkward text: {pool.submit(guard_growth).result():.1f} times")
     return 0 if met else 1
 

@@ -169,6 +169,10 @@ def test_names_that_differ_only_in_case_or_form_are_refused(store, scope):
     for path in ("topics/other", "Topics/CAFÉ", decomposed, "Dropped"):
         with pytest.raises(memctl.InvalidPath, match="only in case"):
             store.put(path, "y", if_version="new")
+    version = store.read("Topics/café").version
+    with pytest.raises(memctl.NotFound):
+        store.read("Topics/CAFÉ")
+    assert store.read("Topics/café").version == version
     with pytest.raises(memctl.InvalidUser):
         Store(store.root, user="Ana").put("a", "x", if_version="new")
 
@@ -266,6 +270,7 @@ def test_the_cost_of_one_record_does_not_grow_with_the_store(store, monkeypatch)
         return len(count)
 
     store.put("a", "x", if_version="new")
+    store.read("a")
     small = opened()
     for number in range(110):
         store.put(f"other-{number}", "x", if_version="new")

@@ -208,6 +208,7 @@ def lived_in(store, scope):
 
 def test_an_export_with_history_gives_the_same_records_and_the_same_past(store, tmp_path, lived_in):
     assert memctl("export", "--history", "--output", "out.jsonl").status == 0
+    memctl("export", "--output", "memory/config.yaml").refused("invalid_path")
     assert os.stat("out.jsonl").st_mode & 0o777 == 0o600
     copy = Store(tmp_path / "copy")
     assert {outcome.action for outcome in imported_once(copy, "out.jsonl")} == {"imported"}

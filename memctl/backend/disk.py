@@ -25,6 +25,7 @@ class Folder:
     def __init__(self, root: str, base: str = "") -> None:
         self.root, self.base = root, base
         self.top = os.path.join(root, base)
+        self._checked: set[str] = set()  # folders on the way; an instance serves one operation
 
     def path(self, name: str = "") -> str:
         """Where `name` is, once no step towards it has proved to be a symlink."""
@@ -32,6 +33,8 @@ class Folder:
         path = self.root
         for count, step in enumerate(steps, 1):
             path = f"{path}/{step}"
+            if path in self._checked:
+                continue
             if step == ".." or "\\" in step or (os.name == "nt" and ":" in step):
                 raise InvalidPath("a stored name leads out of the store")
             if os.path.islink(path):
@@ -39,6 +42,8 @@ class Folder:
                 error = InvalidPath if os.path.realpath(path).startswith(top) else CrossScope
                 message = f"{'/'.join(steps[:count])} is a symlink, which memctl never follows"
                 raise error(message, "replace the link with a copy, then run `memctl doctor`")
+            if count < len(steps):
+                self._checked.add(path)
         return path
 
     def read(self, name: str, most: int = READ_CAP) -> tuple[bytes, os.stat_result] | None:

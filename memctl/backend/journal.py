@@ -98,7 +98,7 @@ def _finish(folder: Folder, plan: _Plan) -> None:
                     os.replace(folder.path(source), folder.path(name))
             elif not staged and _is_untouched(folder, name, over):
                 folder.remove(name)
-    parents = []
+    parents: list[str] = []
     for parent in {name.rpartition("/")[0] for name, _, _ in plan}:
         with suppress(MemctlError):
             parents += filter(os.path.isdir, [folder.path(parent)])

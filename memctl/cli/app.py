@@ -16,7 +16,7 @@ COMMANDS = {
     "Records": ("records", "remember put read list edit append move delete"),
     "Recall": ("recall", "search context links"),
     "History": ("history", "log diff blame restore checkpoint rewind purge"),
-    "Curation": ("curation", "review archive"),
+    "Curation": ("curation", "review sweep archive space labels activity"),
     "Exchange": ("transfer", "import export mcp"),
     "Set-up": ("setup", "init doctor index hook"),
 }

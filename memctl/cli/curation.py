@@ -1,48 +1,26 @@
 """Commands for looking after memory."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
-from typer import Argument
+from typer import Argument, Option
 
-from memctl.cli.options import Audited, RecordPath, Session, Str, Token, Writer, flag, required
-from memctl.errors import InvalidArgument, shell_word
+from memctl.cli.options import Audited, Reader, RecordPath, Str, Token, Writer, flag, required
+from memctl.cli.review import Patience, ReviewerLine
+from memctl.cli.review import review_command as review_command
+from memctl.errors import InvalidArgument
 from memctl.model import lines
 
-
-def review_command(
-    *,
-    action: Annotated[
-        str, Argument(metavar="ACTION", help="list, show, approve or reject.")
-    ] = "list",
-    id: Annotated[Str, Argument(metavar="ID", help="From the list.")] = None,
-    reason: Annotated[Str, flag("--reason", "TEXT", "Why it is rejected.")] = None,
-    session: Writer,
-) -> None:
-    """List what is held or withheld, and settle it.
-
-    Approving applies a held change, or serves a withheld file on this machine. Rejecting drops
-    the change, or puts the file back to its last served state.
-
-    Example: memctl review approve 3f9c2a71d0be
-    """
-    store, screen = session
-    if action not in ("list", "show", "approve", "reject") or (action == "list") != (id is None):
-        message = "review takes no arguments, or show, approve or reject with an id"
-        raise InvalidArgument(message, "run `memctl review` for the ids")
-    if id is None:
-        _list(session)
-    elif action == "show":
-        _show(session, id)
-    elif action == "approve":
-        record = store.review_approve(id)._replace(body=None)
-        line = lines.fields(id=id, path=record.path, version=record.version)
-        screen.show(record.to_json(), f"approved {line}")
-    else:
-        record = store.review_reject(id, reason=reason)
-        if record.status == "withheld":
-            log = f"`memctl log {shell_word(record.path)}`"
-            screen.warn(f"the file was put back, or removed if it was new; {log} has its text")
-        screen.show(record.to_json(), f"rejected {lines.fields(id=id, path=record.path)}")
+_SPACE_ACTIONS = {
+    "list": 0,
+    "create": 1,
+    "set": 1,
+    "remove": 1,
+    "grant": 2,
+    "revoke": 2,
+    "bind": 2,
+    "unbind": 2,
+}
+_BAR, _NAMED = 20, 10
 
 
 def archive_command(
@@ -58,42 +36,155 @@ def archive_command(
     )
 
 
-def _list(session: Session) -> None:
-    store, screen = session
-    held = store.review()
-    title = f"Held for review ({lines.NOTICE}):"
-    if held and screen.rich:
-        from memctl.cli import terminal
+def sweep_command(
+    *,
+    if_due: Annotated[
+        bool, Option("--if-due", help="Only if the last was 6 hours ago, for cron.")
+    ] = False,
+    dry_run: Annotated[bool, Option("--dry-run", help="Show what would happen.")] = False,
+    reviewer: ReviewerLine = None,
+    timeout: Patience = None,
+    session: Reader,
+) -> None:
+    """Find repeats, contradictions, and stale, aged or unread records.
 
-        rows = [(one.id or "", one.status, one.path, one.problem or "") for one in held]
-        terminal.table(title, ("id", "status", "path", "reason"), rows)
-        print("Next: memctl review show ID, then approve ID or reject ID.")
-        return
+    Exact repeats are merged, and the rest become proposals in `review`. Records that were
+    retired more than 90 days ago are erased.
+
+    Example: memctl sweep --dry-run
+    """
+    store, screen = session
+    result = store.sweep(if_due=if_due, dry_run=dry_run, reviewer=reviewer, timeout=timeout)
     text = [
-        f"- {lines.fields(id=one.id, status=one.status, path=one.path)} "
-        f"reason={lines.one_line(one.problem or '')}"
-        for one in held
+        f"{action} {lines.fields(kind=kind, path=path, id=id)} "
+        f"reason={lines.one_line(reason or kind)}"
+        for action, kind, path, _, id, reason in result.findings
     ]
-    data = {"notice": lines.NOTICE, "records": [one.to_json() for one in held]}
-    screen.show(data, *([title, *text] if held else ["Nothing waits for review."]))
+    data = result._asdict() | {
+        "findings": [one._asdict() for one in result.findings],
+        "dry_run": dry_run,
+    }
+    screen.show(data, *text, f"{result}{' (dry run: nothing was changed)' * dry_run}")
 
 
-def _show(session: Session, id: str) -> None:
+def space_command(
+    *,
+    action: Annotated[
+        str, Argument(metavar="ACTION", help=f"{', '.join(_SPACE_ACTIONS)}.")
+    ] = "list",
+    names: Annotated[list[str] | None, Argument(metavar="NAME [USER|AGENT]")] = None,
+    review: Annotated[
+        bool | None, Option("--review/--no-review", help="Hold writes as drafts.")
+    ] = None,
+    everyone: Annotated[
+        bool | None, Option("--everyone/--no-everyone", help="Every user reads and recalls it.")
+    ] = None,
+    write: Annotated[bool | None, Option("--write/--read", help="What a grant allows.")] = None,
+    session: Reader,
+) -> None:
+    """Create and manage shared spaces.
+
+    An agent that is bound to a space recalls it, and its `remember` goes there.
+
+    Example: memctl space create team --review; memctl space grant team ben --write
+    """
     store, screen = session
-    record = store.review_show(id)
-    head = [
-        f"Held text ({lines.NOTICE}):",
-        lines.fields(id=id, status=record.status, path=record.path),
-        f"reason: {lines.one_line(record.problem or '')}",
-    ]
-    # Whoever approves must see the characters that hide text, so every one is spelled out.
-    body = "".join(
-        char if char.isprintable() or char in "\n\t" else char.encode("unicode_escape").decode()
-        for char in record.body or ""
+    given = names or []
+    if _SPACE_ACTIONS.get(action) != len(given) or (action == "grant") == (write is None):
+        message = (
+            "expected list; create, set or remove NAME; grant NAME USER with --read or --write; "
+        )
+        raise InvalidArgument(
+            message + "revoke NAME USER; bind or unbind NAME AGENT", "see `memctl space --help`"
+        )
+    if action == "remove":
+        store.space_remove(*given)
+        screen.show({"removed": given[0]}, f"removed {lines.fields(space=given[0])}")
+        return
+    modes: dict[str, Any] = {"review": review, "everyone": everyone} if len(given) == 1 else {}
+    modes |= {"access": "write" if write else "read"} if action == "grant" else {}
+    found = (
+        store.spaces() if action == "list" else [getattr(store, f"space_{action}")(*given, **modes)]
     )
-    if screen.rich:
-        from memctl.cli import terminal
+    text = []
+    for space in found:
+        facts = {key: getattr(space, key) for key in ("access", "records", "drafts")}
+        facts |= {"review": space.review or None, "everyone": space.everyone or None}
+        grants = ",".join(f"{user}:{access}" for user, access in space.grants.items())
+        more = {"agents": ",".join(space.agents) or None, "grants": grants or None}
+        text.append(f"- {lines.fields(space=space.name, **facts, **more)}")
+        text += [f"  warning: {warning}" for warning in space.warnings]
+    data = (
+        {"spaces": [space._asdict() for space in found]} if action == "list" else found[0]._asdict()
+    )
+    screen.show(data, *(text or ["No spaces."]))
 
-        terminal.diff("\n".join([*head, body]))
-    else:
-        screen.show(record.to_json() | {"notice": lines.NOTICE}, *head, body)
+
+def labels_command(
+    *,
+    action: Annotated[str, Argument(metavar="ACTION", help="list, declare or forget.")] = "list",
+    key: Annotated[Str, Argument(metavar="KEY")] = None,
+    description: Annotated[
+        str, flag("--description", "TEXT", "What it is for; agents see this.")
+    ] = "",
+    session: Reader,
+) -> None:
+    """List label keys with their counts, or declare one for agents to use.
+
+    Example: memctl labels declare service --description 'The service that a fact is about'
+    """
+    store, screen = session
+    if action not in ("list", "declare", "forget") or (action == "list") != (key is None):
+        raise InvalidArgument(
+            "expected no arguments, or declare or forget with a key", "see `memctl labels --help`"
+        )
+    if key is not None:
+        store.labels_declare(
+            key, description=description
+        ) if action == "declare" else store.labels_forget(key)
+    found, text = store.labels(), [f"Labels ({lines.NOTICE}):"]
+    data = {}
+    for name, declared in (("declared", True), ("invented", False)):
+        some = [label for label in found if label.declared == declared]
+        data[name] = [label._asdict() for label in some]
+        text.append(f"{name.title()}:{'' if some else ' none'}")
+        for label in some:
+            about = f" description={lines.one_line(label.description)}" if label.description else ""
+            text.append(f"- {lines.fields(key=label.key, records=label.records)}{about}")
+    screen.show(data, *text)
+
+
+def activity_command(
+    *,
+    days: Annotated[int, flag("--days", "N", "How far back; default 14.")] = 14,
+    session: Reader,
+) -> None:
+    """Show writes and reads over time, what is never read, refusals, reviews and sweeps.
+
+    Example: memctl activity --days 30
+    """
+    store, screen = session
+    found = store.activity(days=days)
+    most = max(1, *(max(day["writes"], day["reads"]) for day in found["days"]))
+
+    def bar(name: str, number: int) -> str:
+        drawn = ("█" if screen.rich else "#") * -(-number * _BAR // most)
+        return f"{name}={number:<5}{drawn:<{_BAR}}"
+
+    never = found["never_read"]
+    text = [f"Activity of {found['scope']}:"]
+    text += [
+        f"{d['date']}  {bar('writes', d['writes'])} {bar('reads', d['reads'])}".rstrip()
+        for d in found["days"]
+    ]
+    sections = {
+        "Most read": [lines.fields(**one) for one in found["most_read"]],
+        f"Never read ({len(never)})": [lines.fields(path=path) for path in never[:_NAMED]],
+        "Refusals": [
+            lines.fields(code=code, count=count) for code, count in found["refusals"].items()
+        ],
+        "Reviews and sweeps": [lines.one_line(" ".join(run.values())) for run in found["runs"]],
+    }
+    for title, rows in sections.items():
+        text += [f"{title}:{'' if rows else ' none'}", *(f"- {row}" for row in rows)]
+    screen.show(found, *text)

@@ -72,3 +72,10 @@ def _run_editor(draft: Path) -> None:
     if status := subprocess.run(f"{editor} {quoted}", shell=True).returncode:
         message = f"the editor ({editor}) exited with status {status}, so nothing was saved"
         raise InvalidArgument(message, "check $EDITOR, or see `memctl edit --help`")
+
+
+def edited(text: str) -> str:
+    with tempfile.TemporaryDirectory(prefix="memctl-") as folder:
+        (draft := Path(folder, "draft.md")).write_text(text + "\n", "utf-8")
+        _run_editor(draft)
+        return decode(draft.read_bytes()).strip("\n")

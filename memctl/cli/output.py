@@ -49,6 +49,8 @@ class Screen:
                 f"not in memory yet: {record.problem}. "
                 f"A person decides with `memctl review show {record.id}`"
             )
+        if record.personal and "--personal" not in self._carried:
+            self.warn("this went to your personal store, which every project recalls")
         self.show(record._replace(body=None).to_json(), lines.written_line(record, verb))
 
     def progress(self, title: str) -> AbstractContextManager[Callable[[int, int], None] | None]:

@@ -26,6 +26,7 @@ from memctl.cli.options import (
 )
 from memctl.errors import InvalidArgument, InvalidRecord, shell_word
 from memctl.model import lines
+from memctl.model.record import default_summary
 
 
 def remember_command(
@@ -53,11 +54,15 @@ def remember_command(
     )
     if record.status == "active" and not record.changed:
         screen.warn(f"{record.path} says this already; see `memctl edit --help` to change it")
+    if record.owner[0] == "space" and not store.space:
+        screen.warn(
+            f"it went to your agent's space; address it with --space {shell_word(record.owner[1])}"
+        )
     screen.written(record)
     if record.similar and not screen.json:
         print("\n".join(lines.similar_lines(record)))
         other = record.similar[0]
-        if "\n" in (store.read(other.path).body or ""):
+        if other.matches and other.summary != default_summary(other.matches[0].text):
             screen.warn(
                 f"if this corrects a line, delete this record and edit {other.path} instead"
             )
@@ -200,6 +205,9 @@ def append_command(
     *,
     path: RecordPath,
     if_version: Annotated[Str, flag("--if-version", "TOKEN", "Only at this version.")] = None,
+    log: Annotated[
+        bool, Option("--log", help="Add a dated entry; --pin then pins the entry.")
+    ] = False,
     text: Body,
     options: Metadata,
     session: Writer,
@@ -215,7 +223,7 @@ def append_command(
     screen.written(
         screen.overruling(
             lambda ok: store.append(
-                path, body, if_version=if_version, **(options | {"false_alarm": ok})
+                path, body, if_version=if_version, log=log, **(options | {"false_alarm": ok})
             )
         )
     )
@@ -228,6 +236,7 @@ def move_command(
     ] = None,
     path: Annotated[Str, flag("--path", "PATH", "The same as the first argument.")] = None,
     to: Annotated[Str, flag("--to", "PATH", "The new path, or a folder ending in /.")] = None,
+    to_space: Annotated[Str, flag("--to-space", "NAME", "Promote it to a shared space.")] = None,
     if_version: Token = None,
     options: Audited,
     session: Writer,
@@ -238,9 +247,11 @@ def move_command(
     """
     store, screen = session
     given = [name for name in (path, *(paths or ()), to) if name is not None]
-    if len(given) != 2:
+    if len(given) != 2 and not (to_space and len(given) == 1):
         raise InvalidArgument("a move takes two paths", "see `memctl move --help`")
-    record = store.move(*given, if_version=required(if_version, given[0]), **options)
+    record = store.move(
+        given[0], given[-1], to_space=to_space, if_version=required(if_version, given[0]), **options
+    )
     screen.written(record, "moved")
 
 

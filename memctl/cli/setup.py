@@ -21,6 +21,9 @@ def init_command(
         bool, Option("--recall", help="Also add matching lines to each prompt.")
     ] = False,
     mcp: Annotated[bool, Option("--mcp", help="Also register the MCP server.")] = False,
+    digest: Annotated[
+        bool, Option("--digest", help="Also ask the agent once whether to keep anything.")
+    ] = False,
     dry_run: Annotated[bool, Option("--dry-run", help="Show what would change.")] = False,
     uninstall: Annotated[
         bool, Option("--uninstall", help="Remove the hooks and skill. The store stays.")
@@ -35,7 +38,9 @@ def init_command(
     """
     from memctl.setup import project
 
-    request = project.Request(where.root, harness or [], where.personal, recall, mcp, dry_run)
+    request = project.Request(
+        where.root, harness or [], where.personal, recall, mcp, dry_run, digest
+    )
     report = (project.uninstall if uninstall else project.init)(request)
     if where.user:
         where.screen.warn("init saves no user; set MEMCTL_USER, or user: in the config.yaml")
@@ -108,14 +113,14 @@ def index_command(
 
 def hook_command(
     *,
-    event: Annotated[str, Argument(metavar="EVENT", help="session-start, guard or prompt.")],
+    event: Annotated[str, Argument(metavar="EVENT", help="session-start, guard, prompt or stop.")],
     harness: Annotated[str, flag("--harness", "NAME", "The agent tool; default bob.")] = "bob",
     where: Located,
 ) -> None:
     """Answer an agent tool's hook, whose JSON comes on stdin. Installed by init.
 
     session-start prints the context and always exits 0. guard exits 2 to block a tool call
-    that would reach into the store.
+    that would reach into the store. prompt adds matching lines, and stop reviews drafts.
 
     Example: memctl hook session-start --harness bob
     """

@@ -9,7 +9,8 @@ from typing import Annotated
 from typer import Argument, Option
 
 from memctl.cli.options import Reader, Str, Writer, flag
-from memctl.errors import InvalidArgument
+from memctl.errors import InvalidArgument, InvalidPath
+from memctl.hooks.stores import Stores
 from memctl.model import lines
 
 _ACTIONS = ("imported", "unchanged", "held", "refused", "skipped")
@@ -50,7 +51,7 @@ def import_command(
         for one in usual + [one for one in found if one.action in _ACTIONS[2:]]
     ]
     if counts["refused"]:
-        screen.warn(f"{counts['refused']} refused and not imported; mend them, or see --redact")
+        screen.warn(f"{counts['refused']} refused and not imported; mend them and import again")
     if counts["held"] and not dry_run:
         screen.warn(f"{counts['held']} held; see `memctl review`")
     data = {"dry_run": dry_run, **counts, "items": [one._asdict() for one in found]}
@@ -68,6 +69,12 @@ def export_command(
     Example: memctl export --history --output memory.jsonl
     """
     store, screen = session
+    if output and Stores(store.root, os.getcwd()).inside(os.path.abspath(output)):
+        raise InvalidPath("the output is inside a store", "choose another place for --output")
+    if output and (os.path.isdir(output) or not os.path.isdir(os.path.dirname(output) or ".")):
+        raise InvalidPath(
+            f"{output} is a folder, or its folder is missing", "choose another --output"
+        )
     rows = store.export(history=history)
     text = (json.dumps(row) + "\n" for row in rows)
     if output is None:

@@ -54,6 +54,8 @@ class Proposal(NamedTuple):
 
     def record(self, scope: Scope) -> Record:
         """The proposal as a listing shows it: without its text."""
+        from memctl.guards import screened
+
         path, base = self.changes[0][:2] if self.changes else (self.note, None)
         return Record(
             scope.name,
@@ -61,8 +63,8 @@ class Proposal(NamedTuple):
             base,
             default_kind(path),
             status=self.status,
-            updated=self.time,
-            problem=self.problem,
+            updated=self.time and f"{self.time[:19]}Z",
+            problem=screened(self.problem),
             id=self.id,
         )
 
@@ -77,7 +79,7 @@ def ids(scope: Scope) -> list[str]:
 
 
 def load_all(scope: Scope) -> list[Proposal]:
-    return sorted((load(scope, name) for name in ids(scope)), key=lambda found: found.time)
+    return sorted((load(scope, name) for name in ids(scope)), key=lambda found: found.time[:-1])
 
 
 def load(scope: Scope, proposal_id: str) -> Proposal:

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from memctl.core import proposals
 from memctl.core.cites import Project
-from memctl.core.scope import Scope, home
+from memctl.core.scope import Scope, recalled
 from memctl.core.state import State, describe
 from memctl.errors import MemctlError, NotFound, shell_word
 from memctl.model import times
@@ -46,8 +46,13 @@ def read(scope: Scope, path: str) -> Record:
             return describe(held, document)._replace(status=held.status)
     error = missing(state)
     with suppress(MemctlError, OSError):
-        if (other := scope.caller.beside()) and home(other).backend.get(path):
-            error.hint = f"your personal store has one: `memctl read {shell_word(path)} --personal`"
+        for other in (one for one in recalled(scope.caller)[1:] if one.backend.get(path)):
+            flag = (
+                "--personal"
+                if other.caller.personal
+                else f"--space {shell_word(other.name[len('shared/') :])}"
+            )
+            error.hint = f"{other.key} has one: `memctl read {shell_word(path)} {flag}`"
     raise error
 
 

@@ -19,6 +19,7 @@ from memctl.errors import (
     VersionMismatch,
     shell_word,
 )
+from memctl.model import logs, times
 from memctl.model.document import PROVENANCES, RETIRED, Document
 from memctl.model.options import Audit, WriteOptions
 from memctl.model.record import Record
@@ -215,7 +216,7 @@ def rewrite(
 
 
 def append(
-    scope: Scope, path: str, text: str, if_version: str | None, options: WriteOptions
+    scope: Scope, path: str, text: str, if_version: str | None, log: bool, options: WriteOptions
 ) -> Record:
     path, text = scope.clean(path), metadata.clean_text(scope, text)
     if not text.strip():
@@ -232,8 +233,11 @@ def append(
             checked = metadata.apply(scope, base, {"provenance": label}, "")
             added = _labelled(added, checked.meta["provenance"])
             named["provenance"] = None if state.is_live else label
+        if log:
+            added = logs.entry(added, times.now(), pinned=bool(named.pop("pinned", None)))
+            named["kind"] = named.get("kind") or (None if state.is_live else "log")
         body = f"{base.body}\n{added}" if base.body else added
-        return Plan([revised(state, "append", base, body, named)])
+        return Plan([revised(state, "log" if log else "append", base, body, named)])
 
     return write(scope, plan, options)[0]
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cached_property
 from typing import NamedTuple
 
@@ -12,7 +13,7 @@ from memctl.backend.disk import Folder
 from memctl.backend.files import FileBackend
 from memctl.errors import CrossScope, InvalidConfig, InvalidRecord, InvalidUser, MemctlError
 from memctl.model import names
-from memctl.model.config import SCOPE_FILE, Limits, Ranking, ScopeSettings, parse_scope_settings
+from memctl.model.config import SCOPE_FILE, Config, Limits, ScopeSettings, parse_scope_settings
 
 
 class Caller(NamedTuple):
@@ -20,7 +21,7 @@ class Caller(NamedTuple):
 
     root: str
     limits: Limits
-    ranking: Ranking
+    config: Config
     user: str
     space: str | None
     agent: str | None
@@ -28,6 +29,10 @@ class Caller(NamedTuple):
     warn: Callable[[str], None]
     personal: bool = False  # whether `root` is the personal store
     beside: Callable[[], Caller | None] = lambda: None  # the same person in the personal store
+
+    @property
+    def scope_name(self) -> str:
+        return f"shared/{self.space}" if self.space else f"users/{self.user}"
 
 
 class Scope:
@@ -59,12 +64,15 @@ class Scope:
         )
 
     def require(self, access: str) -> None:
+        user, agent = self.caller.user, self.caller.agent
         if self.access not in (access, "write"):
-            message = f"user {self.caller.user} may not {access} {self.name}"
-            hint = (
-                f"ask for a grant in its {SCOPE_FILE}, or leave out --space to use your own scope"
-            )
-            raise CrossScope(message, hint)
+            hint = "ask one of its writers for `memctl space grant`, or leave out --space"
+            raise CrossScope(f"user {user} may not {access} {self.name}", hint)
+        if access == "write" and agent and self.name.startswith("shared/"):
+            own = bound(self.caller)
+            if own.name != self.name if own else self.settings.grants is not None:
+                hint = "ask the user for `memctl space bind`, or leave out --space"
+                raise CrossScope(f"agent {agent} is not bound to {self.name}", hint)
 
     def clean(self, path: str) -> str:
         return names.clean_path(path, self.limits)
@@ -72,7 +80,7 @@ class Scope:
 
 def home(caller: Caller) -> Scope:
     """The scope that the caller's commands address."""
-    name = f"shared/{caller.space}" if caller.space else f"users/{caller.user}"
+    name = caller.scope_name
     if Folder(caller.root).twin(name, {}):
         what = "space" if caller.space else "user"
         message = f"the {what} name differs from an existing one only in case or Unicode form"
@@ -85,19 +93,31 @@ def home(caller: Caller) -> Scope:
 def recalled(caller: Caller) -> list[Scope]:
     """The scopes that the caller's listings, searches and context draw on."""
     scopes = [home(caller)]
-    for name in [] if caller.space else _readable(caller, "shared"):
-        scope = Scope(caller, name)
-        try:
-            if (scope.settings.everyone or caller.agent in scope.settings.agents) and scope.access:
-                scopes.append(scope)
-        except (MemctlError, OSError):
-            continue  # not known to be the caller's; `doctor --space` explains
+    if not caller.space:
+        scopes += (
+            s for s in spaces_of(caller) if s.settings.everyone or caller.agent in s.settings.agents
+        )
     try:
         if other := None if caller.space else caller.beside():
             scopes.append(home(other))
     except (MemctlError, OSError) as error:
         caller.warn(f"the personal store is left out: {error}")
     return scopes
+
+
+def spaces_of(caller: Caller) -> list[Scope]:
+    """The spaces that the user may read."""
+    found = []
+    for scope in (Scope(caller, name) for name in _readable(caller, "shared")):
+        with suppress(MemctlError, OSError):  # not known to be theirs; `doctor --space` explains
+            found += [scope] if scope.access else []
+    return found
+
+
+def bound(caller: Caller) -> Scope | None:
+    """The space of the caller's agent."""
+    spaces = spaces_of(caller) if caller.agent else []
+    return next((scope for scope in spaces if caller.agent in scope.settings.agents), None)
 
 
 def every_scope(caller: Caller) -> list[Scope]:

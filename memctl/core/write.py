@@ -1,4 +1,4 @@
-"""The one write path: access, path, size, secrets, status, commit."""
+"""The one write path: access, path, size, secrets, policy, status, commit."""
 
 from __future__ import annotations
 
@@ -44,6 +44,8 @@ class Change(NamedTuple):
     always: bool = False  # make a revision even if the text says the same
     restores: str | None = None
     imported: tuple[datetime, str, str] | None = None  # its own time, source and origin
+    version: str | None = None  # a fresh one, where another change has to name it
+    author: Author | None = None  # where it is not that of the plan
 
     @property
     def is_void(self) -> bool:
@@ -58,6 +60,8 @@ class Plan(NamedTuple):
     notes: Mapping[str, str | None] = {}
     author: Author | None = None  # where that is not the caller
     reviewed: bool = False  # a person has just approved it
+    curated: bool = False  # a reviewer has: it is not held again, and may release nothing suspect
+    hold: str | None = None  # why it is to wait for review in any scope
 
 
 def write(scope: Scope, plan: Callable[[], Plan], options: Audit) -> list[Record]:
@@ -92,6 +96,12 @@ def _prepare(scope: Scope, plan: Plan, options: Audit) -> tuple[Commit | None, l
         if change.after:
             _check_path(scope, change.before)
             suspicions.append(_check_text(scope, change, options, plan.reviewed, notes))
+        if change.after and scope.caller.config.policy and not change.is_void:
+            from memctl.core.policy import enforced
+
+            change = change._replace(
+                after=enforced(scope, change.before.path, change.after, change.op)
+            )
         changes.append(change)
     if said := guards.judge(("reason", author.reason), ("source", author.source)):
         if said.kind == guards.SECRET and not options.get("false_alarm"):
@@ -99,8 +109,12 @@ def _prepare(scope: Scope, plan: Plan, options: Audit) -> tuple[Commit | None, l
         suspicions.append(said.reason if said.kind == guards.INJECTION else None)
     real = [change for change in changes if not change.is_void]
     suspicion = next(filter(None, suspicions), None)
-    if real and not plan.reviewed and (suspicion or scope.settings.review):
-        return _hold(scope, real, author, suspicion, notes, clock)
+    if suspicion and plan.curated:
+        raise InvalidRecord(suspicion, "a person decides with `memctl review`")
+    why = plan.hold or ("the scope is under review" if scope.settings.review else None)
+    if real and not (plan.reviewed or plan.curated) and (suspicion or why):
+        status = ("quarantined", suspicion) if suspicion else ("draft", why or "")
+        return _hold(scope, real, author, status, notes, clock)
     results = {c.before.path: c.before.record._replace(changed=False) for c in changes if c.is_void}
     commit = Commit(notes=notes) if notes else None
     if author.turn is not None and author.turn > (clock.turn or 0):
@@ -175,7 +189,7 @@ def _hold(
     scope: Scope,
     changes: list[Change],
     author: Author,
-    suspicion: str | None,
+    status: tuple[str, str],  # and the reason for it
     notes: dict[str, str | None],
     clock: Clock,
 ) -> tuple[Commit, list[Record]]:
@@ -187,9 +201,8 @@ def _hold(
         said += [before.path, base or "", after.content if after else ""]
     proposal = Proposal(
         digest(*said)[:12],  # so that asking twice holds one change
-        "quarantined" if suspicion else "draft",
-        suspicion or "the scope is under review",
-        times.stamp(times.now()),
+        *status,
+        times.stamp(times.now(), exact=True),
         author,
         tuple(proposed),
     )
@@ -217,19 +230,16 @@ def witness(scope: Scope, states: Sequence[State]) -> None:
 
     Not in a space, where a read would leave changes for git; and never at the cost of the read.
     """
-    paths = [state.path for state in states if state.edited]
+    # A path that differs from a record's only in case shares its history, and must not end it.
+    paths = [s.path for s in states if s.edited and (s.head is None or s.head.path in (s.path, ""))]
 
     def prepare() -> tuple[Commit, None]:
         return capture([State.load(scope, path) for path in paths], scope.backend.clock()), None
 
     if paths and scope.name.startswith("users/"):
+        impatient = scope.caller._replace(limits=scope.limits._replace(lock_seconds=1))
         with suppress(MemctlError, OSError):
-            transact(
-                Scope(
-                    scope.caller._replace(limits=scope.limits._replace(lock_seconds=1)), scope.name
-                ),
-                prepare,
-            )
+            transact(Scope(impatient, scope.name), prepare)
 
 
 def _redacted(state: State) -> str:
@@ -249,8 +259,13 @@ def _revise(
     turn = max((n for n in (author.turn, clock.turn) if n is not None), default=None)
     revisions, records, results = list(captured.revisions), {}, []
     for change in changes:
-        path, head, version = change.before.path, heads[change.before.path], fresh_version()
-        time, source, origin = change.imported or (now, author.source, None)
+        path, head, version = (
+            change.before.path,
+            heads[change.before.path],
+            change.version or fresh_version(),
+        )
+        by = change.author or author
+        time, source, origin = change.imported or (now, by.source, None)
         after = _stamped(change, version, time, turn, named=author.turn is not None)
         text = records[path] = after.text if after else None
         part, splice = _spliced(change, after)
@@ -263,7 +278,7 @@ def _revise(
             step,
             change.op,
             times.stamp(time, exact=True),
-            *author._replace(
+            *by._replace(
                 turn=turn, source=source and guards.secrets.redact(source) if origin else source
             ),
             digest=None if text is None else digest(text),
@@ -303,7 +318,12 @@ def _spliced(change: Change, after: Document | None) -> tuple[str, tuple[int, in
     if after is None:
         return "", None
     by_hand = before.edited or not before.head or before.head.op == OUTSIDE
-    if change.op != "append" or by_hand or not old or not after.body.startswith(old.body):
+    if (
+        change.op not in ("append", "log")
+        or by_hand
+        or not old
+        or not after.body.startswith(old.body)
+    ):
         return after.text, None
     at, start = after.body_offset, old.body_offset
     return after.text[:at] + after.text[at + len(old.body) :], (at, start, start + len(old.body))

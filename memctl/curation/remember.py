@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from memctl import guards
-from memctl.core import metadata, records
+from memctl.core import metadata, proposals, records
 from memctl.core.scope import Scope
 from memctl.core.state import State
 from memctl.core.write import Change, Plan, write
@@ -23,6 +23,18 @@ _SIMILAR = 3
 
 
 def remember(scope: Scope, text: str, supersedes: Sequence[str], options: WriteOptions) -> Record:
+    record = store(scope, text, supersedes, options)
+    return record._replace(similar=_similar(scope, text, record.path))
+
+
+def store(
+    scope: Scope,
+    text: str,
+    supersedes: Sequence[str],
+    options: WriteOptions,
+    op: str = "remember",
+    hold: str | None = None,
+) -> Record:
     text = metadata.clean_text(scope, text)
     if not text.strip():
         raise InvalidArgument("there is no text to remember", "see `memctl remember --help`")
@@ -36,12 +48,10 @@ def remember(scope: Scope, text: str, supersedes: Sequence[str], options: WriteO
             return records.superseding(Change(state, state.document, "edit"), supersedes)
         state = _free_place(scope, text, fact)
         blank = metadata.blank(scope, state.path)
-        return records.superseding(
-            records.revised(state, "remember", blank, text, options), supersedes
-        )
+        change = records.revised(state, op, blank, text, options)
+        return records.superseding(change, supersedes)._replace(hold=hold)
 
-    record = write(scope, plan, options)[0]
-    return record._replace(similar=_similar(scope, text, record.path))
+    return write(scope, plan, options)[0]
 
 
 def _similar(scope: Scope, text: str, path: str) -> list[Record]:
@@ -80,6 +90,8 @@ def _stated_in(scope: Scope, fact: str) -> str | None:
 def _free_place(scope: Scope, text: str, fact: str) -> State:
     """A path that has never held another record, so that histories stay apart."""
     slug = slug_of(re.sub(r"\[REDACTED:[\w-]+\]", " ", guards.secrets.redact(text[:1000])))
+    held = (one.changes[0] for one in proposals.load_all(scope) if one.changes)
+    wished = {change.path for change in held if not (change.text or "").endswith(f"\n{text}\n")}
     for attempt in range(10**6):
         suffix = "" if not attempt else f"-{fact[:6]}" + (f"-{attempt}" if attempt > 1 else "")
         try:
@@ -88,6 +100,6 @@ def _free_place(scope: Scope, text: str, fact: str) -> State:
             slug = "note"
             continue
         state = State.load(scope, path)
-        if state.stored is None and state.head is None:
+        if state.stored is None and state.head is None and path not in wished:
             break
     return state

@@ -8,6 +8,7 @@ from memctl import guards
 from memctl.core import approvals, proposals
 from memctl.core.past import Past
 from memctl.core.proposals import Proposal, Proposed
+from memctl.core.records import readable
 from memctl.core.scope import Scope
 from memctl.core.state import State
 from memctl.core.write import Change, Plan, write
@@ -55,7 +56,7 @@ def approve(scope: Scope, review_id: str, options: Audit) -> Record:
             return _approve_file(found)
         if not found.changes:
             raise InvalidRecord(found.problem, f"run `memctl review reject {found.id}`")
-        changes = [_rebased(scope, found, change) for change in found.changes]
+        changes = [rebased(scope, found, change) for change in found.changes]
         return Plan(changes, {found.note: None}, found.author, reviewed=True)
 
     settled: list[Proposal | State] = []
@@ -79,6 +80,12 @@ def reject(scope: Scope, review_id: str, options: Audit) -> Record:
     settled: list[Record] = []
     write(scope, plan, options)
     return settled[-1]
+
+
+def holder(scopes: list[Scope], review_id: str) -> Scope:
+    """The scope in which the id is held, or else the first."""
+    found = (scope for scope in scopes if any(record.id == review_id for record in waiting(scope)))
+    return next(found, scopes[0]) if scopes[1:] else scopes[0]
 
 
 def _find(scope: Scope, review_id: str) -> Proposal | State:
@@ -112,13 +119,16 @@ def _last_served(state: State) -> State | None:
     return None
 
 
-def _rebased(scope: Scope, proposal: Proposal, change: Proposed) -> Change:
+def rebased(scope: Scope, proposal: Proposal, change: Proposed) -> Change:
     state = State.load(scope, change.path)
     after = None if change.text is None else Document(change.text, scope.limits)
     hint = f"run `memctl review reject {proposal.id}`, and make the change again on today's text"
     if change.base != (state.version if state.is_live else None):
         then = Past(scope, change.path).at_version(change.base)
         base = then.document if then else None
+        if change.op in ("append", "log") and change.base is None and after:
+            body = f"{readable(state).body}\n{after.body}"  # both meant to start the record
+            return Change(state, readable(state).changed({}, body), change.op)
         if not (base and after and state.is_live and state.document):
             raise MergeConflict(f"{change.path} has changed since this was proposed", hint)
         after = merge_documents(base, after, state.document, hint)

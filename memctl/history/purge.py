@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 import subprocess
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -16,7 +17,7 @@ from memctl.core.past import Past, Pasts
 from memctl.core.read import missing
 from memctl.core.scope import Scope
 from memctl.core.write import author_of, secret_error, transact
-from memctl.errors import InvalidArgument, MemctlError, StorageError
+from memctl.errors import MemctlError, StorageError
 from memctl.history import checkpoints
 from memctl.index import database, manifest
 from memctl.index.vectors import Vectors
@@ -27,6 +28,7 @@ from memctl.model.options import Audit
 from memctl.model.revision import PURGE, Revision, fresh_version, path_key
 
 _KEPT = (SCOPE_FILE, f"{checkpoints.FOLDER}/", ".clock/", ".local/lock")  # they hold no text
+_SELF_NAMED = ("remember", "digest", "reflection")
 _NEEDLES, _NEEDLE_CHARS = 200, 8
 
 
@@ -40,10 +42,9 @@ class Purge(NamedTuple):
     in_git: bool
 
 
-def purge(scope: Scope, path: str | None, everything: bool, dry_run: bool, options: Audit) -> Purge:
-    if (path is None) != everything:
-        raise InvalidArgument("a purge takes a path or --all", "see `memctl purge --help`")
-    clean = None if path is None else scope.clean(path)
+def purge(scope: Scope, paths: Sequence[str] | None, dry_run: bool, options: Audit) -> Purge:
+    """`paths` of None is the whole scope."""
+    clean = None if paths is None else list(map(scope.clean, paths))
     if dry_run:
         return scope.backend.view(lambda: _prepare(scope, clean, options))[1]
     commits: list[Commit] = []
@@ -61,53 +62,62 @@ def purge(scope: Scope, path: str | None, everything: bool, dry_run: bool, optio
             keys = [
                 revision.key or path_key(revision.path) for revision, _ in commits[-1].revisions
             ]
-            Vectors(scope).discard() if everything else Vectors(scope).forget(keys)
+            Vectors(scope).discard() if clean is None else Vectors(scope).forget(keys)
         _verify(scope, commits[-1])
     manifest.refresh(scope.caller, {})
     return report
 
 
-def _prepare(scope: Scope, path: str | None, options: Audit) -> tuple[Commit, Purge]:
+def _prepare(scope: Scope, paths: list[str] | None, options: Audit) -> tuple[Commit, Purge]:
     pasts, clock = Pasts.whole(scope), scope.backend.clock()
-    doomed = set(pasts.revisions() if path is None else pasts.lineage(path))
+    doomed = set(
+        pasts.revisions() if paths is None else (r for p in paths for r in pasts.lineage(p))
+    )
     doomed = {revision for revision in doomed if not revision.erased}
     places = [past for past in pasts.loaded.values() if doomed.intersection(past.revisions)]
     current = [past for past in places if past.revisions[0] in doomed]
-    names = {fold(past.path) for past in current} | {fold(path or "")}
+    names = {fold(past.path) for past in current} | set(map(fold, paths or ()))
     held = [
         proposal
         for proposal in proposals.load_all(scope)
-        if path is None or any(fold(change.path) in names for change in proposal.changes)
+        if paths is None
+        or any(fold(change.path) in names for change in proposal.changes)
+        or any(name in fold(proposal.problem) for name in names)
     ]
-    if path is not None and not (held or pasts.at(path).revisions):
-        raise missing(pasts.at(path).now)
+    if paths and not (held or pasts.at(paths[0]).revisions):
+        raise missing(pasts.at(paths[0]).now)
     tombstones = [_tombstone(past, doomed, clock, options) for past in places]
     erase = [revision for past in places for revision in past.saved if revision in doomed]
     records = dict.fromkeys(past.path for past in current if past.now.stored)
     notes = dict.fromkeys(proposal.note for proposal in held)
     going = {*map(file_name, erase), *records, *notes}
     staying = [name for name in scope.backend.names() if name not in going]
-    if path is None:  # editors' backups, files that cannot be opened, approvals
+    if paths is None:  # editors' backups, files that cannot be opened, approvals
         kept = {file_name(r) for r in pasts.revisions() + pasts.nameless if r.erased}
         notes |= dict.fromkeys(n for n in staying if n not in kept and not n.startswith(_KEPT))
     versions = {revision.version for revision in doomed}
     survivors = [revision for revision in pasts.revisions() if revision not in doomed]
     heirs = {r.record for r in survivors if versions.intersection(r.inputs or ())}
+    heirs |= {
+        p.revisions[0].record
+        for p in pasts.loaded.values()
+        if p not in current and _is_made_from(p, names)
+    }
     derived = [
         p.path
         for p in pasts.loaded.values()
         if p.revisions and p.revisions[0].record in heirs and not p.revisions[0].is_departure
     ]
-    copies = [] if path is None else _copies(scope, _needles(places, doomed), staying, survivors)
+    copies = [] if paths is None else _copies(scope, _needles(places, doomed), staying, survivors)
     report = Purge(
-        sorted(past.path for past in current) or ([path] if path else []),
+        sorted(past.path for past in current) or paths or [],
         sorted(past.path for past in places if past not in current),
         len(doomed),
         len(held),
         sorted(derived),
         copies,
         _is_in_git(
-            scope, [""] if path is None else [*(past.path for past in places), path, *going]
+            scope, [""] if paths is None else [*(past.path for past in places), *paths, *going]
         ),
     )
     changed = Clock(clock.step + bool(tombstones), clock.turn) if tombstones or notes else None
@@ -117,6 +127,15 @@ def _prepare(scope: Scope, path: str | None, options: Audit) -> tuple[Commit, Pu
     ), report
 
 
+def _is_made_from(past: Past, names: set[str]) -> bool:
+    links = past.now.document.meta.get("links", {}) if past.now.document else {}
+    return any(
+        fold(path) in names
+        for relation in ("evidence", "rollup")
+        for path in links.get(relation, ())
+    )
+
+
 def _tombstone(past: Past, doomed: set[Revision], clock: Clock, options: Audit) -> Revision:
     """Stands where the erased revisions stood, and so is the head only if one of them was."""
     erased = [revision for revision in past.revisions if revision in doomed]
@@ -124,7 +143,7 @@ def _tombstone(past: Past, doomed: set[Revision], clock: Clock, options: Audit) 
     if (verdict := guards.judge(("reason", author.reason))) and verdict.kind == guards.SECRET:
         raise secret_error(verdict.reason)
     # `remember` makes the path from the text, so there the path has to go as well.
-    telling = any(revision.op == "remember" for revision in erased) or guards.judge(
+    telling = any(revision.op in _SELF_NAMED for revision in erased) or guards.judge(
         ("path", past.path)
     )
     return Revision(

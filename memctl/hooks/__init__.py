@@ -10,8 +10,8 @@ from memctl.harnesses import HARNESSES, Harness
 
 _FLAGS = ("harness", "root", "user", "space", "agent", "budget")
 _PAYLOAD_BYTES = 16 * 1024 * 1024
-_SWITCHES = ("--json", "--personal")
-_HOOKS = ("session-start", "guard", "prompt")
+_SWITCHES = ("--json", "--personal", "--digest")
+_HOOKS = ("session-start", "guard", "prompt", "stop")
 
 
 def run(arguments: list[str]) -> int:
@@ -44,6 +44,10 @@ def run(arguments: list[str]) -> int:
         from memctl.hooks import guard
 
         return guard.run(harness, flags)
+    if event == "stop":
+        from memctl.hooks import stop
+
+        return stop.run(harness, flags)
     from memctl.hooks import context
 
     return context.run(event, harness, flags)

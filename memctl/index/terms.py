@@ -8,6 +8,7 @@ import unicodedata
 from collections.abc import Iterable
 from contextlib import closing
 from functools import lru_cache
+from itertools import chain, repeat
 
 # Scripts written without spaces, and Korean, whose particles attach to the word.
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
@@ -16,6 +17,8 @@ _SYMBOLS = "\u2600-\u27bf\U0001f300-\U0001faff"
 _PLAIN = str.maketrans({"ł": "l", "ø": "o", "đ": "d", "ð": "d", "ı": "i", "æ": "ae", "œ": "oe"})
 _PARTS = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+")
 _LONGEST = 80
+_KNOWN = 200_000
+_known: dict[str, str] = {}  # stems found so far
 # The stemmer knows only regular endings.
 _FORMS = """begin began begun, break broke broken, bring brought, build built, buy bought,
 catch caught, child children, choose chose chosen, come came, draw drew drawn, drive drove driven,
@@ -47,7 +50,7 @@ def _unaccented(text: str) -> str:
 
 
 def words_of(text: str, *, asking: bool = False) -> list[str]:
-    return [word for chunk in _chunks(text) for word in _words(chunk, asking)]
+    return list(chain.from_iterable(map(_words, _chunks(text), repeat(asking))))
 
 
 def _chunks(text: str) -> list[str]:
@@ -80,6 +83,10 @@ def is_identifier(term: str) -> bool:
     return bare.isascii() and len(bare) > 2 and not (bare.isalpha() or bare.isdigit())
 
 
+def is_irregular(word: str) -> bool:
+    return word in _IRREGULAR
+
+
 def key_terms(text: str) -> dict[str, str]:
     """The term for each word of `text` that is not a stop word."""
     return stems(word for word in words_of(text, asking=True) if word not in STOP_WORDS)
@@ -87,8 +94,10 @@ def key_terms(text: str) -> dict[str, str]:
 
 def stems(given: Iterable[str]) -> dict[str, str]:
     """The term for each word. SQLite's Porter stemmer does the work, so none is imported."""
-    found = {word: word for word in given}
-    english = [word for word in found if word.isascii() and word.isalpha()]
+    found = {word: _known.get(word, word) for word in given}
+    english = [word for word in found if word not in _known and word.isascii() and word.isalpha()]
+    if not english:
+        return found
     with closing(sqlite3.connect(":memory:")) as scratch:
         scratch.execute("CREATE VIRTUAL TABLE words USING fts5(word, tokenize='porter ascii')")
         scratch.execute("CREATE VIRTUAL TABLE stems USING fts5vocab(words, instance)")
@@ -97,4 +106,6 @@ def stems(given: Iterable[str]) -> dict[str, str]:
         found |= {
             english[row]: stem for row, stem in scratch.execute("SELECT doc, term FROM stems")
         }
+    if len(_known) < _KNOWN:
+        _known.update(found)
     return found

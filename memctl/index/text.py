@@ -97,7 +97,7 @@ def _cut(record: Record, body: str) -> tuple[Record, list[list[str]], list[str],
     lines = [terms.words_of(passage.text) for passage in passages(body)]
     folder, _, name = record.path[:-3].rpartition("/")
     # A name or a summary that only repeats the start of the body would count it twice.
-    echo = lines and terms.folded("".join(filter(str.isalnum, body[:200]))).startswith(
+    echo = lines and terms.folded("".join(filter(str.isalnum, body[:80]))).startswith(
         name.replace("-", "")
     )
     summary = "" if record.summary == default_summary(body) else record.summary
@@ -124,18 +124,21 @@ def _row(
 def statistics(index: sqlite3.Connection, wanted: Iterable[str]) -> Statistics:
     query = "SELECT count(*), total(lines), total(length) FROM texts"
     records, lines, length = map(int, index.execute(query).fetchone())
+    return Statistics(records, lines, length, counts(index, wanted))
+
+
+def counts(index: sqlite3.Connection, wanted: Iterable[str]) -> dict[str, tuple[int, int]]:
     query = "SELECT doc, cnt FROM vocabulary WHERE term = ?"
-    counts = {term: index.execute(query, (term,)).fetchone() or (0, 0) for term in wanted}
-    return Statistics(records, lines, length, counts)
+    return {term: index.execute(query, (term,)).fetchone() or (0, 0) for term in wanted}
 
 
 def matching(
-    index: sqlite3.Connection, wanted: Iterable[str], moment: dict[str, Any]
+    index: sqlite3.Connection, wanted: Iterable[str], moment: dict[str, Any], most: int = -1
 ) -> Iterable[Text]:
     """Records with any of the terms, best first. Terms are quoted, so none is an operator."""
     expression = " OR ".join('"' + term.replace('"', '""') + '"' for term in wanted)
-    query = "SELECT rowid FROM postings WHERE postings MATCH ? ORDER BY rank"
-    for (row,) in index.execute(query, (expression,)).fetchall() if expression else ():
+    query = "SELECT rowid FROM postings WHERE postings MATCH ? ORDER BY rank LIMIT ?"
+    for (row,) in index.execute(query, (expression, most)).fetchall() if expression else ():
         yield from _texts(index, "texts.id = :key", moment | {"key": row})
 
 

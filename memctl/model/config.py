@@ -39,10 +39,18 @@ class Ranking(NamedTuple):
     half_life_days: float = 30
 
 
+class Sweep(NamedTuple):
+    every_hours: float = 6
+    retain_days: float = 90
+    unread_days: float = 180
+
+
 class Config(NamedTuple):
     user: str | None = None
     limits: Limits = Limits()
     ranking: Ranking = Ranking()
+    sweep: Sweep = Sweep()
+    policy: Value | None = None  # read by model.policy
 
 
 class ScopeSettings(NamedTuple):
@@ -50,17 +58,22 @@ class ScopeSettings(NamedTuple):
     everyone: bool = False
     grants: dict[str, str] | None = None  # user -> read or write; None leaves the space open
     agents: tuple[str, ...] = ()
+    labels: dict[str, str] = {}  # noqa: RUF012 - never mutated
 
 
 def starter_config() -> str:
     lines = [f"format: {FORMAT}", "", "# The defaults. Uncomment what you change."]
-    for section, defaults in (("limits", Limits()._asdict()), ("ranking", Ranking()._asdict())):
+    for section, defaults in (
+        ("limits", Limits()._asdict()),
+        ("ranking", Ranking()._asdict()),
+        ("sweep", Sweep()._asdict()),
+    ):
         lines += [f"# {section}:", *(f"#   {name}: {value}" for name, value in defaults.items())]
     return "\n".join(lines) + "\n"
 
 
 def parse_config(text: str, name: str) -> Config:
-    file = _File(text, name)
+    file = SettingsFile(text, name)
     version = file.get("format", values.whole, 0)
     if not version:
         hint = f"add the line 'format: {FORMAT}' if this is a store, or run `memctl init`"
@@ -72,16 +85,21 @@ def parse_config(text: str, name: str) -> Config:
         file.get("user", values.text, None),
         file.get("limits", _limits, Limits()),
         file.get("ranking", _ranking, Ranking()),
+        file.get(
+            "sweep", lambda value: Sweep(**_section(value, Sweep._fields, values.amount)), Sweep()
+        ),
+        file.get("policy", lambda value: value, None),
     )
 
 
 def parse_scope_settings(text: str, name: str) -> ScopeSettings:
-    file = _File(text, name)
+    file = SettingsFile(text, name)
     return ScopeSettings(
         review=file.get("review", values.flag, False),
         everyone=file.get("everyone", values.flag, False),
         grants=file.get("grants", _grants, None),
         agents=tuple(file.get("agents", values.texts, [])),
+        labels=file.get("labels", values.labels, {}),
     )
 
 
@@ -118,7 +136,7 @@ def _grants(value: Value) -> dict[str, str]:
     return grants
 
 
-class _File:
+class SettingsFile:
     def __init__(self, text: str, name: str) -> None:
         self.name = name
         try:

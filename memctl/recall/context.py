@@ -8,11 +8,12 @@ from __future__ import annotations
 
 import re
 from collections import Counter
+from contextlib import suppress
 from typing import NamedTuple
 
 from memctl.core.cites import Project
 from memctl.core.scope import Caller, Scope, recalled
-from memctl.errors import InvalidArgument
+from memctl.errors import InvalidArgument, InvalidConfig
 from memctl.index import entries
 from memctl.index.entries import Entry
 from memctl.model import lines
@@ -25,7 +26,8 @@ _HITS, _LINES_A_HIT, _FOLDERS = 8, 3, 12
 _FAR = 5  # manifest lines, after which the best match is no longer near the end
 # A line of a pinned record that could pass for one of the context's own gets a backslash.
 _OWN_LINE = (
-    r"(?im)^(?=\W{0,8}(?:user=|space=|memory \w+ \(|held for|folders:|best match|\d+ more rec))"
+    r"(?im)^(?=\W{0,8}(?:user=|space=|memory \w+ \(|held for|folders:|policy:|label to use|"
+    r"best match|\d+ more rec))"
 )
 
 
@@ -71,9 +73,15 @@ def context(caller: Caller, query: str | None, budget: int | None) -> Context:
         raise InvalidArgument(f"a budget under {SMALLEST} bytes cannot hold the header", hint)
     scopes, project = recalled(caller), Project(caller)
     active, held = _active(scopes)
-    opening = lines.INDEX_HEADER if active else lines.NOTHING
+    guidance = _guidance(scopes, min(budget // 4, budget - SMALLEST))
+    frame = (
+        [lines.INDEX_HEADER] * bool(active or guidance) + guidance + [lines.NOTHING] * (not active)
+    )
+    opening = "\n".join(frame)
     closing = [lines.held_line(held)] if held else []
-    folders = _map([entry for _, entry in active], min(budget // 5, budget - SMALLEST))
+    folders = _map(
+        [entry for _, entry in active], min(budget // 5, budget - SMALLEST - _size(*guidance))
+    )
     reserve = _size(*folders, _left_out(len(active)))
     page = _Page(budget - _size(opening, *closing) - reserve)
     hits = _search(caller, scopes, query) if query else []
@@ -115,6 +123,23 @@ def _active(scopes: list[Scope]) -> tuple[list[tuple[Scope, Entry]], int]:
         active += [(scope, entry) for entry in found if entry.status == "active"]
     active.sort(key=lambda pair: (pair[1].pinned, pair[1].time, pair[1].step), reverse=True)
     return active, held
+
+
+def _guidance(scopes: list[Scope], room: int) -> list[str]:
+    """The policy's sentences and the declared labels. Both may come from a clone."""
+    declared = {key: text for scope in scopes for key, text in scope.settings.labels.items()}
+    if not (declared or scopes[0].caller.config.policy):
+        return []
+    from memctl.guards import screened
+    from memctl.model import policy
+
+    said = [f"Label to use: {key}" + f" ({text})" * bool(text) for key, text in declared.items()]
+    with suppress(InvalidConfig):  # a write, or `doctor`, names the fault
+        said[:0] = [
+            f"Policy: {rule.sentence}" for rule in policy.parse(scopes[0].caller.config.policy)
+        ]
+    found = [lines.one_line(screened(line) or "") for line in said[:100]]
+    return [line for number, line in enumerate(found, 1) if _size(*found[:number]) <= room]
 
 
 def _search(caller: Caller, scopes: list[Scope], query: str) -> list[Record]:

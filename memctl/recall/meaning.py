@@ -124,7 +124,7 @@ def _eligible(
             refused |= {(scope.key, path) for path in unknown}
             for one in _texts(scope, unknown) if unknown else ():
                 if wanted(one.record):
-                    candidates[one.record.place] = Candidate(one)
+                    candidates[one.record.place] = Candidate(one, scope.settings.labels)
         for number, path, at, similarity in batch:
             found = candidates.get((scopes[number].key, path))
             if found and at < len(found.passages):

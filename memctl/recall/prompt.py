@@ -10,8 +10,9 @@ from memctl.recall.search import Request, search
 
 _HITS, _LINES = 3, 2
 _CHATTER = """add again ahead change check code continue create file find fix get give go good great
-hello help here hi know let like look make need new next no not now ok okay one out please run see
-show sure take tell thank thanks thing think time try up update use want way work write yes"""
+hello help here hi know let like look make need new next no not now ok okay one out please run
+script see show sure take tell thank thanks thing think time try up update use want way work write
+yes"""
 
 
 def reminder(caller: Caller, prompt: str, budget: int | None) -> str:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from math import prod
 from typing import Any
 
@@ -18,13 +18,15 @@ from memctl.recall.query import Query
 _FUSION = 8  # a line at rank r scores 1 / (_FUSION + r)
 _MEANING = 1.1  # against 1 for keywords
 _IDENTIFIER = 1.5  # models blur s17 and 17, so the exact one is favoured
+_DECLARED = 1.002  # enough to win a tie
 _MATCHES, _WEAKEST = 10, 0.3  # the most lines of a hit, and the least against its best
 
 
 class Candidate:
-    def __init__(self, text: Text) -> None:
+    def __init__(self, text: Text, declared: Container[str]) -> None:
         self.text, self.record = text, text.record
         self.passages = passages(text.record.body or "")
+        self.declared = any(key in declared for key in text.record.labels)
         self.words: dict[int, keywords.Scored] = {}
         self.meaning: dict[int, tuple[int, float]] = {}  # passage -> rank, similarity
         self.word_ranks: dict[int, int] = {}
@@ -42,7 +44,11 @@ def hits(
     candidates: list[Candidate], query: Query, corpus: Statistics, weights: Ranking, fused: bool
 ) -> Iterator[Record]:
     """Best first. A record scores as its best line does."""
-    boosts = {one: _boosts(one.text, query, corpus, weights) for one in candidates}
+    boosts = {
+        one: _boosts(one.text, query, corpus, weights)
+        | ({"declared": _DECLARED} if one.declared else {})
+        for one in candidates
+    }
     lines = [
         (s.score * boosts[one]["date"], one, at)
         for one in candidates

@@ -48,7 +48,7 @@ def search(caller: Caller, scopes: list[Scope], request: Request) -> Listing:
     for scope in scopes:
         size, texts, troubled = _gather(scope, query, wanted, request)
         sizes.append(size)
-        candidates |= {one.record.place: Candidate(one) for one in texts}
+        candidates |= {one.record.place: Candidate(one, scope.settings.labels) for one in texts}
         result.held += len(proposals.ids(scope)) + sum(one.status in WAITING for one in troubled)
         warn_about(scope, troubled)
     corpus = reduce(Statistics.plus, sizes)
@@ -67,7 +67,7 @@ def search(caller: Caller, scopes: list[Scope], request: Request) -> Listing:
             "the past is not embedded" if model else "run `memctl index --semantic` to add meaning"
         )
         caller.warn(f"fell back to keywords: {cause}")
-    found = ranking.hits(list(candidates.values()), query, corpus, caller.ranking, fused)
+    found = ranking.hits(list(candidates.values()), query, corpus, caller.config.ranking, fused)
     result += map(Project(caller).marked, islice(found, min(request.limit, len(candidates))))
     return result
 

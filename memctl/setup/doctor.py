@@ -16,13 +16,14 @@ from memctl.backend import journal, layout
 from memctl.backend.disk import Folder
 from memctl.core import proposals
 from memctl.core.read import trouble
-from memctl.core.scope import Scope, recalled
+from memctl.core.scope import Scope, recalled, spaces_of
 from memctl.errors import MemctlError
 from memctl.index import database
 from memctl.index.entries import entries
-from memctl.model import lines
+from memctl.model import lines, policy
 from memctl.model.names import fold
 from memctl.model.revision import DAMAGED
+from memctl.model.yamltext import Value
 from memctl.recall.graph import Graph
 from memctl.semantic.settings import chosen
 from memctl.setup.doctor_hooks import Check, check_hooks
@@ -58,11 +59,39 @@ def _checks(store: Store) -> Iterator[Check]:
                 yield from check(scope)
             except (MemctlError, OSError) as error:
                 yield Check("problem", scope.key, str(error))
+    for scope in spaces_of(store._caller):
+        if scope.key not in {one.key for one in recalled(store._caller)} and (
+            ids := proposals.ids(scope)
+        ):
+            yield Check(
+                "note",
+                scope.key,
+                f"{lines.count(len(ids), 'held change')}; see `memctl space list`",
+            )
+    yield from _policy(store._caller.config.policy)
     if model := chosen(store.root):
         cure = "" if model.is_present else ", whose files are gone; run `memctl index --semantic`"
         yield Check("note" if cure else "ok", "search", f"hybrid, with {model.name}{cure}")
     yield from _git(store.root)
     yield from check_hooks(store)
+
+
+def _policy(given: Value | None) -> Iterator[Check]:
+    try:
+        rules = policy.parse(given)
+    except MemctlError as error:
+        yield Check(
+            "problem", "policy", f"{error.message}; no write is accepted until it is mended"
+        )
+        return
+    yield from [Check("ok", "policy", lines.count(len(rules), "rule"))] * bool(rules)
+    for number, rule in enumerate(rules):
+        if any((rule.kinds, rule.paths) == (one.kinds, one.paths) for one in rules[:number]):
+            yield Check(
+                "problem",
+                "policy",
+                f"rule {number + 1} never applies: an earlier one has the same match",
+            )
 
 
 def _recovery(scope: Scope) -> Iterator[Check]:

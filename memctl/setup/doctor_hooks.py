@@ -6,7 +6,6 @@ import json
 import os
 import shutil
 import subprocess
-import sys
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
@@ -59,7 +58,7 @@ def _harness(store: Store, project: Path, harness: Harness) -> Iterator[Check]:
             faults.append(f"{harness.settings} has no {event} hook for memctl")
         elif ours[0].get("disabled"):
             yield Check("note", harness.name, f"the {event} hook is disabled")
-        elif ours[0]["command"] != wiring.command(harness, hook, wishes.root):
+        elif ours[0]["command"] != wiring.command(harness, hook, wishes):
             faults.append(f"the {event} hook's command is not as init writes it, so it was not run")
         else:
             commands[hook] = ours[0]["command"]
@@ -67,10 +66,15 @@ def _harness(store: Store, project: Path, harness: Harness) -> Iterator[Check]:
     record = f"{install.local_folder(harness)}/installation"
     repair = partial(install.apply, project, changes)
     homes = {project, Path(locate.in_main_checkout(str(project)))}
+    if wishes.root and os.path.realpath(project / wishes.root) != os.path.realpath(store.root):
+        yield Check("note", harness.name, f"the hooks use another store: {wishes.root}")
+        store = Store(project / wishes.root, user=store.user)
     if faults:
         yield Check("problem", harness.name, "; ".join(faults), repair)
     elif any(install.read(home / record) not in (None, changes[record]) for home in homes):
         yield Check("problem", harness.name, "the hooks use another installation of memctl", repair)
+    elif not (shutil.which("memctl") or any(install.read(home / record) for home in homes)):
+        yield Check("problem", harness.name, "the hooks know no installation of memctl", repair)
     elif failed := [f for h, text in commands.items() if (f := _run(store, project, h, text))]:
         yield Check("problem", harness.name, "; ".join(failed))
     else:
@@ -81,8 +85,7 @@ def _run(store: Store, project: Path, hook: str, command: str) -> str | None:
     """What is wrong with the hook's answer, if anything."""
     target = {"file_path": os.path.join(store.root, "users", store.user, "doctor.md")}
     payload = {"cwd": str(project), "prompt": "doctor", "tool_name": "Write", "tool_input": target}
-    path = os.pathsep.join([*os.get_exec_path(), os.path.dirname(sys.executable)])
-    env = os.environ | {"PATH": path, "MEMCTL_KEEP_INDEX": "1"}
+    env = os.environ | {"MEMCTL_KEEP_INDEX": "1"}
     try:
         done = subprocess.run(
             command,
@@ -99,10 +102,9 @@ def _run(store: Store, project: Path, hook: str, command: str) -> str | None:
     works = {
         "session-start": done.returncode == 0 and (lines.NOTICE in out or lines.NOTHING in out),
         "guard": done.returncode == 2 and "memctl put" in err,
-        "prompt": done.returncode == 0,
     }
     return (
         None
-        if works[hook]
+        if works.get(hook, done.returncode == 0)
         else f"{hook} exited {done.returncode}: {(err or out)[-200:] or 'no output'}"
     )

@@ -38,7 +38,10 @@ def is_in_use(project: Path, harness: Harness) -> bool:
 def installed_wishes(project: Path, harness: Harness) -> Wishes:
     """What an earlier `init` was asked for, which a later one keeps."""
     root = next(filter(None, map(wiring.root_in, _commands(project, harness))), None)
-    return Wishes(root, recall=_is_ours(read(project / wiring.stub_path(harness, "prompt"))))
+    recall = _is_ours(read(project / wiring.stub_path(harness, "prompt")))
+    return Wishes(
+        root, recall, digest=any(" --digest" in text for text in _commands(project, harness))
+    )
 
 
 def _commands(project: Path, harness: Harness) -> list[str]:

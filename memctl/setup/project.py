@@ -27,6 +27,7 @@ class Request(NamedTuple):
     recall: bool = False
     mcp: bool = False
     dry_run: bool = False
+    digest: bool = False
 
 
 class Report(NamedTuple):
@@ -53,6 +54,7 @@ def init(request: Request) -> Report:
             (None if usual else shown) if given else had.root,
             request.recall or had.recall,
             request.mcp,
+            request.digest or had.digest,
         )
         return install.installing(project, harness, wishes)
 
@@ -71,7 +73,7 @@ def init(request: Request) -> Report:
         )
     elif not exists or b"/users/" in (install.read(Path(root, ".gitignore")) or b"").split():
         notes.append(
-            f"Git ignores {shown}/users/ and {shown}/{layout.INDEX}/, so personal records stay on "
+            f"Git ignores {shown}/users/ and {shown}/{layout.INDEX}/, so your records stay on "
             "this machine. Beware: `git clean -x` would remove them."
         )
     if not usual:
@@ -90,6 +92,9 @@ def init(request: Request) -> Report:
 
 
 def uninstall(request: Request) -> Report:
+    if request.recall or request.mcp or request.digest or request.personal:
+        hint = "run `memctl init --uninstall`, then `memctl init` with what you want to keep"
+        raise InvalidArgument("--uninstall removes all of a tool's hooks, or none", hint)
     project = Path.cwd()
     chosen = _chosen(project, request, install.is_installed)
     staying = [
@@ -110,7 +115,9 @@ def uninstall(request: Request) -> Report:
 def _chosen(
     project: Path, request: Request, test: Callable[[Path, Harness], bool]
 ) -> list[Harness]:
-    if request.harnesses or request.personal:
+    if request.harnesses or (
+        request.personal and not (request.recall or request.mcp or request.digest)
+    ):
         names = (name for given in request.harnesses for name in given.split(","))
         return list(dict.fromkeys(map(wiring.named, names)))
     return [harness for harness in HARNESSES.values() if test(project, harness)]

@@ -16,6 +16,7 @@ _TIMEOUTS = {
     "session-start": 30,
     "guard": 10,
     "prompt": 20,
+    "stop": 180,
 }  # seconds; a first run builds the index
 
 
@@ -23,6 +24,7 @@ class Wishes(NamedTuple):
     root: str | None = None  # only where the hooks would not find the store by themselves
     recall: bool = False
     mcp: bool = False
+    digest: bool = False
 
 
 def named(name: str) -> Harness:
@@ -51,7 +53,7 @@ def files(harness: Harness, wishes: Wishes) -> dict[str, str]:
     }
 
 
-def command(harness: Harness, hook: str, root: str | None = None) -> str:
+def command(harness: Harness, hook: str, wishes: Wishes) -> str:
     """Finds the stub at or above the working folder, in any shell and with no absolute path.
 
     `python3 STUB` would exit 2 from a subfolder, and that blocks every tool call.
@@ -62,6 +64,7 @@ def command(harness: Harness, hook: str, root: str | None = None) -> str:
     places = f"(d+'/..'*n+'/{stub_path(harness, hook)}' for d in [{starts}] for n in range(32))"
     code = f"import os; __file__=next(filter(os.path.isfile,{places})); exec(open(__file__).read())"
     line = f'{"python" if os.name == "nt" else "python3"} -ISc "{code}" --harness {harness.name}'
+    line, root = line + " --digest" * (hook == "stop" and wishes.digest), wishes.root
     quoted = root and (f'"{root}"' if os.name == "nt" else shlex.quote(root))
     return f"{line} --root {quoted}" if root else line
 
@@ -71,7 +74,7 @@ def hook_groups(harness: Harness, wishes: Wishes) -> dict[str, dict[str, Any]]:
     groups = {}
     for hook in hooks(harness, wishes):
         timeout = _TIMEOUTS[hook] * harness.timeout_unit
-        handler = {"command": command(harness, hook, wishes.root), "timeout": timeout}
+        handler = {"command": command(harness, hook, wishes), "timeout": timeout}
         matcher = {"matcher": f"^({harness.tools})$"} if hook == "guard" else {}
         nested = {"hooks": [{"type": "command", **handler}]}
         groups[harness.events[hook]] = {**matcher, **(handler if harness.flat else nested)}

@@ -27,6 +27,7 @@ class Item(NamedTuple):
     time: datetime | None
     user: str | None = None
     earlier: tuple[tuple[datetime | None, str], ...] = ()  # former bodies, oldest first
+    key: str = ""  # tells it from the other items of its file
 
 
 class Rows(NamedTuple):
@@ -47,10 +48,12 @@ def markdown(name: str, path: str, text: str, modified: datetime, limits: Limits
     own = {key.lower(): item.value for key, item in document.items.items()}
     nested = own.get("metadata")
     own = (nested if isinstance(nested, dict) else {}) | own
+    # In someone's notes, a date that has passed is more likely a contract's than the note's.
+    over = ["expires"] * (document.meta.get("expires", "never") <= times.stamp(times.now()))
     moved = [
         item
         for key, item in document.items.items()
-        if key in (*_RENAMED, *document.faults, *document.ignored)
+        if key in (*_RENAMED, *over, *document.faults, *document.ignored)
     ]
     if moved:
         renames = {item.key: None for item in moved} | {f"imported_{i.key}": i.value for i in moved}
@@ -92,7 +95,7 @@ def knowledge_graph(file: Rows, limits: Limits) -> Iterator[Item]:
     for name, body in bodies.items():
         source = f"{file.name}#{name}"
         document = Document("", limits).changed(fields[name] | {"source": source}, "\n".join(body))
-        yield Item(source, f"entities/{name}.md", document, file.time)
+        yield Item(source, f"entities/{name}.md", document, file.time, key=name)
 
 
 def mem0(file: Rows, limits: Limits) -> Iterator[Item]:
@@ -143,6 +146,7 @@ def _mem0_items(
             _time(row.get("updated_at")) or _time(row.get("created_at")),
             None if row.get("user_id") is None else str(row["user_id"]),
             tuple(earlier[:-1] if earlier and earlier[-1][1] == text else earlier),
+            key=source,
         )
 
 
@@ -152,7 +156,11 @@ def own_records(file: Rows, limits: Limits) -> Iterator[Item]:
         if row["type"] == "record" and row["status"] not in ("expired", "broken"):
             document = Document(row["text"], limits)
             yield Item(
-                f"{file.name}#{row['path']}", str(row["path"]), document, _time(row["updated"])
+                f"{file.name}#{row['path']}",
+                str(row["path"]),
+                document,
+                _time(row["updated"]),
+                key=str(row["path"]),
             )
 
 

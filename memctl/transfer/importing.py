@@ -9,6 +9,8 @@ from typing import NamedTuple
 
 from memctl import guards, locate
 from memctl.core import metadata
+from memctl.core.policy import enforced
+from memctl.core.records import expect
 from memctl.core.scope import Caller, Scope, home
 from memctl.core.state import State
 from memctl.core.write import Change, Plan, secret_error, write
@@ -54,7 +56,7 @@ def import_path(caller: Caller, given: str | os.PathLike[str], options: Options)
             raise type(error)(f"{name}: {error.message}", error.hint)
         outcomes += [_refusal(name, error) for name, error in found.errors]
         outcomes += [] if found.known else [Outcome("skipped", found.name)]
-        if found.revisions and not (options.into or own.settings.review):
+        if found.revisions and not (options.into or own.settings.review or caller.config.policy):
             for path, result in exporting.adopt(own, found.revisions, options.dry_run):
                 done = (
                     _refusal(f"{found.name}#{path}", result)
@@ -132,11 +134,13 @@ class _Importer:
         yield from self._write(batch) if batch else ()
 
     def _job(self, file: Path, item: Item) -> _Job | Outcome:
-        content = digest(item.document.content)
-        place = digest(str(file), item.source)[:12]
-        if earlier := self.seen.get(f"{digest(item.path)[:8]}{content}"):
+        content = digest(item.document.changed({"source": None}).content, item.key)
+        into = self.options.into or ""
+        name = digest(into, item.path)[:8]
+        place = digest(into, str(file), item.key)[:12]
+        if earlier := self.seen.get(f"{name}{content}"):
             return Outcome("unchanged", item.source, self.scope.name, earlier.path)
-        origin = f"{place} {digest(item.path)[:8]}{content}"
+        origin = f"{place} {name}{content}"
         metadata.clean_text(self.scope, item.document.text)
         last = self.latest.get(place)
         if last and State.load(self.scope, self.scope.clean(last.path)).version == last.version:
@@ -175,7 +179,9 @@ class _Importer:
 
     def _would_hold(self, job: _Job) -> bool:
         """One suspect text must not hold or fail its whole batch, so it is picked out first."""
-        verdict = guards.judge_record(job.path, job.item.document)
+        verdict = guards.judge_record(
+            job.path, enforced(self.scope, job.path, job.item.document, "import")
+        )
         if verdict and verdict.kind == guards.SIZE:
             raise metadata.too_large(verdict.reason)
         if verdict and verdict.kind == guards.SECRET and not self.options.redact:
@@ -212,8 +218,6 @@ class _Importer:
         return [job]
 
     def _commit(self, jobs: list[_Job]) -> bool:
-        from memctl.core.records import expect
-
         def plan() -> Plan:
             changes = []
             for item, path, base, origin in jobs:

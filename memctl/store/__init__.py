@@ -8,14 +8,16 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Sequence
 from datetime import datetime
-from functools import wraps
-from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar, Unpack
+from typing import TYPE_CHECKING, Any, Unpack
 
 from memctl import locate
 from memctl.backend import layout
 from memctl.core.scope import Caller, home, recalled
-from memctl.errors import InvalidArgument, InvalidUser, NoStore, from_os_error
+from memctl.errors import InvalidArgument, InvalidUser, NoStore
+from memctl.index import usage
 from memctl.model.names import clean_name
+from memctl.store.base import public
+from memctl.store.curation import Curation
 
 if TYPE_CHECKING:
     from memctl.history.changes import Diff, Origin
@@ -29,22 +31,7 @@ if TYPE_CHECKING:
     from memctl.recall.graph import Link
     from memctl.transfer.importing import Outcome
 
-P = ParamSpec("P")
-T = TypeVar("T")
 Time = str | datetime | None
-
-
-def _public(method: Callable[P, T]) -> Callable[P, T]:
-    """Let only a MemctlError out, whatever the disk does."""
-
-    @wraps(method)
-    def guarded(*args: P.args, **kwargs: P.kwargs) -> T:
-        try:
-            return method(*args, **kwargs)
-        except OSError as error:
-            raise from_os_error(error) from error
-
-    return guarded
 
 
 def _log(message: str) -> None:
@@ -53,14 +40,14 @@ def _log(message: str) -> None:
     logging.getLogger("memctl").warning(message)
 
 
-class Store:
+class Store(Curation):
     """Methods and arguments mirror the commands and flags. Safe to share between threads.
 
     What is not given is found as the command line finds it. `warn` receives the notes that
     the command line prints on stderr; by default they go to the `memctl` logger.
     """
 
-    @_public
+    @public
     def __init__(
         self,
         root: str | os.PathLike[str] | None = None,
@@ -94,7 +81,7 @@ class Store:
         self._caller = Caller(
             self.root,
             config.limits,
-            config.ranking,
+            config,
             *who,
             warn,
             locate.is_personal(self.root),
@@ -122,7 +109,7 @@ class Store:
             return None
         return self._sibling(self._caller.warn, personal=True)._caller
 
-    @_public
+    @public
     def put(
         self,
         path: str,
@@ -138,7 +125,7 @@ class Store:
 
         return records.put(home(self._caller), path, body, if_version, merge, supersedes, options)
 
-    @_public
+    @public
     def read(
         self, path: str, *, version: str | None = None, as_of: Time = None, turn: int | None = None
     ) -> Record:
@@ -146,12 +133,13 @@ class Store:
         if version is None and as_of is None and turn is None:
             from memctl.core import read
 
-            return read.read(home(self._caller), path)
+            usage.note_reads(self._caller, [record := read.read(home(self._caller), path)])
+            return record
         from memctl.history import moments
 
         return moments.read(home(self._caller), path, version, as_of, turn)
 
-    @_public
+    @public
     def edit(
         self,
         path: str,
@@ -167,49 +155,60 @@ class Store:
 
         return records.edit(home(self._caller), path, if_version, old, new, confirm, options)
 
-    @_public
+    @public
     def append(
         self,
         path: str,
         body: str,
         *,
         if_version: str | None = None,
+        log: bool = False,
         **options: Unpack[WriteOptions],
     ) -> Record:
         """Add lines to a record, which is created if need be."""
         from memctl.core import records
 
-        return records.append(home(self._caller), path, body, if_version, options)
+        return records.append(home(self._caller), path, body, if_version, log, options)
 
-    @_public
+    @public
     def remember(
         self, text: str, *, supersedes: Sequence[str] = (), **options: Unpack[WriteOptions]
     ) -> Record:
         """Store `text` at a path made from it, unless a record says the same already."""
         from memctl.curation import remember
 
-        return remember.remember(home(self._caller), text, supersedes, options)
+        return remember.remember(self._default_scope(), text, supersedes, options)
 
-    @_public
-    def move(self, path: str, to: str, *, if_version: str, **options: Unpack[Audit]) -> Record:
-        """Links to the record, and from it, are mended in the same step."""
-        from memctl.curation import move
+    @public
+    def move(
+        self,
+        path: str,
+        to: str | None = None,
+        *,
+        if_version: str,
+        to_space: str | None = None,
+        **options: Unpack[Audit],
+    ) -> Record:
+        """Within a scope, links to the record and from it are mended in the same step."""
+        from memctl.curation import move, spaces
 
-        return move.move(home(self._caller), path, to, if_version, options)
+        if to_space is not None:
+            return spaces.promote(home(self._caller), path, to, to_space, if_version, options)
+        return move.move(home(self._caller), path, to or path, if_version, options)
 
-    @_public
+    @public
     def delete(self, path: str, *, if_version: str, **options: Unpack[Audit]) -> Record:
         from memctl.core import records
 
         return records.delete(home(self._caller), path, if_version, options)
 
-    @_public
+    @public
     def archive(self, path: str, *, if_version: str, **options: Unpack[Audit]) -> Record:
         from memctl.core import records
 
         return records.archive(home(self._caller), path, if_version, options)
 
-    @_public
+    @public
     def log(
         self, path: str | None = None, *, since: Time = None, limit: int | None = None
     ) -> list[LogEntry]:
@@ -218,20 +217,20 @@ class Store:
 
         return log.log(home(self._caller), path, since, limit)
 
-    @_public
+    @public
     def diff(self, path: str, *, old: str | None = None, new: str | None = None) -> Diff:
         """`old` and `new` are the versions that --from and --to take."""
         from memctl.history import changes
 
         return changes.diff(home(self._caller), path, old, new)
 
-    @_public
+    @public
     def blame(self, path: str) -> list[Origin]:
         from memctl.history import changes
 
         return changes.blame(home(self._caller), path)
 
-    @_public
+    @public
     def restore(
         self,
         path: str,
@@ -244,19 +243,19 @@ class Store:
 
         return restore.restore(home(self._caller), path, version, if_version, options)
 
-    @_public
+    @public
     def checkpoint(self, name: str, *, replace: bool = False) -> Checkpoint:
         from memctl.history import checkpoints
 
         return checkpoints.create(home(self._caller), name, replace)
 
-    @_public
+    @public
     def checkpoints(self) -> list[Checkpoint]:
         from memctl.history import checkpoints
 
         return checkpoints.load_all(home(self._caller))
 
-    @_public
+    @public
     def rewind(
         self,
         name: str | None = None,
@@ -273,7 +272,7 @@ class Store:
         target = rewind.Target(name, steps, run)
         return rewind.rewind(home(self._caller), target, dry_run, previewed, {"reason": reason})
 
-    @_public
+    @public
     def purge(
         self,
         path: str | None = None,
@@ -285,9 +284,13 @@ class Store:
         """Erase a record, or the whole scope, for good."""
         from memctl.history import purge
 
-        return purge.purge(home(self._caller), path, all, dry_run, {"reason": reason})
+        if (path is None) != all:
+            raise InvalidArgument("a purge takes a path or --all", "see `memctl purge --help`")
+        return purge.purge(
+            home(self._caller), None if path is None else [path], dry_run, {"reason": reason}
+        )
 
-    @_public
+    @public
     def search(
         self,
         query: str,
@@ -304,48 +307,23 @@ class Store:
         request = search.Request(query, limit, mode, as_of, filters)
         hits = search.search(self._caller, recalled(self._caller), request)
         hits[:] = hits if explain else [hit._replace(explain=None) for hit in hits]
+        usage.note_reads(self._caller, hits[:3])  # the ones that a caller is likely to have read
         return hits
 
-    @_public
+    @public
     def context(self, *, query: str | None = None, budget: int | None = None) -> Context:
         """The text that a conversation starts with: a str, whose `parts` say what it holds."""
         from memctl.recall import context
 
         return context.context(self._caller, query, budget)
 
-    @_public
+    @public
     def links(self, path: str, *, incoming: bool = False, transitive: bool = False) -> list[Link]:
         from memctl.recall import graph
 
         return graph.links(home(self._caller), path, incoming, transitive)
 
-    @_public
-    def review(self) -> list[Record]:
-        """What is held or withheld, without its text."""
-        from memctl.curation import review
-
-        return review.waiting(home(self._caller))
-
-    @_public
-    def review_show(self, id: str) -> Record:
-        """One held item; its body is the difference that approving it would make."""
-        from memctl.curation import review
-
-        return review.show(home(self._caller), id)
-
-    @_public
-    def review_approve(self, id: str) -> Record:
-        from memctl.curation import review
-
-        return review.approve(home(self._caller), id, {})
-
-    @_public
-    def review_reject(self, id: str, *, reason: str | None = None) -> Record:
-        from memctl.curation import review
-
-        return review.reject(home(self._caller), id, {"reason": reason})
-
-    @_public
+    @public
     def index(
         self,
         *,
@@ -362,7 +340,7 @@ class Store:
         rebuild.rebuild(recalled(self._caller), semantic, model, progress)
         return len(self.list())
 
-    @_public
+    @public
     def import_(
         self,
         path: str | os.PathLike[str],
@@ -379,14 +357,14 @@ class Store:
             self._caller, path, importing.Options(into, dry_run, redact, progress)
         )
 
-    @_public
+    @public
     def export(self, *, history: bool = False) -> list[dict[str, Any]]:
         """The objects that `memctl export` prints, one a line."""
         from memctl.transfer import exporting
 
         return exporting.export(home(self._caller), history)
 
-    @_public
+    @public
     def list(
         self, *, as_of: Time = None, turn: int | None = None, **filters: Unpack[Filters]
     ) -> Listing:

@@ -1,0 +1,53 @@
+"""The policy step of the write path."""
+
+from __future__ import annotations
+
+from datetime import timedelta
+
+from memctl import guards
+from memctl.core.scope import Scope
+from memctl.errors import PolicyDenied
+from memctl.model import policy, times
+from memctl.model.document import RETIRED, Document
+from memctl.model.record import default_kind
+
+_LOG_OPS = ("log", "rollup")
+_WHERE = {
+    "user": "leave out --space",
+    "team": "add --space with an ordinary space",
+    "global": "add --space with a space for everyone",
+}
+
+
+def enforced(scope: Scope, path: str, document: Document, op: str) -> Document:
+    """`document` as the first rule that matches it will have it. Retiring is always allowed."""
+    kind = document.meta.get("kind") or default_kind(path)
+    rule = next(
+        (r for r in policy.parse(scope.caller.config.policy) if r.matches(kind, path)), None
+    )
+    if rule is None or op == "relink" or document.meta.get("status") in RETIRED:
+        return document
+    said = f"the policy says: {guards.screened(rule.sentence)}"
+    if rule.action == "discard":
+        raise PolicyDenied(said, "do not store this; `memctl context` lists the rules")
+    if rule.action == "summarize" and op not in _LOG_OPS:
+        raise PolicyDenied(said, "add it to a log instead: `memctl append PATH --log`")
+    here = (
+        "user"
+        if scope.name.startswith("users/")
+        else "global"
+        if scope.settings.everyone
+        else "team"
+    )
+    if rule.scopes and here not in rule.scopes:
+        raise PolicyDenied(said, f"{_WHERE[rule.scopes[0]]}; see `memctl space list`")
+    if rule.ttl and not _is_within(document.meta.get("ttl"), rule.ttl):
+        return document.changed({"ttl": rule.ttl})
+    return document
+
+
+def _is_within(own: str | None, most: str) -> bool:
+    mine, limit = times.parse_ttl(own) if own else None, times.parse_ttl(most)
+    if isinstance(mine, timedelta) and isinstance(limit, timedelta):
+        return mine <= limit
+    return isinstance(mine, int) and isinstance(limit, int) and mine <= limit

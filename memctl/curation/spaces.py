@@ -1,0 +1,218 @@
+"""Shared spaces and declared labels: everything that is set in a scope's .scope.yaml."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
+
+from memctl import guards
+from memctl.backend import Commit
+from memctl.core import records
+from memctl.core.scope import Caller, Scope, home, spaces_of
+from memctl.core.state import State
+from memctl.core.write import Change, Plan, secret_error, transact, write
+from memctl.errors import InvalidArgument, InvalidUser, NotFound, VersionMismatch, shell_word
+from memctl.index.entries import entries
+from memctl.model import yamltext
+from memctl.model.config import SCOPE_FILE, ScopeSettings, parse_scope_settings
+from memctl.model.document import HELD
+from memctl.model.lines import count
+from memctl.model.names import clean_name
+from memctl.model.options import Audit
+from memctl.model.record import Record
+from memctl.recall.listing import count_held
+
+_DESCRIPTION_CHARS = 200
+
+
+class Space(NamedTuple):
+    name: str
+    access: str | None
+    records: int
+    drafts: int
+    review: bool
+    everyone: bool
+    agents: tuple[str, ...]
+    grants: dict[str, str]
+    warnings: list[str]
+
+
+class Label(NamedTuple):
+    key: str
+    records: int
+    declared: bool
+    description: str = ""
+
+
+def space(caller: Caller, name: str, *, new: bool = False) -> Scope:
+    """Spaces are managed by users, so the agent's binding plays no part."""
+    scope = home(caller._replace(space=clean_name(name, "space", InvalidUser), agent=None))
+    if not new and scope.backend.note(SCOPE_FILE) is None and not scope.backend.stamps():
+        raise NotFound(f"there is no space {name}", "see `memctl space list`")
+    return scope
+
+
+def listing(caller: Caller) -> list[Space]:
+    return [
+        summary(scope)
+        for scope in spaces_of(caller)
+        if scope.backend.note(SCOPE_FILE) or scope.backend.stamps()
+    ]
+
+
+def summary(scope: Scope) -> Space:
+    scope = Scope(scope.caller, scope.name)  # with its settings read afresh
+    found, settings = entries(scope), scope.settings
+    statuses, held = Counter(entry.status for entry in found), count_held(scope, found)
+    warnings = {
+        f"{count(held, 'change')} waiting for review": held,
+        f"{count(statuses['broken'], 'broken record')}": statuses["broken"],
+        "open to every user, as it has no grants": settings.grants is None,
+    }
+    name, said = scope.name.partition("/")[2], [text for text, holds in warnings.items() if holds]
+    modes = settings.review, settings.everyone, settings.agents, settings.grants or {}
+    return Space(name, scope.access, statuses["active"], held, *modes, said)
+
+
+def change(scope: Scope, edit: Callable[[ScopeSettings], Mapping[str, Any]]) -> None:
+    def prepare() -> tuple[Commit, None]:
+        text = scope.backend.note(SCOPE_FILE) or ""
+        changes = edit(parse_scope_settings(text, SCOPE_FILE))
+        if "grants" in changes and "write" not in changes["grants"].values():
+            raise InvalidArgument(
+                "nobody could write to the space", "grant another user --write first"
+            )
+        return Commit(notes={SCOPE_FILE: yamltext.update(text, changes)}), None
+
+    transact(scope, prepare)
+
+
+def create(caller: Caller, name: str, review: bool, everyone: bool) -> Space:
+    def edit(settings: ScopeSettings) -> dict[str, Any]:
+        if settings.grants is not None:
+            raise InvalidArgument(f"space {name} exists already", "see `memctl space list`")
+        return {
+            "grants": {caller.user: "write"},
+            "review": review or None,
+            "everyone": everyone or None,
+        }
+
+    change(scope := space(caller, name, new=True), edit)
+    return summary(scope)
+
+
+def configure(caller: Caller, name: str, review: bool | None, everyone: bool | None) -> Space:
+    given = {"review": review, "everyone": everyone}
+    change(
+        scope := space(caller, name),
+        lambda _: {k: v or None for k, v in given.items() if v is not None},
+    )
+    return summary(scope)
+
+
+def grant(caller: Caller, name: str, user: str, access: str | None) -> Space:
+    clean_name(user, "user", InvalidUser)
+    if access not in ("read", "write", None):
+        raise InvalidArgument("a grant is read or write", "see `memctl space --help`")
+
+    def edit(settings: ScopeSettings) -> dict[str, Any]:
+        grants = {**(settings.grants or {caller.user: "write"}), user: access}
+        return {"grants": {who: what for who, what in grants.items() if what}}
+
+    change(scope := space(caller, name), edit)
+    return summary(scope)
+
+
+def bind(caller: Caller, name: str, agent: str, bound: bool) -> Space:
+    clean_name(agent, "agent", InvalidUser)
+    scope = space(caller, name)
+    for other in spaces_of(caller) if bound else ():
+        if agent in other.settings.agents and other.name != scope.name:
+            words = map(shell_word, [other.name.partition("/")[2], agent])
+            unbind = f"memctl space unbind {' '.join(words)}"
+            raise InvalidArgument(
+                f"{agent} is bound to {other.name} already", f"run `{unbind}` first"
+            )
+    change(
+        scope, lambda s: {"agents": [a for a in s.agents if a != agent] + [agent] * bound or None}
+    )
+    return summary(scope)
+
+
+def remove(caller: Caller, name: str) -> None:
+    scope = space(caller, name)
+
+    def prepare() -> tuple[Commit, None]:
+        # Without its grants a space is open, so no text may stay behind.
+        if (
+            scope.backend.stamps()
+            or count_held(scope, ())
+            or any(r.digest for r in scope.backend.history())
+        ):
+            hint = f"erase them first: `memctl purge --all --space {shell_word(name)}`"
+            raise InvalidArgument(f"space {name} still has records or history", hint)
+        return Commit(notes={SCOPE_FILE: None}), None
+
+    transact(scope, prepare)
+
+
+def promote(
+    scope: Scope, path: str, to: str | None, name: str, if_version: str, options: Audit
+) -> Record:
+    """Two scopes share no commit. The copy comes first, so a crash leaves both, never neither."""
+    path = scope.clean(path)
+    scope.require("write")
+    document = records.readable(records.existing(scope, path, if_version))
+    target = Scope(scope.caller._replace(space=name), space(scope.caller, name).name)
+    if target.name == scope.name:
+        raise InvalidArgument(f"{path} is in that space already", "see `memctl move --help`")
+
+    def plan() -> Plan:
+        there = State.load(target, target.clean(to or path))
+        if there.is_live and not (arrival := Change(there, document, "promote")).is_void:
+            hint = "add --to with another path; see `memctl move --help`"
+            raise VersionMismatch(f"{arrival.before.path} exists already in {target.name}", hint)
+        return Plan([Change(there, document, "promote")])
+
+    record = write(target, plan, options)[0]
+    if record.status in HELD:
+        scope.caller.warn(f"your own {path} stays; delete it once the space has accepted the copy")
+    else:
+        records.delete(scope, path, if_version, {"reason": f"promoted to {target.name}"})
+    return record
+
+
+def labels(scope: Scope) -> list[Label]:
+    used = Counter(key for e in entries(scope) if e.status == "active" for key in e.record.labels)
+    declared = scope.settings.labels
+    found = [
+        Label(guards.screened(key) or "", used[key], True, guards.screened(text) or "")
+        for key, text in declared.items()
+    ]
+    return found + [
+        Label(key, number, False) for key, number in used.most_common() if key not in declared
+    ]
+
+
+def declare(scope: Scope, key: str, description: str | None) -> None:
+    """A description of None forgets the key. Labels that records have stay."""
+    clean_name(key, "label", InvalidArgument)
+    if len(description or "") > _DESCRIPTION_CHARS or not (description or "").isprintable():
+        raise InvalidArgument(
+            f"a description is one line of up to {_DESCRIPTION_CHARS} characters", "shorten it"
+        )
+    if verdict := guards.judge(("key", key), ("description", description)):
+        raise (
+            secret_error(verdict.reason)
+            if verdict.kind == guards.SECRET
+            else InvalidArgument(verdict.reason, "reword it")
+        )
+
+    def edit(settings: ScopeSettings) -> dict[str, Any]:
+        if description is None and key not in settings.labels:
+            raise NotFound(f"the label {key} is not declared", "run `memctl labels`")
+        merged = {**settings.labels, key: description}
+        return {"labels": {name: text for name, text in merged.items() if text is not None} or None}
+
+    change(scope, edit)

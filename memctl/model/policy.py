@@ -1,0 +1,63 @@
+"""The store's rules on what may be remembered, for how long, and where."""
+
+from __future__ import annotations
+
+from fnmatch import fnmatchcase
+from typing import NamedTuple
+
+from memctl.errors import InvalidConfig
+from memctl.model import values
+from memctl.model.names import fold
+from memctl.model.yamltext import Value
+
+_KEYS = {"rule", "match", "kind", "path", "class", "ttl", "scope"}
+
+
+class Rule(NamedTuple):
+    sentence: str
+    kinds: tuple[str, ...]
+    paths: tuple[str, ...]  # globs, in which * also crosses folders
+    action: str  # persist, summarize or discard
+    ttl: str | None
+    scopes: tuple[str, ...]  # user, team or global; none allows any
+
+    def matches(self, kind: str, path: str) -> bool:
+        names = (fold(path), fold(path)[:-3])
+        globs = (fold(glob) + "*" * glob.endswith("/") for glob in self.paths)
+        in_place = not self.paths or any(
+            fnmatchcase(name, glob) for glob in globs for name in names
+        )
+        return in_place and (not self.kinds or kind in self.kinds)
+
+
+def parse(given: Value | None) -> list[Rule]:
+    """Kept apart from the rest of the config, so that a bad rule stops writes but not reads."""
+    rules = []
+    for number, entry in enumerate(given if isinstance(given, list) else [given] * bool(given), 1):
+        try:
+            rules.append(_rule(entry))
+        except ValueError as error:
+            hint = "correct it in the store's config.yaml, then run `memctl doctor`"
+            raise InvalidConfig(f"policy rule {number}: {error}", hint) from None
+    return rules
+
+
+def _rule(entry: Value | None) -> Rule:
+    if not isinstance(entry, dict) or not isinstance(match := entry.get("match", {}), dict):
+        raise ValueError("expected a list of rules, each with rule, match and class")
+    if unknown := (entry.keys() - _KEYS) | (match.keys() - {"kind", "path"}):
+        raise ValueError(f"{min(unknown)} is not a known key")
+    given = entry | match
+    if not given.get("rule") or not (given.get("kind") or given.get("path")):
+        raise ValueError("it needs a sentence under rule, and a kind or a path to match")
+    action = values.one_of("persist", "summarize", "discard")(given.get("class", "persist"))
+    if given.get("ttl") and action != "persist":
+        raise ValueError("only the class persist takes a ttl")
+    return Rule(
+        " ".join(values.text(given["rule"]).split()),
+        tuple(map(values.slug, values.texts(given.get("kind") or []))),
+        tuple(values.texts(given.get("path") or [])),
+        action,
+        values.ttl(given["ttl"]) if given.get("ttl") else None,
+        tuple(map(values.one_of("user", "team", "global"), values.texts(given.get("scope") or []))),
+    )

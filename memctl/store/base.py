@@ -1,0 +1,39 @@
+"""What the parts of the Store class share."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import wraps
+from typing import ParamSpec, TypeVar
+
+from memctl.core.scope import Caller, Scope, bound, home
+from memctl.errors import MemctlError, from_os_error
+from memctl.index import usage
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+class Base:
+    _caller: Caller
+
+    def _default_scope(self) -> Scope:
+        """Where a fact goes when the caller names no place: its agent's space, if there is one."""
+        return (None if self._caller.space else bound(self._caller)) or home(self._caller)
+
+
+def public(method: Callable[P, T]) -> Callable[P, T]:
+    """Let only a MemctlError out, whatever the disk does, and count refusals."""
+
+    @wraps(method)
+    def guarded(*args: P.args, **kwargs: P.kwargs) -> T:
+        try:
+            return method(*args, **kwargs)
+        except OSError as error:
+            raise from_os_error(error) from error
+        except MemctlError as error:
+            if error.exit_code == 2 and (caller := getattr(args[0], "_caller", None)):
+                usage.note(caller.root, caller.scope_name, "refusal", [error.code])
+            raise
+
+    return guarded
