@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     )
     from memctl.model.record import Record
     from memctl.store import Store
+    from memctl.tasks.compaction import compact
 
 __all__ = [
     "AmbiguousMatch",
@@ -47,8 +48,9 @@ __all__ = [
     "Store",
     "TooLarge",
     "VersionMismatch",
+    "compact",
 ]
-_HOMES = {"Store": "store", "Record": "model.record"}
+_HOMES = {"Store": "store", "Record": "model.record", "compact": "tasks.compaction"}
 
 
 def __getattr__(name: str) -> object:

@@ -97,6 +97,34 @@ def add_notes(project: Path, count: int) -> None:
         )
 
 
+def long_log(root: Path, count: int) -> str:
+    """In this process, since start-up would hide any growth."""
+    from memctl import Store
+
+    store, seconds, added = Store(root), [], 0
+    for number in range(count):
+        text = f"Order ORD-{number:06} shipped: {note(random.Random(number))[2:50]}"
+        start = time.perf_counter()
+        store.append("log", text, log=True)
+        seconds.append(time.perf_counter() - start)
+        added += len(text)
+        if number + 1 == count // 2:
+            half = history_bytes(root)
+    slower = statistics.mean(seconds[-count // 10 :]) / statistics.mean(seconds[: count // 10])
+    found = any(
+        "ORD-000002" in m.text for hit in store.search("ORD-000002") for m in hit.matches or ()
+    )
+    return (
+        f"{count} appends: the last tenth takes {slower:.2f} of the first; the log has "
+        f"{store.read('log').size} bytes; history is {history_bytes(root) / half:.2f} of its size "
+        f"half-way, and {history_bytes(root) / added:.1f} of the text; third entry found: {found}"
+    )
+
+
+def history_bytes(root: Path) -> int:
+    return sum(file.stat().st_size for file in root.glob("users/*/.history/*/*/*"))
+
+
 def crowd(project: Path, copy: Path, users: int) -> None:
     """A copy of the project in which other users have as many records each."""
     shutil.copytree(project, copy)
@@ -205,6 +233,7 @@ def main() -> int:
     parser.add_argument("--others", type=int, default=9, help="users beside the largest size")
     parser.add_argument("--semantic", action="store_true", help="downloads the default model")
     parser.add_argument("--sweep", action="store_true", help="the first sweep takes minutes")
+    parser.add_argument("--appends", type=int, default=0, help="to one log, such as 10000")
     parser.add_argument("--rounds", type=int, default=21)
     arguments = parser.parse_args()
     for name in [name for name in os.environ if name.startswith(("MEMCTL_", "MEMORY_"))]:
@@ -247,6 +276,8 @@ def main() -> int:
             timed(f"first sweep @ {largest.name}", [MEMCTL, "sweep"], largest)
             pool.submit(add_notes, largest, 10).result()
             timed(f"sweep @ {largest.name}, 10 new", [MEMCTL, "sweep"], largest)
+        if arguments.appends:
+            print(pool.submit(long_log, Path(folder, "log"), arguments.appends).result())
         print(f"guards, 8 times the awkward text: {pool.submit(guard_growth).result():.1f} times")
     return 0 if met else 1
 

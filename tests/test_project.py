@@ -23,7 +23,7 @@ LAYERS = [
     {"index"},
     {"history", "semantic"},
     {"recall"},
-    {"curation", "transfer"},
+    {"curation", "transfer", "tasks"},
     {"store"},
     {"hooks", "setup", "mcp_server", "anthropic"},
     {"cli"},

@@ -34,7 +34,7 @@ class Commit(NamedTuple):
     expected: Mapping[str, str | None] = {}  # path -> the digest that it must still have
     revisions: Sequence[tuple[Revision, str]] = ()
     records: Mapping[str, str | None] = {}
-    notes: Mapping[str, str | None] = {}
+    notes: Mapping[str, str | bytes | None] = {}
     erase: Sequence[Revision] = ()
     clock: Clock | None = None
 
@@ -65,6 +65,9 @@ class Backend(Protocol):
 
     def note(self, name: str) -> str | None:
         """A text kept beside the records: settings, a proposal, a checkpoint, an approval."""
+
+    def blob(self, name: str, most: int) -> bytes | None:
+        """A note as bytes."""
 
     def notes(self, folder: str) -> list[str]: ...
 

@@ -76,6 +76,10 @@ class FileBackend:
         found = self.folder.read(name)
         return encoding.decode(found[0]) if found else None
 
+    def blob(self, name: str, most: int) -> bytes | None:
+        found = self.folder.read(name, most)
+        return found[0] if found else None
+
     def notes(self, folder: str) -> list[str]:
         return sorted(self.folder.names(folder))
 
@@ -137,7 +141,7 @@ class FileBackend:
         ]
         steps += [Step(revisions.file_name(revision), None) for revision in commit.erase]
         steps += [
-            Step(name, None if text is None else text.encode())
+            Step(name, text.encode() if isinstance(text, str) else text)
             for name, text in commit.notes.items()
         ]
         steps += self._record_steps(commit)

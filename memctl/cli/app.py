@@ -17,13 +17,12 @@ COMMANDS = {
     "Recall": ("recall", "search context links"),
     "History": ("history", "log diff blame restore checkpoint rewind purge"),
     "Curation": ("curation", "review sweep archive space labels activity"),
+    "Long tasks": ("tasks", "todo resume rollup offload compact"),
     "Exchange": ("transfer", "import export mcp"),
     "Set-up": ("setup", "init doctor index hook"),
 }
-_FREE_TEXT = (
-    "remember",
-    "search",
-)  # their argument may start with a dash, as a Markdown bullet does
+# Their argument may start with a dash, as a Markdown bullet does.
+_FREE_TEXT = ("remember", "search", "todo")
 _ABOUT = """Memory for coding agents, kept as Markdown files that people can read and edit.
 
 \b

@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 from typing import Annotated
 
 from typer import Argument, Option
@@ -113,6 +114,11 @@ def read_command(
     version: Annotated[Str, flag("--version", "VERSION", "An earlier one, from the log.")] = None,
     as_of: AsOf = None,
     turn: AtTurn = None,
+    span: Annotated[
+        Str, flag("--lines", "A:B", "Only these lines, of an offload's file too.")
+    ] = None,
+    grep: Annotated[Str, flag("--grep", "TEXT", "Only the lines that have this text.")] = None,
+    raw: Annotated[bool, Option("--raw", help="Just the bytes, for a file or a pipe.")] = False,
     session: Reader,
 ) -> None:
     """Print a record with its version.
@@ -120,7 +126,14 @@ def read_command(
     Example: memctl read preferences.md
     """
     store, screen = session
-    record = store.read(path, version=version, as_of=as_of, turn=turn)
+    record = store.read(
+        path, version=version, as_of=as_of, turn=turn, lines=span or ":" * raw or None, grep=grep
+    )
+    if raw and record.body is not None and not (record.id or screen.json or sys.stdout.isatty()):
+        sys.stdout.buffer.write(record.body.encode(errors="surrogateescape"))
+        return
+    if span and record.body and not screen.json:
+        record = record._replace(body=record.body.removesuffix("\n"))
     views.show_record(screen, record)
     if record.status == "broken" and "bad encoding" in (record.problem or ""):
         screen.warnings.clear()

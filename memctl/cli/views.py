@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 
 def show_record(screen: Screen, record: Record) -> None:
-    if screen.rich:
+    if screen.rich and record.kind != "offload" and record.matches is None:
         from memctl.cli import terminal
 
         facts = lines.record_facts(record) | {"updated": record.updated}

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from memctl import guards
 from memctl.core import metadata
@@ -215,14 +215,15 @@ def rewrite(
     return write(scope, plan, options)[0]
 
 
-def append(
+def appending(
     scope: Scope, path: str, text: str, if_version: str | None, log: bool, options: WriteOptions
-) -> Record:
+) -> Callable[[], Change]:
+    """The change that an append makes, to be worked out under the lock."""
     path, text = scope.clean(path), metadata.clean_text(scope, text)
     if not text.strip():
         raise InvalidArgument("there is no text to append", "see `memctl append --help`")
 
-    def plan() -> Plan:
+    def change() -> Change:
         state = State.load(scope, path)
         if if_version:
             expect(state, if_version)
@@ -237,9 +238,9 @@ def append(
             added = logs.entry(added, times.now(), pinned=bool(named.pop("pinned", None)))
             named["kind"] = named.get("kind") or (None if state.is_live else "log")
         body = f"{base.body}\n{added}" if base.body else added
-        return Plan([revised(state, "log" if log else "append", base, body, named)])
+        return revised(state, "log" if log else "append", base, body, named)
 
-    return write(scope, plan, options)[0]
+    return change
 
 
 def _labelled(text: str, provenance: str) -> str:

@@ -29,9 +29,11 @@ from memctl.model.record import Record, default_kind
 from memctl.model.revision import OUTSIDE, Revision, digest, fresh_version
 
 T = TypeVar("T")
+Notes = dict[str, str | bytes | None]
 
 _ATTEMPTS = 10
 _REASON_CHARS = 1000
+_OVERLAP = 2000  # characters before an append, in which a match that it completes can begin
 
 
 class Change(NamedTuple):
@@ -57,7 +59,7 @@ class Change(NamedTuple):
 
 class Plan(NamedTuple):
     changes: Sequence[Change]
-    notes: Mapping[str, str | None] = {}
+    notes: Mapping[str, str | bytes | None] = {}
     author: Author | None = None  # where that is not the caller
     reviewed: bool = False  # a person has just approved it
     curated: bool = False  # a reviewer has: it is not held again, and may release nothing suspect
@@ -153,11 +155,13 @@ def _check_path(scope: Scope, state: State) -> None:
 
 
 def _check_text(
-    scope: Scope, change: Change, options: Audit, reviewed: bool, notes: dict[str, str | None]
+    scope: Scope, change: Change, options: Audit, reviewed: bool, notes: Notes
 ) -> str | None:
     """Refuse what must not be stored. Returns the reason to quarantine, if there is one."""
     assert change.after
-    verdict = guards.judge_record(change.before.path, change.after)
+    verdict = guards.judge_record(change.before.path, change.after, _judged(change))
+    if not verdict and scope.backend.notes(approvals.FOLDER):  # an approval may have to carry over
+        verdict = guards.judge_record(change.before.path, change.after)
     if verdict and approvals.is_approved(scope, verdict.digest, notes):
         verdict = None
     old = change.before.objection if verdict and not change.before.verdict else None
@@ -178,6 +182,20 @@ def _check_text(
     return verdict.reason if verdict and verdict.kind == guards.INJECTION else None
 
 
+def _judged(change: Change) -> int:
+    """How much of the body was judged when it was written, which an append need not repeat."""
+    old = _extended(change, change.after)
+    return max(len(old.body) - _OVERLAP, 0) if old else 0
+
+
+def _extended(change: Change, after: Document | None) -> Document | None:
+    """The document that an append adds to, if memctl wrote it."""
+    before, old = change.before, change.before.document
+    by_hand = before.edited or not before.head or before.head.op == OUTSIDE
+    grows = change.op in ("append", "log") and old and after and after.body.startswith(old.body)
+    return old if grows and not by_hand else None
+
+
 def secret_error(reason: str) -> SecretRejected:
     hint = (
         "say where the secret is kept instead of its value, or run the command again with --redact"
@@ -190,7 +208,7 @@ def _hold(
     changes: list[Change],
     author: Author,
     status: tuple[str, str],  # and the reason for it
-    notes: dict[str, str | None],
+    notes: Notes,
     clock: Clock,
 ) -> tuple[Commit, list[Record]]:
     proposed, said = [], []
@@ -249,7 +267,7 @@ def _redacted(state: State) -> str:
 
 
 def _revise(
-    scope: Scope, changes: list[Change], author: Author, notes: dict[str, str | None], clock: Clock
+    scope: Scope, changes: list[Change], author: Author, notes: Notes, clock: Clock
 ) -> tuple[Commit, list[Record]]:
     now = times.now()
     captured = capture([change.before for change in changes], clock)
@@ -314,16 +332,7 @@ def _stamped(
 
 def _spliced(change: Change, after: Document | None) -> tuple[str, tuple[int, int, int] | None]:
     """The text for history. An append leaves out the body that its parent holds."""
-    before, old = change.before, change.before.document
-    if after is None:
-        return "", None
-    by_hand = before.edited or not before.head or before.head.op == OUTSIDE
-    if (
-        change.op not in ("append", "log")
-        or by_hand
-        or not old
-        or not after.body.startswith(old.body)
-    ):
-        return after.text, None
+    if after is None or not (old := _extended(change, after)):
+        return after.text if after else "", None
     at, start = after.body_offset, old.body_offset
     return after.text[:at] + after.text[at + len(old.body) :], (at, start, start + len(old.body))

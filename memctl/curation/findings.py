@@ -71,6 +71,7 @@ def by_time(scope: Scope, active: list[Record]) -> Iterator[Finding]:
                 break
         if (
             not record.pinned
+            and record.kind not in ("rollup", "offload")
             and max(record.updated, last_read.get(path_key(record.path), "")) < long_ago
         ):
             yield Finding(

@@ -25,6 +25,7 @@ from memctl.model.document import RETIRED
 from memctl.model.options import WriteOptions
 from memctl.model.record import Record
 from memctl.model.revision import OUTSIDE, digest
+from memctl.tasks import offload
 
 _NOTE = ".local/sweep.json"
 _MOST = 100  # proposals of each sort from one sweep; the next goes on from there
@@ -80,7 +81,10 @@ def sweep(scope: Scope, command: Command | None, if_due: bool, dry_run: bool) ->
             "raised": sorted(keys),
         }
         note = json.dumps(state | {"time": times.stamp(times.now())})
-        transact(scope, lambda: (Commit(notes={_NOTE: note}), None))
+        transact(
+            scope,
+            lambda: (Commit(notes={_NOTE: note, **dict.fromkeys(offload.unused(scope))}), None),
+        )
         usage.note(scope.caller.root, scope.name, "sweep", [str(result)])
     return result
 

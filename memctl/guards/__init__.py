@@ -60,8 +60,11 @@ def _lines_of(text: str, finding: Finding) -> str:
     return text[text.rfind("\n", 0, finding.start) + 1 : None if end < 0 else end]
 
 
-def judge_record(path: str, document: Document) -> Verdict | None:
-    """Judge all the text of a record: as written, and as decoded, since escapes hide things."""
+def judge_record(path: str, document: Document, known: int = 0) -> Verdict | None:
+    """Judge all the text of a record: as written, and as decoded, since escapes hide things.
+
+    If all else is clean, the first `known` characters of the body are left to the way out.
+    """
     size, limit = len(document.body.encode(errors="replace")), document.limits.record_bytes
     if size > limit:
         reason = f"the body is {size} bytes, over record_bytes ({limit})"
@@ -71,6 +74,8 @@ def judge_record(path: str, document: Document) -> Verdict | None:
         for key, text in document.strings()
     ]
     header = ("front matter", document.unstamped_header)
+    if known and not judge(("body", document.body[known:]), *decoded, header, ("path", path)):
+        return None
     return judge(("body", document.body), *decoded, header, ("path", path))
 
 

@@ -25,6 +25,7 @@ from memctl.model import times
 from memctl.model.config import SCOPE_FILE
 from memctl.model.names import fold
 from memctl.model.options import Audit
+from memctl.model.record import OFFLOAD, OFFLOADS, offload_note
 from memctl.model.revision import PURGE, Revision, fresh_version, path_key
 
 _KEPT = (SCOPE_FILE, f"{checkpoints.FOLDER}/", ".clock/", ".local/lock")  # they hold no text
@@ -90,6 +91,13 @@ def _prepare(scope: Scope, paths: list[str] | None, options: Audit) -> tuple[Com
     erase = [revision for past in places for revision in past.saved if revision in doomed]
     records = dict.fromkeys(past.path for past in current if past.now.stored)
     notes = dict.fromkeys(proposal.note for proposal in held)
+    pointers = (past.now.record for past in current if past.now.record.kind == OFFLOAD)
+    notes |= dict.fromkeys(filter(None, (offload_note(record.labels) for record in pointers)))
+    notes |= dict.fromkeys(
+        f"{OFFLOADS}/{name}"
+        for name in scope.backend.notes(OFFLOADS)
+        if f"offloads/{name}.md" in names
+    )
     going = {*map(file_name, erase), *records, *notes}
     staying = [name for name in scope.backend.names() if name not in going]
     if paths is None:  # editors' backups, files that cannot be opened, approvals

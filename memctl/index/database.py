@@ -20,14 +20,14 @@ from memctl.model.record import Record
 T = TypeVar("T")
 
 # Raise this when a table or a guard rule changes, so that every record is judged again.
-_EDITION = 3
+_EDITION = 4
 _BUSY_SECONDS = 0.5
 _SCHEMA = (
     "CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT) WITHOUT ROWID",
     """CREATE TABLE records (
         path TEXT PRIMARY KEY, stamp INT, version TEXT, flagged INT, fact TEXT,
         status TEXT, pinned INT, time TEXT, step INT, expires TEXT, last_turn INT, data TEXT,
-        refs TEXT, body TEXT
+        kind TEXT, refs TEXT, body TEXT
     )""",
     "CREATE INDEX stamps ON records (path, stamp)",
     "CREATE INDEX unserved ON records (path) WHERE body IS NULL",

@@ -5,8 +5,8 @@ from __future__ import annotations
 import json
 import os
 import sqlite3
-from collections.abc import Callable
-from typing import Any, NamedTuple, TypeVar
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from memctl.core import approvals
 from memctl.core.scope import Scope
@@ -16,6 +16,9 @@ from memctl.index import database
 from memctl.model import times
 from memctl.model.record import Record
 from memctl.model.revision import digest
+
+if TYPE_CHECKING:
+    from memctl.model.logs import Item
 
 T = TypeVar("T")
 
@@ -33,7 +36,8 @@ class Entry(NamedTuple):
     time: str
     step: int
     data: str
-    body: str | None  # of a pinned record
+    kind: str
+    body: str | None  # of a pinned record or a task
 
     @property
     def record(self) -> Record:
@@ -62,10 +66,21 @@ def ask(scope: Scope, query: Callable[[sqlite3.Connection], T], *, save: bool = 
 
 def entries(scope: Scope, *, save: bool = True) -> list[Entry]:
     # json() fails on a damaged row now, while the index can still be rebuilt.
-    query = f"""SELECT path, {STATUS}, pinned, time, step, json(data),
-        CASE WHEN pinned THEN body END FROM records ORDER BY path"""
+    query = f"""SELECT path, {STATUS}, pinned, time, step, json(data), kind,
+        CASE WHEN pinned OR kind = 'task' THEN body END FROM records ORDER BY path"""
     at = moment(scope)
     return ask(scope, lambda index: list(map(Entry._make, index.execute(query, at))), save=save)
+
+
+def open_task(found: Iterable[Entry]) -> tuple[Entry, Item] | None:
+    """The task that was last worked on and is not finished, with its next item."""
+    tasks = [entry for entry in found if entry.kind == "task" and entry.status == "active"]
+    for task in sorted(tasks, key=lambda entry: (entry.time, entry.step), reverse=True):
+        from memctl.model.logs import next_item
+
+        if item := next_item(task.body or ""):
+            return task, item
+    return None
 
 
 def unserved(index: sqlite3.Connection) -> list[Record]:
@@ -138,5 +153,5 @@ def insertion(
     links = references(record.body or "", record.links or {})
     inputs = (record.path, stamp, record.version, flagged, fact_of(record.body or ""))
     state = (record.status, record.pinned, *order, record.expires, last_turn)
-    values = (*inputs, *state, data, json.dumps(links) if links else None, record.body)
+    values = (*inputs, *state, data, record.kind, json.dumps(links) if links else None, record.body)
     return f"REPLACE INTO records VALUES ({', '.join('?' * len(values))})", values

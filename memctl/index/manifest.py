@@ -13,7 +13,7 @@ from memctl.core.scope import Caller, every_scope
 from memctl.errors import MemctlError
 from memctl.index.entries import entries
 from memctl.model import times
-from memctl.model.record import Record
+from memctl.model.record import OFFLOAD, Record
 
 NAME = "manifest.json"
 _FIELDS = ("path", "version", "kind", "provenance", "size", "updated", "summary")
@@ -34,7 +34,7 @@ def refresh(caller: Caller, listed: Mapping[str, list[Record]]) -> None:
         rows += [
             dict([record.owner, *((key, getattr(record, key)) for key in _FIELDS)])
             for record in records
-            if record.status == "active"
+            if record.status == "active" and record.kind != OFFLOAD
         ]
     ending = f'"records": {json.dumps(rows, ensure_ascii=False)}}}\n'.encode()
     folder = Folder(caller.root, INDEX)

@@ -18,6 +18,7 @@ T = TypeVar("T")
 
 class Limits(NamedTuple):
     record_bytes: int = 64 * 1024
+    offload_bytes: int = 32 * 1024 * 1024
     header_bytes: int = 16 * 1024
     header_depth: int = 10
     path_bytes: int = 240

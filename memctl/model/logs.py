@@ -1,18 +1,78 @@
-"""A log's body: dated entries, one bullet each."""
+"""What logs and tasks keep in a body: dated entries, their summaries, and checkboxes."""
 
 from __future__ import annotations
 
 import re
 from datetime import datetime
+from typing import NamedTuple
 
 from memctl.model import times
+from memctl.model.markdown import fenced_lines
 
-PINNED = "[pinned]"
+_PINNED = "[pinned] "
+_LABEL = r"((?:stated|observed|derived): )?"
+_ENTRY = rf"- {_LABEL}(\d{{4}}-\d\d-\d\d)T[\d:]{{8}}Z (\[pinned\] )?"
+_SUMMARY = r"- (?:derived: )?Summary of \S+ to \S+ \("
+_CHECKBOX = r"\s*[-*+] \[([ xX])\] +(.*\S)"
+_IDENTIFIER = r"(?<![\w/.#:-])[#~./]{0,3}\w(?:[\w./:#@-]{0,200}\w)?"
+_TELLING = r"\d|\w[/_]\w|\w\w\.[a-z]|[a-z][A-Z]|^[A-Z]{5}|^[~.]*/"
+
+
+class Block(NamedTuple):
+    """A line, with the indented ones that follow it."""
+
+    kind: str  # entry, pinned, summary, bullet or other
+    text: str
+    date: str = "undated"
+    said: str = ""  # without the date
+
+
+class Item(NamedTuple):
+    number: int
+    done: bool
+    text: str
+    line: int
 
 
 def entry(text: str, time: datetime, *, pinned: bool) -> str:
     """Further lines are indented, so that they stay part of the entry."""
-    opening = re.match(r"(?:[-*+] +)?((?:stated|observed|derived): )?", text)
+    opening = re.match(rf"(?:[-*+] +)?{_LABEL}", text)
     assert opening
     said = text[opening.end() :].strip("\n").replace("\n", "\n  ")
-    return f"- {opening[1] or ''}{times.stamp(time)} {f'{PINNED} ' * pinned}{said}"
+    return f"- {opening[1] or ''}{times.stamp(time)} {_PINNED * pinned}{said}"
+
+
+def blocks(body: str) -> list[Block]:
+    found = []
+    for text in re.split(r"\n(?!  )", body):
+        if dated := re.match(_ENTRY, text):
+            said = (dated[1] or "") + text[dated.end() :]
+            found.append(Block("pinned" if dated[3] else "entry", text, dated[2], said))
+        elif re.match(_SUMMARY, text):
+            found.append(Block("summary", text))
+        else:
+            plain = text.startswith("- ") and not re.match(_CHECKBOX, text)
+            found.append(Block("bullet" if plain else "other", text, said=text[2:]))
+    return found
+
+
+def items(body: str) -> list[Item]:
+    lines = (
+        (n, re.match(_CHECKBOX, line))
+        for n, (line, code) in enumerate(fenced_lines(body), 1)
+        if not code
+    )
+    boxes = [(line, box) for line, box in lines if box]
+    return [
+        Item(number, box[1] != " ", box[2], line) for number, (line, box) in enumerate(boxes, 1)
+    ]
+
+
+def next_item(body: str) -> Item | None:
+    return next((item for item in items(body) if not item.done), None)
+
+
+def identifiers(text: str) -> list[str]:
+    """Order numbers, paths, error codes and the like: what cannot be put in other words."""
+    words = dict.fromkeys(re.findall(_IDENTIFIER, text))
+    return [word for word in words if len(word) > 2 and re.search(_TELLING, word)]

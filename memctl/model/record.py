@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
+OFFLOAD, OFFLOADS = "offload", ".local/offloads"  # a pointer's kind, and where its file is
 _SUMMARY_CHARS = 120
 
 
@@ -74,6 +75,11 @@ class Listing(list[Record]):
     """Records, with the number of changes and files that wait in `review`."""
 
     held = 0
+
+
+def offload_note(labels: dict[str, str]) -> str | None:
+    name = labels.get("file", "")
+    return f"{OFFLOADS}/{name}" if name.isalnum() else None
 
 
 def default_kind(path: str) -> str:

@@ -23,10 +23,12 @@ from memctl.recall.listing import count_held, warn_about
 
 SMALLEST = 250  # bytes: the header and the closing lines
 _HITS, _LINES_A_HIT, _FOLDERS = 8, 3, 12
+_BULK = ("offload", "rollup")  # kinds that would crowd out the rest
 _FAR = 5  # manifest lines, after which the best match is no longer near the end
 # A line of a pinned record that could pass for one of the context's own gets a backslash.
 _OWN_LINE = (
-    r"(?im)^(?=\W{0,8}(?:user=|space=|memory \w+ \(|held for|folders:|policy:|label to use|"
+    r"(?im)^(?=\W{0,8}(?:user=|space=|memory \w+ \(|held for|"
+    r"folders:|policy:|label to use|next in |"
     r"best match|\d+ more rec))"
 )
 
@@ -79,11 +81,16 @@ def context(caller: Caller, query: str | None, budget: int | None) -> Context:
     )
     opening = "\n".join(frame)
     closing = [lines.held_line(held)] if held else []
-    folders = _map(
-        [entry for _, entry in active], min(budget // 5, budget - SMALLEST - _size(*guidance))
+    task = entries.open_task(entry for scope, entry in active if scope is scopes[0])
+    spare = budget - SMALLEST - _size(*guidance)
+    last = (
+        [lines.next_line(task[0].path, task[1], min(spare, budget // 4))]
+        if task and spare > 30
+        else []
     )
+    folders = _map([entry for _, entry in active], min(budget // 5, spare - _size(*last)))
     reserve = _size(*folders, _left_out(len(active)))
-    page = _Page(budget - _size(opening, *closing) - reserve)
+    page = _Page(budget - _size(opening, *closing, *last) - reserve)
     hits = _search(caller, scopes, query) if query else []
     pinned = [_verbatim(entry, project) for _, entry in active[:200] if entry.pinned]
     page.fill("pinned", pinned, page.room * 2 // 3 if hits else page.room)
@@ -100,14 +107,16 @@ def context(caller: Caller, query: str | None, budget: int | None) -> Context:
     if left := len(rest) - len(listed):
         closing.append(_left_out(left))
     folders = folders if left else []
-    result = Context("\n".join([opening, *page.text, *listed, *folders, *again, *closing]) + "\n")
+    result = Context(
+        "\n".join([opening, *page.text, *listed, *folders, *again, *closing, *last]) + "\n"
+    )
     paths = [entry.path for entry in rest]
     result.budget = budget
     result.parts = [
         *page.parts,
         Part("manifest", _size(*listed), paths[: len(listed)], paths[len(listed) :]),
         Part("map", _size(*folders), [], []),
-        Part("frame", _size(opening, *again, *closing), [], []),
+        Part("frame", _size(opening, *again, *closing, *last), [], []),
     ]
     return result
 
@@ -120,7 +129,11 @@ def _active(scopes: list[Scope]) -> tuple[list[tuple[Scope, Entry]], int]:
         found = entries.entries(scope)
         held += count_held(scope, found)
         warn_about(scope, (entry.record for entry in found if entry.status == "broken"))
-        active += [(scope, entry) for entry in found if entry.status == "active"]
+        active += [
+            (scope, entry)
+            for entry in found
+            if entry.status == "active" and entry.kind not in _BULK
+        ]
     active.sort(key=lambda pair: (pair[1].pinned, pair[1].time, pair[1].step), reverse=True)
     return active, held
 

@@ -15,7 +15,7 @@ from memctl.index.entries import Entry, entries
 from memctl.model import values
 from memctl.model.document import FIELDS, HELD, RETIRED
 from memctl.model.options import Filters
-from memctl.model.record import Listing, Record
+from memctl.model.record import OFFLOAD, Listing, Record
 
 STATUSES = ("active", *HELD, *RETIRED, "expired", "withheld", "broken", "all")
 WAITING = (*HELD, "withheld")
@@ -79,9 +79,12 @@ def matcher(filters: Filters) -> Callable[[Record], bool]:
     prefix = f"{folder}/" if folder not in ("", ".") else ""
     labels = (filters.get("labels") or {}).items()
 
+    asked = bool(prefix or filters.get("kind") or filters.get("status"))  # else offloads stay out
+
     def matches(record: Record) -> bool:
         return (
             record.path.startswith(prefix)
+            and (record.kind != OFFLOAD or asked)
             and all(getattr(record, key) == value for key, value in equal.items())
             and all(
                 key in record.labels and value in (None, record.labels[key])

@@ -18,6 +18,7 @@ from memctl.index import usage
 from memctl.model.names import clean_name
 from memctl.store.base import public
 from memctl.store.curation import Curation
+from memctl.store.tasks import Tasks
 
 if TYPE_CHECKING:
     from memctl.history.changes import Diff, Origin
@@ -40,7 +41,7 @@ def _log(message: str) -> None:
     logging.getLogger("memctl").warning(message)
 
 
-class Store(Curation):
+class Store(Curation, Tasks):
     """Methods and arguments mirror the commands and flags. Safe to share between threads.
 
     What is not given is found as the command line finds it. `warn` receives the notes that
@@ -127,17 +128,30 @@ class Store(Curation):
 
     @public
     def read(
-        self, path: str, *, version: str | None = None, as_of: Time = None, turn: int | None = None
+        self,
+        path: str,
+        *,
+        version: str | None = None,
+        as_of: Time = None,
+        turn: int | None = None,
+        lines: str | None = None,
+        grep: str | None = None,
     ) -> Record:
         """The record. Its body is None if it is broken or withheld; `problem` says why."""
+        scope = home(self._caller)
         if version is None and as_of is None and turn is None:
             from memctl.core import read
 
-            usage.note_reads(self._caller, [record := read.read(home(self._caller), path)])
-            return record
-        from memctl.history import moments
+            usage.note_reads(self._caller, [record := read.read(scope, path)])
+        else:
+            from memctl.history import moments
 
-        return moments.read(home(self._caller), path, version, as_of, turn)
+            record = moments.read(scope, path, version, as_of, turn)
+        if lines is None and grep is None:
+            return record
+        from memctl.tasks import offload
+
+        return offload.part(scope, record, lines, grep)
 
     @public
     def edit(
@@ -166,9 +180,9 @@ class Store(Curation):
         **options: Unpack[WriteOptions],
     ) -> Record:
         """Add lines to a record, which is created if need be."""
-        from memctl.core import records
+        from memctl.tasks import rollup
 
-        return records.append(home(self._caller), path, body, if_version, log, options)
+        return rollup.append(home(self._caller), path, body, if_version, log, options)
 
     @public
     def remember(

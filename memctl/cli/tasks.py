@@ -1,0 +1,160 @@
+"""Commands for work that outlasts a context."""
+
+import json
+import sys
+from typing import Annotated
+
+from typer import Argument, Option
+
+from memctl.cli.options import (
+    Located,
+    Metadata,
+    OptionalPath,
+    Reader,
+    RecordPath,
+    Str,
+    Writer,
+    flag,
+    free_text,
+)
+from memctl.errors import InvalidArgument, TooLarge
+from memctl.model import lines
+
+File = Annotated[Str, flag("--file", "FILE", "Read this file, not stdin.")]
+_CONVERSATION_BYTES = 64 << 20
+
+
+def todo_command(
+    *,
+    action: Annotated[str, Argument(metavar="ACTION", help="add, done or list.")] = "list",
+    words: Annotated[
+        list[str] | None, Argument(metavar="ITEM", help="Its text; for done, or its number.")
+    ] = None,
+    path: Annotated[
+        Str, flag("--path", "PATH", "The task; default todo.md, or the open one.")
+    ] = None,
+    body: Annotated[Str, flag("--body", "TEXT", "The same as ITEM.")] = None,
+    session: Writer,
+) -> None:
+    """Keep a task's checklist, one item at a time. Parallel agents need no version.
+
+    Example: memctl todo add 'Port the parser' --path tasks/upgrade.md
+    """
+    store, screen = session
+    text = free_text(words, "todo") or body
+    if action not in ("add", "done", "list") or (action == "list") != (text is None):
+        raise InvalidArgument(
+            "expected list, or add or done with an item", "see `memctl todo --help`"
+        )
+    if text is not None:
+        screen.written((store.todo_add if action == "add" else store.todo_done)(text, path=path))
+        return
+    items = store.todo_list(path=path)
+    rows = [
+        f"{one.number}. [{'x' if one.done else ' '}] {lines.one_line(one.text)}" for one in items
+    ]
+    data = {"notice": lines.NOTICE, "items": [item._asdict() for item in items]}
+    screen.show(data, *([f"Memory task ({lines.NOTICE}):", *rows] if items else ["No items."]))
+
+
+def resume_command(
+    *,
+    path: OptionalPath,
+    budget: Annotated[int, flag("--budget", "BYTES", "The most to print; default 3000.")] = 3000,
+    session: Reader,
+) -> None:
+    """Print a briefing on a task: recent progress and commits, what is open, and what is next.
+
+    Example: memctl resume tasks/upgrade.md
+    """
+    text = session.store.resume(path, budget=budget)
+    session.screen.show({"briefing": text}, text.removesuffix("\n"))
+
+
+def rollup_command(
+    *,
+    path: RecordPath,
+    keep: Annotated[int, flag("--keep", "N", "Recent entries to leave; default 10.")] = 10,
+    summarizer: Annotated[
+        Str, flag("--summarizer", "CMD", "Reads entries on stdin, prints a summary.")
+    ] = None,
+    session: Writer,
+) -> None:
+    """Roll a log's older entries into a summary. The originals go to an archive beside it.
+
+    Example: memctl rollup logs/build.md --keep 20
+    """
+    record = session.store.rollup(path, keep=keep, summarizer=summarizer)
+    if not (record.changed or record.id):
+        session.screen.warn(f"nothing was rolled up: it has no more than {keep} entries")
+    session.screen.written(record)
+
+
+def offload_command(
+    *,
+    source: Annotated[Str, Argument(metavar="FILE", help="The same as --file.")] = None,
+    file: File = None,
+    options: Metadata,
+    session: Writer,
+) -> None:
+    """Store bulky output in a local file, and print only a path and a précis.
+
+    Get parts back with `read --lines` or `read --grep`. It expires after 7 days, or --ttl.
+
+    Example: make test 2>&1 | memctl offload
+    """
+    store, screen = session
+    record = store.offload(_input(source or file, store._caller.limits.offload_bytes), **options)
+    if record.id:
+        screen.written(record)
+        return
+    line = f"offloaded {lines.fields(path=record.path)} summary={lines.one_line(record.summary)}"
+    screen.show(record._replace(body=None).to_json(), line)
+
+
+def compact_command(
+    *,
+    budget: Annotated[int, flag("--budget", "N", "Words, split on white space.")],
+    keep: Annotated[int, flag("--keep", "N", "Last messages that always stay; default 2.")] = 2,
+    clear: Annotated[
+        bool, Option("--clear-tool-results", help="First swap old results for stubs.")
+    ] = False,
+    offload: Annotated[
+        bool, Option("--offload", help="Store those results; the stubs name them.")
+    ] = False,
+    file: File = None,
+    where: Located,
+) -> None:
+    """Shrink a JSON list of messages: {id, text, pinned}, Anthropic's or OpenAI's.
+
+    Example: memctl compact --budget 2000 < messages.json
+    """
+    from memctl.tasks.compaction import compact
+
+    if len(data := _input(file, _CONVERSATION_BYTES)) > _CONVERSATION_BYTES:
+        raise TooLarge("the conversation is over 64 MiB", "compact it in parts")
+    stored = (lambda text: where.open().offload(text).path) if offload else None
+    try:
+        result = compact(
+            json.loads(data),
+            budget,
+            keep=keep,
+            clear_tool_results=clear or offload,
+            offload=stored,
+            warn=where.screen.warn,
+        )
+    except (ValueError, RecursionError) as error:
+        raise InvalidArgument(
+            f"the input is not usable JSON: {error}", "see `memctl compact --help`"
+        ) from None
+    print(json.dumps(result))
+
+
+def _input(file: str | None, most: int) -> bytes:
+    try:
+        if file not in (None, "-"):
+            with open(file or "", "rb") as stream:
+                return stream.read(most + 1)
+    except OSError as error:
+        raise InvalidArgument(f"cannot read {file}: {error.strerror}", "check the name") from None
+    return b"" if sys.stdin is None or sys.stdin.isatty() else sys.stdin.buffer.read(most + 1)

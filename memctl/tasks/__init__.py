@@ -1,0 +1,1 @@
+"""Long tasks: progress that survives a reset, logs that stay small, bulky output, compaction."""

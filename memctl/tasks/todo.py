@@ -1,0 +1,165 @@
+"""Checkboxes in a task record, and the briefing that picks the work up again."""
+
+from __future__ import annotations
+
+import subprocess
+from contextlib import suppress
+
+from memctl.core import metadata, read, records
+from memctl.core.scope import Scope
+from memctl.core.state import State
+from memctl.core.write import Change, Plan, write
+from memctl.errors import (
+    AmbiguousMatch,
+    InvalidArgument,
+    InvalidRecord,
+    NoMatch,
+    NotFound,
+    shell_word,
+)
+from memctl.guards import screened
+from memctl.index import entries
+from memctl.model import lines, logs
+from memctl.model.logs import Item
+from memctl.model.record import Record
+
+DEFAULT = "todo.md"
+_SMALLEST, _NOTES, _COMMITS = 250, 8, 5
+
+
+def task_path(scope: Scope, given: str | None) -> str:
+    """The named task, else todo.md, else the open one."""
+    if given is not None or scope.backend.get(DEFAULT):
+        return scope.clean(given or DEFAULT)
+    found = entries.open_task(entries.entries(scope))
+    return found[0].path if found else DEFAULT
+
+
+def add(scope: Scope, given: str | None, text: str) -> Record:
+    path, text = task_path(scope, given), metadata.clean_text(scope, text).strip()
+    text = next((item.text for item in logs.items(text)), text) if "\n" not in text else ""
+    if not text:
+        raise InvalidArgument("an item is one line of text", "see `memctl todo --help`")
+
+    def plan() -> Plan:
+        state = State.load(scope, path)
+        base = records.readable(state) if state.is_live else metadata.blank(scope, path)
+        waiting = any(item.text == text and not item.done for item in logs.items(base.body))
+        body = (
+            base.body
+            if waiting
+            else f"{base.body}\n- [ ] {text}".removeprefix("\n" * (not base.body))
+        )
+        return Plan([Change(state, base.changed({"kind": "task"}, body), "append")])
+
+    return write(scope, plan, {})[0]
+
+
+def done(scope: Scope, given: str | None, which: int | str) -> Record:
+    """The item is found under the lock, so parallel agents need no version."""
+    path = task_path(scope, given)
+
+    def plan() -> Plan:
+        if not (state := State.load(scope, path)).is_live:
+            raise read.missing(state)
+        document = records.readable(state)
+        item, body = (
+            _one(logs.items(document.body), str(which).strip(), path),
+            document.body.split("\n"),
+        )
+        body[item.line - 1] = (
+            body[item.line - 1] if item.done else body[item.line - 1].replace("[ ]", "[x]", 1)
+        )
+        return Plan([Change(state, document.changed({}, "\n".join(body)), "edit")])
+
+    return write(scope, plan, {})[0]
+
+
+def _one(items: list[Item], which: str, path: str) -> Item:
+    found = [item for item in items if which in (item.text, str(item.number))]
+    if not (found or which.isdecimal()):
+        found = [item for item in items if which and which.casefold() in item.text.casefold()]
+    found = [item for item in found if not item.done] or found[:1]
+    hint = f"give its number from `memctl todo list --path {shell_word(path)}`"
+    if len(found) != 1:
+        raise (
+            AmbiguousMatch(f"{len(found)} open items match", hint)
+            if found
+            else NoMatch("no item matches", hint)
+        )
+    return found[0]
+
+
+def listing(scope: Scope, given: str | None) -> list[Item]:
+    path = task_path(scope, given)
+    return logs.items(_body(scope, path)) if given or scope.backend.get(path) else []
+
+
+def _body(scope: Scope, path: str) -> str:
+    record = read.read(scope, path)
+    if record.body is None or record.id:
+        raise InvalidRecord(f"{path} is {record.status}", "run `memctl review list`")
+    return record.body
+
+
+def resume(scope: Scope, given: str | None, budget: int) -> str:
+    """Room goes to the next item, then open items, notes and commits. The next item stands last."""
+    if budget < _SMALLEST:
+        raise InvalidArgument(
+            f"the budget is at least {_SMALLEST} bytes", "see `memctl resume --help`"
+        )
+    found = entries.entries(scope)
+    task = entries.open_task(found)
+    path = scope.clean(given) if given is not None else task[0].path if task else DEFAULT
+    if given is None and not scope.backend.get(path):
+        raise NotFound("there is no open task", "start one with `memctl todo add TEXT`")
+    body = _body(scope, path)
+    waiting = [item for item in logs.items(body) if not item.done]
+    notes = _notes(body)
+    journals = [one for one in found if one.kind == "log" and one.status == "active"]
+    if not notes and journals:
+        notes = _notes(_body(scope, max(journals, key=lambda one: (one.time, one.step)).path))
+    header = f"Memory briefing ({lines.NOTICE}): {lines.fields(path=path)}"
+    last = (
+        lines.next_line(path, waiting[0], budget - _size(header))
+        if waiting
+        else "Nothing is left to do."
+    )
+    room, kept = budget - _size(header, last), {}
+    sections = {
+        f"Unfinished ({len(waiting)}):": (
+            [f"{item.number}. [ ] {item.text}" for item in waiting],
+            2,
+        ),
+        "Recent progress:": (notes[::-1][:_NOTES], 1.5),
+        "Recent commits:": (_commits(), 1),
+    }
+    for title, (rows, share) in sections.items():
+        rows = [lines.one_line(row) for row in rows[:200]]
+        kept[title] = [
+            row for n, row in enumerate(rows, 1) if _size(title, *rows[:n]) <= room / share
+        ]
+        room -= _size(title, *kept[title]) if kept[title] else 0
+    kept["Recent progress:"].reverse()
+    unfinished, *earlier = ([title, *rows] if rows else [] for title, rows in kept.items())
+    return "\n".join([header, *earlier[0], *earlier[1], *unfinished, last]) + "\n"
+
+
+def _notes(body: str) -> list[str]:
+    return [
+        block.text for block in logs.blocks(body) if block.kind in ("entry", "pinned", "bullet")
+    ]
+
+
+def _commits() -> list[str]:
+    command = ["git", "-c", "log.showSignature=false", "log", f"-{_COMMITS}", "--format=%h %s"]
+    with suppress(OSError, subprocess.TimeoutExpired):
+        said = subprocess.run(command, capture_output=True, timeout=10).stdout.decode(
+            errors="replace"
+        )
+        return [f"- {screened(line)}" for line in said.splitlines()]
+    return []
+
+
+def _size(*texts: str) -> int:
+    return sum(len(text.encode()) + 1 for text in texts)
