@@ -101,16 +101,24 @@ def long_log(root: Path, count: int) -> str:
     """In this process, since start-up would hide any growth."""
     from memctl import Store
 
-    store, seconds, added = Store(root), [], 0
-    for number in range(count):
+    store, fresh, added = Store(root), Store(root.with_name("fresh")), 0
+
+    def append(to: Store, number: int) -> tuple[float, int]:
         text = f"Order ORD-{number:06} shipped: {note(random.Random(number))[2:50]}"
         start = time.perf_counter()
-        store.append("log", text, log=True)
-        seconds.append(time.perf_counter() - start)
-        added += len(text)
+        to.append("log", text, log=True)
+        return time.perf_counter() - start, len(text)
+
+    late, early = [], []
+    for number in range(count):
+        seconds, size = append(store, number)
+        added += size
+        if number >= count * 0.9:  # beside the first tenth of another log, under the same load
+            late.append(seconds)
+            early.append(append(fresh, number)[0])
         if number + 1 == count // 2:
             half = history_bytes(root)
-    slower = statistics.mean(seconds[-count // 10 :]) / statistics.mean(seconds[: count // 10])
+    slower = statistics.mean(late) / statistics.mean(early)
     found = any(
         "ORD-000002" in m.text for hit in store.search("ORD-000002") for m in hit.matches or ()
     )

@@ -89,6 +89,9 @@ def test_a_draft_is_never_silent_and_never_shown(store, team):
         out = memctl(*command.split(), "--agent", "bob", stdin=prompt).out
         assert "anzibar" not in out and ("Held for review" in out) == (command != "hook prompt")
     assert "drafts=1" in memctl("space", "list").out and "1 held change" in memctl("doctor").out
+    assert (
+        "Held for review" in store.context() and store.review_approve(store.review()[0].id).changed
+    )
 
 
 def test_five_rewordings_end_as_one_record_with_the_others_traceable(team):

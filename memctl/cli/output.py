@@ -49,6 +49,8 @@ class Screen:
                 f"not in memory yet: {record.problem}. "
                 f"A person decides with `memctl review show {record.id}`"
             )
+        if verb == "moved" and record.owner[0] == "space" and "--space" not in self._carried:
+            self.warn(f"it is now in the space {record.owner[1]}")
         if record.personal and "--personal" not in self._carried:
             self.warn("this went to your personal store, which every project recalls")
         self.show(record._replace(body=None).to_json(), lines.written_line(record, verb))
@@ -101,5 +103,5 @@ class Screen:
         """One line with no secret in it, whose commands address the caller's scope."""
         from memctl.guards.secrets import redact
 
-        command = r"`memctl (?!init|hook)(?![^`]*--help)[^`]*(?=`)"
+        command = r"`memctl (?!init|hook|space)(?![^`]*--help)[^`]*(?=`)"
         return lines.one_line(redact(re.sub(command, lambda m: m[0] + self._carried, text[:4000])))

@@ -44,6 +44,10 @@ def review_command(
     ):
         message = "review takes list, run or digest; or show, approve or reject with an id"
         raise InvalidArgument(message, "run `memctl review list` for the ids")
+    if reviewer == "" or (timeout is not None and not timeout > 0):
+        raise InvalidArgument(
+            "--reviewer is empty, or --timeout is not above zero", "see `memctl review --help`"
+        )
     if action == "run":
         result = store.review_run(reviewer=reviewer, timeout=timeout, transcript=transcript)
         screen.show(result._asdict(), str(result))
@@ -129,7 +133,9 @@ def _walk(session: Session, held: list[Record]) -> None:
         _show(session, id)
         asked.add(id)
         try:
-            answer: str = typer.prompt(f"{choices}, (s)kip or (q)uit", "s").lower()[:1]
+            answer = ""
+            while f"({answer})" not in f"{choices}(s)(q)":
+                answer = typer.prompt(f"{choices}, (s)kip or (q)uit", "s").lower()[:1]
         except typer.Abort:
             answer = "q"
         asked.update(["quit"] if answer == "q" else [])
@@ -138,7 +144,11 @@ def _walk(session: Session, held: list[Record]) -> None:
     def person(docket: Docket) -> list[Decision]:
         decisions = []
         for draft in docket.drafts:
-            like = docket.records[draft.related[0]] if draft.related and not draft.others else None
+            like = (
+                docket.records[draft.related[0]]
+                if draft.related and not draft.others and draft.old_body is None
+                else None
+            )
             merging = (
                 f", (m)erge into {lines.word(like.path)} [{lines.one_line(like.summary)}]"
                 if like

@@ -115,6 +115,7 @@ def hook_command(
     *,
     event: Annotated[str, Argument(metavar="EVENT", help="session-start, guard, prompt or stop.")],
     harness: Annotated[str, flag("--harness", "NAME", "The agent tool; default bob.")] = "bob",
+    digest: Annotated[bool, Option("--digest", help="With stop: ask once what to keep.")] = False,
     where: Located,
 ) -> None:
     """Answer an agent tool's hook, whose JSON comes on stdin. Installed by init.

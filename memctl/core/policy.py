@@ -42,6 +42,7 @@ def enforced(scope: Scope, path: str, document: Document, op: str) -> Document:
     if rule.scopes and here not in rule.scopes:
         raise PolicyDenied(said, f"{_WHERE[rule.scopes[0]]}; see `memctl space list`")
     if rule.ttl and not _is_within(document.meta.get("ttl"), rule.ttl):
+        scope.caller.warn(f"{path} lasts {rule.ttl}, as {said}")
         return document.changed({"ttl": rule.ttl})
     return document
 

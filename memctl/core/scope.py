@@ -11,7 +11,14 @@ from typing import NamedTuple
 from memctl.backend import Backend, layout
 from memctl.backend.disk import Folder
 from memctl.backend.files import FileBackend
-from memctl.errors import CrossScope, InvalidConfig, InvalidRecord, InvalidUser, MemctlError
+from memctl.errors import (
+    CrossScope,
+    InvalidConfig,
+    InvalidRecord,
+    InvalidUser,
+    MemctlError,
+    shell_word,
+)
 from memctl.model import names
 from memctl.model.config import SCOPE_FILE, Config, Limits, ScopeSettings, parse_scope_settings
 
@@ -65,14 +72,22 @@ class Scope:
 
     def require(self, access: str) -> None:
         user, agent = self.caller.user, self.caller.agent
+        name = shell_word(self.name.partition("/")[2])
         if self.access not in (access, "write"):
-            hint = "ask one of its writers for `memctl space grant`, or leave out --space"
+            hint = f"ask a writer for `memctl space grant {name} {shell_word(user)} --{access}`"
             raise CrossScope(f"user {user} may not {access} {self.name}", hint)
         if access == "write" and agent and self.name.startswith("shared/"):
             own = bound(self.caller)
             if own.name != self.name if own else self.settings.grants is not None:
-                hint = "ask the user for `memctl space bind`, or leave out --space"
+                hint = f"ask the user for `memctl space bind {name} {shell_word(agent)}`"
                 raise CrossScope(f"agent {agent} is not bound to {self.name}", hint)
+
+    @property
+    def is_writable(self) -> bool:
+        with suppress(CrossScope):
+            self.require("write")
+            return True
+        return False
 
     def clean(self, path: str) -> str:
         return names.clean_path(path, self.limits)
@@ -112,6 +127,17 @@ def spaces_of(caller: Caller) -> list[Scope]:
         with suppress(MemctlError, OSError):  # not known to be theirs; `doctor --space` explains
             found += [scope] if scope.access else []
     return found
+
+
+def overseen(caller: Caller, scopes: list[Scope]) -> list[Scope]:
+    """`scopes`, and the other spaces whose drafts wait for this person."""
+    others = [] if caller.space or caller.agent else spaces_of(caller)
+    keys = {scope.key for scope in scopes}
+    return scopes + [
+        s
+        for s in others
+        if s.key not in keys and (s.settings.grants or {}).get(caller.user) == "write"
+    ]
 
 
 def bound(caller: Caller) -> Scope | None:

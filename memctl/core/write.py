@@ -68,7 +68,11 @@ class Plan(NamedTuple):
 
 def write(scope: Scope, plan: Callable[[], Plan], options: Audit) -> list[Record]:
     """Run `plan` under the scope's lock, guard its changes, and commit or hold them."""
-    return transact(scope, lambda: _prepare(scope, plan(), options))
+    is_new = scope.caller.space and not (scope.backend.clock().step or scope.settings.grants)
+    written = transact(scope, lambda: _prepare(scope, plan(), options))
+    if is_new:
+        scope.caller.warn(f"{scope.name} is new and open to every user; see `memctl space --help`")
+    return written
 
 
 def transact(scope: Scope, prepare: Callable[[], tuple[Commit | None, T]]) -> T:

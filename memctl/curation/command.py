@@ -28,7 +28,11 @@ class Command(NamedTuple):
     seconds: float = _SECONDS
 
     def run(self, text: str) -> str:
-        with tempfile.TemporaryFile() as given, tempfile.TemporaryFile() as answer:
+        with (
+            tempfile.TemporaryFile() as given,
+            tempfile.TemporaryFile() as answer,
+            tempfile.TemporaryFile() as complaints,
+        ):
             given.write(text.encode(errors="replace"))
             given.seek(0)
             env = os.environ | {BUSY: "1"}
@@ -37,7 +41,7 @@ class Command(NamedTuple):
                 shell=True,
                 stdin=given,
                 stdout=answer,
-                stderr=subprocess.DEVNULL,
+                stderr=complaints,
                 env=env,
                 start_new_session=True,
             ) as process:
@@ -53,8 +57,14 @@ class Command(NamedTuple):
                             process.pid, signal.SIGKILL
                         )
             answer.seek(0)
-            if process.returncode or len(data := answer.read(_ANSWER_BYTES + 1)) > _ANSWER_BYTES:
-                raise ReviewerFailed(f"the command exited {process.returncode}, or said too much")
+            if process.returncode:
+                complaints.seek(max(complaints.seek(0, os.SEEK_END) - 4000, 0))
+                said = redact(complaints.read().decode(errors="replace")).strip()[-200:]
+                raise ReviewerFailed(
+                    f"the command exited {process.returncode}: {said or 'no message'}"
+                )
+            if len(data := answer.read(_ANSWER_BYTES + 1)) > _ANSWER_BYTES:
+                raise ReviewerFailed("the command's answer is over 4 MiB")
         return data.decode(errors="replace")
 
     def ask(

@@ -141,10 +141,12 @@ def clashes(index: sqlite3.Connection, record: Record, moment: dict[str, Any]) -
 
 def _clash(verdict: str, *sides: tuple[Record, str]) -> Finding:
     """The newer statement is proposed to stay."""
-    (older, line), (newer, _) = sorted(sides, key=lambda side: (side[0].updated, side != sides[1]))
+    (older, line), (newer, said) = sorted(
+        sides, key=lambda side: (side[0].updated, side != sides[1])
+    )
     kind = likeness.DUPLICATE if verdict == likeness.SAME else verdict
     verb = "may contradict" if kind == likeness.CONTRADICTION else "nearly repeats"
-    reason = f"it {verb} the newer {newer.path}"
+    reason = f"it {verb} the newer {newer.path}: {said.strip()[:200]}"
 
     def change(document: Document) -> Document:
         rest = [one for one in document.body.split("\n") if one != line]

@@ -31,14 +31,16 @@ _DRAFTS, _RELATED = 200, 3
 
 
 class Reviewed(NamedTuple):
-    created: int = 0  # drafts that took effect, as they were or rewritten
+    created: int = 0
     combined: int = 0
     removed: int = 0
     waiting: int = 0
+    changed: int = 0  # drafts that edited, moved, retired or deleted an existing record
 
     def __str__(self) -> str:
         said = f"{self.created} created, {self.combined} combined, {self.removed} removed"
-        return f"{said}, {self.waiting} waiting" if self.waiting else said
+        more = {"changed": self.changed, "waiting": self.waiting}
+        return said + "".join(f", {number} {name}" for name, number in more.items() if number)
 
 
 def run(scope: Scope, reviewer: Reviewer, transcript: str | None = None) -> Reviewed:
@@ -93,7 +95,7 @@ def _docket(scope: Scope, transcript: str | None) -> Docket:
             )
             related = [hit.path for hit in hits if hit.path != first.path][:_RELATED]
             docket.records.update({path: State.load(scope, path).record for path in related})
-            reason = guards.screened(author.reason or proposal.problem)
+            reason = guards.screened(proposal.problem if first.op == "sweep" else author.reason)
             others = [change.path for change in proposal.changes[1:]]
             who = guards.screened(author.agent or author.user)
             docket.drafts.append(
@@ -135,7 +137,10 @@ def _apply(scope: Scope, decision: Decision, docket: Docket) -> Counter[str]:
 
     write(scope, plan, {})
     if decision.action != "merge":
-        return Counter(["removed" if decision.action == "reject" else "created"])
+        is_new = any(one.id in decision.ids and one.old_body is None for one in docket.drafts)
+        return Counter(
+            ["removed" if decision.action == "reject" else "created" if is_new else "changed"]
+        )
     return Counter(created=int(not decision.into), combined=len(decision.ids) - (not decision.into))
 
 

@@ -5,12 +5,13 @@ from __future__ import annotations
 import json
 import sqlite3
 from collections import Counter, defaultdict
+from collections.abc import Iterable
 from contextlib import suppress
 from datetime import timedelta
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from memctl.backend import Commit
-from memctl.core import records
+from memctl.core import proposals, records
 from memctl.core.scope import Scope
 from memctl.core.state import State
 from memctl.core.write import Change, Plan, transact, write
@@ -67,10 +68,14 @@ def sweep(scope: Scope, command: Command | None, if_due: bool, dry_run: bool) ->
     every, examined, found = entries.ask(scope, lambda index: _look(scope, index, seen, raised))
     done = [_raise(scope, finding, dry_run) for finding in found]
     if command and examined and not dry_run:
-        done += _reflect(scope, command, examined[:_REFLECTED])
+        try:
+            done += _reflect(scope, command, examined[:_REFLECTED])
+        except ReviewerFailed as error:
+            scope.caller.warn(f"no reflections, until the next sweep: {error.message}")
+            examined = examined[_REFLECTED:]
     if overdue := [record.path for record in every if _is_overdue(scope, record)]:
         purge.purge(scope, overdue, dry_run, {"reason": "retired for longer than retain_days"})
-        done += [Raised("erased", "retired", path) for path in overdue]
+        done += [Raised("erased", "retired", path, reason="over retain_days") for path in overdue]
     result = Swept(len(examined), list(filter(None, done)))
     result = result if examined or result.findings else result._replace(skipped="nothing new")
     if not dry_run and every:
@@ -123,25 +128,32 @@ def _look(
     found: dict[str, Finding] = {}
     leaving: set[str] = set()
 
-    def keep(candidates: Any, most: int) -> bool:
-        for finding in candidates:
-            involved = {finding.record.path, finding.other and finding.other.path}
-            if (
-                _key(finding) not in raised
-                and not involved & leaving
-                and len(found) - len(leaving) < most
-            ):
-                found.setdefault(_key(finding), finding)
-                leaving.update([finding.record.path] if finding.kind == REPEAT else [])
+    # A second proposal for one record would clash with the first, so it waits for a later sweep.
+    taken = {change.path for one in proposals.load_all(scope) for change in one.changes}
+    deferred: set[str] = set()
+
+    def keep(candidates: Iterable[Finding], most: int) -> bool:
+        for finding in (
+            finding
+            for finding in candidates
+            if not (_key(finding) in raised or _key(finding) in found)
+        ):
+            involved = {finding.record.path, (finding.other or finding.record).path}
+            if finding.record.path in taken and not involved & leaving:
+                deferred.update(involved)
+            elif not involved & leaving and len(found) - len(leaving) < most:
+                found[_key(finding)] = finding
+                (leaving if finding.kind == REPEAT else taken).add(finding.record.path)
         return len(found) - len(leaving) < most
 
     keep((one for group in groups.values() if group[1:] for one in findings.repeats(group)), _MOST)
     keep(findings.by_time(scope, active), len(found) - len(leaving) + _MOST)
-    examined, most = [], len(found) - len(leaving) + _MOST
+    examined: list[Record] = []
+    most = len(found) - len(leaving) + _MOST
     for record in (record for record in active if record.version not in seen):
         if not keep(findings.clashes(index, record, moment), most):
             break
-        examined.append(record)
+        examined += [] if record.path in deferred else [record]
     return every, examined, list(found.values())
 
 
@@ -175,12 +187,8 @@ def _why(finding: Finding) -> str:
 
 def _reflect(scope: Scope, command: Command, fresh: list[Record]) -> list[Raised]:
     shown = {record.path: record for record in fresh if record.kind != "reflection"}
-    try:
-        request = {"records": [record.to_json() for record in shown.values()]}
-        answer = command.ask("reflect", _REFLECT, request, "reflections") if shown else []
-    except ReviewerFailed as error:
-        scope.caller.warn(f"no reflections: {error.message}")
-        return []
+    request = {"records": [record.to_json() for record in shown.values()]}
+    answer = command.ask("reflect", _REFLECT, request, "reflections") if shown else []
     sound = []
     for one in answer:
         evidence = one.get("evidence")
@@ -196,7 +204,7 @@ def _reflect(scope: Scope, command: Command, fresh: list[Record]) -> list[Raised
                 "a reflection was dropped: its evidence is not among the records shown"
             )
     return [
-        Raised("proposed", "reflection", r.path, id=r.id)
+        Raised("proposed", "reflection", r.path, None, r.id, r.problem)
         for r in run.propose(scope, sound, "reflection")
     ]
 

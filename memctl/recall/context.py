@@ -12,7 +12,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from memctl.core.cites import Project
-from memctl.core.scope import Caller, Scope, recalled
+from memctl.core.scope import Caller, Scope, overseen, recalled
 from memctl.errors import InvalidArgument, InvalidConfig
 from memctl.index import entries
 from memctl.index.entries import Entry
@@ -75,6 +75,7 @@ def context(caller: Caller, query: str | None, budget: int | None) -> Context:
         raise InvalidArgument(f"a budget under {SMALLEST} bytes cannot hold the header", hint)
     scopes, project = recalled(caller), Project(caller)
     active, held = _active(scopes)
+    held += sum(count_held(scope, ()) for scope in overseen(caller, scopes)[len(scopes) :])
     guidance = _guidance(scopes, min(budget // 4, budget - SMALLEST))
     frame = (
         [lines.INDEX_HEADER] * bool(active or guidance) + guidance + [lines.NOTHING] * (not active)

@@ -16,7 +16,8 @@ from memctl.backend import journal, layout
 from memctl.backend.disk import Folder
 from memctl.core import proposals
 from memctl.core.read import trouble
-from memctl.core.scope import Scope, recalled, spaces_of
+from memctl.core.scope import Scope, home, recalled, spaces_of
+from memctl.curation import command
 from memctl.errors import MemctlError
 from memctl.index import database
 from memctl.index.entries import entries
@@ -66,8 +67,12 @@ def _checks(store: Store) -> Iterator[Check]:
             yield Check(
                 "note",
                 scope.key,
-                f"{lines.count(len(ids), 'held change')}; see `memctl space list`",
+                f"{lines.count(len(ids), 'held change')}; see `memctl review list`",
             )
+    try:
+        command.configured(home(store._caller), None)
+    except MemctlError as error:
+        yield Check("problem", "reviewer", error.message)
     yield from _policy(store._caller.config.policy)
     if model := chosen(store.root):
         cure = "" if model.is_present else ", whose files are gone; run `memctl index --semantic`"

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from typing import TYPE_CHECKING, Any
 
-from memctl.core.scope import home, recalled
+from memctl.core.scope import Scope, home, overseen, recalled
 from memctl.store.base import Base, public
 
 if TYPE_CHECKING:
@@ -17,31 +17,34 @@ if TYPE_CHECKING:
 
 
 class Curation(Base):
+    def _overseen(self) -> list[Scope]:
+        return overseen(self._caller, recalled(self._caller))
+
     @public
     def review(self) -> list[Record]:
         """What is held or withheld, without its text."""
         from memctl.curation import review
 
-        return [record for scope in recalled(self._caller) for record in review.waiting(scope)]
+        return [record for scope in self._overseen() for record in review.waiting(scope)]
 
     @public
     def review_show(self, id: str) -> Record:
         """One held item; its body is the difference that approving it would make."""
         from memctl.curation import review
 
-        return review.show(review.holder(recalled(self._caller), id), id)
+        return review.show(review.holder(self._overseen(), id), id)
 
     @public
     def review_approve(self, id: str) -> Record:
         from memctl.curation import review
 
-        return review.approve(review.holder(recalled(self._caller), id), id, {})
+        return review.approve(review.holder(self._overseen(), id), id, {})
 
     @public
     def review_reject(self, id: str, *, reason: str | None = None) -> Record:
         from memctl.curation import review
 
-        return review.reject(review.holder(recalled(self._caller), id), id, {"reason": reason})
+        return review.reject(review.holder(self._overseen(), id), id, {"reason": reason})
 
     @public
     def review_run(
@@ -54,7 +57,12 @@ class Curation(Base):
         """Decide on all drafts, by the given command, the configured one, or the built-in rules."""
         from memctl.curation import run
 
-        return run.run_configured(self._default_scope(), reviewer, timeout, transcript)
+        first, *others = self._overseen()
+        scopes = [scope for scope in others if scope.settings.review and scope.is_writable]
+        results = [
+            run.run_configured(scope, reviewer, timeout, transcript) for scope in (first, *scopes)
+        ]
+        return run.Reviewed(*map(sum, zip(*results, strict=True)))
 
     @public
     def review_digest(
