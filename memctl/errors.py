@@ -97,7 +97,7 @@ class ReviewerFailed(MemctlError):
 
     def __init__(self, message: str) -> None:
         super().__init__(
-            message, "nothing was changed; mend the command, or run `memctl review` yourself"
+            message, "nothing was changed; mend the command and try again, or leave it out"
         )
 
 

@@ -244,3 +244,23 @@ def test_clearing_comes_before_dropping_and_stubs_point_to_the_text(store):
     assert store.read(path, lines=":").body == "lots of output " * 10
     with pytest.raises(MemctlError):
         compact(messages, -1)
+
+
+def test_todo_without_a_path_means_the_task_that_resume_names(store):
+    store.todo_add("old"), store.todo_add("newer", path="b")
+    assert "Next in b.md" in store.resume() and store.todo_done(1).path == "b.md"
+
+
+def test_a_rollup_keeps_checkboxes_and_near_identical_identifiers(store):
+    for text in ("Plan:\n- [ ] inner", "Order ORD-101 failed."):
+        store.append("t", text, log=True)
+    body = store.rollup("t", keep=0, summarizer="echo ORD-1011 failed.").body
+    assert "  - [ ] inner" in body and body.endswith("Identifiers: ORD-101")
+
+
+def test_offloading_again_keeps_the_lifetime_and_grep_shows_a_window(store):
+    text = "x " * 50_000 + "FAILED here"
+    store.offload(text, ttl="never")
+    assert (record := store.offload(text)).ttl is None
+    found = store.read(record.path, grep="failed").body
+    assert found.endswith("FAILED here") and len(found) < 1100

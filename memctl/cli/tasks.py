@@ -28,10 +28,10 @@ def todo_command(
     *,
     action: Annotated[str, Argument(metavar="ACTION", help="add, done or list.")] = "list",
     words: Annotated[
-        list[str] | None, Argument(metavar="ITEM", help="Its text; for done, or its number.")
+        list[str] | None, Argument(metavar="ITEM", help="Its text. For done, also a number.")
     ] = None,
     path: Annotated[
-        Str, flag("--path", "PATH", "The task; default todo.md, or the open one.")
+        Str, flag("--path", "PATH", "The task; default: the open one, or todo.md.")
     ] = None,
     body: Annotated[Str, flag("--body", "TEXT", "The same as ITEM.")] = None,
     session: Writer,
@@ -120,7 +120,7 @@ def compact_command(
         bool, Option("--clear-tool-results", help="First swap old results for stubs.")
     ] = False,
     offload: Annotated[
-        bool, Option("--offload", help="Store those results; the stubs name them.")
+        bool, Option("--offload", help="Clear them into offloads that the stubs name.")
     ] = False,
     file: File = None,
     where: Located,
@@ -133,6 +133,8 @@ def compact_command(
 
     if len(data := _input(file, _CONVERSATION_BYTES)) > _CONVERSATION_BYTES:
         raise TooLarge("the conversation is over 64 MiB", "compact it in parts")
+    if not data.strip():
+        raise InvalidArgument("there are no messages", "pipe the JSON in, or use --file")
     stored = (lambda text: where.open().offload(text).path) if offload else None
     try:
         result = compact(

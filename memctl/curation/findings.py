@@ -20,6 +20,7 @@ from memctl.model.revision import path_key
 
 REPEAT = "repeat"  # the only kind that is acted on unasked
 _LINES, _RAREST, _NEIGHBOURS = 30, 5, 6
+_COMMON = 200  # records; a word in more of them says little, and is slow to search for
 _EXEMPT = ("log", "task", "offload", "rollup")  # kinds whose lines are meant to repeat and to age
 # Wording, and the days after which it no longer means what it did.
 _AGEING = {
@@ -114,15 +115,22 @@ def repeats(group: list[Record]) -> Iterator[Finding]:
         )
 
 
-def clashes(index: sqlite3.Connection, record: Record, moment: dict[str, Any]) -> Iterator[Finding]:
-    """Each line is searched for by its rarest words, so the cost does not grow with the scope."""
+def clashes(
+    index: sqlite3.Connection, record: Record, moment: dict[str, Any], known: dict[str, int]
+) -> Iterator[Finding]:
+    """Each line is searched for by its rarest words, so the cost does not grow with the scope.
+
+    `known` keeps, from one call to the next, how many records have each term.
+    """
     compared = {record.path}
     for line in (
         likeness.lines_of(record.body or "")[-_LINES:] if record.kind not in _EXEMPT else ()
     ):
-        counts = text.counts(index, set(terms.key_terms(line).values()))
-        rarest = sorted((term for term in counts if counts[term][0] > 1), key=counts.__getitem__)[
-            :_RAREST
+        words = set(terms.key_terms(line).values())
+        known |= {term: n for term, (n, _) in text.counts(index, words - known.keys()).items()}
+        shared = sorted((known[term], term) for term in words if known[term] > 1)[:_RAREST]
+        rarest = [
+            term for place, (count, term) in enumerate(shared) if count < _COMMON or place < 2
         ]
         found = (one.record for one in text.matching(index, rarest, moment, 4 * _NEIGHBOURS))
         for other in islice(

@@ -35,6 +35,7 @@ class Statement(NamedTuple):
     negated: bool
 
 
+@lru_cache(maxsize=20_000)
 def lines_of(body: str) -> list[str]:
     """The lines that state something."""
     found = (

@@ -149,9 +149,10 @@ def _look(
     keep((one for group in groups.values() if group[1:] for one in findings.repeats(group)), _MOST)
     keep(findings.by_time(scope, active), len(found) - len(leaving) + _MOST)
     examined: list[Record] = []
+    counts: dict[str, int] = {}
     most = len(found) - len(leaving) + _MOST
     for record in (record for record in active if record.version not in seen):
-        if not keep(findings.clashes(index, record, moment), most):
+        if not keep(findings.clashes(index, record, moment, counts), most):
             break
         examined += [] if record.path in deferred else [record]
     return every, examined, list(found.values())

@@ -47,16 +47,19 @@ def blocks(body: str) -> list[Block]:
     for text in re.split(r"\n(?!  )", body):
         if dated := re.match(_ENTRY, text):
             said = (dated[1] or "") + text[dated.end() :]
-            found.append(Block("pinned" if dated[3] else "entry", text, dated[2], said))
+            stays = dated[3] or items(text)  # a checkbox keeps its place, and so its number
+            found.append(Block("pinned" if stays else "entry", text, dated[2], said))
         elif re.match(_SUMMARY, text):
             found.append(Block("summary", text))
         else:
-            plain = text.startswith("- ") and not re.match(_CHECKBOX, text)
+            plain = text.startswith("- ") and not items(text)
             found.append(Block("bullet" if plain else "other", text, said=text[2:]))
     return found
 
 
 def items(body: str) -> list[Item]:
+    if "] " not in body:
+        return []
     lines = (
         (n, re.match(_CHECKBOX, line))
         for n, (line, code) in enumerate(fenced_lines(body), 1)

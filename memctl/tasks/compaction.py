@@ -60,7 +60,8 @@ def compact(
         if word not in left and "REDACTED" not in word
     ]:
         more = f" and {len(lost) - _NAMED} more" * (len(lost) > _NAMED)
-        warn(f"identifiers dropped: {', '.join(lost[:_NAMED])}{more}")
+        where = "dropped or offloaded" if offload else "dropped"
+        warn(f"identifiers {where}: {', '.join(lost[:_NAMED])}{more}")
     return result
 
 
@@ -110,7 +111,7 @@ def _staying(messages: list[Message], keep: int) -> set[int]:
     pinned = (
         at
         for at, one in enumerate(messages)
-        if one.get("pinned") or one.get("role") in _INSTRUCTING
+        if one.get("pinned") not in (None, False, "", "false") or one.get("role") in _INSTRUCTING
     )
     found = list({*pinned, *range(max(len(messages) - keep, 0), len(messages))})
     staying = set(found)

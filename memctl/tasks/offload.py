@@ -19,6 +19,7 @@ from memctl.model.options import WriteOptions
 from memctl.model.record import OFFLOAD, OFFLOADS, Match, Record, offload_note
 
 _TTL = "7d"
+_WINDOW = 500
 _PIECE, _FOUND, _OPENING_CHARS = 1 << 16, 200, 100
 
 
@@ -44,7 +45,11 @@ def offload(scope: Scope, content: str | bytes, options: WriteOptions) -> Record
             "kind": OFFLOAD,
             "labels": {**(options.get("labels") or {}), "file": name},
         }
-        given["ttl"] = options.get("ttl") or (None if options.get("expires") else _TTL)
+        given["ttl"] = options.get("ttl") or (
+            None if options.get("expires") or state.is_live else _TTL
+        )
+        if state.is_live and not (given["ttl"] or options.get("expires")):
+            given["ttl"] = state.record.ttl  # named again, so that it starts again
         given["provenance"] = options.get("provenance") or "observed"
         change = records.revised(
             state, "offload", records.replaceable(state), _precis(text, len(data)), given
@@ -114,7 +119,8 @@ def part(scope: Scope, record: Record, span: str | None, grep: str | None) -> Re
     if note:
         if (data := scope.backend.blob(note, 2 * scope.limits.offload_bytes)) is None:
             raise NotFound(
-                f"the file behind {record.path} is not on this machine", "offload it again"
+                f"the file behind {record.path} was removed, or is on another machine",
+                "offload it again",
             )
         text = data.decode(errors="surrogateescape")
     first, last = _span(span or ":")
@@ -129,9 +135,13 @@ def part(scope: Scope, record: Record, span: str | None, grep: str | None) -> Re
             scope.caller.warn(
                 f"{len(numbers) - _FOUND} more match; go on with --lines {numbers[_FOUND]}:"
             )
+        if not numbers:
+            scope.caller.warn("no line has that text")
         # The file passed the guards on its way in, unless it came some other way.
         matches = [
-            Match(n, _redacted(rows[n - 1])[0].removesuffix("\n"), 1, record.provenance)
+            Match(
+                n, _around(_redacted(rows[n - 1])[0].removesuffix("\n"), grep), 1, record.provenance
+            )
             for n in numbers[:_FOUND]
         ]
         return record._replace(
@@ -141,6 +151,16 @@ def part(scope: Scope, record: Record, span: str | None, grep: str | None) -> Re
         raise InvalidArgument(f"there are only {len(rows)} lines", "see `memctl read --help`")
     chosen = "".join(rows[first - 1 : last])
     return record._replace(body=_redacted(chosen)[0] if note else chosen)
+
+
+def _around(line: str, text: str) -> str:
+    """One line of JSON can be the whole file, so a long one is shown only near the match."""
+    if len(line) <= 2 * _WINDOW:
+        return line
+    start = (
+        max(found.start() - _WINDOW, 0) if (found := re.search(re.escape(text), line, re.I)) else 0
+    )
+    return f"[from character {start + 1} of {len(line)}] {line[start : start + 2 * _WINDOW + len(text)]}"
 
 
 def _span(given: str) -> tuple[int, int | None]:

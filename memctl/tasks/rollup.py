@@ -106,8 +106,9 @@ def _rolled(change: Change, keep: int, by_model: str | None) -> list[Change]:
     if not old:
         return [change]
     folder, limit = f"{path[:-3]}-archive", scope.limits.record_bytes
-    title = f"Summary of {old[0].date} to {old[-1].date} ({len(old)} entries, kept in {folder}/)"
-    summary = _summary(title, old, by_model, limit // 2)
+    size = f"{len(old)} {'entries' if old[1:] else 'entry'}"
+    title = f"Summary of {old[0].date} to {old[-1].date} ({size}, kept in {folder}/)"
+    summary = _summary(title, old, by_model, limit // 8)
     summaries = [block for block in found if block.kind == "summary"] + summary
     leaving = set(places[: len(old)])
     rest = [
@@ -138,7 +139,7 @@ def _rolled(change: Change, keep: int, by_model: str | None) -> list[Change]:
 
 
 def _summary(title: str, old: list[Block], by_model: str | None, most: int) -> list[Block]:
-    """One block, or several where one would be too large for a record."""
+    """In blocks of about `most` bytes, so that the newest can stay where all would not fit."""
     if by_model is None:
         rows = [
             row
@@ -146,10 +147,11 @@ def _summary(title: str, old: list[Block], by_model: str | None, most: int) -> l
             for row in _day(date, list(day))
         ]
     else:
+        named = set(logs.identifiers(by_model))
         rows = [line.strip() for line in by_model.split("\n") if line.strip()]
         rows += _listed(
             "Identifiers",
-            [w for block in old for w in logs.identifiers(block.said) if w not in by_model],
+            [w for block in old for w in logs.identifiers(block.said) if w not in named],
         )
     opening = f"- {'' if by_model is None else 'derived: '}{title}"
     texts = [opening]

@@ -28,9 +28,9 @@ _SMALLEST, _NOTES, _COMMITS = 250, 8, 5
 
 
 def task_path(scope: Scope, given: str | None) -> str:
-    """The named task, else todo.md, else the open one."""
-    if given is not None or scope.backend.get(DEFAULT):
-        return scope.clean(given or DEFAULT)
+    """The named task, else the open one, which `resume` and the context show, else todo.md."""
+    if given is not None:
+        return scope.clean(given)
     found = entries.open_task(entries.entries(scope))
     return found[0].path if found else DEFAULT
 
