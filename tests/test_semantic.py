@@ -19,8 +19,8 @@ def enable(store, tmp_path, model=None):
     try:
         store.index(semantic=True, model=model)
     except MemctlError as error:
-        if "Connect" in repr(error.__cause__) or "Timeout" in repr(error.__cause__):
-            pytest.skip(f"no network: {error}")
+        if type(error.__cause__).__module__.startswith(("huggingface_hub", "http")):
+            pytest.skip(f"the hub cannot be reached: {error}")
         raise
     return store
 

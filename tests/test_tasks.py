@@ -261,6 +261,7 @@ def test_a_rollup_keeps_checkboxes_and_near_identical_identifiers(store):
 def test_offloading_again_keeps_the_lifetime_and_grep_shows_a_window(store):
     text = "x " * 50_000 + "FAILED here"
     store.offload(text, ttl="never")
-    assert (record := store.offload(text)).ttl is None
+    record = store.offload(text)
+    assert record.ttl is None
     found = store.read(record.path, grep="failed").body
     assert found.endswith("FAILED here") and len(found) < 1100

@@ -155,6 +155,11 @@ def test_after_a_purge_a_byte_search_finds_nothing(store, scope, start):
     assert store.put(old, "anew", if_version="new").changed and store.purge(old).revisions == 1
 
 
+def test_a_path_that_spells_out_the_text_goes_too_however_it_was_made(store):
+    store.purge(store.put(f"{CANARY}-lives-here", f"{CANARY} lives here.", if_version="new").path)
+    assert holders(store.root, CANARY) == []
+
+
 def test_a_purge_spares_another_record_that_shared_the_path(store):
     store.move("a", "b", if_version=store.put("a", CANARY, if_version="new").version)
     store.put("a", "second", if_version="new")

@@ -23,7 +23,7 @@ from memctl.index import database, manifest
 from memctl.index.vectors import Vectors
 from memctl.model import times
 from memctl.model.config import SCOPE_FILE
-from memctl.model.names import fold
+from memctl.model.names import fold, slug_of
 from memctl.model.options import Audit
 from memctl.model.record import OFFLOAD, OFFLOADS, offload_note
 from memctl.model.revision import PURGE, Revision, fresh_version, path_key
@@ -150,10 +150,10 @@ def _tombstone(past: Past, doomed: set[Revision], clock: Clock, options: Audit) 
     author = author_of(past.scope, options, clock)
     if (verdict := guards.judge(("reason", author.reason))) and verdict.kind == guards.SECRET:
         raise secret_error(verdict.reason)
-    # `remember` makes the path from the text, so there the path has to go as well.
-    telling = any(revision.op in _SELF_NAMED for revision in erased) or guards.judge(
-        ("path", past.path)
-    )
+    # Where the path was made from the text, as by `remember`, it has to go as well.
+    first, name = past.state(erased[-1]).document, past.path.rpartition("/")[2]
+    telling = bool(first and "-" in (slug := slug_of(first.body)) and name.startswith(slug))
+    telling |= any(r.op in _SELF_NAMED for r in erased) or bool(guards.judge(("path", past.path)))
     return Revision(
         "" if telling else past.path,
         fresh_version(),

@@ -160,7 +160,8 @@ def _around(line: str, text: str) -> str:
     start = (
         max(found.start() - _WINDOW, 0) if (found := re.search(re.escape(text), line, re.I)) else 0
     )
-    return f"[from character {start + 1} of {len(line)}] {line[start : start + 2 * _WINDOW + len(text)]}"
+    window = line[start : start + 2 * _WINDOW + len(text)]
+    return f"[from character {start + 1} of {len(line)}] {window}"
 
 
 def _span(given: str) -> tuple[int, int | None]:
