@@ -80,7 +80,7 @@ class NoStore(MemctlError):
 
 
 class StorageError(MemctlError):
-    """Trouble with the disk rather than with the request."""
+    """Trouble with the disk or the network rather than with the request."""
 
     code = "storage_error"
     exit_code = 1
@@ -103,6 +103,27 @@ class ReviewerFailed(MemctlError):
 
 class LockTimeout(StorageError):
     code = "lock_timeout"
+
+    def __init__(self, message: str) -> None:
+        hint = "try again; the lock ends with its process. `memctl doctor` checks the store"
+        super().__init__(message, hint)
+
+
+class ConnectionFailed(StorageError):
+    """The database or the git remote is out of reach."""
+
+    code = "connection_failed"
+
+
+class CommitUnknown(StorageError):
+    """The database went away during a commit, and did not come back in time to be asked."""
+
+    code = "commit_unknown"
+
+
+def missing_extra(extra: str, what: str) -> InvalidArgument:
+    hint = f"install it from memctl's checkout or git URL: pip (or pipx) install '.[{extra}]'"
+    return InvalidArgument(f"{what} needs the {extra} extra", hint)
 
 
 def from_os_error(error: OSError) -> StorageError:

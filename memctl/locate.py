@@ -7,7 +7,11 @@ from __future__ import annotations
 
 import os
 
-CONFIG = "config.yaml"
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    import re
+
+CONFIG, INDEX = "config.yaml", "_index"
 # The second name serves projects whose source code already has a folder called memory/.
 STORE_NAMES = ("memory", ".memory")
 
@@ -25,6 +29,24 @@ def is_store(folder: str) -> bool:
         ):
             return True
     return {b"/_index/", b".local/"} <= set(_lines(os.path.join(folder, ".gitignore")))
+
+
+def is_address(root: str) -> bool:
+    """Whether `root` is meant for a database, however mistyped: no folder is named so."""
+    return "://" in root or (root.startswith("postgres") and ":" in root) or "password=" in root
+
+
+def without_password(text: str) -> str:
+    """`text` with each URL's password left out. Over HTTP, a token can stand as the user."""
+    import re
+
+    text = re.sub(r"(?i)(https?://)[^\s]*@", r"\1", text)
+    text = re.sub(r"(\w:/{1,2}[^\s:/]*):\S*@", r"\1@", text)
+    return re.sub(r"(?i)[?& ]?(?:ssl)?password=(?:'[^']*'|[^\s&])*(&?)", _rest_of_query, text)
+
+
+def _rest_of_query(found: re.Match[str]) -> str:
+    return found[1] and found[0][0]
 
 
 def _lines(path: str) -> list[bytes]:
@@ -71,11 +93,13 @@ def _first_line(path: str) -> str:
 
 
 def find_root(given: str | None = None, start: str | None = None) -> tuple[str, str] | None:
-    """The store's folder and the reason for choosing it, or None if there is no store."""
+    """The store's folder or URL and the reason for choosing it, or None if there is no store."""
     start = os.path.abspath(start or os.getcwd())
     named = [(given, "given with --root")]
     named += [(os.environ.get(name), f"set by {name}") for name in ("MEMCTL_ROOT", "MEMORY_ROOT")]
     for root, reason in named:
+        if root and is_address(root):
+            return root, reason
         if root:
             return os.path.normpath(os.path.join(start, os.path.expanduser(root))), reason
     places = [(start, "the nearest store at or above the working folder")]

@@ -4,4 +4,16 @@ set -eu
 . "$(dirname "$0")/environment.sh"
 prepare_environment "[dev]"
 cd "$top"
+if ! python scripts/pg_server.py; then
+    echo "Installing PostgreSQL, which the tests start on loopback." >&2
+    if command -v apt-get >/dev/null; then
+        sudo=$([ "$(id -u)" = 0 ] || echo sudo)
+        $sudo apt-get update -qq >&2
+        $sudo env DEBIAN_FRONTEND=noninteractive apt-get install -qq postgresql >&2
+    elif command -v micromamba >/dev/null; then
+        micromamba create -qy -p "$venv/postgresql" -c conda-forge postgresql >&2
+    else
+        brew install postgresql@17 >&2
+    fi
+fi
 exec python -m pytest -n auto "$@"

@@ -6,8 +6,10 @@ from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
+from pg_server import Server
 
 from memctl import Store
+from memctl.backend import storage_at
 
 settings.register_profile(
     "seeded",
@@ -21,13 +23,17 @@ settings.load_profile("seeded")
 REPOSITORY = Path(__file__).parent.parent
 INHERITED = dict(os.environ)
 REAL_HOME = Path.home()
+SERVERS = []
 
 
 @pytest.fixture(autouse=True)
 def isolated(tmp_path, monkeypatch):
     """Each test has its own home and an empty project as its working folder."""
     for name in list(os.environ):
-        if name.startswith(("MEMCTL_", "MEMORY_", "XDG_", "GIT_")) or name in ("VISUAL", "EDITOR"):
+        if name.startswith(("MEMCTL_", "MEMORY_", "XDG_", "GIT_", "PG")) or name in (
+            "VISUAL",
+            "EDITOR",
+        ):
             monkeypatch.delenv(name)
     (tmp_path / "home").mkdir()
     (tmp_path / "project").mkdir()
@@ -50,12 +56,59 @@ def warnings():
     return []
 
 
-@pytest.fixture
-def store(project, warnings):
-    from memctl.backend import layout
+def pytest_generate_tests(metafunc):
+    marks = {mark.name for mark in metafunc.definition.iter_markers()}
+    names = metafunc.fixturenames
+    if (
+        "contract" in marks
+        and "files_only" not in marks
+        and "store" in names
+        and "scope" not in names
+    ):
+        metafunc.parametrize("root", ["files", "postgres"], indirect=True)
 
-    layout.create(str(project / "memory"))
-    return Store(project / "memory", user="ana", warn=warnings.append)
+
+@pytest.fixture(scope="session")
+def server():
+    """The role `fleet` is no owner, so that row-level security applies to all that it does."""
+    running = Server(fsync="off")
+    users = ["ana", "ben", "cy", "kim", "lou", "ana@example.com"]
+    running.add_roles("fleet", *users)
+    running.sql(";".join(f'GRANT "{user}" TO fleet' for user in users))
+    SERVERS.append(running)
+    yield running
+    running.close()
+
+
+@pytest.fixture
+def database(server, monkeypatch):
+    """The server, with an empty store."""
+    monkeypatch.setenv("PGPASSWORD", server.password)
+    server.sql("SET client_min_messages = warning; DROP SCHEMA IF EXISTS memctl CASCADE")
+    storage_at(server.url()).create()
+    return server
+
+
+@pytest.fixture
+def root(request, project, monkeypatch):
+    if getattr(request, "param", None) == "postgres":
+        monkeypatch.setenv("MEMCTL_ROOT", url := request.getfixturevalue("database").url("fleet"))
+        return url
+    storage_at(str(project / "memory")).create()
+    return str(project / "memory")
+
+
+@pytest.fixture
+def store(root, warnings):
+    return Store(root, user="ana", warn=warnings.append)
+
+
+def configure(store, text):
+    """Replace the store's config. It applies to Stores that are made afterwards."""
+    if "://" in store.root:
+        SERVERS[0].sql("UPDATE memctl.store SET config = %s", text)
+    else:
+        Path(store.root, "config.yaml").write_text(text)
 
 
 @pytest.fixture
@@ -113,7 +166,14 @@ def git(*arguments, cwd=None):
 
 
 def snapshot(folder):
-    """Every file and folder below `folder`, with the bytes of each file."""
+    """Every file and folder below `folder`, with the bytes of each file. Or a database's rows."""
+    if "://" in str(folder):
+        rows = SERVERS[0].sql(
+            """SELECT scope || '/' || path, convert_to(text, 'UTF8') FROM memctl.records
+            UNION ALL SELECT scope || '/' || name, data FROM memctl.notes UNION ALL
+            SELECT version, convert_to(fields::text, 'UTF8') || text FROM memctl.revisions"""
+        )
+        return dict(rows) | snapshot(Path.home() / ".cache/memctl")
     paths = sorted(Path(folder).rglob("*"))
     return {
         p.relative_to(folder).as_posix(): p.read_bytes() if p.is_file() else None for p in paths

@@ -22,6 +22,8 @@ from anthropic.lib.tools import ToolError  # noqa: E402
 
 from memctl.anthropic import MemoryTool, file_name, record_path  # noqa: E402
 
+pytestmark = pytest.mark.contract
+
 
 def test_the_mcp_server_over_stdio(store):
     from mcp import Client, StdioServerParameters

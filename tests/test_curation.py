@@ -4,11 +4,13 @@ import json
 from pathlib import Path
 
 import pytest
-from conftest import holders, memctl
+from conftest import configure, holders, memctl
 from fakes import INJECTION, github_token
 from terminal import on_terminal
 
 from memctl import CrossScope, InvalidArgument, InvalidConfig, NotFound, PolicyDenied, Store
+
+pytestmark = pytest.mark.contract
 
 
 @pytest.fixture
@@ -246,7 +248,7 @@ policy:
 def test_policy_is_enforced_on_every_write(store):
     early = store.put("a", "x", if_version="new")
     store.space_create("team"), store.space_create("all", everyone=True)
-    Path(store.root, "config.yaml").write_text(POLICY)
+    configure(store, POLICY)
     store, team, everyone = (Store(store.root, space=name) for name in (None, "team", "all"))
     assert "Policy: Moods pass." in store.context()
     assert "Small talk" in memctl("remember", "Hi.", "--kind", "chatter").refused("policy_denied")
@@ -266,7 +268,7 @@ def test_policy_is_enforced_on_every_write(store):
         "2d",
         "1h",
     ]
-    Path(store.root, "config.yaml").write_text(POLICY.replace("discard", "drop"))
+    configure(store, POLICY.replace("discard", "drop"))
     doctor = memctl("doctor")
     assert (
         doctor.status == 1
@@ -277,6 +279,7 @@ def test_policy_is_enforced_on_every_write(store):
         Store(store.root).append("a", "y")
 
 
+@pytest.mark.files_only
 def test_activity_counts_without_content(store, monkeypatch):
     monkeypatch.setenv("MEMCTL_NOW", "2026-03-02")
     read = store.put("read", "x", if_version="new")

@@ -12,10 +12,12 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
-from conftest import memctl, snapshot
+from conftest import configure, memctl, snapshot
 
 from memctl import StorageError, Store, VersionMismatch
 from memctl.core.scope import home
+
+pytestmark = pytest.mark.contract
 
 STEPS = ("open", "fsync", "mkdir", "rename", "replace", "unlink", "rmdir")
 
@@ -78,7 +80,7 @@ def test_a_reader_never_sees_half_a_move(store):
 
 def test_a_held_lock_times_out_and_a_dead_one_is_free(store):
     store.put("a", "x", if_version="new")
-    Path(store.root, "config.yaml").write_text("format: 1\nlimits:\n  lock_seconds: 1\n")
+    configure(store, "format: 1\nlimits:\n  lock_seconds: 1\n")
     code = (
         "from memctl import Store; from memctl.core.scope import home\n"
         "with home(Store()._caller).backend.lock(): print(flush=True); input()"
@@ -147,6 +149,7 @@ OPERATIONS = {
 
 @pytest.mark.parametrize("fault", [kill, no_space])
 @pytest.mark.parametrize("name", OPERATIONS)
+@pytest.mark.files_only
 def test_a_fault_at_any_step_leaves_the_old_state_or_the_new(store, tmp_path, name, fault):
     store.put("old/a", "one", if_version="new")
     with open(Path(store.root, "users/ana/old/a.md"), "a") as file:

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from test_records import history
 
 from memctl import MemctlError, NotFound, Store, VersionMismatch
-from memctl.backend import journal
+from memctl.backend.files import journal
 from memctl.model import yamltext
 from memctl.model.config import Limits
 from memctl.model.document import Document

@@ -18,6 +18,8 @@ from memctl import (
     VersionMismatch,
 )
 
+pytestmark = pytest.mark.contract
+
 
 @pytest.fixture
 def at(monkeypatch):
@@ -245,6 +247,7 @@ def test_restore_makes_a_new_revision_of_an_old_deleted_or_retired_record(store)
     assert (store.read("a").body, store.read("a").kind) == ("one", "fact")
 
 
+@pytest.mark.files_only
 def test_a_record_is_stale_once_a_cited_file_changes(store, project, monkeypatch):
     (project / "src").mkdir()
     (file := project / "src/app.py").write_text("port = 1\n")

@@ -3,6 +3,8 @@ from conftest import memctl
 
 from memctl import InvalidPath, NotFound
 
+pytestmark = pytest.mark.contract
+
 
 def targets(store, path, **options):
     return [(link.source[:-3], link.target[:-3]) for link in store.links(path, **options)]

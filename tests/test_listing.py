@@ -13,6 +13,8 @@ from conftest import memctl
 
 from memctl import CrossScope, InvalidArgument, NotFound, Store
 
+pytestmark = pytest.mark.contract
+
 
 def paths(records):
     return [record.path for record in records]
@@ -37,6 +39,7 @@ def test_filters(store, scope):
         store.list(status="activ")
 
 
+@pytest.mark.files_only
 def test_a_caller_sees_nothing_of_another_user(store, warnings):
     ben = Store(store.root, user="ben")
     ben.put("plan", "Same words.", if_version="new")
@@ -48,6 +51,7 @@ def test_a_caller_sees_nothing_of_another_user(store, warnings):
     assert store.remember("Same words.").changed
 
 
+@pytest.mark.files_only
 def test_a_space_is_opt_in(store):
     team = Store(store.root, space="team")
     team.put("rule", "Squash merges.", if_version="new")
@@ -84,6 +88,7 @@ def test_context_puts_pinned_and_newest_first_and_cuts_at_whole_entries(store, m
         assert f"{120 - len(entries)} more records" in closing and "memctl list" in closing
 
 
+@pytest.mark.files_only
 def test_the_manifest_follows_list_and_index_but_not_writes(store):
     manifest = Path(store.root, "_index/manifest.json")
     record = store.put("a", "one", if_version="new")
@@ -112,6 +117,7 @@ def test_an_edit_that_keeps_size_and_time_is_still_seen(store, scope):
 @pytest.mark.parametrize(
     "fault", ["missing", "garbage", "truncated", "locked", "file", "symlink", "rows"]
 )
+@pytest.mark.files_only
 def test_a_faulty_index_is_rebuilt_or_bypassed(store, tmp_path, fault):
     store.put("a", "one", if_version="new")
     time.sleep(0.1)
@@ -135,6 +141,7 @@ def test_a_faulty_index_is_rebuilt_or_bypassed(store, tmp_path, fault):
     assert not list(tmp_path.glob("outside/*"))
 
 
+@pytest.mark.files_only
 def test_an_index_that_came_with_a_clone_is_not_believed(store, tmp_path):
     store.put("a", "one", if_version="new")
     store.list()

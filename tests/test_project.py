@@ -24,6 +24,7 @@ LAYERS = [
     {"history", "semantic"},
     {"recall"},
     {"curation", "transfer", "tasks"},
+    {"sync"},
     {"store"},
     {"hooks", "setup", "mcp_server", "anthropic"},
     {"cli"},

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import frontmatter
 import pytest
-from conftest import holders, snapshot
+from conftest import configure, holders, snapshot
 from fakes import github_token, password
 from hypothesis import given
 from hypothesis import strategies as st
@@ -16,6 +16,8 @@ import memctl
 from memctl import Store
 from memctl.core.past import Past
 from memctl.core.scope import home
+
+pytestmark = pytest.mark.contract
 
 
 def history(store, path):
@@ -205,7 +207,7 @@ def test_limits_name_themselves_and_can_be_raised(store):
     store.put("a", "x" * 65536, if_version="new")
     with pytest.raises(memctl.TooLarge):
         store.append("a", "y")
-    Path(store.root, "config.yaml").write_text("format: 1\nlimits:\n  record_bytes: 100000\n")
+    configure(store, "format: 1\nlimits:\n  record_bytes: 100000\n")
     assert Store(store.root).append("a", "y").changed
 
 
@@ -282,6 +284,7 @@ TEXT = st.text(st.sampled_from("ab :#-'\"\\{}[]&*!|>%@`,\n\té中😀\x1b\u2028\
 
 
 @given(body=TEXT, summary=TEXT, key=TEXT.filter(str.strip), value=TEXT)
+@pytest.mark.files_only
 def test_any_text_reads_back_here_and_in_another_parser(store, body, summary, key, value):
     path = os.urandom(4).hex() + ".md"
     store.put(path, body, if_version="new", source=summary, labels={key: value})

@@ -7,6 +7,8 @@ from fakes import INJECTION, github_token
 
 from memctl import MergeConflict, NotFound, SecretRejected, Store
 
+pytestmark = pytest.mark.contract
+
 
 def test_an_injection_is_held_and_the_record_stays_as_it_was(store):
     first = store.put("a", "one", if_version="new")

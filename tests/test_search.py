@@ -3,13 +3,15 @@ from pathlib import Path
 
 import coding_notes
 import pytest
-from conftest import memctl
+from conftest import configure, memctl
 from fakes import INJECTION
 from hypothesis import given
 from hypothesis import strategies as st
 from terminal import on_terminal, uncoloured
 
 from memctl import InvalidConfig, Store, TooLarge
+
+pytestmark = pytest.mark.contract
 
 
 def fill(store, **bodies):
@@ -177,10 +179,9 @@ def test_priors_decide_between_equals_but_not_against_relevance(store, monkeypat
     monkeypatch.setenv("MEMCTL_NOW", "2026-12-01")
     fill(store, newer="Retry twice.")
     assert found(store, "retry upload") == ["exact", "vital", "newer", "plain", "minor"]
-    config = Path(store.root, "config.yaml")
-    config.write_text("format: 1\nranking:\n  recency: 0.5\n")
+    configure(store, "format: 1\nranking:\n  recency: 0.5\n")
     assert found(Store(store.root), "twice")[0] == "newer"
-    config.write_text("format: 1\nranking:\n  recency: -1\n")
+    configure(store, "format: 1\nranking:\n  recency: -1\n")
     with pytest.raises(InvalidConfig, match="line 2"):
         Store(store.root)
 
@@ -198,6 +199,7 @@ def test_a_matching_label_wins_and_a_rare_one_most(store):
     assert (order[0], order[-1]) == ("rare", "none")
 
 
+@pytest.mark.files_only
 def test_search_survives_the_loss_of_its_index(store):
     fill(store, a="needle")
     assert found(store, "needle") == ["a"]

@@ -9,6 +9,8 @@ from pairs import PAIRS
 from memctl import Store
 from memctl.curation import likeness
 
+pytestmark = pytest.mark.contract
+
 
 @pytest.fixture
 def at(monkeypatch):

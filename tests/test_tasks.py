@@ -2,16 +2,17 @@ import itertools
 import json
 import random
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import pytest
-from conftest import git, holders, memctl
+from conftest import configure, git, holders, memctl
 from fakes import INJECTION, github_token, private_key
 from hypothesis import given
 from hypothesis import strategies as st
 from test_durability import interrupted, kill
 
 from memctl import AmbiguousMatch, MemctlError, NoMatch, SecretRejected, Store, compact
+
+pytestmark = pytest.mark.contract
 
 
 def test_parallel_agents_share_a_checklist(store):
@@ -55,7 +56,7 @@ def test_a_task_killed_half_way_resumes_at_the_right_item(store):
 
 
 def test_a_log_can_be_appended_to_for_ever_and_loses_no_line(store):
-    Path(store.root, "config.yaml").write_text("format: 1\nlimits:\n  record_bytes: 3000\n")
+    configure(store, "format: 1\nlimits:\n  record_bytes: 3000\n")
     store = Store(store.root)
     store.put("log", "# Orders\n- [ ] a box", if_version="new")
     store.append("log", "Never ship on Sundays.", log=True, pinned=True)

@@ -9,6 +9,8 @@ from terminal import on_terminal
 
 from memctl import CrossScope, Store
 
+pytestmark = pytest.mark.contract
+
 
 def folder(tmp_path, files):
     for name, content in files.items():
@@ -26,6 +28,7 @@ def imported_once(store, source, **options):
     return outcomes
 
 
+@pytest.mark.files_only
 def test_markdown_of_every_kind_keeps_every_line(store, tmp_path):
     files = {
         "MEMORY.md": "- [Tabs](tabs.md) — indentation\n",
@@ -93,6 +96,7 @@ def test_names_that_collide_or_are_invalid_all_survive(store, tmp_path):
     )
 
 
+@pytest.mark.files_only
 def test_a_refused_file_is_reported_and_the_rest_go_in(store, tmp_path):
     files = {
         "a.md": "Fine.",

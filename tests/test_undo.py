@@ -11,6 +11,8 @@ from test_durability import interrupted, kill
 
 from memctl import InvalidArgument, InvalidPath, NotFound, Store, VersionMismatch
 
+pytestmark = pytest.mark.contract
+
 CANARY = "zanzibarquux"
 
 
@@ -201,6 +203,7 @@ def test_purged_operations_still_count_as_steps(store):
     assert [effect[:2] for effect in store.rewind(steps=2).effects] == [("lost", "b.md")]
 
 
+@pytest.mark.files_only
 def test_a_purge_that_is_killed_is_finished_or_never_began(store, tmp_path):
     store.append("a", CANARY), store.append("a", "more"), store.list()
     shutil.copytree(store.root, tmp_path / "start")

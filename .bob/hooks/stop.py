@@ -7,7 +7,7 @@ HOOK = "stop"
 HERE = os.path.dirname(os.path.abspath(__file__))
 PROJECT = os.path.dirname(os.path.dirname(HERE))
 ARGUMENTS = ["hook", HOOK, *sys.argv[1:]]
-if "--root" in ARGUMENTS[:-1]:
+if "--root" in ARGUMENTS[:-1] and "://" not in ARGUMENTS[-1]:
     AT = ARGUMENTS.index("--root") + 1
     ARGUMENTS[AT] = os.path.join(PROJECT, os.path.expanduser(ARGUMENTS[AT]))
 

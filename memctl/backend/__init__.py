@@ -1,4 +1,4 @@
-"""The storage seam: what the core needs from the place where one scope lives."""
+"""The storage seam: what the core needs from the place where a store lives."""
 
 from __future__ import annotations
 
@@ -7,7 +7,10 @@ from contextlib import AbstractContextManager
 from datetime import datetime
 from typing import NamedTuple, Protocol, TypeVar
 
-from memctl.errors import MemctlError
+from memctl import locate
+from memctl.backend.disk import Folder
+from memctl.errors import InvalidArgument, InvalidPath, MemctlError, missing_extra, shell_word
+from memctl.model.config import Config
 from memctl.model.revision import Revision
 
 T = TypeVar("T")
@@ -44,6 +47,8 @@ class Conflict(Exception):
 
 
 class Backend(Protocol):
+    """One scope, for one operation in one thread."""
+
     def get(self, path: str) -> Stored | None: ...
 
     def touched(self, path: str) -> tuple[datetime, bool]:
@@ -72,7 +77,13 @@ class Backend(Protocol):
     def notes(self, folder: str) -> list[str]: ...
 
     def names(self) -> list[str]:
-        """Everything that is stored for the scope, of any kind. `get` opens each."""
+        """Everything that is stored for the scope, other than revisions."""
+
+    def generation(self) -> int:
+        """A number that changes when what was derived from the scope has to be thrown away."""
+
+    def is_in_git(self, paths: Sequence[str] | None) -> bool:
+        """Whether a repository around the store has a copy of these records, or of any."""
 
     def lock(self) -> AbstractContextManager[None]:
         """Keep other writers out. Every commit happens inside this."""
@@ -81,3 +92,56 @@ class Backend(Protocol):
         """The result of `read` at a moment between two commits."""
 
     def commit(self, commit: Commit) -> None: ...
+
+
+class Storage(Protocol):
+    """A whole store. Threads share it."""
+
+    name: str  # for people, so without a password
+    folder: str | None  # where its records are, if they are files
+
+    @property
+    def identity(self) -> str:
+        """The same for every spelling of its address."""
+
+    @property
+    def derived(self) -> Folder:
+        """Where this machine keeps its indexes and counts."""
+
+    def config(self) -> Config: ...
+
+    def exists(self, scope: str | None = None) -> bool: ...
+
+    def create(self) -> bool:
+        """Make the store, or bring it up to date. False if there was nothing to do."""
+
+    def scopes(self, group: str) -> list[str]:
+        """Those in `users` or in `shared`, as `group/name`."""
+
+    def has_twin(self, scope: str) -> bool:
+        """Whether another differs from it only in case or Unicode form.
+
+        Raises CrossScope where the storage itself keeps the caller out.
+        """
+
+    def open(self, scope: str, lock_seconds: int) -> Backend: ...
+
+
+def storage_at(root: str) -> Storage:
+    if not locate.is_address(root):
+        from memctl.backend.files import FileStorage
+
+        return FileStorage(root)
+    if not root.startswith(("postgresql://", "postgres://")):
+        hint = "write it as postgresql://ROLE@HOST/DATABASE, then run `memctl init`"
+        raise InvalidArgument("a store is a folder or a postgresql:// URL", hint)
+    try:
+        from memctl.backend.postgres import PostgresStorage
+    except ImportError:
+        raise missing_extra("postgres", "a PostgreSQL store") from None
+    return PostgresStorage(root)
+
+
+def twin_error(existing: str) -> InvalidPath:
+    message = f"the path differs from {existing} only in case or Unicode form"
+    return InvalidPath(message, f"use that spelling: `memctl read {shell_word(existing)}`")

@@ -6,11 +6,11 @@ import errno
 import os
 import stat
 import sys
-from collections.abc import Collection
-from contextlib import suppress
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, suppress
 from itertools import islice
 
-from memctl.errors import CrossScope, InvalidPath, TooLarge
+from memctl.errors import CrossScope, InvalidPath, LockTimeout, TooLarge
 from memctl.model.names import fold
 
 READ_CAP = 32 * 1024 * 1024
@@ -112,6 +112,23 @@ class Folder:
             self.remove(temporary)
         if durable:
             sync_folder(os.path.dirname(self.path(name)))
+
+    @contextmanager
+    def locked(self, name: str, seconds: float) -> Iterator[None]:
+        """Hold an OS lock on the file `name`. It ends with the process."""
+        import locket
+
+        self.make(name.rpartition("/")[0])
+        os.close(os.open(path := self.path(name), os.O_CREAT | os.O_RDWR, 0o600))
+        lock = locket.lock_file(path, timeout=seconds, retry_period=0.003)
+        try:
+            lock.acquire()
+        except locket.LockError:
+            raise LockTimeout(f"another process has held {path} for {seconds} seconds") from None
+        try:
+            yield
+        finally:
+            lock.release()
 
     def remove(self, name: str) -> None:
         parent, _, last = name.rpartition("/")

@@ -18,7 +18,7 @@ COMMANDS = {
     "History": ("history", "log diff blame restore checkpoint rewind purge"),
     "Curation": ("curation", "review sweep archive space labels activity"),
     "Long tasks": ("tasks", "todo resume rollup offload compact"),
-    "Exchange": ("transfer", "import export mcp"),
+    "Exchange": ("transfer", "sync import export mcp"),
     "Set-up": ("setup", "init doctor index hook"),
 }
 # Their argument may start with a dash, as a Markdown bullet does.

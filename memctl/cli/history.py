@@ -53,6 +53,7 @@ def log_command(
             supersedes=",".join(one.supersedes or ()) or None,
             superseded_by=one.superseded_by,
             restores=one.restores,
+            merges=one.merges,
             run=one.run,
             turn=one.turn,
             source=one.source,

@@ -9,6 +9,7 @@ from typer import Argument, Context, Option
 from memctl.cli.groups import Group
 from memctl.cli.output import Screen
 from memctl.errors import InvalidArgument, InvalidRecord, shell_word
+from memctl.locate import without_password
 from memctl.model.options import Audit, Filters, WriteOptions
 from memctl.store import Store
 
@@ -34,7 +35,12 @@ class Where(NamedTuple):
 
 def _where(
     context: Context,
-    root: Annotated[Str, flag("--root", "DIR", "The store (or MEMCTL_ROOT).", "Store")] = None,
+    root: Annotated[
+        Str,
+        flag(
+            "--root", "DIR", "The store: a folder or postgresql:// URL (or MEMCTL_ROOT).", "Store"
+        ),
+    ] = None,
     user: Annotated[Str, flag("--user", "NAME", "Whose memory (or MEMCTL_USER).", "Store")] = None,
     space: Annotated[
         Str, flag("--space", "NAME", "Use this shared space instead (or MEMCTL_SPACE).", "Store")
@@ -48,7 +54,7 @@ def _where(
     json: Annotated[bool, Option("--json", help="Print JSON.", rich_help_panel="Store")] = False,
 ) -> Where:
     screen: Screen = context.obj
-    given = {"root": root, "user": user, "space": space}
+    given = {"root": root and without_password(root), "user": user, "space": space}
     carried = "".join(f" --{name} {shell_word(value)}" for name, value in given.items() if value)
     screen.configure(json=json, agent=agent, carried=carried + " --personal" * personal)
     return Where(screen, root, user, space, agent, personal)

@@ -10,6 +10,7 @@ from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 from memctl.errors import MemctlError, SecretRejected
+from memctl.locate import without_password
 from memctl.model import lines
 from memctl.model.document import HELD
 from memctl.model.record import Record
@@ -104,4 +105,5 @@ class Screen:
         from memctl.guards.secrets import redact
 
         command = r"`memctl (?!init|hook|space)(?![^`]*--help)[^`]*(?=`)"
-        return lines.one_line(redact(re.sub(command, lambda m: m[0] + self._carried, text[:4000])))
+        text = re.sub(command, lambda m: m[0] + self._carried, without_password(text[:4000]))
+        return lines.one_line(redact(text))

@@ -1,6 +1,5 @@
 """Commands that read and change single records."""
 
-import os
 import re
 import sys
 from typing import Annotated
@@ -160,7 +159,7 @@ def list_command(
     records = store.list(as_of=as_of, turn=turn, **filters)
     views.show_listing(screen, records)
     defaulted = store._user_origin in ("config", "login") and not store.space
-    if not os.path.isdir(store.root):
+    if not store._caller.storage.exists():
         screen.warn(f"there is no store at {store.root} yet; the first write makes one")
     elif not records and defaulted and not any([as_of, turn, *filters.values()]):
         screen.warn(f"this is the memory of {store.user}, a default name; choose one with --user")

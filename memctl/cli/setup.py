@@ -106,7 +106,7 @@ def index_command(
         raise InvalidArgument("a model's name goes with --semantic", "see `memctl index --help`")
     with screen.progress("Embedding") if semantic or model else nullcontext() as bar:
         count = store.index(semantic=semantic, model=model or name, progress=bar)
-    used = chosen(store.root)
+    used = chosen(store._caller.storage.identity)
     data = {"records": count, "model": used.name if used else None}
     screen.show(data, f"indexed {lines.fields(**data)}")
 

@@ -9,12 +9,15 @@ from typing import Annotated
 from typer import Argument, Option
 
 from memctl.cli.options import Reader, Str, Writer, flag
-from memctl.errors import InvalidArgument, InvalidPath
+from memctl.errors import InvalidArgument, InvalidPath, missing_extra
 from memctl.hooks.stores import Stores
 from memctl.model import lines
 
 _ACTIONS = ("imported", "unchanged", "held", "refused", "skipped")
+_SYNCED = ("sent", "received", "merged", "clash", "purged", "withheld", "refused")
 _LISTED = 50
+
+AllUsers = Annotated[bool, Option("--all-users", help="Every scope, to move a whole store.")]
 
 
 def import_command(
@@ -24,6 +27,7 @@ def import_command(
     into: Annotated[Str, flag("--into", "FOLDER", "Put the records under this folder.")] = None,
     dry_run: Annotated[bool, Option("--dry-run", help="Show what would happen.")] = False,
     redact: Annotated[bool, Option("--redact", help="Replace secrets with a marker.")] = False,
+    all_users: AllUsers = False,
     session: Writer,
 ) -> None:
     """Bring in memory from Markdown files or another tool.
@@ -40,7 +44,9 @@ def import_command(
     if not (given := source or path):
         raise InvalidArgument("there is nothing to import", "see `memctl import --help`")
     with screen.progress("Importing") as bar:
-        found = store.import_(given, into=into, dry_run=dry_run, redact=redact, progress=bar)
+        found = store.import_(
+            given, into=into, dry_run=dry_run, redact=redact, all_users=all_users, progress=bar
+        )
     found = [one._replace(source=hidden(one.source)) for one in found]
     counts = {action: Counter(one.action for one in found)[action] for action in _ACTIONS}
     usual = [one for one in found if one.action == "imported"][: None if dry_run else _LISTED]
@@ -60,7 +66,10 @@ def import_command(
 
 def export_command(
     *,
-    history: Annotated[bool, Option("--history", help="Include every revision.")] = False,
+    history: Annotated[
+        bool, Option("--history", help="Include revisions, drafts and settings.")
+    ] = False,
+    all_users: AllUsers = False,
     output: Annotated[Str, flag("--output", "FILE", "Write a private file, not stdout.")] = None,
     session: Reader,
 ) -> None:
@@ -75,7 +84,7 @@ def export_command(
         raise InvalidPath(
             f"{output} is a folder, or its folder is missing", "choose another --output"
         )
-    rows = store.export(history=history)
+    rows = store.export(history=history, all_users=all_users)
     text = (json.dumps(row) + "\n" for row in rows)
     if output is None:
         sys.stdout.writelines(text)
@@ -88,6 +97,33 @@ def export_command(
     screen.show({"output": output, **counts}, f"exported {lines.fields(**counts)}")
 
 
+def sync_command(
+    *,
+    remote: Annotated[Str, flag("--remote", "URL", "A git remote; it is remembered.")] = None,
+    session: Reader,
+) -> None:
+    """Exchange your memory, or one space, with a git remote.
+
+    Edits to different lines merge. After a clash one text is active, and the other is in `review`.
+    Each scope has its own branch, under memctl/. Its old commits keep purged text: to drop them,
+    sync, delete the branch on the remote, and sync again.
+
+    Example: memctl sync --remote git@example.com:ana/memory.git
+    """
+    store, screen = session
+    result = store.sync(remote=remote)
+    counts = {action: sum(one.action == action for one in result.changes) for action in _SYNCED}
+    usual = [one for one in result.changes if not one.reason][:_LISTED]
+    text = [
+        f"{action} {lines.fields(path=path, id=id)}"
+        + (f" reason={lines.one_line(reason)}" if reason else "")
+        for action, path, id, reason in usual + [one for one in result.changes if one.reason]
+    ]
+    where = {"remote": result.remote, "branch": result.branch}
+    data = {**where, **counts, "changes": [one._asdict() for one in result.changes]}
+    screen.show(data, *text, f"synced {lines.fields(**where, **counts)}")
+
+
 def mcp_command(session: Writer) -> None:
     """Serve the store over MCP on stdio, for the caller that the flags name.
 
@@ -97,7 +133,6 @@ def mcp_command(session: Writer) -> None:
     """
     try:
         from memctl.mcp_server import build
-    except ImportError as error:
-        hint = "install the extra from memctl's checkout or git URL: pip install '.[mcp]'"
-        raise InvalidArgument(f"the MCP server needs {error.name}", hint) from None
+    except ImportError:
+        raise missing_extra("mcp", "the MCP server") from None
     build(session.store).run()

@@ -37,5 +37,5 @@ def approval(scope: Scope, digest: str) -> dict[str, str | None]:
 def _sign(scope: Scope, key: bytes, digest: str) -> str:
     import hmac
 
-    place = os.path.join(os.path.realpath(scope.caller.root), scope.name)
+    place = f"{scope.caller.storage.identity}/{scope.name}"
     return hmac.new(key, os.fsencode(f"{place}\0{digest}"), "sha256").hexdigest()[:32]

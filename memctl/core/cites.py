@@ -24,13 +24,14 @@ class Project:
     @cached_property
     def tops(self) -> list[str]:
         """The folder that holds the store, as this worktree has it, then the working checkout."""
-        here, beside = os.path.realpath("."), os.path.realpath(os.path.dirname(self.caller.root))
+        here, folder = os.path.realpath("."), self.caller.storage.folder
         checkout = locate.checkout_of(here) or here
-        if (main := locate.in_main_checkout(checkout)) != checkout and main in locate.ancestors(
-            beside
-        ):
+        if folder is None or self.caller.personal:
+            return [checkout]
+        beside, main = os.path.realpath(os.path.dirname(folder)), locate.in_main_checkout(checkout)
+        if main != checkout and main in locate.ancestors(beside):
             beside = os.path.normpath(os.path.join(checkout, os.path.relpath(beside, main)))
-        return [checkout] if self.caller.personal else list(dict.fromkeys([beside, checkout]))
+        return list(dict.fromkeys([beside, checkout]))
 
     def cite(self, files: Iterable[str]) -> dict[str, str]:
         """The hash of each file, by its path in the project."""

@@ -7,7 +7,7 @@ import re
 from typing import NamedTuple
 
 from memctl.core.scope import Scope
-from memctl.errors import InvalidRecord, MemctlError
+from memctl.errors import InvalidRecord, MemctlError, StorageError
 from memctl.model.document import HELD, Document
 from memctl.model.record import Record, default_kind
 
@@ -74,8 +74,11 @@ class Proposal(NamedTuple):
 
 
 def ids(scope: Scope) -> list[str]:
-    names = scope.backend.notes(FOLDER)
-    return [name[:12] for name in names if re.fullmatch(r"[0-9a-f]{12}\.json", name)]
+    return [name[:12] for name in scope.backend.notes(FOLDER) if is_name(name)]
+
+
+def is_name(name: str) -> bool:
+    return re.fullmatch(r"[0-9a-f]{12}\.json", name) is not None
 
 
 def load_all(scope: Scope) -> list[Proposal]:
@@ -83,9 +86,19 @@ def load_all(scope: Scope) -> list[Proposal]:
 
 
 def load(scope: Scope, proposal_id: str) -> Proposal:
+    try:
+        text = scope.backend.note(f"{FOLDER}/{proposal_id}.json")
+    except StorageError:
+        raise
+    except MemctlError:
+        text = None
+    return parse(scope, proposal_id, text or "")
+
+
+def parse(scope: Scope, proposal_id: str, text: str) -> Proposal:
     """A proposal can arrive in a clone, so its shape and its paths are checked here."""
     try:
-        fields = json.loads(scope.backend.note(f"{FOLDER}/{proposal_id}.json") or "")
+        fields = json.loads(text)
         author = Author(**{key: fields["author"].get(key) for key in Author._fields})
         changes = tuple(Proposed(*map(entry.get, Proposed._fields)) for entry in fields["changes"])
         texts = [*author[:-1], *(value for change in changes for value in change)]

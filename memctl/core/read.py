@@ -61,6 +61,8 @@ def trouble(record: Record) -> str | None:
     name = "/".join(record.place)
     if record.status == "broken" and record.version is None:
         return f"{name} cannot be served: {record.problem}. Rename or replace the file by hand"
+    if record.status == "broken" and "merge markers" in (record.problem or ""):
+        return f"{name} is broken: {record.problem}. `memctl doctor --fix` joins the two sides"
     if record.status == "broken":
         return (
             f"{name} is broken: {record.problem}. Correct the file, or replace it with `memctl put`"

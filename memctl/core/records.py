@@ -42,7 +42,7 @@ def expect(state: State, if_version: str, *, expired_too: bool = False) -> State
 
 def existing(scope: Scope, path: str, if_version: str, *, expired_too: bool = False) -> State:
     state = State.load(scope, path)
-    if not state.is_live and if_version.strip().lower() == NEW:
+    if not state.is_live and str(if_version).strip().lower() == NEW:
         raise missing(state)
     return expect(state, if_version, expired_too=expired_too)
 

@@ -2,18 +2,16 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property
 from typing import NamedTuple
 
-from memctl.backend import Backend, layout
-from memctl.backend.disk import Folder
-from memctl.backend.files import FileBackend
+from memctl.backend import Storage
 from memctl.errors import (
     CrossScope,
     InvalidConfig,
+    InvalidPath,
     InvalidRecord,
     InvalidUser,
     MemctlError,
@@ -26,7 +24,7 @@ from memctl.model.config import SCOPE_FILE, Config, Limits, ScopeSettings, parse
 class Caller(NamedTuple):
     """Everything that a Store fixes when it is made."""
 
-    root: str
+    storage: Storage
     limits: Limits
     config: Config
     user: str
@@ -34,7 +32,7 @@ class Caller(NamedTuple):
     agent: str | None
     run: str | None
     warn: Callable[[str], None]
-    personal: bool = False  # whether `root` is the personal store
+    personal: bool = False  # whether `storage` is the personal store
     beside: Callable[[], Caller | None] = lambda: None  # the same person in the personal store
 
     @property
@@ -48,11 +46,11 @@ class Scope:
     def __init__(self, caller: Caller, name: str) -> None:
         self.caller, self.name, self.limits = caller, name, caller.limits
         self.key = f"personal/{name}" if caller.personal else name  # unique among recalled scopes
-        self.backend: Backend = FileBackend(caller.root, name, caller.limits.lock_seconds)
+        self.backend = caller.storage.open(name, caller.limits.lock_seconds)
 
     @cached_property
     def settings(self) -> ScopeSettings:
-        name = os.path.join(self.caller.root, self.name, SCOPE_FILE)
+        name = f"{self.caller.storage.name}/{self.name}/{SCOPE_FILE}"
         try:
             text = self.backend.note(SCOPE_FILE)
         except InvalidRecord as error:
@@ -96,7 +94,7 @@ class Scope:
 def home(caller: Caller) -> Scope:
     """The scope that the caller's commands address."""
     name = caller.scope_name
-    if Folder(caller.root).twin(name, {}):
+    if caller.storage.has_twin(name):
         what = "space" if caller.space else "user"
         message = f"the {what} name differs from an existing one only in case or Unicode form"
         raise InvalidUser(message, f"check the spelling of --{what}; see `memctl doctor`")
@@ -155,6 +153,6 @@ def every_scope(caller: Caller) -> list[Scope]:
 
 def _readable(caller: Caller, group: str) -> list[str]:
     try:
-        return layout.scope_names(caller.root, group)
-    except (MemctlError, OSError):
+        return caller.storage.scopes(group)
+    except (CrossScope, InvalidPath, OSError):
         return []

@@ -8,8 +8,7 @@ from datetime import datetime
 from typing import NamedTuple, TypeVar
 
 from memctl import guards
-from memctl.backend import Clock, Commit, Conflict
-from memctl.backend.files import twin_error
+from memctl.backend import Clock, Commit, Conflict, twin_error
 from memctl.core import approvals, metadata
 from memctl.core.proposals import Author, Proposal, Proposed
 from memctl.core.scope import Scope
@@ -75,8 +74,10 @@ def write(scope: Scope, plan: Callable[[], Plan], options: Audit) -> list[Record
     return written
 
 
-def transact(scope: Scope, prepare: Callable[[], tuple[Commit | None, T]]) -> T:
-    scope.require("write")
+def transact(
+    scope: Scope, prepare: Callable[[], tuple[Commit | None, T]], access: str = "write"
+) -> T:
+    scope.require(access)
     for _ in range(_ATTEMPTS):
         with scope.backend.lock():
             commit, result = prepare()

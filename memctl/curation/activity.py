@@ -21,7 +21,7 @@ def activity(scope: Scope, days: int) -> dict[str, Any]:
     if not 1 <= days <= 3660:
         raise InvalidArgument("--days is from 1 to 3660", "see `memctl activity --help`")
     dates = [times.stamp(times.now() - timedelta(back))[:10] for back in reversed(range(days))]
-    events = usage.events(scope.caller.root, scope.name)
+    events = usage.events(scope.caller.storage, scope.name)
     writes = Counter(r.time[:10] for r in scope.backend.history() if not r.is_departure)
     reads, by_path, refusals = Counter[str](), Counter[str](), Counter[str]()
     for (time, kind, detail), count in events.items():

@@ -48,7 +48,7 @@ def by_time(scope: Scope, active: list[Record]) -> Iterator[Finding]:
     """What can come true of a record that has not changed."""
     project, now = Project(scope.caller), times.now()
     reads = sorted(
-        event for event in usage.events(scope.caller.root, scope.name) if event.kind == "read"
+        event for event in usage.events(scope.caller.storage, scope.name) if event.kind == "read"
     )
     last_read = {event.detail: event.time for event in reads}
     days = scope.caller.config.sweep.unread_days

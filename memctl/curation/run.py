@@ -50,7 +50,7 @@ def run(scope: Scope, reviewer: Reviewer, transcript: str | None = None) -> Revi
         decisions = reviewer(docket) if docket.drafts else []
         _validate(decisions, docket)
     except ReviewerFailed:
-        usage.note(scope.caller.root, scope.name, "review", ["the reviewer failed"])
+        usage.note(scope.caller.storage, scope.name, "review", ["the reviewer failed"])
         raise
     for decision in (decision for decision in decisions if decision.action != "leave"):
         try:
@@ -63,7 +63,7 @@ def run(scope: Scope, reviewer: Reviewer, transcript: str | None = None) -> Revi
             )
     result = Reviewed(**tally, waiting=count_held(scope, entries(scope)))
     if tally or (docket.drafts and not _is_repeat(scope, str(result))):
-        usage.note(scope.caller.root, scope.name, "review", [str(result)])
+        usage.note(scope.caller.storage, scope.name, "review", [str(result)])
     return result
 
 
@@ -71,7 +71,7 @@ def _is_repeat(scope: Scope, outcome: str) -> bool:
     """A stop hook meets the same doubtful drafts after every answer."""
     said = [
         event.detail
-        for event in usage.events(scope.caller.root, scope.name)
+        for event in usage.events(scope.caller.storage, scope.name)
         if event.kind == "review"
     ]
     return said[-1:] == [outcome]
@@ -201,7 +201,7 @@ def digest(
     answer = chosen.ask("digest", _DIGEST, {"transcript": command.transcript(path)}, "drafts")
     options: WriteOptions = {"provenance": "observed", "source": "digest of a conversation"}
     held = propose(scope, ((one, options) for one in answer), "digest")
-    usage.note(scope.caller.root, scope.name, "review", [f"digest: {len(held)} proposed"])
+    usage.note(scope.caller.storage, scope.name, "review", [f"digest: {len(held)} proposed"])
     return held
 
 

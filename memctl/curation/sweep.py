@@ -90,7 +90,7 @@ def sweep(scope: Scope, command: Command | None, if_due: bool, dry_run: bool) ->
             scope,
             lambda: (Commit(notes={_NOTE: note, **dict.fromkeys(offload.unused(scope))}), None),
         )
-        usage.note(scope.caller.root, scope.name, "sweep", [str(result)])
+        usage.note(scope.caller.storage, scope.name, "sweep", [str(result)])
     return result
 
 

@@ -41,6 +41,7 @@ class LogEntry(NamedTuple):
     supersedes: list[str] | None = None  # PATH@VERSION
     superseded_by: str | None = None
     restores: str | None = None  # the version that came back
+    merges: str | None = None  # the other machine's version, after a sync
 
     def to_json(self) -> dict[str, Any]:
         fields = self._asdict().items()
@@ -63,7 +64,8 @@ def entry(revision: Revision) -> LogEntry:
         reason=screened(revision.reason),
         source=screened(revision.source),
         deleted=gone,
-        restores=revision.restores,
+        restores=screened(revision.restores),
+        merges=screened(revision.merges),
         moved_from=None if gone else screened(revision.moved),
         moved_to=screened(revision.moved) if gone else None,
     )
@@ -124,7 +126,11 @@ def timeline(pasts: Pasts) -> list[list[Revision]]:
     """
     written = sorted((r for r in pasts.revisions() + pasts.nameless if r.op != OUTSIDE), key=order)
     clock = list(accumulate((times.parse_time(revision.time) for revision in written), max))
-    places: dict[Revision, tuple[int, str, str]] = {r: (r.step, "", "") for r in written}
+    places: dict[Revision, tuple[int, str, str]] = {
+        # Two machines can count the same step. An import's revisions keep their sources' times.
+        r: (r.step, "", "" if r.origin else r.time)
+        for r in written
+    }
     for past in pasts.loaded.values():
         earliest = 0
         for revision in reversed(past.revisions):

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import os
 import re
-import subprocess
-from collections.abc import Sequence
+import shutil
+from collections.abc import Callable, Container, Iterable, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import NamedTuple
 
-from memctl import guards, locate
+from memctl import guards
 from memctl.backend import Clock, Commit
-from memctl.backend.revisions import HISTORY, file_name
 from memctl.core import proposals
 from memctl.core.past import Past, Pasts
 from memctl.core.read import missing
@@ -28,7 +28,9 @@ from memctl.model.options import Audit
 from memctl.model.record import OFFLOAD, OFFLOADS, offload_note
 from memctl.model.revision import PURGE, Revision, fresh_version, path_key
 
-_KEPT = (SCOPE_FILE, f"{checkpoints.FOLDER}/", ".clock/", ".local/lock")  # they hold no text
+SYNC_NOTE = ".local/sync.json"
+# They hold no text of a record.
+_KEPT = (SCOPE_FILE, f"{checkpoints.FOLDER}/", ".clock/", ".local/lock", SYNC_NOTE)
 _SELF_NAMED = ("remember", "digest", "reflection")
 _NEEDLES, _NEEDLE_CHARS = 200, 8
 
@@ -53,20 +55,25 @@ def purge(scope: Scope, paths: Sequence[str] | None, dry_run: bool, options: Aud
     def prepare() -> tuple[Commit | None, Purge]:
         commit, report = _prepare(scope, clean, options)
         commits.append(commit)
-        _drop_index(scope)  # also beforehand, in case this process dies after the commit
+        drop_derived(scope, commit)  # also beforehand, in case this process dies after the commit
         return commit if commit.clock else None, report
 
     report = transact(scope, prepare)
     with scope.backend.lock():
-        _drop_index(scope)
+        drop_derived(scope, commits[-1])
         with suppress(MemctlError):
-            keys = [
-                revision.key or path_key(revision.path) for revision, _ in commits[-1].revisions
-            ]
-            Vectors(scope).discard() if clean is None else Vectors(scope).forget(keys)
+            if clean is None:
+                Vectors(scope).discard()
+            if os.path.isdir(scratch := scope.caller.storage.derived.path(sync_folder(scope))):
+                shutil.rmtree(scratch)  # a sync that is under way fails, so it sends nothing old
         _verify(scope, commits[-1])
     manifest.refresh(scope.caller, {})
     return report
+
+
+def sync_folder(scope: Scope) -> str:
+    """Where, among the derived data, a sync keeps its copy of the remote while it runs."""
+    return f"{scope.name}.sync"
 
 
 def _prepare(scope: Scope, paths: list[str] | None, options: Audit) -> tuple[Commit, Purge]:
@@ -91,18 +98,11 @@ def _prepare(scope: Scope, paths: list[str] | None, options: Audit) -> tuple[Com
     erase = [revision for past in places for revision in past.saved if revision in doomed]
     records = dict.fromkeys(past.path for past in current if past.now.stored)
     notes = dict.fromkeys(proposal.note for proposal in held)
-    pointers = (past.now.record for past in current if past.now.record.kind == OFFLOAD)
-    notes |= dict.fromkeys(filter(None, (offload_note(record.labels) for record in pointers)))
-    notes |= dict.fromkeys(
-        f"{OFFLOADS}/{name}"
-        for name in scope.backend.notes(OFFLOADS)
-        if f"offloads/{name}.md" in names
-    )
-    going = {*map(file_name, erase), *records, *notes}
-    staying = [name for name in scope.backend.names() if name not in going]
+    notes |= dict.fromkeys(offloaded(scope, current, names))
+    staying = [name for name in scope.backend.names() if name not in records and name not in notes]
     if paths is None:  # editors' backups, files that cannot be opened, approvals
-        kept = {file_name(r) for r in pasts.revisions() + pasts.nameless if r.erased}
-        notes |= dict.fromkeys(n for n in staying if n not in kept and not n.startswith(_KEPT))
+        erase = [revision for revision in scope.backend.history() if not revision.erased]
+        notes |= dict.fromkeys(name for name in staying if not name.startswith(_KEPT))
     versions = {revision.version for revision in doomed}
     survivors = [revision for revision in pasts.revisions() if revision not in doomed]
     heirs = {r.record for r in survivors if versions.intersection(r.inputs or ())}
@@ -124,15 +124,21 @@ def _prepare(scope: Scope, paths: list[str] | None, options: Audit) -> tuple[Com
         len(held),
         sorted(derived),
         copies,
-        _is_in_git(
-            scope, [""] if paths is None else [*(past.path for past in places), *paths, *going]
-        ),
+        scope.backend.is_in_git(paths and [*(past.path for past in places), *paths, *notes]),
     )
     changed = Clock(clock.step + bool(tombstones), clock.turn) if tombstones or notes else None
     expected = {past.path: past.now.digest for past in current}
     return Commit(
         expected, [(one, "") for one in tombstones], records, notes, erase, changed
     ), report
+
+
+def offloaded(scope: Scope, pasts: Iterable[Past], names: Container[str] = ()) -> list[str]:
+    """The files behind these pointer records, and behind those that once had such a path."""
+    pointers = (past.now.record for past in pasts if past.now.record.kind == OFFLOAD)
+    files = (name for name in scope.backend.notes(OFFLOADS) if f"offloads/{name}.md" in names)
+    named = filter(None, (offload_note(record.labels) for record in pointers))
+    return [*named, *(f"{OFFLOADS}/{name}" for name in files)]
 
 
 def _is_made_from(past: Past, names: set[str]) -> bool:
@@ -182,40 +188,34 @@ def _needles(places: list[Past], doomed: set[Revision]) -> list[str]:
 def _copies(
     scope: Scope, needles: list[str], names: list[str], survivors: list[Revision]
 ) -> list[str]:
-    owners = {file_name(revision): revision.path for revision in survivors}
+    def text_of(name: str) -> str:
+        stored = scope.backend.get(name)
+        return stored.text if stored else scope.backend.note(name) or ""
+
+    texts: list[tuple[str, Callable[[], str | None]]]
+    texts = [(name, partial(text_of, name)) for name in names]
+    texts += [(revision.path, partial(scope.backend.text, revision)) for revision in survivors]
     found = set()
-    for name in names if needles else ():
+    for name, read in texts if needles else ():
         with suppress(MemctlError, OSError):
-            if (stored := scope.backend.get(name)) and any(line in stored.text for line in needles):
-                found.add(owners.get(name) or name)
+            if name not in found and any(map((read() or "").__contains__, needles)):
+                found.add(name)
     return sorted(found)
 
 
-def _drop_index(scope: Scope) -> None:
+def drop_derived(scope: Scope, commit: Commit) -> None:
     """Removing the files takes SQLite's free pages and its journal with them."""
     with suppress(MemctlError):  # behind a symlink, memctl has written nothing
         database.discard(scope)
-        manifest.discard(scope.caller.root)
+        manifest.discard(scope.caller.storage.derived)
+        Vectors(scope).forget(revision.place for revision, _ in commit.revisions)
 
 
 def _verify(scope: Scope, commit: Commit) -> None:
-    gone = {*map(file_name, commit.erase), *commit.notes}
-    left = gone.intersection(scope.backend.names())
+    left = commit.notes.keys() & scope.backend.names()
+    left |= {revision.version for revision in {*commit.erase} & {*scope.backend.history()}}
     left |= {
         p for p in commit.records if (s := scope.backend.get(p)) and s.digest == commit.expected[p]
     }
     if left:
         raise StorageError(f"{min(left)} could not be erased", "run the purge again")
-
-
-def _is_in_git(scope: Scope, names: list[str]) -> bool:
-    top = os.path.join(scope.caller.root, scope.name)
-    if not os.path.isdir(top) or not locate.checkout_of(top):
-        return False
-    folders = {"/".join(n.split("/")[:2]) if n.startswith(HISTORY) else n or "." for n in names}
-    for command in (["ls-files"], ["log", "--all", "--reflog", "-1", "--format=%h"]):
-        git = ["git", "-c", "core.fsmonitor=", "--literal-pathspecs", *command, "--", *folders]
-        with suppress(OSError):
-            if subprocess.run(git, cwd=top, capture_output=True).stdout:
-                return True
-    return False

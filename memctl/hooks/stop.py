@@ -25,12 +25,12 @@ def run(harness: Harness, flags: dict[str, str]) -> int:
     if found is None or os.environ.get("MEMCTL_KEEP_INDEX"):
         return 0
     try:
-        if _has_proposals(found[0]):
+        if locate.is_address(found[0]) or _has_proposals(found[0]):
             _review(flags, payload)
     except Exception as error:  # the drafts wait, and the next start-up context says so
         say(2, f"warning: drafts were not reviewed ({getattr(error, 'code', 'internal_error')})")
     asking = "digest" in flags and answering(harness, payload).heeds_stop
-    if asking and payload and not payload.get("stop_hook_active") and _is_first(found[0], payload):
+    if asking and payload and not payload.get("stop_hook_active") and _is_first(payload):
         say(2, _QUESTION)
         return 2
     return 0
@@ -63,17 +63,16 @@ def _review(flags: dict[str, str], payload: dict[str, object]) -> None:
             )
 
 
-def _is_first(root: str, payload: dict[str, object]) -> bool:
+def _is_first(payload: dict[str, object]) -> bool:
     """Stop fires after every answer; a marker keeps the question to once a conversation."""
     from memctl.backend.disk import Folder
-    from memctl.backend.layout import INDEX
     from memctl.errors import MemctlError
     from memctl.model.revision import digest
 
     if not (session := payload.get("session_id")):
         return True
     try:
-        (folder := Folder(root, f"{INDEX}/asked")).make()
+        (folder := Folder(locate.user_folder("cache"), "asked")).make()
         folder.write(digest(str(session)), b"", durable=False)
     except (OSError, MemctlError):
         return False

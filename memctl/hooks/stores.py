@@ -17,7 +17,7 @@ class Stores:
 
     def __init__(self, given: str | None, cwd: str) -> None:
         found = locate.find_root(given, cwd)
-        roots = [found[0]] if found else []
+        roots = [found[0]] if found and not locate.is_address(found[0]) else []
         roots += filter(locate.is_store, [locate.personal_root()])
         self.roots = {os.path.normcase(os.path.realpath(root)) for root in roots}
 

@@ -11,10 +11,8 @@ from typing import TypeVar
 
 from memctl import __version__
 from memctl.backend.disk import Folder
-from memctl.backend.layout import INDEX
 from memctl.core.scope import Scope
-from memctl.errors import MemctlError
-from memctl.locate import CONFIG
+from memctl.errors import ConnectionFailed, MemctlError
 from memctl.model.record import Record
 
 T = TypeVar("T")
@@ -40,10 +38,17 @@ class _Foreign(sqlite3.DatabaseError):
 
 def use(scope: Scope, work: Callable[[sqlite3.Connection], T], *, save: bool = True) -> T:
     """Run `work` on the scope's index: as it is, else rebuilt, else on a copy in memory."""
-    for _ in range(2 if save and os.path.isdir(f"{scope.caller.root}/{scope.name}") else 0):
+    for _ in range(2 if save and scope.caller.storage.exists(scope.name) else 0):
         try:
             with closing(_open(scope)) as database:
-                return work(database)
+                before = _changes(database)
+                result = work(database)
+                # Another process, with an older view of the scope, may have put old rows back.
+                if _changes(database) == before:
+                    return result
+                break
+        except ConnectionFailed:
+            raise
         except (OSError, MemctlError):
             break
         except (sqlite3.Error, ValueError, TypeError) as error:
@@ -54,7 +59,7 @@ def use(scope: Scope, work: Callable[[sqlite3.Connection], T], *, save: bool = T
     with suppress(OSError, MemctlError, sqlite3.Error, ValueError, TypeError):
         if save and os.path.isfile(path := _folder(scope).path(_name(scope))):
             with closing(sqlite3.connect(":memory:")) as copy:
-                with closing(sqlite3.connect(path, timeout=0)) as source:
+                with closing(sqlite3.connect(path, timeout=_BUSY_SECONDS / 5)) as source:
                     source.execute("BEGIN")
                     _check(source, _fingerprint(scope, path))
                     source.backup(copy)
@@ -69,13 +74,17 @@ def discard(scope: Scope) -> None:
         _folder(scope).remove(_name(scope) + suffix)
 
 
+def _changes(database: sqlite3.Connection) -> object:
+    return database.execute("PRAGMA data_version").fetchone()
+
+
 def _is_unavailable(error: Exception) -> bool:
     name = getattr(error, "sqlite_errorname", "")
     return name.startswith(("SQLITE_BUSY", "SQLITE_READONLY", "SQLITE_CANTOPEN", "SQLITE_FULL"))
 
 
 def _folder(scope: Scope) -> Folder:
-    return Folder(scope.caller.root, INDEX)
+    return scope.caller.storage.derived
 
 
 def _name(scope: Scope) -> str:
@@ -116,9 +125,6 @@ def _check(database: sqlite3.Connection, fingerprint: int) -> None:
 
 def _fingerprint(scope: Scope, path: str) -> int:
     """Ties an index to its inputs, and to this very file: a clone cannot ship one."""
-    root, changed = scope.caller.root, 0
-    with suppress(FileNotFoundError):
-        changed = os.stat(os.path.join(root, CONFIG)).st_ctime_ns
-    place = (os.path.realpath(root), os.stat(path).st_ino, changed)
+    place = (scope.caller.storage.identity, os.stat(path).st_ino, scope.backend.generation())
     rules = (_EDITION, __version__, Record._fields, scope.limits, scope.settings.review, scope.key)
     return zlib.crc32(ascii((place, rules)).encode()) // 4 + 1

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 from memctl.core import approvals
 from memctl.core.scope import Scope
 from memctl.core.state import State
-from memctl.errors import MemctlError
+from memctl.errors import MemctlError, StorageError
 from memctl.index import database
 from memctl.model import times
 from memctl.model.record import Record
@@ -57,10 +57,8 @@ def ask(scope: Scope, query: Callable[[sqlite3.Connection], T], *, save: bool = 
         _refresh(scope, connection)
         return query(connection)
 
-    if not save or os.environ.get(
-        "MEMCTL_KEEP_INDEX"
-    ):  # not even the recovery of an interrupted write
-        return database.use(scope, work, save=False)
+    if not save or os.environ.get("MEMCTL_KEEP_INDEX"):
+        return database.use(scope, work, save=False)  # no view, as that may finish a write
     return scope.backend.view(lambda: database.use(scope, work))
 
 
@@ -137,6 +135,8 @@ def _judge(
             return (update, (stamp, path, state.version)) if row[0] != stamp else None
         order = (times.stamp(state.time, exact=True)[:-1], state.head.step if state.head else 0)
         return insertion(state.record, stamp, state.objection is not None, order)
+    except StorageError:
+        raise
     except (MemctlError, OSError) as error:
         problem = error.message if isinstance(error, MemctlError) else error.strerror
         return insertion(Record(scope.name, path, None, status="broken", problem=problem))

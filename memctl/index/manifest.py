@@ -1,4 +1,4 @@
-"""`_index/manifest.json`: every active record of the store, for other programs to read."""
+"""`_index/manifest.json`: every active record of a folder's store, for other programs to read."""
 
 from __future__ import annotations
 
@@ -8,7 +8,6 @@ from collections.abc import Mapping
 from contextlib import suppress
 
 from memctl.backend.disk import Folder
-from memctl.backend.layout import INDEX
 from memctl.core.scope import Caller, every_scope
 from memctl.errors import MemctlError
 from memctl.index.entries import entries
@@ -21,7 +20,7 @@ _FIELDS = ("path", "version", "kind", "provenance", "size", "updated", "summary"
 
 def refresh(caller: Caller, listed: Mapping[str, list[Record]]) -> None:
     """Rewrite the file if it is out of date. `listed` has the scopes that were just read."""
-    if not os.path.isdir(caller.root):
+    if not os.path.isdir(caller.storage.folder or ""):
         return
     rows = []
     for scope in every_scope(caller):
@@ -37,18 +36,17 @@ def refresh(caller: Caller, listed: Mapping[str, list[Record]]) -> None:
             if record.status == "active" and record.kind != OFFLOAD
         ]
     ending = f'"records": {json.dumps(rows, ensure_ascii=False)}}}\n'.encode()
-    folder = Folder(caller.root, INDEX)
+    folder = caller.storage.derived
     with suppress(MemctlError, OSError):  # a read-only store can still be listed
         old = folder.read(NAME, 2**40)
         if not old or old[0].partition(b", ")[2] != ending:
             folder.make()
-            discard(caller.root, f"{NAME}.")  # left by a process that was killed
+            discard(folder, f"{NAME}.")  # left by a process that was killed
             start = f'{{"updated": "{times.stamp(times.now())}", '.encode()
             folder.replace(NAME, start + ending, durable=False)
 
 
-def discard(root: str, prefix: str = NAME) -> None:
-    folder = Folder(root, INDEX)
+def discard(folder: Folder, prefix: str = NAME) -> None:
     for name in folder.names():
         if name.startswith(prefix):
             folder.remove(name)

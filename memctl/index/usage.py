@@ -8,8 +8,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from typing import NamedTuple
 
-from memctl.backend.disk import Folder
-from memctl.backend.layout import INDEX
+from memctl.backend import Storage
 from memctl.core.scope import Caller
 from memctl.errors import MemctlError
 from memctl.model import times
@@ -26,12 +25,12 @@ class Event(NamedTuple):
     detail: str  # the hash of a path, an error code, or an outcome
 
 
-def note(root: str, scope: str, kind: str, details: Iterable[str]) -> None:
+def note(storage: Storage, scope: str, kind: str, details: Iterable[str]) -> None:
     """Takes no lock, waits for no disk, and never fails."""
     with suppress(OSError, MemctlError):
-        if os.path.isdir(f"{root}/{scope}") and not os.environ.get("MEMCTL_KEEP_INDEX"):
+        if storage.exists(scope) and not os.environ.get("MEMCTL_KEEP_INDEX"):
             time = times.stamp(times.now())[: 10 if kind in ("read", "refusal") else None]
-            folder = Folder(root, INDEX)
+            folder = storage.derived
             folder.make(scope.partition("/")[0])
             with open(os.open(folder.path(f"{scope}.usage"), _FLAGS, 0o600), "wb", 0) as file:
                 file.write("".join(f"1\t{time}\t{kind}\t{one}\n" for one in details).encode())
@@ -40,12 +39,12 @@ def note(root: str, scope: str, kind: str, details: Iterable[str]) -> None:
 def note_reads(caller: Caller, records: Iterable[Record]) -> None:
     for record in records:
         owner = caller.beside() if record.personal and not caller.personal else caller
-        note((owner or caller).root, record.scope, "read", [path_key(record.path)])
+        note((owner or caller).storage, record.scope, "read", [path_key(record.path)])
 
 
-def events(root: str, scope: str) -> Counter[Event]:
+def events(storage: Storage, scope: str) -> Counter[Event]:
     found: Counter[Event] = Counter()
-    folder, name = Folder(root, INDEX), f"{scope}.usage"
+    folder, name = storage.derived, f"{scope}.usage"
     with suppress(OSError, MemctlError):
         data = (folder.read(name, 1 << 28) or (b"",))[0]
         for line in data.decode(errors="replace").splitlines():

@@ -7,8 +7,6 @@ import sqlite3
 from collections.abc import Iterable
 from contextlib import closing, suppress
 
-from memctl.backend.disk import Folder
-from memctl.backend.layout import INDEX
 from memctl.core.scope import Scope
 from memctl.errors import MemctlError
 
@@ -20,7 +18,7 @@ class Vectors:
     """Trouble with the file costs only what it had saved."""
 
     def __init__(self, scope: Scope) -> None:
-        self.folder, self.name = Folder(scope.caller.root, INDEX), f"{scope.name}.vectors"
+        self.folder, self.name = scope.caller.storage.derived, f"{scope.name}.vectors"
 
     def load(self, model: str) -> dict[str, tuple[str | None, bytes]]:
         query = "SELECT key, version, CAST(data AS BLOB) FROM vectors WHERE model = ?"

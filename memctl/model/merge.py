@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
-from memctl.errors import InvalidRecord, MergeConflict
+from memctl.errors import InvalidRecord, MemctlError, MergeConflict
 from memctl.model.document import Document
 
 _SHOWN_LINES = 8
@@ -17,7 +18,7 @@ class _Edit(NamedTuple):
     lines: list[str]
 
 
-def merge_documents(base: Document, ours: Document, theirs: Document, hint: str) -> Document:
+def merge_documents(base: Document, ours: Document, theirs: Document, hint: str | None) -> Document:
     """Merge front matter and body apart, so that a clash is reported by its line in the body."""
     body = merge(base.body, ours.body, theirs.body, hint)
     stamps = {"version": "0", "updated": "2000-01-01T00:00:00Z", "turn": theirs.meta.get("turn")}
@@ -25,20 +26,39 @@ def merge_documents(base: Document, ours: Document, theirs: Document, hint: str)
     try:
         return Document(f"---\n{merge(old, mine, other, hint)}---\n{body}\n", base.limits)
     except InvalidRecord:
-        raise MergeConflict("both sides set the same key in the front matter", hint) from None
+        raise MergeConflict("both sides set the same key in the front matter", hint or "") from None
 
 
-def merge(base: str, ours: str, theirs: str, hint: str) -> str:
-    """Apply both sides' changes to `base`; raise MergeConflict where they touch one line."""
+def both_ways(
+    base: Document | None, later: Document, earlier: Document
+) -> tuple[Document, Document | None]:
+    """The merge. After a clash: the merge in which `later` wins, and that in which it loses."""
+    if later.content == earlier.content:
+        return later, None
+    if base:
+        with suppress(MemctlError):
+            return merge_documents(base, later, earlier, ""), None
+        with suppress(MemctlError):
+            winning = merge_documents(base, later, earlier, None)
+            return winning, merge_documents(base, earlier, later, None)
+    return later, earlier
+
+
+def merge(base: str, ours: str, theirs: str, hint: str | None) -> str:
+    """Apply both sides' changes to `base`.
+
+    Where they touch one line, raise MergeConflict with `hint`; without a hint, ours stands.
+    """
     if base in (ours, theirs) or ours == theirs:
         return theirs if ours == base else ours
     lines = base.split("\n")
     mine, others = _edits(lines, ours.split("\n")), _edits(lines, theirs.split("\n"))
     mine = [edit for edit in mine if edit not in others]
     for edit in mine:
-        for other in others:
-            if edit.start < other.end and other.start < edit.end:
-                raise MergeConflict(_describe(lines, edit, other), hint)
+        clashing = [other for other in others if edit.start < other.end and other.start < edit.end]
+        if clashing and hint is not None:
+            raise MergeConflict(_describe(lines, edit, clashing[0]), hint)
+        others = [other for other in others if other not in clashing] if clashing else others
     merged, position = [], 0
     # Where both sides added lines at one place, those that were stored first come first.
     for edit in sorted(others + mine, key=lambda edit: (edit.start, edit.end)):

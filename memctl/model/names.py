@@ -23,6 +23,11 @@ def fold(name: str) -> str:
     return unicodedata.normalize("NFC", unicodedata.normalize("NFD", name).casefold())
 
 
+def folders_of(path: str) -> list[str]:
+    """For a/b/c.md: a and a/b."""
+    return [path[:at] for at, char in enumerate(path) if char == "/"]
+
+
 def clean_path(raw: str, limits: Limits) -> str:
     """`raw` as a record path, with `.md` added if it was left off."""
     path = raw if raw.lower().endswith(".md") else f"{raw}.md"

@@ -34,6 +34,7 @@ class Revision(NamedTuple):
     digest: str | None = None  # of the record's text; None where the record is gone
     moved: str | None = None  # the other path of a move
     inputs: tuple[str, ...] | None = None  # the versions of other records that this one came from
+    merges: str | None = None  # the second parent, where a sync joined two machines' edits
     restores: str | None = None  # the earlier version whose text this is
     origin: str | None = None  # of an import: hashes of the source's place and of its content
     # (at, start, end): the stored text lacks the parent's text[start:end] at position `at`.
@@ -72,6 +73,11 @@ class Revision(NamedTuple):
     def whole_text(self, part: str, parent_text: str) -> str:
         at, start, end = self.splice or (0, 0, 0)
         return part[:at] + parent_text[start:end] + part[at:]
+
+    @property
+    def place(self) -> str:
+        """The hash of its path, which outlasts a purge."""
+        return self.key or path_key(self.path)
 
     @property
     def is_departure(self) -> bool:

@@ -10,7 +10,7 @@ from math import inf, log
 from typing import TYPE_CHECKING
 
 from memctl.core.scope import Scope
-from memctl.errors import InvalidArgument, MemctlError
+from memctl.errors import MemctlError, missing_extra
 from memctl.index import database, entries, terms, text
 from memctl.index.text import Statistics
 from memctl.index.vectors import Vectors
@@ -27,24 +27,22 @@ if TYPE_CHECKING:
 
 _LINES = 100  # ranked by meaning
 _COMMON = 0.5  # the weight of a stop word in the query's vector; a rare word has about 6
-_INSTALL = (
-    "install the extra from memctl's checkout or git URL: pip (or pipx) install '.[semantic]'"
-)
+_MISSING = missing_extra("semantic", "search by meaning")
 
 
 def enable(scopes: list[Scope], name: str | None, progress: Progress | None) -> None:
     """Choose the store's model, fetching it if need be, and embed everything."""
-    root = scopes[0].caller.root
+    identity = scopes[0].caller.storage.identity
     try:
         from memctl.semantic import fetch
 
-        model = settings.chosen(root)
+        model = settings.chosen(identity)
         if name or not (model and model.is_present):
             model = fetch.prepare(name or (model.name if model else fetch.DEFAULT))
-        settings.choose(root, model)
+        settings.choose(identity, model)
         _space(model, scopes, inf, progress)
-    except ImportError as error:
-        raise InvalidArgument(f"semantic search needs {error.name}", _INSTALL) from None
+    except ImportError:
+        raise _MISSING from None
 
 
 def rank(
@@ -70,7 +68,7 @@ def rank(
     except MemctlError:
         raise
     except Exception as error:  # the runtimes share no base class, and keywords still work
-        cure = _INSTALL if isinstance(error, ImportError) else "run `memctl index --semantic`"
+        cure = _MISSING.hint if isinstance(error, ImportError) else "run `memctl index --semantic`"
         caller.warn(
             f"fell back to keywords: {model.name} does not load ({type(error).__name__}); {cure}"
         )

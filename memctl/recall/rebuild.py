@@ -23,6 +23,6 @@ def rebuild(
         if semantic is False:
             Vectors(scope).discard()
     if semantic is False:
-        settings.choose(scopes[0].caller.root, None)
+        settings.choose(scopes[0].caller.storage.identity, None)
     elif semantic or model:
         meaning.enable(scopes, model, progress)

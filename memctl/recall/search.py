@@ -57,7 +57,7 @@ def search(caller: Caller, scopes: list[Scope], request: Request) -> Listing:
             one, query
         )
     fused = False
-    model = settings.chosen(caller.root) if request.mode != "keyword" else None
+    model = settings.chosen(caller.storage.identity) if request.mode != "keyword" else None
     if model and request.as_of is None and query.terms:
         from memctl.recall import meaning
 

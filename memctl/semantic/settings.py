@@ -26,23 +26,23 @@ class Model(NamedTuple):
         return os.path.isfile(self.graph) and os.path.isfile(self.tokenizer)
 
 
-def chosen(root: str) -> Model | None:
+def chosen(identity: str) -> Model | None:
     try:
         folder = Folder(locate.user_folder("config"))
-        found = folder.read(_name(root)) if folder.names("semantic") else None
+        found = folder.read(_name(identity)) if folder.names("semantic") else None
         return Model(**json.loads(found[0])) if found else None
     except (OSError, ValueError, TypeError, MemctlError):
         return None
 
 
-def choose(root: str, model: Model | None) -> None:
+def choose(identity: str, model: Model | None) -> None:
     folder = Folder(locate.user_folder("config"))
     if model is None:
-        folder.remove(_name(root))
+        folder.remove(_name(identity))
     else:
         folder.make("semantic")
-        folder.replace(_name(root), json.dumps(model._asdict(), indent=1).encode())
+        folder.replace(_name(identity), json.dumps(model._asdict(), indent=1).encode())
 
 
-def _name(root: str) -> str:
-    return f"semantic/{digest(os.path.realpath(root))}.json"
+def _name(identity: str) -> str:
+    return f"semantic/{digest(identity)}.json"

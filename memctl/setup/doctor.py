@@ -2,19 +2,14 @@
 
 from __future__ import annotations
 
-import os
-import shutil
 import sqlite3
-import subprocess
 from collections.abc import Iterator
 from contextlib import closing
 from functools import partial
 from pathlib import Path
 
-from memctl import locate
-from memctl.backend import journal, layout
-from memctl.backend.disk import Folder
 from memctl.core import proposals
+from memctl.core.past import Past
 from memctl.core.read import trouble
 from memctl.core.scope import Scope, home, recalled, spaces_of
 from memctl.curation import command
@@ -27,13 +22,15 @@ from memctl.model.revision import DAMAGED
 from memctl.model.yamltext import Value
 from memctl.recall.graph import Graph
 from memctl.semantic.settings import chosen
+from memctl.setup.doctor_files import check_files, check_git
 from memctl.setup.doctor_hooks import Check, check_hooks
 from memctl.store import Store
+from memctl.sync import branches
 
 _ORIGINS = {
     "flag": "given with --user",
     "environment": "set by MEMCTL_USER",
-    "config": "the default in config.yaml",
+    "config": "the store's default",
     "login": "the login name",
 }
 
@@ -52,10 +49,11 @@ def examine(store: Store, fix: bool) -> Iterator[Check]:
 def _checks(store: Store) -> Iterator[Check]:
     yield Check("ok", "store", f"{store.root} ({store._root_reason})")
     yield Check("ok", "user", f"{store.user} ({_ORIGINS[store._user_origin]})")
-    if not os.path.exists(os.path.join(store.root, locate.CONFIG)):
+    storage = store._caller.storage
+    if not storage.exists():
         yield Check("note", "store", "it has no config.yaml yet; the first write makes one")
     for scope in recalled(store._caller):
-        for check in (_recovery, _records, _links, _strays, _history, _index, _privacy):
+        for check in (check_files, _records, _links, _history, _index):
             try:
                 yield from check(scope)
             except (MemctlError, OSError) as error:
@@ -74,10 +72,10 @@ def _checks(store: Store) -> Iterator[Check]:
     except MemctlError as error:
         yield Check("problem", "reviewer", error.message)
     yield from _policy(store._caller.config.policy)
-    if model := chosen(store.root):
+    if model := chosen(storage.identity):
         cure = "" if model.is_present else ", whose files are gone; run `memctl index --semantic`"
         yield Check("note" if cure else "ok", "search", f"hybrid, with {model.name}{cure}")
-    yield from _git(store.root)
+    yield from check_git(storage)
     yield from check_hooks(store)
 
 
@@ -99,19 +97,17 @@ def _policy(given: Value | None) -> Iterator[Check]:
             )
 
 
-def _recovery(scope: Scope) -> Iterator[Check]:
-    if journal.is_unfinished(Folder(scope.caller.root, scope.name)):
-        recover = partial(scope.backend.view, lambda: None)
-        yield Check("problem", scope.key, "a write was interrupted, or is under way", recover)
-
-
 def _records(scope: Scope) -> Iterator[Check]:
     records = [entry.record for entry in entries(scope, save=False)]
     active = sum(record.status == "active" for record in records)
     yield Check("ok", scope.key, lines.count(active, "active record"))
     seen: dict[str, str] = {}
     for record in records:
-        if problem := trouble(record):
+        is_conflict = record.conflict or "merge markers" in (record.problem or "")
+        if is_conflict and branches.sides_of(Past(scope, record.path)):
+            message = f"{record.path} has merge markers from two branches"
+            yield Check("problem", "record", message, partial(branches.resolve, scope, record.path))
+        elif problem := trouble(record):
             served = record.status not in ("broken", "withheld") and not record.conflict
             yield Check("note" if served else "problem", "record", problem)
         if (twin := seen.setdefault(fold(record.path), record.path)) != record.path:
@@ -128,17 +124,6 @@ def _links(scope: Scope) -> Iterator[Check]:
             yield Check("note", scope.key, message)
 
 
-def _strays(scope: Scope) -> Iterator[Check]:
-    top = Folder(scope.caller.root, scope.name).path()
-    for place, folders, names in os.walk(top):
-        folders[:] = [name for name in folders if name[0] != "."]
-        links = [name for name in folders if os.path.islink(os.path.join(place, name))]
-        for name in links + [n for n in names if n[0] != "." and not n.lower().endswith(".md")]:
-            path = os.path.relpath(os.path.join(place, name), top)
-            cause = "is a symlink" if name in links else "does not end in .md"
-            yield Check("note", scope.key, f"{path} {cause}, so it is not served")
-
-
 def _history(scope: Scope) -> Iterator[Check]:
     for revision in scope.backend.history():
         if revision.op == DAMAGED:
@@ -148,7 +133,7 @@ def _history(scope: Scope) -> Iterator[Check]:
 
 
 def _index(scope: Scope) -> Iterator[Check]:
-    path = Path(Folder(scope.caller.root, layout.INDEX).path(f"{scope.name}.sqlite"))
+    path = Path(scope.caller.storage.derived.path(f"{scope.name}.sqlite"))
     try:
         if path.exists():
             with closing(sqlite3.connect(f"{path.as_uri()}?immutable=1", uri=True)) as index:
@@ -156,22 +141,3 @@ def _index(scope: Scope) -> Iterator[Check]:
                     raise sqlite3.DatabaseError
     except sqlite3.Error:
         yield Check("note", scope.key, "its index is damaged", partial(database.discard, scope))
-
-
-def _privacy(scope: Scope) -> Iterator[Check]:
-    top = Folder(scope.caller.root, scope.name).path()
-    personal = scope.name.startswith("users/") and os.name != "nt"
-    if personal and os.path.isdir(top) and os.stat(top).st_mode & 0o077:
-        message = "other accounts on this machine can open the folder"
-        yield Check("note", scope.key, message, partial(os.chmod, top, 0o700))
-
-
-def _git(root: str) -> Iterator[Check]:
-    if not (locate.is_store(root) and locate.checkout_of(root) and shutil.which("git")):
-        return
-    for name in ("users", layout.INDEX):
-        command = ["git", "-c", "core.fsmonitor=", "check-ignore", "-q", "--no-index", f"{name}/x"]
-        if subprocess.run(command, cwd=root, capture_output=True).returncode == 1:
-            missing = not os.path.lexists(os.path.join(root, ".gitignore"))
-            repair = partial(layout.ignore, root) if missing else None
-            yield Check("note", "git", f"{name}/ is not ignored, so it can be committed", repair)

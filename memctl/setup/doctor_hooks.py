@@ -66,9 +66,12 @@ def _harness(store: Store, project: Path, harness: Harness) -> Iterator[Check]:
     record = f"{install.local_folder(harness)}/installation"
     repair = partial(install.apply, project, changes)
     homes = {project, Path(locate.in_main_checkout(str(project)))}
-    if wishes.root and os.path.realpath(project / wishes.root) != os.path.realpath(store.root):
+    found_root = locate.find_root(wishes.root, str(project)) if wishes.root else None
+    if found_root and os.path.realpath(found_root[0]) != os.path.realpath(store.root):
         yield Check("note", harness.name, f"the hooks use another store: {wishes.root}")
-        store = Store(project / wishes.root, user=store.user)
+        if locate.is_address(found_root[0]):  # a clone must not choose a server to call
+            return
+        store = Store(found_root[0], user=store.user)
     if faults:
         yield Check("problem", harness.name, "; ".join(faults), repair)
     elif any(install.read(home / record) not in (None, changes[record]) for home in homes):
@@ -83,7 +86,8 @@ def _harness(store: Store, project: Path, harness: Harness) -> Iterator[Check]:
 
 def _run(store: Store, project: Path, hook: str, command: str) -> str | None:
     """What is wrong with the hook's answer, if anything."""
-    target = {"file_path": os.path.join(store.root, "users", store.user, "doctor.md")}
+    folder = store._caller.storage.folder  # a database has no file for the guard to keep
+    target = {"file_path": os.path.join(folder or project, "users", store.user, "doctor.md")}
     payload = {"cwd": str(project), "prompt": "doctor", "tool_name": "Write", "tool_input": target}
     env = os.environ | {"MEMCTL_KEEP_INDEX": "1"}
     try:
@@ -101,7 +105,7 @@ def _run(store: Store, project: Path, hook: str, command: str) -> str | None:
     out, err = (stream.decode(errors="replace").strip() for stream in (done.stdout, done.stderr))
     works = {
         "session-start": done.returncode == 0 and (lines.NOTICE in out or lines.NOTHING in out),
-        "guard": done.returncode == 2 and "memctl put" in err,
+        "guard": (done.returncode == 2 and "memctl put" in err) if folder else not err,
     }
     return (
         None

@@ -11,13 +11,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from memctl import locate
-from memctl.backend import layout
+from memctl.backend import storage_at
+from memctl.backend.files import GIT_FILES
 from memctl.errors import InvalidArgument, MemctlError, shell_word
 from memctl.harnesses import HARNESSES, Harness
 from memctl.setup import install, wiring
 from memctl.setup.wiring import Wishes
 
-_STORE_ENTRIES = {"users", "shared", layout.INDEX, ".gitignore", ".DS_Store"}
+_STORE_ENTRIES = {"users", "shared", locate.INDEX, *GIT_FILES, ".DS_Store"}
 
 
 class Request(NamedTuple):
@@ -41,11 +42,14 @@ def init(request: Request) -> Report:
     project, given = Path.cwd(), request.root
     chosen = _chosen(project, request, install.is_in_use)
     root = locate.personal_root() if request.personal else _root_for(project, given)
-    layout.read_config(root)  # refuses a store of a newer format before anything is changed
-    shown = _shown(project, root)
+    storage = storage_at(root)
+    if exists := storage.exists():
+        storage.config()  # refuses a store of a newer format before anything is changed
+    shown = _shown(project, storage.name)
     # The hooks find a store that is in its usual place by themselves.
     usual = not given or (
-        os.path.basename(root) in locate.STORE_NAMES and _is_found_from(project, root)
+        os.path.basename(storage.folder or "") in locate.STORE_NAMES
+        and _is_found_from(project, root)
     )
 
     def changes_for(harness: Harness) -> install.Changes:
@@ -61,19 +65,24 @@ def init(request: Request) -> Report:
     changes, done, errors = _each(chosen, changes_for)
     if errors and not done:
         raise errors[0]
-    exists = os.path.exists(os.path.join(root, locate.CONFIG))
-    if not request.dry_run:
-        layout.create(root)
-    made = "unchanged" if exists else "would-create" if request.dry_run else "created"
+    if request.dry_run:
+        made = "unchanged" if exists else "would-create"
+    else:
+        made = "created" if storage.create() else "unchanged"
     actions = [(made, shown), *install.apply(project, changes, request.dry_run)]
     notes = []
     if request.personal:
         notes.append(
             "Its records are recalled in every project. Add --personal to a command to use it."
         )
+    elif storage.folder is None:
+        notes.append(
+            "Each database role reaches the user of its own name. memctl saves no password: "
+            "give it in PGPASSWORD, ~/.pgpass or MEMCTL_ROOT."
+        )
     elif not exists or b"/users/" in (install.read(Path(root, ".gitignore")) or b"").split():
         notes.append(
-            f"Git ignores {shown}/users/ and {shown}/{layout.INDEX}/, so your records stay on "
+            f"Git ignores {shown}/users/ and {shown}/{locate.INDEX}/, so your records stay on "
             "this machine. Beware: `git clean -x` would remove them."
         )
     if not usual:
@@ -88,7 +97,7 @@ def init(request: Request) -> Report:
         notes.append(
             f"No agent tool is in use here. Add one: `memctl init --harness {'|'.join(HARNESSES)}`."
         )
-    return Report(root, _public(actions), notes, errors)
+    return Report(storage.name, _public(actions), notes, errors)
 
 
 def uninstall(request: Request) -> Report:
@@ -105,11 +114,12 @@ def uninstall(request: Request) -> Report:
     changes, _, errors = _each(chosen, lambda one: install.uninstalling(project, one, staying))
     actions = _public(install.apply(project, changes, request.dry_run))
     found = locate.find_root(request.root)
+    root = locate.without_password(found[0]) if found else None
     notes = (
         [] if actions or errors else ["No hooks or skill of memctl's are installed in this folder."]
     )
-    notes += [f"The store {_shown(project, found[0])} and its records stay."] if found else []
-    return Report(found[0] if found else None, actions, notes, errors)
+    notes += [f"The store {_shown(project, root)} and its records stay."] if root else []
+    return Report(root, actions, notes, errors)
 
 
 def _chosen(

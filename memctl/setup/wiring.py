@@ -93,7 +93,7 @@ def is_ours(harness: Harness, handler: object) -> bool:
 
 
 def root_in(text: str) -> str | None:
-    found = re.search(r""" --root ('[^']*'|"[^"$`]*"|[\w./@+-]+)$""", text)
+    found = re.search(r""" --root ('[^']*'|"[^"$`]*"|[\w./@+:%=,-]+)$""", text)
     return found[1].strip("'\"") if found else None
 
 

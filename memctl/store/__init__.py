@@ -11,8 +11,8 @@ from datetime import datetime
 from typing import TYPE_CHECKING, Any, Unpack
 
 from memctl import locate
-from memctl.backend import layout
-from memctl.core.scope import Caller, home, recalled
+from memctl.backend import storage_at
+from memctl.core.scope import Caller, every_scope, home, recalled
 from memctl.errors import InvalidArgument, InvalidUser, NoStore
 from memctl.index import usage
 from memctl.model.names import clean_name
@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from memctl.model.record import Listing, Record
     from memctl.recall.context import Context
     from memctl.recall.graph import Link
+    from memctl.sync.run import Synced
     from memctl.transfer.importing import Outcome
 
 Time = str | datetime | None
@@ -73,14 +74,15 @@ class Store(Curation, Tasks):
         if found is None:
             hint = "run `memctl init` in your project, or name a store with --root"
             raise NoStore("there is no memory store at or above this folder", hint)
-        self.root, self._root_reason = found
-        config = layout.read_config(self.root)
+        self._address, self._root_reason = found  # with its password, if it has one
+        storage = storage_at(self._address)
+        self.root, config = storage.name, storage.config()
         user, self._user_origin = locate.find_user(user, config.user)
         self.user = clean_name(user, "user", InvalidUser)
         self.space, self.agent = _named(space, "space"), _named(agent, "agent")
         who = self.user, self.space, self.agent, _named(run, "run")
         self._caller = Caller(
-            self.root,
+            storage,
             config.limits,
             config,
             *who,
@@ -94,7 +96,7 @@ class Store(Curation, Tasks):
     ) -> Store:
         """The same caller again. A user that one store's config chose does not carry to another."""
         user = None if personal and self._user_origin in ("config", "login") else self.user
-        root, run = None if personal else self.root, self._caller.run
+        root, run = None if personal else self._address, self._caller.run
         return Store(
             root,
             user=user,
@@ -362,21 +364,30 @@ class Store(Curation, Tasks):
         into: str | None = None,
         dry_run: bool = False,
         redact: bool = False,
+        all_users: bool = False,
         progress: Callable[[int, int], None] | None = None,
     ) -> list[Outcome]:
         """What became of each thing in the file or folder. One refusal does not stop the rest."""
         from memctl.transfer import importing
 
         return importing.import_path(
-            self._caller, path, importing.Options(into, dry_run, redact, progress)
+            self._caller, path, importing.Options(into, dry_run, redact, progress, all_users)
         )
 
     @public
-    def export(self, *, history: bool = False) -> list[dict[str, Any]]:
+    def export(self, *, history: bool = False, all_users: bool = False) -> list[dict[str, Any]]:
         """The objects that `memctl export` prints, one a line."""
         from memctl.transfer import exporting
 
-        return exporting.export(home(self._caller), history)
+        scopes = every_scope(self._caller) if all_users else [home(self._caller)]
+        return [row for scope in scopes for row in exporting.export(scope, history)]
+
+    @public
+    def sync(self, *, remote: str | None = None) -> Synced:
+        """Exchange the scope with a git remote, which is remembered for the next time."""
+        from memctl.sync import run
+
+        return run.sync(home(self._caller), remote)
 
     @public
     def list(

@@ -33,7 +33,7 @@ def public(method: Callable[P, T]) -> Callable[P, T]:
             raise from_os_error(error) from error
         except MemctlError as error:
             if error.exit_code == 2 and (caller := getattr(args[0], "_caller", None)):
-                usage.note(caller.root, caller.scope_name, "refusal", [error.code])
+                usage.note(caller.storage, caller.scope_name, "refusal", [error.code])
             raise
 
     return guarded

@@ -25,9 +25,10 @@ class Item(NamedTuple):
     path: str  # wished for; it may be taken, or not be a valid path
     document: Document
     time: datetime | None
-    user: str | None = None
+    scope: str | None = None  # where the source says whose it is
     earlier: tuple[tuple[datetime | None, str], ...] = ()  # former bodies, oldest first
     key: str = ""  # tells it from the other items of its file
+    exported_from: str | None = None  # the scope, in memctl's own export
 
 
 class Rows(NamedTuple):
@@ -144,7 +145,7 @@ def _mem0_items(
             f"topics/{slug_of(text)}.md",
             Document("", limits).changed(fields, text),
             _time(row.get("updated_at")) or _time(row.get("created_at")),
-            None if row.get("user_id") is None else str(row["user_id"]),
+            None if row.get("user_id") is None else f"users/{row['user_id']}",
             tuple(earlier[:-1] if earlier and earlier[-1][1] == text else earlier),
             key=source,
         )
@@ -161,6 +162,7 @@ def own_records(file: Rows, limits: Limits) -> Iterator[Item]:
                 document,
                 _time(row["updated"]),
                 key=str(row["path"]),
+                exported_from=str(row.get("scope")),
             )
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from memctl import guards, locate
 from memctl.core import metadata
@@ -14,11 +14,18 @@ from memctl.core.records import expect
 from memctl.core.scope import Caller, Scope, home
 from memctl.core.state import State
 from memctl.core.write import Change, Plan, secret_error, write
-from memctl.errors import CrossScope, InvalidUser, MemctlError, NotFound, StorageError
+from memctl.errors import (
+    CrossScope,
+    InvalidArgument,
+    InvalidUser,
+    MemctlError,
+    NotFound,
+    StorageError,
+)
 from memctl.model import names, times
 from memctl.model.document import HELD
 from memctl.model.revision import Revision, digest
-from memctl.transfer import exporting, sources
+from memctl.transfer import adopting, sources
 from memctl.transfer.formats import Item
 
 _BATCH = 500
@@ -38,14 +45,17 @@ class Options(NamedTuple):
     dry_run: bool = False
     redact: bool = False
     progress: Callable[[int, int], None] | None = None
+    all_users: bool = False
 
 
 def import_path(caller: Caller, given: str | os.PathLike[str], options: Options) -> list[Outcome]:
     top = Path(os.path.abspath(given))
     if not top.exists():
         raise NotFound(f"there is no file or folder {given}", "see `memctl import --help`")
-    if os.path.realpath(caller.root) in locate.ancestors(os.path.realpath(top)):
+    if caller.storage.identity in locate.ancestors(os.path.realpath(top)):
         raise CrossScope("that is inside the store", "use `memctl export`, and import its file")
+    if options.all_users and caller.space:
+        raise InvalidArgument("--all-users and --space do not go together", "leave one of them out")
     own, outcomes = home(caller), []
     if options.into:
         own.clean(f"{options.into.rstrip('/')}/x")
@@ -56,36 +66,61 @@ def import_path(caller: Caller, given: str | os.PathLike[str], options: Options)
             raise type(error)(f"{name}: {error.message}", error.hint)
         outcomes += [_refusal(name, error) for name, error in found.errors]
         outcomes += [] if found.known else [Outcome("skipped", found.name)]
-        if found.revisions and not (options.into or own.settings.review or caller.config.policy):
-            for path, result in exporting.adopt(own, found.revisions, options.dry_run):
-                done = (
-                    _refusal(f"{found.name}#{path}", result)
-                    if isinstance(result, MemctlError)
-                    else Outcome(result, found.name, own.name, path)
-                )
-                outcomes.append(done)
-            continue
-        for item in found.items:
-            waiting.setdefault(item.user, {}).setdefault(item.source, (found.file, item))
+        exported: dict[str, list[dict[str, Any]]] = {}  # the history of each scope
+        for row in found.revisions:
+            exported.setdefault(str(row.get("scope")), []).append(row)
+        origins = exported.keys() | {item.exported_from for item in found.items}
+        if len(origins - {None}) > 1 and not options.all_users:
+            raise CrossScope(
+                "the export holds several scopes", "add --all-users to keep them apart"
+            )
+        adopted = set()
+        for name, rows in exported.items() if not options.into else ():
+            scope = _scope(caller, name) if options.all_users else own
+            if not (scope.settings.review or caller.config.policy) or adopting.is_known(
+                scope, rows
+            ):
+                adopted.add(name)
+                outcomes += _adopt(scope, found.name, rows, options.dry_run)
+        for item in (item for item in found.items if item.exported_from not in adopted):
+            owner = item.scope or (item.exported_from if options.all_users else None)
+            waiting.setdefault(owner, {}).setdefault(item.source, (found.file, item))
     if caller.space and len(waiting.keys() - {None}) > 1:
         hint = "leave out --space, and each goes to its own user"
         raise CrossScope("the file holds the memories of several users", hint)
-    total, done_so_far = sum(map(len, waiting.values())), 0
-    for user, items in waiting.items():
+    total, done = sum(map(len, waiting.values())), 0
+    for owner, items in waiting.items():
         try:
-            scope = (
-                own
-                if user is None or caller.space
-                else home(caller._replace(user=names.clean_name(user, "user", InvalidUser)))
-            )
-        except InvalidUser as error:
+            scope = own if owner is None or caller.space else _scope(caller, owner)
+        except (InvalidUser, CrossScope) as error:
             outcomes += [_refusal(source, error) for source in items]
             continue
         for outcome in _Importer(scope, options).run(list(items.values())):
             outcomes.append(outcome)
             if options.progress:
-                options.progress(done_so_far := done_so_far + 1, total)
+                options.progress(done := done + 1, total)
     return outcomes
+
+
+def _scope(caller: Caller, name: str) -> Scope:
+    """The scope that a source names, for a caller who acts as its user or as one of its writers."""
+    group, _, owner = name.partition("/")
+    owner = names.clean_name(owner, "user", InvalidUser)
+    if group != "shared":
+        return home(caller._replace(user=owner, space=None))
+    grants = Scope(caller, name).settings.grants or {}
+    user = next((user for user, access in grants.items() if access == "write"), caller.user)
+    return home(caller._replace(user=user, space=owner, agent=None))
+
+
+def _adopt(
+    scope: Scope, source: str, rows: list[dict[str, Any]], dry_run: bool
+) -> Iterator[Outcome]:
+    for path, result in adopting.adopt(scope, rows, dry_run):
+        if isinstance(result, MemctlError):
+            yield _refusal(f"{source}#{path}", result)
+        else:
+            yield Outcome(result, source, scope.name, path)
 
 
 def _refusal(source: str, error: MemctlError) -> Outcome:
@@ -111,7 +146,9 @@ class _Importer:
         self.latest: dict[str, Revision] = {(r.origin or "").partition(" ")[0]: r for r in earlier}
         paths = [*scope.backend.stamps(), *(revision.path for revision in revisions)]
         self.taken = set(map(names.fold, paths))
-        self.folders = {names.fold(folder): folder for path in paths for folder in _folders(path)}
+        self.folders = {
+            names.fold(folder): folder for path in paths for folder in names.folders_of(path)
+        }
 
     def run(self, items: list[tuple[Path, Item]]) -> Iterator[Outcome]:
         batch: list[_Job] = []
@@ -173,7 +210,7 @@ class _Importer:
             self.scope.limits,
         )
         for number in range(path.count("/")):
-            folder = _folders(path)[number]
+            folder = names.folders_of(path)[number]
             path = self.folders.setdefault(names.fold(folder), folder) + path[len(folder) :]
         return path
 
@@ -230,7 +267,3 @@ class _Importer:
             return Plan(changes)
 
         return write(self.scope, plan, {"redact": self.options.redact})[0].status in HELD
-
-
-def _folders(path: str) -> list[str]:
-    return [path[:at] for at, char in enumerate(path) if char == "/"]

@@ -27,7 +27,7 @@ class Found(NamedTuple):
     file: Path
     name: str
     items: list[Item]
-    revisions: list[dict[str, Any]]  # of memctl's own export
+    revisions: list[dict[str, Any]]  # and notes, of memctl's own export
     errors: list[tuple[str, MemctlError]]  # each with the name of what it cost
     known: bool = True
 
@@ -84,7 +84,7 @@ def _recognised(found: Found, path: str, limits: Limits, *, named: bool) -> Foun
     ]
     whole = Rows(found.name, rows, modified, partial(_beside, file))
     items, refused = _each(reader, whole, limits)
-    revisions = [row for row in rows if "memctl" in row and row.get("type") == "revision"]
+    revisions = [row for row in rows if "memctl" in row and row.get("type") in ("revision", "note")]
     return found._replace(items=items, revisions=revisions, errors=[*errors, *refused])
 
 

@@ -4,26 +4,17 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from typing import TypeVar
 
 from memctl import locate
-from memctl.backend import (
-    Clock,
-    Commit,
-    Conflict,
-    Stored,
-    encoding,
-    journal,
-    layout,
-    revisions,
-    scan,
-)
+from memctl.backend import Clock, Commit, Conflict, Stored, encoding, twin_error
 from memctl.backend.disk import Folder
-from memctl.backend.journal import LOCAL, Step
-from memctl.errors import InvalidPath, InvalidRecord, LockTimeout, shell_word
+from memctl.backend.files import journal, revisions, scan
+from memctl.backend.files.journal import LOCAL, Step
+from memctl.errors import InvalidPath, InvalidRecord, LockTimeout
 from memctl.model.document import unix_lines
 from memctl.model.revision import Revision, digest
 
@@ -34,11 +25,8 @@ _TICK = re.compile(r"([0-9]{1,15})-([0-9]{0,15})-[0-9a-f]+")
 
 
 class FileBackend:
-    """One instance serves one thread."""
-
-    def __init__(self, root: str, scope: str, lock_seconds: int) -> None:
-        self.folder = Folder(root, scope)
-        self._lock_seconds = lock_seconds
+    def __init__(self, folder: Folder, lock_seconds: int, create: Callable[[], object]) -> None:
+        self.folder, self._lock_seconds, self._create_store = folder, lock_seconds, create
         self._locked = False
 
     def get(self, path: str) -> Stored | None:
@@ -90,33 +78,40 @@ class FileBackend:
             found += [
                 f"{place}/{name}"[len(top) + 1 :].replace(os.sep, "/") for name in files + links
             ]
-        return found
+        return [name for name in found if not revisions.is_file_name(name)]
+
+    def generation(self) -> int:
+        """A clone gives the config a new time of change, so it cannot ship an index."""
+        with suppress(FileNotFoundError):
+            return os.stat(os.path.join(self.folder.root, locate.CONFIG)).st_ctime_ns
+        return 0
+
+    def is_in_git(self, paths: Sequence[str] | None) -> bool:
+        import subprocess
+
+        if not os.path.isdir(top := self.folder.top) or not locate.checkout_of(top):
+            return False
+        names = ["."] if paths is None else [*paths, *map(revisions.home, paths)]
+        for command in (["ls-files"], ["log", "--all", "--reflog", "-1", "--format=%h"]):
+            git = ["git", "-c", "core.fsmonitor=", "--literal-pathspecs", *command, "--", *names]
+            with suppress(OSError):
+                if subprocess.run(git, cwd=top, capture_output=True).stdout:
+                    return True
+        return False
 
     @contextmanager
     def lock(self) -> Iterator[None]:
         """A scope that does not exist has no lock yet, so that a refused write creates nothing."""
-        import locket
-
         if self._locked or not os.path.isdir(self.folder.path()):
             yield
             return
-        self.folder.make(LOCAL)
-        path = self.folder.path(f"{LOCAL}/lock")
-        os.close(os.open(path, os.O_CREAT | os.O_RDWR, 0o600))
-        lock = locket.lock_file(path, timeout=self._lock_seconds, retry_period=0.003)
-        try:
-            lock.acquire()
-        except locket.LockError:
-            message = f"another process has held {path} for {self._lock_seconds} seconds"
-            hint = "try again; the lock ends with its process. `memctl doctor` checks the store"
-            raise LockTimeout(message, hint) from None
-        try:
-            self._locked = True
-            journal.recover(self.folder)
-            yield
-        finally:
-            self._locked = False
-            lock.release()
+        with self.folder.locked(f"{LOCAL}/lock", self._lock_seconds):
+            try:
+                self._locked = True
+                journal.recover(self.folder)
+                yield
+            finally:
+                self._locked = False
 
     def view(self, read: Callable[[], T]) -> T:
         """Readers take the lock only if a commit is under way, crashed or overlapped them."""
@@ -131,10 +126,21 @@ class FileBackend:
 
     def commit(self, commit: Commit) -> None:
         if not self._locked:
-            layout.create(self.folder.root)
+            self._create_store()
             self.folder.make()
             raise Conflict
-        # History goes first, so that no reader meets a text whose revision is missing.
+        self._refuse_twins([path for path, text in commit.records.items() if text is not None])
+        steps = self.steps(commit)
+        if commit.clock:
+            # An empty file named for the count: git can join two clocks without a conflict.
+            step, turn = commit.clock
+            tick = f"{step}-{'' if turn is None else turn}-{os.urandom(4).hex()}"
+            steps.append(Step(f"{_CLOCK}/{tick}", b""))
+            steps += [Step(f"{_CLOCK}/{name}", None) for name in self.folder.names(_CLOCK)]
+        journal.run(self.folder, steps)
+
+    def steps(self, commit: Commit) -> list[Step]:
+        """History goes first, so that no reader meets a text whose revision is missing."""
         steps = [
             Step(revisions.file_name(revision), revisions.serialise(revision, text))
             for revision, text in commit.revisions
@@ -144,14 +150,7 @@ class FileBackend:
             Step(name, text.encode() if isinstance(text, str) else text)
             for name, text in commit.notes.items()
         ]
-        steps += self._record_steps(commit)
-        if commit.clock:
-            # An empty file named for the count: git can join two clocks without a conflict.
-            step, turn = commit.clock
-            tick = f"{step}-{'' if turn is None else turn}-{os.urandom(4).hex()}"
-            steps.append(Step(f"{_CLOCK}/{tick}", b""))
-            steps += [Step(f"{_CLOCK}/{name}", None) for name in self.folder.names(_CLOCK)]
-        journal.run(self.folder, steps)
+        return steps + self._record_steps(commit)
 
     def _record_steps(self, commit: Commit) -> list[Step]:
         old: dict[str, bytes | None] = {}
@@ -160,33 +159,23 @@ class FileBackend:
             if (_stored(*found).digest if found else None) != expected:
                 raise Conflict
             old[path] = found[0] if found else None
-        leaving = [path for path, text in commit.records.items() if text is None]
-        steps = [Step(path, None, journal.fingerprint(old[path])) for path in leaving]
-        seen: dict[str, dict[str, str]] = {}
         moved = {revision.path: revision.moved for revision, _ in commit.revisions}
+        steps = []
         for path, text in commit.records.items():
-            if text is not None:
-                self._refuse_twins(path, seen)
-                like = old[path] or old.get(moved.get(path) or "") or b""
-                steps.insert(
-                    0, Step(path, encoding.encode(text, like), journal.fingerprint(old[path]))
-                )
-        return steps
+            like = old[path] or old.get(moved.get(path) or "") or b""
+            data = None if text is None else encoding.encode(text, like)
+            steps.append(Step(path, data, journal.fingerprint(old[path])))
+        return sorted(steps, key=lambda step: step.data is None)
 
-    def _refuse_twins(self, path: str, seen: dict[str, dict[str, str]]) -> None:
-        steps = path.split("/")
-        for count in range(1, len(steps) + 1):
-            if twin := self.folder.twin("/".join(steps[:count]), seen):
-                raise twin_error("/".join([*steps[: count - 1], twin, *steps[count:]]))
-            above = self.folder.path("/".join(steps[: count - 1]))
-            if os.path.isfile(above):
-                message = f"{'/'.join(steps[: count - 1])} is a file, not a folder"
-                raise InvalidPath(message, "choose another folder; see `memctl list`")
-
-
-def twin_error(existing: str) -> InvalidPath:
-    message = f"the path differs from {existing} only in case or Unicode form"
-    return InvalidPath(message, f"use that spelling: `memctl read {shell_word(existing)}`")
+    def _refuse_twins(self, paths: list[str]) -> None:
+        seen: dict[str, dict[str, str]] = {}
+        for steps in (path.split("/") for path in paths):
+            for count in range(1, len(steps) + 1):
+                if twin := self.folder.twin("/".join(steps[:count]), seen):
+                    raise twin_error("/".join([*steps[: count - 1], twin, *steps[count:]]))
+                if os.path.isfile(self.folder.path(above := "/".join(steps[: count - 1]))):
+                    hint = "choose another folder; see `memctl list`"
+                    raise InvalidPath(f"{above} is a file, not a folder", hint)
 
 
 def _stored(data: bytes, status: os.stat_result) -> Stored:

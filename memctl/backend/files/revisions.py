@@ -23,8 +23,12 @@ _NAME = re.compile(r"([0-9]{1,12})-([0-9a-f]{16})\.txt")
 
 def file_name(revision: Revision) -> str:
     number = revision.number
-    home = f"{HISTORY}/{revision.key or path_key(revision.path)}"
-    return f"{home}/{number // 100}/{number}-{revision.version}.txt"
+    return f"{HISTORY}/{revision.place}/{number // 100}/{number}-{revision.version}.txt"
+
+
+def is_file_name(name: str) -> bool:
+    found = re.fullmatch(rf"\{HISTORY}/[^/]+/(0|[1-9][0-9]*)/(?!0[0-9]){_NAME.pattern}", name)
+    return found is not None and int(found[2]) // 100 == int(found[1])
 
 
 def serialise(revision: Revision, text: str) -> bytes:
@@ -36,34 +40,36 @@ def read_text(folder: Folder, revision: Revision) -> str | None:
     found = folder.read(file_name(revision), 2 * READ_CAP)
     if found is None or revision.op == DAMAGED:
         return None
-    # Git may have turned the line ends into CRLF.
-    return found[0].partition(b"\n")[2].replace(b"\r\n", b"\n").decode(errors="surrogateescape")
+    # Git may have turned the line ends into CRLF, or joined two files that differ in line 1.
+    data = b"\n" + found[0].replace(b"\r\n", b"\n")
+    opening = data[: data.find(b"\n", 1)].partition(b', "number": ')[0]
+    text = data.rpartition(opening)[2].partition(b"\n")[2]
+    return text.decode(errors="surrogateescape")
 
 
 def head(folder: Folder, path: str, wanted: str | None) -> Revision | None:
-    home = _home(path)
-    names = _names(folder, home)
+    names = _names(folder, place := home(path))
     if (newest := next(names, None)) is None:
         return None
-    rivals = [_read(folder, home, *newest, path)]
+    rivals = [_read(folder, place, *newest, path)]
     for number, version in names:
         if number != newest[0]:
             break
-        rivals.append(_read(folder, home, number, version, path))
+        rivals.append(_read(folder, place, number, version, path))
     return next((rival for rival in rivals if rival.digest == wanted), rivals[0])
 
 
 def history(folder: Folder, path: str | None) -> Iterator[Revision]:
-    homes = [_home(path)] if path else [f"{HISTORY}/{key}" for key in folder.names(HISTORY)]
-    for home in homes:
+    places = [home(path)] if path else [f"{HISTORY}/{key}" for key in folder.names(HISTORY)]
+    for place in places:
         known = path or ""
-        for number, version in _names(folder, home):
-            revision = _read(folder, home, number, version, known)
+        for number, version in _names(folder, place):
+            revision = _read(folder, place, number, version, known)
             known = revision.path or known
             yield revision
 
 
-def _home(path: str) -> str:
+def home(path: str) -> str:
     return f"{HISTORY}/{path_key(path)}"
 
 

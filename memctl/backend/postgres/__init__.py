@@ -1,0 +1,80 @@
+"""A store in a PostgreSQL database. Needs the `postgres` extra."""
+
+from __future__ import annotations
+
+import os
+from functools import cached_property
+
+from memctl import locate
+from memctl.backend.disk import Folder
+from memctl.backend.postgres import schema
+from memctl.backend.postgres.scope import PostgresBackend
+from memctl.backend.postgres.session import session_for
+from memctl.errors import CrossScope, NoStore, shell_word
+from memctl.model.config import Config, parse_config
+from memctl.model.names import fold
+from memctl.model.revision import digest
+
+
+class PostgresStorage:
+    def __init__(self, url: str) -> None:
+        self._url, self.name = url, session_for(url).name
+        self.folder: str | None = None
+
+    @cached_property
+    def _row(self) -> tuple[str, str, str]:
+        """The store's id, its config, and the role."""
+        if not self.exists():
+            hint = "its owner creates or migrates it with `memctl init --root URL`"
+            raise NoStore(f"{self.name} has no memctl schema, or an older one", hint)
+        query = "SELECT id::text, config, current_user::text FROM memctl.store"
+        row: tuple[str, str, str] = session_for(self._url).run(query)[0]
+        return row
+
+    @property
+    def identity(self) -> str:
+        return f"postgresql:{self._row[0]}"
+
+    @property
+    def derived(self) -> Folder:
+        cache = os.path.join(locate.user_folder("cache"), "postgresql")
+        return Folder(cache, digest(self.identity, self._row[2])[:16])
+
+    def config(self) -> Config:
+        config = parse_config(self._row[1], "memctl.store.config")
+        return config._replace(user=config.user or self._row[2])
+
+    def exists(self, scope: str | None = None) -> bool:
+        session = session_for(self._url)
+        if scope:
+            return bool(session.run("SELECT FROM memctl.scopes WHERE name = %s", scope))
+        return schema.applied(session) == len(schema.MIGRATIONS)
+
+    def create(self) -> bool:
+        return schema.migrate(session_for(self._url))
+
+    def scopes(self, group: str) -> list[str]:
+        query = "SELECT name FROM memctl.scopes WHERE name > %s AND name < %s ORDER BY name"
+        return [name for (name,) in session_for(self._url).run(query, f"{group}/", f"{group}0")]
+
+    def has_twin(self, scope: str) -> bool:
+        session, (group, _, owner) = session_for(self._url), scope.partition("/")
+        if spelled := session.value(
+            "SELECT name FROM memctl.scopes WHERE folded = %s", fold(scope)
+        ):
+            return bool(spelled != scope)
+        role = self._row[2]
+        if group == "shared":
+            is_barred = session.value("SELECT memctl.is_space(%s)", fold(scope))
+            hint = f"ask a writer for `memctl space grant {shell_word(owner)} {shell_word(role)}"
+            hint += " --read`"
+        else:
+            query = "SELECT row_security_active('memctl.scopes') AND NOT memctl.acts_as(ARRAY[%s])"
+            is_barred = session.value(query, owner)
+            hint = "leave out --user, or connect as the role of that name"
+        if is_barred:
+            raise CrossScope(f"the database role {role} may not read {scope}", hint)
+        return False
+
+    def open(self, scope: str, lock_seconds: int) -> PostgresBackend:
+        return PostgresBackend(session_for(self._url), scope, lock_seconds)

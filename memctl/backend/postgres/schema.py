@@ -1,0 +1,131 @@
+"""The tables, and the policies that tie each scope to database roles."""
+
+from __future__ import annotations
+
+from memctl.backend.postgres.session import Session
+from memctl.errors import InvalidConfig
+from memctl.model.config import starter_config
+
+_CHILDREN = ("records", "revisions", "notes", "receipts")
+_READABLE = "EXISTS (SELECT FROM memctl.scopes WHERE name = scope)"
+_WRITABLE = "EXISTS (SELECT FROM memctl.scopes WHERE name = scope AND memctl.acts_as(writers))"
+
+_FIRST = """
+CREATE SCHEMA IF NOT EXISTS memctl;
+CREATE TABLE memctl.store (
+    only_row boolean PRIMARY KEY DEFAULT true CHECK (only_row),
+    id uuid NOT NULL DEFAULT gen_random_uuid(),
+    migrations integer NOT NULL DEFAULT 0,
+    config text NOT NULL DEFAULT ''
+);
+INSERT INTO memctl.store DEFAULT VALUES;
+
+-- readers and writers name roles; null stands for every role.
+CREATE TABLE memctl.scopes (
+    name text COLLATE "C" PRIMARY KEY,
+    folded text COLLATE "C" NOT NULL UNIQUE,
+    readers text[],
+    writers text[],
+    step bigint NOT NULL DEFAULT 0,
+    turn bigint,
+    purges bigint NOT NULL DEFAULT 0,
+    CHECK (name LIKE 'shared/%' AND folded LIKE 'shared/%' OR name LIKE 'users/%'
+        AND readers IS NOT DISTINCT FROM ARRAY[substr(name, 7)]
+        AND writers IS NOT DISTINCT FROM readers)
+);
+CREATE TABLE memctl.records (
+    scope text COLLATE "C" REFERENCES memctl.scopes,
+    path text COLLATE "C",
+    folded text COLLATE "C" NOT NULL,
+    modified timestamptz NOT NULL DEFAULT now(),
+    stamp bigint GENERATED ALWAYS AS (hashtextextended(text, 0) | 1) STORED,
+    text text NOT NULL,
+    PRIMARY KEY (scope, path),
+    UNIQUE (scope, folded)
+);
+CREATE TABLE memctl.revisions (
+    scope text COLLATE "C" REFERENCES memctl.scopes,
+    place text COLLATE "C",
+    number bigint,
+    version text COLLATE "C",
+    fields json NOT NULL,
+    text bytea NOT NULL,
+    PRIMARY KEY (scope, place, number, version)
+);
+CREATE TABLE memctl.notes (
+    scope text COLLATE "C" REFERENCES memctl.scopes,
+    name text COLLATE "C",
+    data bytea NOT NULL,
+    PRIMARY KEY (scope, name)
+);
+-- One row a commit, kept for a day: a client that lost its connection looks for its own.
+CREATE TABLE memctl.receipts (
+    scope text COLLATE "C" REFERENCES memctl.scopes,
+    time timestamptz DEFAULT now(),
+    id text,
+    PRIMARY KEY (scope, time, id)
+);
+
+CREATE FUNCTION memctl.acts_as(roles text[]) RETURNS boolean
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$ BEGIN
+    RETURN roles IS NULL OR current_user::text = ANY(roles) OR EXISTS (
+        SELECT FROM pg_roles WHERE rolname = ANY(roles::name[])
+        AND rolname::text = ANY(roles) AND pg_has_role(oid, 'USAGE')
+    );
+END $$;
+-- That a space exists is no secret, so a role without a grant can be told so.
+CREATE FUNCTION memctl.is_space(wanted text) RETURNS boolean
+LANGUAGE sql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+    SELECT EXISTS (SELECT FROM memctl.scopes WHERE folded = wanted AND name LIKE 'shared/%')
+$$;
+
+ALTER TABLE memctl.scopes ENABLE ROW LEVEL SECURITY;
+CREATE POLICY reading ON memctl.scopes FOR SELECT USING (memctl.acts_as(readers));
+CREATE POLICY creating ON memctl.scopes FOR INSERT WITH CHECK (memctl.acts_as(writers));
+CREATE POLICY changing ON memctl.scopes FOR UPDATE
+    USING (memctl.acts_as(writers)) WITH CHECK (true);
+GRANT USAGE ON SCHEMA memctl TO PUBLIC;
+GRANT SELECT ON memctl.store TO PUBLIC;
+GRANT SELECT, INSERT, UPDATE (readers, writers, step, turn, purges) ON memctl.scopes TO PUBLIC;
+GRANT UPDATE (text) ON memctl.records TO PUBLIC;
+""" + "".join(
+    f"""
+ALTER TABLE memctl.{table} ENABLE ROW LEVEL SECURITY;
+CREATE POLICY reading ON memctl.{table} FOR SELECT USING ({_READABLE});
+CREATE POLICY adding ON memctl.{table} FOR INSERT WITH CHECK ({_WRITABLE});
+CREATE POLICY changing ON memctl.{table} FOR UPDATE USING ({_WRITABLE});
+CREATE POLICY removing ON memctl.{table} FOR DELETE USING ({_WRITABLE});
+GRANT SELECT, INSERT, DELETE ON memctl.{table} TO PUBLIC;
+"""
+    for table in _CHILDREN
+)
+
+# Append only. The store counts how many of them it has had.
+MIGRATIONS = [_FIRST]
+
+
+def applied(session: Session) -> int:
+    if not session.value("SELECT to_regclass('memctl.store') IS NOT NULL"):
+        return 0
+    count: int = session.value("SELECT migrations FROM memctl.store")
+    if count > len(MIGRATIONS):
+        message = f"{session.name} has the schema of a newer memctl"
+        raise InvalidConfig(message, "upgrade memctl, then run `memctl doctor`")
+    return count
+
+
+def migrate(session: Session) -> bool:
+    with session.transaction("ISOLATION LEVEL READ COMMITTED"):
+        session.run("SELECT pg_advisory_xact_lock(hashtext('memctl.schema'))")
+        if not (due := MIGRATIONS[(had := applied(session)) :]):
+            return False
+        if session.value("SHOW server_encoding") not in ("UTF8", "SQL_ASCII"):
+            hint = "create one with `createdb --encoding UTF8`, then run `memctl init` on that"
+            raise InvalidConfig(f"{session.name} cannot hold all of Unicode", hint)
+        for migration in due:
+            session.run(migration)
+        session.run("UPDATE memctl.store SET migrations = %s", len(MIGRATIONS))
+        if not had:
+            session.run("UPDATE memctl.store SET config = %s", starter_config())
+        session.run("COMMIT")
+    return True

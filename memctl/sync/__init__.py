@@ -1,0 +1,1 @@
+"""One scope on several machines, by way of any git remote."""

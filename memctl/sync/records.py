@@ -1,0 +1,137 @@
+"""Work out the commits after which both sides of a sync have the same records and history."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+from memctl import guards
+from memctl.core.past import order
+from memctl.core.state import State
+from memctl.core.write import secret_error
+from memctl.errors import MemctlError, StorageError
+from memctl.history import purge
+from memctl.history.log import UNNAMED
+from memctl.model.revision import Revision, path_key
+from memctl.sync import joining
+from memctl.sync.joining import Outcome
+from memctl.sync.sides import Copy, Side
+from memctl.transfer import crossing
+
+
+class Effect(NamedTuple):
+    action: str  # sent, received, merged, clash, purged, withheld or refused
+    path: str
+    id: str | None = None  # in `review`
+    reason: str | None = None
+
+
+class Exchange:
+    def __init__(self, here: Side, there: Side, barred: Iterable[str]) -> None:
+        """`barred` names the remote's refused files, whose paths are not taken for deleted."""
+        self.sides = self.here, self.there = here, there
+        self.effects: list[Effect] = []
+        self.paths = dict(sorted((there.paths | here.paths).items(), key=lambda item: item[1]))
+        self._barred = tuple(f"{name}/" for name in barred)
+        for place, path in self.paths.items():
+            here.load(place, path)
+            there.load(place, path)
+        self.places = here.saved.keys() | there.saved.keys()
+        self.purged = _purged([r for s in self.sides for p in self.places for r in s.revisions(p)])
+        self.newly_purged = self._erase()
+
+    def _erase(self) -> set[str]:
+        """The places for which a tombstone crosses."""
+        crossed = set()
+        for place in self.places:
+            lists = [{r.version: r for r in s.saved[place] if r.erased} for s in self.sides]
+            tombstones = list((lists[0] | lists[1]).values())
+            if sum(side.erase(place, self.purged, tombstones) for side in self.sides):
+                self.report("purged", next((r.path for r in tombstones if r.path), UNNAMED))
+            crossed |= {place} if lists[0].keys() != lists[1].keys() else set()
+        pasts = [past for past in self.here.pasts.values() if past.now.version in self.purged]
+        self.here.notes |= dict.fromkeys(purge.offloaded(self.here.scope, pasts))
+        return crossed
+
+    def join(self, under_review: bool) -> None:
+        copies: dict[str, list[Copy]] = {}
+        outcomes: dict[str, Outcome] = {}
+        for place, path in self.paths.items():
+            if f"{path}/".startswith(self._barred):
+                continue
+            try:
+                pair = [side.copy(place, self.purged) for side in self.sides]
+                outcomes[place] = self._vetted(pair, under_review)
+                copies[place] = pair
+            except StorageError:
+                raise
+            except MemctlError as error:
+                self.report("refused", path, reason=error.message)
+        for place in [place for place, outcome in outcomes.items() if outcome.held]:
+            outcomes |= _moved(place, copies, outcomes)
+        for place, outcome in outcomes.items():
+            self._stage(place, copies[place], outcome)
+
+    def _vetted(self, pair: list[Copy], under_review: bool) -> Outcome:
+        """A present text with a secret stays where it is. Earlier ones cross redacted."""
+        for copy, other, end in zip(pair, pair[::-1], ("here", "on the remote"), strict=True):
+            if not copy.revisions or copy.revisions[0].version in other.versions:
+                continue
+            for text in (copy.past.path, copy.text or ""):
+                crossing.require_text(text)
+                if reason := crossing.secret_in(self.here.scope, text):
+                    raise secret_error(f"{end}, {reason}")
+        outcome = joining.settle(pair[0], pair[1], under_review)
+        for side, copy in zip(self.sides, pair, strict=True) if outcome.text is not None else ():
+            side.require_room(copy.past, outcome.path)
+        return outcome
+
+    def _stage(self, place: str, pair: list[Copy], outcome: Outcome) -> None:
+        path, text, made, held = outcome
+        changed = []
+        for side, copy in zip(self.sides, pair, strict=True):
+            side.added += side.lacking(place, pair) + ([(made, text or "")] if made else [])
+            side.notes |= {held.note: held.serialise()} if held else {}
+            changed.append(side.write(copy.past, path, text) and text != copy.text)
+        if held:
+            self.report("clash", path, held.id, held.problem.removeprefix("a clash: "))
+        elif made or any(changed):
+            self.report("merged" if made else "received" if changed[0] else "sent", path)
+        if changed[0] and text and pair[1].state:
+            arrived = State(self.here.scope, path, pair[1].state.stored, None)
+            if arrived.verdict:
+                self.report("withheld", path, reason=arrived.verdict.reason)
+
+    def report(
+        self, action: str, path: str, id: str | None = None, reason: str | None = None
+    ) -> None:
+        self.effects.append(
+            Effect(action, guards.screened(path) or "", id, guards.screened(reason))
+        )
+
+
+def _moved(
+    place: str, copies: Mapping[str, list[Copy]], outcomes: Mapping[str, Outcome]
+) -> dict[str, Outcome]:
+    """New outcomes, if the clash at `place` is only that one side moved what the other edited."""
+    for side, gone in enumerate(copies[place]):
+        target = path_key(gone.revisions[0].moved or "")
+        if gone.revisions[0].is_departure and target in outcomes:
+            arrived, outcome = copies[target][side], outcomes[target]
+            if not outcome.made and outcome.text == arrived.text:
+                found = joining.follow_move(gone, copies[place][1 - side], arrived)
+                return dict(zip((place, target), found or (), strict=False))
+    return {}
+
+
+def _purged(revisions: list[Revision]) -> set[str]:
+    """The versions that a purge erased, and those that a machine built on them before it knew."""
+    gone = {version for revision in revisions for version in revision.erased or ()}
+    records = {r.version: r.record for r in revisions if r.version in gone}
+    departures = set()
+    for r in sorted(revisions, key=order) if records else ():
+        is_heir = any(records.get(parent or "") == r.record for parent in (r.parent, r.merges))
+        if r.version in gone or is_heir or (r.moved and (r.step, r.record) in departures):
+            records[r.version] = r.record
+            departures |= {(r.step, r.record)} if r.is_departure else set()
+    return gone | records.keys()

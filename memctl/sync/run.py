@@ -1,0 +1,176 @@
+"""A sync: fetch, commit here, push. Each step is whole, and the next sync starts afresh."""
+
+from __future__ import annotations
+
+import os
+import random
+import re
+import shutil
+import time
+from typing import NamedTuple
+
+from memctl import guards, locate
+from memctl.backend import Commit
+from memctl.backend.disk import Folder
+from memctl.core import proposals
+from memctl.core.scope import Scope
+from memctl.core.write import transact
+from memctl.errors import ConnectionFailed, InvalidArgument
+from memctl.history import purge
+from memctl.model.config import SCOPE_FILE, parse_scope_settings
+from memctl.model.revision import digest, path_key
+from memctl.sync import notes
+from memctl.sync.git import Branch
+from memctl.sync.records import Effect, Exchange
+from memctl.sync.sides import Side
+from memctl.sync.snapshot import Snapshot
+from memctl.transfer import crossing
+
+_ATTEMPTS = 20
+
+
+class Synced(NamedTuple):
+    remote: str  # without a password
+    branch: str
+    changes: list[Effect]
+
+
+class _Round(NamedTuple):
+    here: Commit
+    there: Commit
+    effects: list[Effect]
+    notes: notes.Notes  # those that the remote has after the push
+
+
+def sync(scope: Scope, given: str | None) -> Synced:
+    config = Folder(locate.user_folder("config"), "remotes")  # a store never names its remote
+    setting = digest(scope.caller.storage.identity, scope.name)
+    known = os.fsdecode(found[0]).strip() if (found := config.read(setting)) else None
+    if (url := known if given is None else _checked(given)) is None:
+        message = f"{scope.name} has no remote yet"
+        raise InvalidArgument(message, "name a git repository: `memctl sync --remote URL`")
+
+    def remember() -> None:
+        config.make()
+        config.replace(setting, os.fsencode(f"{url}\n"))
+
+    if known is None:
+        remember()
+    derived, scratch = scope.caller.storage.derived, purge.sync_folder(scope)
+    with derived.locked(f"{scratch}.lock", scope.limits.lock_seconds):
+        shutil.rmtree(folder := derived.path(scratch), ignore_errors=True)
+        derived.make(own := f"{scratch}/{os.urandom(4).hex()}")  # a killed sync's git may live on
+        try:
+            branch = Branch(derived.path(own), url, _branch_name(scope))
+            heads = branch.heads()
+            if known not in (None, url):  # a mistyped one does not replace one that works
+                remember()
+            _point_out_others(scope, branch, heads)
+            effects = _exchange(scope, branch, heads)
+        finally:
+            shutil.rmtree(folder, ignore_errors=True)
+    _advise(scope, effects)
+    return Synced(locate.without_password(url), _branch_name(scope), effects)
+
+
+def _checked(url: str) -> str:
+    if not url.strip() or url.startswith("-") or not url.isprintable():
+        raise InvalidArgument("that is not a git URL or a path", "see `memctl sync --help`")
+    is_path = not re.match(r"[^/\\]{2,}:", url)
+    return os.path.abspath(os.path.expanduser(url)) if is_path else url
+
+
+def _branch_name(scope: Scope) -> str:
+    """A branch for each scope, so that any number can share one repository and never mix."""
+    unfit = r"[%\s~^\[{]|\.(?=\.|lock$)"
+    return "memctl/" + re.sub(unfit, lambda found: f"%{ord(found[0]):02X}", scope.name)
+
+
+def _point_out_others(scope: Scope, branch: Branch, heads: dict[str, str]) -> None:
+    group = branch.ref.rpartition("/")[0]
+    others = [ref[len(group) + 1 :] for ref in heads if ref.startswith(f"{group}/")]
+    if others and branch.ref not in heads and not scope.caller.space:
+        names = ", ".join(guards.screened(name) or "" for name in others[:5])
+        scope.caller.warn(f"the remote has the memory of {names}; if that is you, add --user")
+
+
+def _exchange(scope: Scope, branch: Branch, heads: dict[str, str]) -> list[Effect]:
+    effects: list[Effect] = []
+    for attempt in range(_ATTEMPTS):
+        remote = Snapshot(scope, branch, branch.fetch(heads))
+        done = _receive(scope, remote)
+        effects += (one for one in done.effects if one.action != "sent")
+        if not (files := remote.changes(done.there)):
+            break
+        if not Scope(scope.caller, scope.name).is_writable:
+            scope.caller.warn(f"nothing was sent, as you may only read {scope.name}")
+            break
+        if branch.push(files, scope.caller.user):
+            effects += (one for one in done.effects if one.action == "sent")
+            _note_pushed(scope, remote, done)
+            break
+        time.sleep(random.uniform(0, 0.1 * attempt))
+        heads = branch.heads()
+    else:
+        raise ConnectionFailed("the remote changed during each attempt", "run `memctl sync`")
+    return list(dict.fromkeys(effects))
+
+
+def _receive(scope: Scope, remote: Snapshot) -> _Round:
+    def prepare() -> tuple[Commit | None, _Round]:
+        done = _work_out(scope, remote)
+        if done.here.erase:
+            purge.drop_derived(scope, done.here)
+        return done.here if done.here.clock or done.here.notes else None, done
+
+    done = transact(scope, prepare, "read")
+    if done.here.erase:
+        purge.drop_derived(scope, done.here)
+    return done
+
+
+def _note_pushed(scope: Scope, remote: Snapshot, done: _Round) -> None:
+    if note := notes.remembered(scope, remote.identity, done.notes):
+        transact(scope, lambda: (Commit(notes=note), None))
+
+
+def _work_out(scope: Scope, remote: Snapshot) -> _Round:
+    mirror = Scope(scope.caller, scope.name)
+    mirror.backend = remote
+    here, there, refused = Side(scope), Side(mirror), dict(remote.refused)
+    exchange = Exchange(here, there, refused)
+    ours, theirs = (crossing.notes(side.scope, refused.__setitem__) for side in (here, there))
+    base = notes.last_seen(scope, remote.identity)
+    wanted = notes.merged(base, ours, theirs, scope.caller.warn)
+    wanted = {name: text for name, text in wanted.items() if not _is_purged(exchange, name, text)}
+    for side, had in ((here, ours), (there, theirs)):
+        names = (name for name in had.keys() | wanted.keys() if name not in refused)
+        side.notes |= {n: wanted.get(n) for n in names if wanted.get(n) != had.get(n)}
+    settings = (ours if SCOPE_FILE in refused else wanted).get(SCOPE_FILE, "")
+    exchange.join(parse_scope_settings(settings, SCOPE_FILE).review)
+    here.notes |= notes.remembered(scope, remote.identity, theirs)
+    for name, error in refused.items():
+        exchange.report("refused", name, reason=error.message)
+    pushed = {name: text for name, text in (theirs | there.notes).items() if text is not None}
+    return _Round(here.commit(), there.commit(), exchange.effects, pushed)
+
+
+def _is_purged(exchange: Exchange, name: str, text: str) -> bool:
+    """Whether this is a proposal for a record that one side has purged."""
+    changes = proposals.parse(exchange.here.scope, "", text).changes
+    return name.startswith(proposals.FOLDER) and any(
+        change.base in exchange.purged
+        or (change.base is None and path_key(change.path) in exchange.newly_purged)
+        for change in changes
+    )
+
+
+def _advise(scope: Scope, effects: list[Effect]) -> None:
+    advice = {
+        "clash": "after a clash the other side waits; see `memctl review`",
+        "withheld": "what is withheld is stored but not served; see `memctl review`",
+        "refused": "what is refused stays as it is on both sides; mend it, then run `memctl sync`",
+        "purged": "the remote's old commits keep purged text; `memctl sync --help` has the cure",
+    }
+    for action in dict.fromkeys(effect.action for effect in effects if effect.action in advice):
+        scope.caller.warn(advice[action])

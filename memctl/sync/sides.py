@@ -1,0 +1,122 @@
+"""One end of a sync: what it has, and what is to be done to it."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from typing import NamedTuple
+
+from memctl.backend import Clock, Commit, twin_error
+from memctl.core.past import Past
+from memctl.core.scope import Scope
+from memctl.core.state import State
+from memctl.errors import MemctlError, StorageError
+from memctl.model.names import fold, folders_of, require_portable
+from memctl.model.revision import DAMAGED, Revision, path_key
+from memctl.transfer import crossing
+from memctl.transfer.crossing import Chain
+
+
+class Copy(NamedTuple):
+    """One side's past of one path, less what was purged."""
+
+    past: Past
+    revisions: list[Revision]  # newest first
+    state: State | None  # None where it has never had the path
+
+    @property
+    def versions(self) -> set[str]:
+        return {revision.version for revision in self.revisions}
+
+    @property
+    def text(self) -> str | None:
+        return self.state.stored.text if self.state and self.state.stored else None
+
+
+class Side:
+    """Paths go by their hash, their place, as that is all that some purges leave of them."""
+
+    def __init__(self, scope: Scope) -> None:
+        self.scope = scope
+        self.saved: dict[str, list[Revision]] = defaultdict(list)
+        for revision in scope.backend.history():
+            self.saved[revision.place].append(revision)
+        self.paths = {r.place: r.path for rs in self.saved.values() for r in rs[::-1] if r.path}
+        self.paths |= {path_key(path): path for path in scope.backend.stamps()}
+        self.pasts: dict[str, Past] = {}
+        self.faults: dict[str, MemctlError] = {}
+        self.added: Chain = []
+        self.erased: list[Revision] = []
+        self.records: dict[str, str | None] = {}
+        self.expected: dict[str, str | None] = {}
+        self.notes: dict[str, str | None] = {}
+        self._folders = {fold(f): f for path in scope.backend.stamps() for f in folders_of(path)}
+
+    def load(self, place: str, path: str) -> None:
+        try:
+            for revision in self.saved[place]:
+                crossing.require_sound(self.scope, revision)
+            path = self.scope.clean(self.paths.get(place, path))
+            self.pasts[place] = Past(self.scope, path, self.saved[place])
+        except StorageError:
+            raise
+        except MemctlError as error:
+            self.faults[place] = error
+
+    def revisions(self, place: str) -> list[Revision]:
+        """With the hand edit that is not yet saved, if there is one."""
+        return self.pasts[place].revisions if place in self.pasts else self.saved[place]
+
+    def erase(self, place: str, purged: set[str], tombstones: list[Revision]) -> bool:
+        """Whether it had anything to erase."""
+        known = {revision.version for revision in self.saved[place]}
+        self.added += [(one, "") for one in tombstones if one.version not in known]
+        self.erased += [revision for revision in self.saved[place] if revision.version in purged]
+        if (past := self.pasts.get(place)) and past.now.version in purged:
+            self.write(past, past.path, None)
+        return any(revision.version in purged for revision in self.revisions(place))
+
+    def copy(self, place: str, purged: set[str]) -> Copy:
+        if place in self.faults:
+            raise self.faults[place]
+        past = self.pasts[place]
+        revisions = [revision for revision in past.revisions if revision.version not in purged]
+        return Copy(past, revisions, past.state(revisions[0]) if revisions else None)
+
+    def lacking(self, place: str, copies: list[Copy]) -> Chain:
+        """The revisions that are not saved here. `erase` has seen to the tombstones."""
+        known, found = {revision.version for revision in self.saved[place]}, []
+        for copy in copies:
+            new = [r for r in copy.revisions if r.version not in known and r.op != DAMAGED]
+            known |= copy.versions
+            found += crossing.without_secrets(copy.past, [r for r in new[::-1] if not r.erased])
+        return found
+
+    def require_room(self, past: Past, path: str) -> None:
+        """Refuse a path that this side's file system could take for another."""
+        if past.now.stored and self.records.get(past.path, "") is not None:
+            if past.path != path:
+                raise twin_error(past.path)
+            return
+        require_portable(path)
+        for folder in folders_of(path):
+            if (spelled := self._folders.setdefault(fold(folder), folder)) != folder:
+                raise twin_error(spelled + path[len(folder) :])
+
+    def write(self, past: Past, path: str, text: str | None) -> bool:
+        """Whether that changes the record."""
+        path = past.path if text is None else path
+        stored = past.now.stored if path == past.path else None
+        self.records.pop(path, None)
+        if text != (stored.text if stored else None):
+            self.expected[path], self.records[path] = stored.digest if stored else None, text
+        return path in self.records
+
+    def commit(self) -> Commit:
+        """Each file whose history grows must still be as it was seen."""
+        pasts = (self.pasts.get(revision.place) for revision, _ in self.added)
+        expected = {past.path: past.now.digest for past in pasts if past} | self.expected
+        added, (step, turn) = self.added, self.scope.backend.clock()
+        turns = [n for n in (turn, *(revision.turn for revision, _ in added)) if n is not None]
+        clock = Clock(max([step, *(r.step for r, _ in added)]), max(turns, default=None))
+        ticks = clock if added or self.erased or self.records else None
+        return Commit(expected, added, self.records, self.notes, self.erased, ticks)

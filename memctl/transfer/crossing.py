@@ -1,0 +1,110 @@
+"""Revisions and notes on their way from one store to another, by export or by sync."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable
+from contextlib import suppress
+
+from memctl import guards
+from memctl.core import proposals
+from memctl.core.past import Past
+from memctl.core.scope import Scope
+from memctl.core.write import secret_error
+from memctl.errors import InvalidRecord, MemctlError, StorageError
+from memctl.history import checkpoints
+from memctl.model.config import SCOPE_FILE, parse_scope_settings
+from memctl.model.document import Document
+from memctl.model.names import clean_name
+from memctl.model.revision import Revision
+
+Chain = list[tuple[Revision, str]]  # each with its stored text
+
+_MOST_STEPS = 10**11  # leaves room to count on
+
+
+def secret_in(scope: Scope, text: str) -> str | None:
+    """Judged as a record where it is one, so that memctl's own stamps raise no alarm."""
+    try:
+        document = Document(text, scope.limits._replace(record_bytes=1 << 40))
+        verdict = guards.judge_record("", document)
+    except MemctlError:
+        verdict = guards.judge(("file", text))
+    return verdict.reason if verdict and verdict.kind == guards.SECRET else None
+
+
+def redacted(scope: Scope, text: str) -> str:
+    return guards.redact_record(text, scope.limits) if secret_in(scope, text) else text
+
+
+def without_secrets(past: Past, revisions: list[Revision]) -> Chain:
+    saved = set(past.saved)
+    parts = [(past.scope.backend.text(r) if r in saved else past.text(r)) or "" for r in revisions]
+    if any(secret_in(past.scope, part) for part in parts):  # redacting would shift the splices
+        parts = [redacted(past.scope, past.text(revision) or "") for revision in revisions]
+        revisions = [revision._replace(splice=None) for revision in revisions]
+    redact = guards.secrets.redact
+    return [
+        (
+            r._replace(reason=r.reason and redact(r.reason), source=r.source and redact(r.source)),
+            part,
+        )
+        for r, part in zip(revisions, parts, strict=True)
+    ]
+
+
+def require_sound(scope: Scope, revision: Revision) -> None:
+    """Refuse one that memctl could neither have written nor store."""
+    for path in filter(None, (revision.path, revision.moved)):
+        if scope.clean(path) != path:
+            raise InvalidRecord("a revision's path does not end in .md")
+    if max(revision.number, revision.step) > _MOST_STEPS:
+        raise InvalidRecord("a revision's count is out of range")
+    require_text(json.dumps(revision, ensure_ascii=False))
+
+
+def require_text(text: str) -> None:
+    if "\0" in text or text.encode(errors="ignore").decode() != text:
+        raise InvalidRecord("bad encoding: it is not Unicode text")
+
+
+def notes(scope: Scope, refuse: Callable[[str, MemctlError], None]) -> dict[str, str]:
+    """Those that travel with the scope: its settings, proposals and checkpoints."""
+    folders = (proposals.FOLDER, checkpoints.FOLDER)
+    names = [f"{folder}/{name}" for folder in folders for name in scope.backend.notes(folder)]
+    found = {}
+    for name in filter(is_note, [SCOPE_FILE, *names]):
+        try:
+            if (text := scope.backend.note(name)) is not None:
+                require_note(scope, name, text)
+                found[name] = text
+        except StorageError:
+            raise
+        except MemctlError as error:
+            refuse(name, error)
+    return found
+
+
+def is_note(name: str) -> bool:
+    folder, _, last = name.partition("/")
+    if folder == checkpoints.FOLDER and last.endswith(".json"):
+        with suppress(InvalidRecord):
+            return bool(clean_name(last[:-5], "checkpoint", InvalidRecord))
+    return name == SCOPE_FILE or (folder == proposals.FOLDER and proposals.is_name(last))
+
+
+def require_note(scope: Scope, name: str, text: str) -> None:
+    if not is_note(name):
+        raise InvalidRecord("that is no name of a setting, a proposal or a checkpoint")
+    require_text(text)
+    texts = [name]
+    if name == SCOPE_FILE:
+        parse_scope_settings(text, name)
+        texts.append(text)
+    elif name.startswith(proposals.FOLDER):
+        if not (proposal := proposals.parse(scope, "", text)).changes:
+            raise InvalidRecord(proposal.problem)
+        texts += (said for one in proposal.changes for said in (one.path, one.text) if said)
+        texts += filter(None, (proposal.problem, proposal.author.reason, proposal.author.source))
+    if reason := next(filter(None, (secret_in(scope, said) for said in texts)), None):
+        raise secret_error(reason)
