@@ -31,7 +31,7 @@ INSERT INTO memctl.revisions SELECT 'users/u' || n, place, number, version, fiel
 
 def calls(url: str) -> dict[str, Callable[[], float]]:
     """Each returns its seconds."""
-    store = Store(url)
+    store, member = Store(url), Store(url.replace("u0@", "fleet@"))
 
     def query() -> str:
         return " ".join(note(random.Random()).split()[1:6])
@@ -56,6 +56,7 @@ def calls(url: str) -> dict[str, Callable[[], float]]:
         "read, library": partial(library, partial(store.read, "note-2")),
         "put, library": lambda: library(partial(store.put, "note-1", query(), if_version=token())),
         "search, library": lambda: library(partial(store.search, query())),
+        "search, as a member": lambda: library(partial(member.search, query())),
     }
 
 
@@ -67,7 +68,8 @@ def main() -> None:
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as cache, closing(Server()) as server:
         os.environ.update(PGPASSWORD=server.password, MEMCTL_CACHE_DIR=cache, MEMCTL_USER="u0")
-        server.add_roles(*(f"u{number}" for number in range(arguments.users)))
+        server.add_roles("fleet", *(f"u{number}" for number in range(arguments.users)))
+        server.sql("GRANT u0 TO fleet")
         server.sql("CREATE DATABASE alone")
         urls = [server.url("u0", database) for database in ("alone", "postgres")]
         for url in urls:
@@ -81,11 +83,11 @@ def main() -> None:
         ((version, count),) = server.sql("SELECT version(), count(*) FROM memctl.records")
         print(f"{version.partition(' on ')[0]}; {count} records")
         both = list(map(calls, urls))
-        print(f"{'case':<18}{'alone, ms':>11}{'crowd, ms':>11}{'ratio':>7}")
+        print(f"{'case':<20}{'alone, ms':>11}{'crowd, ms':>11}{'ratio':>7}")
         for name in both[0]:
             samples = [[one[name]() for one in both] for _ in range(arguments.rounds + 1)][1:]
             alone, crowd = (1000 * statistics.median(side) for side in zip(*samples, strict=True))
-            print(f"{name:<18}{alone:>11.1f}{crowd:>11.1f}{crowd / alone:>7.2f}")
+            print(f"{name:<20}{alone:>11.1f}{crowd:>11.1f}{crowd / alone:>7.2f}")
 
 
 if __name__ == "__main__":

@@ -7,8 +7,10 @@ from memctl.errors import InvalidConfig
 from memctl.model.config import starter_config
 
 _CHILDREN = ("records", "revisions", "notes", "receipts")
-_READABLE = "EXISTS (SELECT FROM memctl.scopes WHERE name = scope)"
-_WRITABLE = "EXISTS (SELECT FROM memctl.scopes WHERE name = scope AND memctl.acts_as(writers))"
+# A role's own rows pass at once. With EXISTS, the planner would judge every scope there is.
+_READABLE = """scope = 'users/' || current_user::text COLLATE "C"
+    OR (SELECT true FROM memctl.scopes WHERE name = scope)"""
+_WRITABLE = "(SELECT memctl.acts_as(writers) FROM memctl.scopes WHERE name = scope)"
 
 _FIRST = """
 CREATE SCHEMA IF NOT EXISTS memctl;
@@ -40,7 +42,7 @@ CREATE TABLE memctl.records (
     modified timestamptz NOT NULL DEFAULT now(),
     stamp bigint GENERATED ALWAYS AS (hashtextextended(text, 0) | 1) STORED,
     text text NOT NULL,
-    PRIMARY KEY (scope, path),
+    PRIMARY KEY (scope, path) INCLUDE (stamp),
     UNIQUE (scope, folded)
 );
 CREATE TABLE memctl.revisions (
