@@ -1,5 +1,6 @@
 """The entry point. Hooks run on every tool call, so they bypass the command-line parser."""
 
+import atexit
 import gc
 import os
 import sys
@@ -17,8 +18,13 @@ def main() -> None:
     else:
         from memctl.cli.app import run
     status = run(arguments)
-    gc.freeze()  # spares the collections at exit
-    sys.exit(status)
+    for stream in filter(None, (sys.stdout, sys.stderr)):
+        try:
+            stream.flush()
+        except OSError:
+            status = status or 1
+    atexit._run_exitfuncs()
+    os._exit(status)  # every file is closed by now, and freeing each module takes as long as a read
 
 
 if __name__ == "__main__":

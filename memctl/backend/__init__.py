@@ -1,7 +1,5 @@
 """The storage seam: what the core needs from the place where a store lives."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from datetime import datetime

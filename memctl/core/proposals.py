@@ -1,7 +1,5 @@
 """Held changes: whole operations that wait in `.proposals/` for a person's decision."""
 
-from __future__ import annotations
-
 import json
 import re
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """One caller's handle on one scope, and the rule for which scopes a caller may reach."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property
@@ -33,7 +31,7 @@ class Caller(NamedTuple):
     run: str | None
     warn: Callable[[str], None]
     personal: bool = False  # whether `storage` is the personal store
-    beside: Callable[[], Caller | None] = lambda: None  # the same person in the personal store
+    beside: Callable[[], "Caller | None"] = lambda: None  # the same person in the personal store
 
     @property
     def scope_name(self) -> str:

@@ -18,7 +18,7 @@ from memctl.model.record import Record
 T = TypeVar("T")
 
 # Raise this when a table or a guard rule changes, so that every record is judged again.
-_EDITION = 4
+_EDITION = 5
 _BUSY_SECONDS = 0.5
 _SCHEMA = (
     "CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT) WITHOUT ROWID",
@@ -28,6 +28,9 @@ _SCHEMA = (
         kind TEXT, refs TEXT, body TEXT
     )""",
     "CREATE INDEX stamps ON records (path, stamp)",
+    """CREATE INDEX outline ON records (
+        pinned DESC, time DESC, step DESC, path, status, kind, expires, last_turn
+    )""",
     "CREATE INDEX unserved ON records (path) WHERE body IS NULL",
 )
 

@@ -1,11 +1,10 @@
 """The index's table of records, checked against the files on every use."""
 
-from __future__ import annotations
-
 import json
 import os
 import sqlite3
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
+from itertools import islice
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from memctl.core import approvals
@@ -25,6 +24,9 @@ T = TypeVar("T")
 _BATCH = 500  # rows to a transaction, so that an interrupted build keeps what it did
 # The status at a moment: the one thing about a record that changes while its file does not.
 STATUS = """CASE WHEN expires <= :now OR last_turn < :turn THEN 'expired' ELSE status END"""
+# json() fails on a damaged row now, while the index can still be rebuilt.
+_WHOLE = f"""SELECT path, {STATUS}, pinned, time, step, json(data), kind,
+    CASE WHEN pinned OR kind = 'task' THEN body END FROM records"""
 
 
 class Entry(NamedTuple):
@@ -63,14 +65,31 @@ def ask(scope: Scope, query: Callable[[sqlite3.Connection], T], *, save: bool = 
 
 
 def entries(scope: Scope, *, save: bool = True) -> list[Entry]:
-    # json() fails on a damaged row now, while the index can still be rebuilt.
-    query = f"""SELECT path, {STATUS}, pinned, time, step, json(data), kind,
-        CASE WHEN pinned OR kind = 'task' THEN body END FROM records ORDER BY path"""
-    at = moment(scope)
+    query, at = f"{_WHOLE} ORDER BY path", moment(scope)
     return ask(scope, lambda index: list(map(Entry._make, index.execute(query, at))), save=save)
 
 
-def open_task(found: Iterable[Entry]) -> tuple[Entry, Item] | None:
+def outline(scope: Scope, most: int, bulk: Sequence[str]) -> list[Entry]:
+    """Pinned and newest first. Only tasks, broken records and the first `most` have their data.
+
+    Records that are not active, or whose kind is in `bulk`, do not count towards `most`.
+    """
+    bare = f"""SELECT path, {STATUS}, pinned, time, step, '', kind, NULL FROM records
+        ORDER BY pinned DESC, time DESC, step DESC, path"""
+    whole, at = f"{_WHOLE} WHERE path IN (SELECT value FROM json_each(:paths))", moment(scope)
+
+    def look(index: sqlite3.Connection) -> list[Entry]:
+        found = list(map(Entry._make, index.execute(bare, at)))
+        shown = (one.path for one in found if one.status == "active" and one.kind not in bulk)
+        paths = [one.path for one in found if one.kind == "task" or one.status == "broken"]
+        rows = index.execute(whole, at | {"paths": json.dumps([*paths, *islice(shown, most)])})
+        full = {row[0]: Entry._make(row) for row in rows}
+        return [full.get(one.path, one) for one in found]
+
+    return ask(scope, look)
+
+
+def open_task(found: Iterable[Entry]) -> tuple[Entry, "Item"] | None:
     """The task that was last worked on and is not finished, with its next item."""
     tasks = [entry for entry in found if entry.kind == "task" and entry.status == "active"]
     for task in sorted(tasks, key=lambda entry: (entry.time, entry.step), reverse=True):

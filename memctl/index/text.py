@@ -75,6 +75,9 @@ def date_term(prefix: str) -> str:
 def refresh(index: sqlite3.Connection) -> None:
     if not index.execute("SELECT 1 FROM sqlite_master WHERE name = 'record_removed'").fetchone():
         index.executescript(f"BEGIN IMMEDIATE; {_SCHEMA} COMMIT;")
+    query = "SELECT (SELECT count(*) FROM records) = (SELECT count(*) FROM texts)"
+    if index.execute(query).fetchone()[0]:
+        return
     query = "SELECT path FROM records WHERE path NOT IN (SELECT path FROM texts)"
     due = [path for (path,) in index.execute(query)]
     stems: dict[str, str] = {}

@@ -1,7 +1,5 @@
 """Counts of reads, refusals, reviews and sweeps: one appended line each, with no record's text."""
 
-from __future__ import annotations
-
 import os
 from collections import Counter
 from collections.abc import Iterable

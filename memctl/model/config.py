@@ -1,7 +1,5 @@
 """The store's config.yaml and each scope's .scope.yaml."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import NamedTuple, TypeVar
 

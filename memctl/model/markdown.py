@@ -1,7 +1,5 @@
 """The little of a body's Markdown structure that search and links need."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from typing import NamedTuple

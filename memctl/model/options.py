@@ -1,7 +1,5 @@
 """The optional arguments of writes and listings. They mirror the command line's flags."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from typing import TypedDict
 

@@ -1,7 +1,5 @@
 """A record as callers see it."""
 
-from __future__ import annotations
-
 from typing import Any, NamedTuple
 
 OFFLOAD, OFFLOADS = "offload", ".local/offloads"  # a pointer's kind, and where its file is
@@ -47,7 +45,7 @@ class Record(NamedTuple):
     score: float | None = None  # these three are set on a search's hits
     matches: list[Match] | None = None
     explain: dict[str, Any] | None = None
-    similar: list[Record] | None = None  # after `remember`
+    similar: list["Record"] | None = None  # after `remember`
 
     @property
     def place(self) -> tuple[str, str]:

@@ -1,13 +1,20 @@
 """Revisions, the immutable states of a record, and the version tokens that name them."""
 
-from __future__ import annotations
-
 import os
 import re
-from typing import Any, NamedTuple
+import sys
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from memctl.model import times
 from memctl.model.names import fold
+
+if TYPE_CHECKING:
+    from hashlib import sha256
+else:
+    try:  # as `random` does: hashlib loads OpenSSL, which takes longer than a whole read
+        sha256 = __import__("_sha2" if sys.version_info >= (3, 12) else "_sha256").sha256
+    except ImportError:
+        from hashlib import sha256
 
 NEW = "new"
 OUTSIDE = "outside"
@@ -46,7 +53,7 @@ class Revision(NamedTuple):
         return {key: value for key, value in self._asdict().items() if value is not None}
 
     @classmethod
-    def from_json(cls, given: Any) -> Revision:
+    def from_json(cls, given: Any) -> "Revision":
         """Raises ValueError for anything that memctl would not have written."""
         try:
             fields = {key: value for key, value in given.items() if key in cls._fields}
@@ -91,9 +98,7 @@ class Revision(NamedTuple):
 
 
 def digest(*parts: str) -> str:
-    import hashlib  # loading OpenSSL takes 5 ms, and recall from a warm index needs none
-
-    return hashlib.sha256("\0".join(parts).encode(errors="surrogatepass")).hexdigest()[:32]
+    return sha256("\0".join(parts).encode(errors="surrogatepass")).hexdigest()[:32]
 
 
 def path_key(path: str) -> str:

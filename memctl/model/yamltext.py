@@ -5,8 +5,6 @@ remembers its lines, and a change rewrites those lines alone. PyYAML takes longe
 than a whole write takes, so the simple shapes that memctl itself writes are read without it.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
@@ -44,7 +42,7 @@ class Item(NamedTuple):
     indent: int = 0
     comment: str = ""  # what follows the value on its last line
     plain: bool = False  # an unquoted scalar
-    children: tuple[Item, ...] = ()  # the entries of a block mapping
+    children: tuple["Item", ...] = ()  # the entries of a block mapping
 
 
 def parse(text: str, depth: int = 10) -> tuple[Item, ...]:

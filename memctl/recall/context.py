@@ -4,8 +4,6 @@ Room goes to pinned records, then to the lines that match a query, then to manif
 Models attend best to the two ends of a text, so the best match is repeated at the end.
 """
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from contextlib import suppress
@@ -23,6 +21,7 @@ from memctl.recall.listing import count_held, warn_about
 
 SMALLEST = 250  # bytes: the header and the closing lines
 _HITS, _LINES_A_HIT, _FOLDERS = 8, 3, 12
+_MOST_SHOWN = CONTEXT_CEILING // 60  # no manifest line is shorter
 _BULK = ("offload", "rollup")  # kinds that would crowd out the rest
 _FAR = 5  # manifest lines, after which the best match is no longer near the end
 # A line of a pinned record that could pass for one of the context's own gets a backslash.
@@ -93,7 +92,7 @@ def context(caller: Caller, query: str | None, budget: int | None) -> Context:
     reserve = _size(*folders, _left_out(len(active)))
     page = _Page(budget - _size(opening, *closing, *last) - reserve)
     hits = _search(caller, scopes, query) if query else []
-    pinned = [_verbatim(entry, project) for _, entry in active[:200] if entry.pinned]
+    pinned = [_verbatim(entry, project) for _, entry in active[:_MOST_SHOWN] if entry.pinned]
     page.fill("pinned", pinned, page.room * 2 // 3 if hits else page.room)
     hits = [hit for hit in hits if hit.place not in page.named]
     shrinking = [
@@ -127,7 +126,7 @@ def _active(scopes: list[Scope]) -> tuple[list[tuple[Scope, Entry]], int]:
     active: list[tuple[Scope, Entry]] = []
     held = 0
     for scope in scopes:
-        found = entries.entries(scope)
+        found = entries.outline(scope, _MOST_SHOWN, _BULK)
         held += count_held(scope, found)
         warn_about(scope, (entry.record for entry in found if entry.status == "broken"))
         active += [

@@ -5,8 +5,6 @@ commit point: before it recovery discards everything, after it recovery finishes
 The caller holds the scope's lock throughout.
 """
 
-from __future__ import annotations
-
 import errno
 import json
 import os
