@@ -16,10 +16,10 @@ from memctl.core.scope import home
 from memctl.core.write import Change, Plan, write
 from memctl.curation.move import move_all
 from memctl.errors import MemctlError, NotFound, VersionMismatch, from_os_error
+from memctl.guards import safe_line
 from memctl.guards.secrets import redact
 from memctl.index.entries import entries
 from memctl.model.document import HELD, unix_lines
-from memctl.model.lines import one_line
 from memctl.model.record import Record
 from memctl.store import Store
 
@@ -50,9 +50,7 @@ def _command(method: Callable[[MemoryTool, Any], str]) -> Callable[[MemoryTool, 
         except (MemctlError, OSError) as failure:
             error = from_os_error(failure) if isinstance(failure, OSError) else failure
             advice = " View it again, then redo your change." * isinstance(error, VersionMismatch)
-            raise ToolError(
-                one_line(redact(f"Error: {error.code}: {error.message}.{advice}"))
-            ) from None
+            raise ToolError(safe_line(f"Error: {error.code}: {error.message}.{advice}")) from None
 
     return run
 

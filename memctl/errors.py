@@ -21,6 +21,7 @@ class VersionMismatch(MemctlError):
 
 class NotFound(MemctlError):
     code = "not_found"
+    unknown_path: str | None = None  # set where the path has never had a record
 
 
 class InvalidPath(MemctlError):

@@ -11,7 +11,7 @@ from mcp.types import ToolAnnotations
 from memctl import __version__
 from memctl.core.scope import recalled
 from memctl.errors import CrossScope, MemctlError
-from memctl.guards.secrets import redact
+from memctl.guards import safe_line
 from memctl.model import lines
 from memctl.store import Store
 
@@ -142,7 +142,7 @@ def _safe(text: str) -> str:
     text = re.sub(
         r", or run the command again with --redact| --(personal|space )", _as_argument, text
     )
-    return lines.one_line(redact(re.sub(f"`memctl (?={tools})", "`memory_", text)))
+    return safe_line(re.sub(f"`memctl (?={tools})", "`memory_", text))
 
 
 def _as_argument(flag: re.Match[str]) -> str:

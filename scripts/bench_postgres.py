@@ -16,7 +16,7 @@ from bench import MEMCTL, Case, note, run
 from pg_server import Server
 
 from memctl import Store
-from memctl.backend import storage_at
+from memctl.backend.address import storage_at
 
 # The other users get copies of the first one's rows.
 CROWD = """

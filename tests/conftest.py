@@ -9,7 +9,7 @@ from hypothesis import HealthCheck, settings
 from pg_server import Server
 
 from memctl import Store
-from memctl.backend import storage_at
+from memctl.backend.address import storage_at
 
 settings.register_profile(
     "seeded",

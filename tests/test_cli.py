@@ -10,6 +10,8 @@ from conftest import git, memctl, snapshot
 from fakes import github_token
 from terminal import on_terminal, uncoloured
 
+from memctl import Store
+
 
 def test_the_cycle_line_for_line(store):
     user = ("--user", "demo-user")
@@ -231,3 +233,29 @@ def test_the_editor_holds_the_token_and_a_refused_text_is_kept(store, project, t
     assert store.read("a").body == "one\ntwo\ntheirs"
     assert edit("true", *re.search(r"--resume [^`]*", screen)[0].split())[0] == 0
     assert store.read("a").body == "one\ntwo\ntheirs\nmine"
+
+
+def test_a_slip_gets_a_suggestion(store):
+    store.append("topics/deploy-process", "x"), store.append("preferences", "x")
+    Store(store.root, user="ben").append("topics/secret-plan", "x")
+    for typed in ("topics/deploy-proces", "deploy-process", "topcis/deploy-process", "deploy"):
+        assert "`memctl read topics/deploy-process.md`" in memctl("read", typed).refused(
+            "not_found"
+        )
+    assert "preferences.md" in memctl("delete", "prefrences", "--if-version", "x").err
+    assert "did you mean" not in memctl("read", "topics/secret-pla").refused("not_found")
+    assert "'search'" in memctl("serch").err and "`memctl delete`" in memctl("forget", "x").err
+
+
+def test_the_shell_completes_commands_and_paths(store):
+    def offered(line):
+        env = {"COMP_WORDS": line, "COMP_CWORD": str(line.count(" "))}
+        return memctl(env=env | {"_MEMCTL_COMPLETE": "complete_bash"}).out.split()
+
+    for path in ("topics/build", "topics/$(reboot)", "profile"):
+        store.append(path, "x")
+    Store(store.root, space="team").append("topics/rule", "x")
+    assert offered("memctl rew") == ["rewind"] and offered("memctl read to") == ["topics/build.md"]
+    assert offered("memctl log --space team --path ") == ["topics/rule.md"]
+    assert offered("memctl move ") == ["profile.md", "topics/build.md"]
+    assert offered("memctl read --root ftp://x ") == []

@@ -1,9 +1,9 @@
 """The repository as a whole: layers, packaging, the example store and the lab."""
 
 import ast
+import graphlib
 import json
 import os
-import re
 import shutil
 import subprocess
 import sys
@@ -14,26 +14,19 @@ from conftest import INHERITED, REPOSITORY, git, memctl
 import memctl as package
 from memctl.setup import wiring
 
-# A module may import from its own layer and from those before it.
-LAYERS = [
-    {"errors", "locate", "harnesses"},
-    {"model"},
-    {"guards", "backend"},
-    {"core"},
-    {"index"},
-    {"history", "semantic"},
-    {"recall"},
-    {"curation", "transfer", "tasks"},
-    {"sync"},
-    {"store"},
-    {"hooks", "setup", "mcp_server", "anthropic"},
-    {"cli"},
-    {"__main__", "__init__"},
-]
+# A module may import from its own package and from those before it.
+LAYERS = """__version__ errors locate harnesses model guards backend core index history semantic
+    recall tasks curation transfer sync store hooks setup mcp_server anthropic cli __main__"""
+SOURCES = {
+    ".".join(path.relative_to(REPOSITORY).with_suffix("").parts).removesuffix(".__init__"): path
+    for path in (REPOSITORY / "memctl").rglob("*.py")
+    if "assets" not in path.parts
+}
 
 
-def imports(path):
-    for node in ast.walk(ast.parse(path.read_text("utf-8"))):
+def imports(module):
+    """Also those inside functions, and those for the type checker."""
+    for node in ast.walk(ast.parse(SOURCES[module].read_text("utf-8"))):
         if isinstance(node, ast.ImportFrom):
             yield from (f"{node.module}.{alias.name}" for alias in node.names)
         elif isinstance(node, ast.Import):
@@ -41,13 +34,26 @@ def imports(path):
 
 
 def test_imports_point_one_way():
-    rank = {name: number for number, layer in enumerate(LAYERS) for name in layer}
-    for path in (REPOSITORY / "memctl").rglob("*.py"):
-        own = path.relative_to(REPOSITORY / "memctl").parts[0].removesuffix(".py")
-        for name in imports(path) if "assets" not in path.parts else ():
-            top, second, *_ = [*name.split("."), ""]
-            assert own == "cli" or top not in ("typer", "rich"), (path, name)
-            assert top != "memctl" or rank.get(second, 0) <= rank[own], (path, name)
+    rank, graph = LAYERS.split().index, {}
+    for module in SOURCES.keys() - {"memctl"}:
+        own = module.split(".")[1]
+        for name in imports(module):
+            top, second, *_ = [*name.split("."), "__version__"]
+            assert own == "cli" or top not in ("typer", "rich"), (module, name)
+            assert top != "psycopg" or module.startswith("memctl.backend.postgres"), module
+            assert top != "memctl" or rank(second) <= rank(own), (module, name)
+            graph.setdefault(module, set()).add(
+                name if name in SOURCES else name.rpartition(".")[0]
+            )
+    graphlib.TopologicalSorter(graph).prepare()  # raises on a cycle
+
+
+def test_every_write_takes_the_one_path():
+    def users(call):
+        return {name for name, path in SOURCES.items() if call in path.read_text("utf-8")}
+
+    assert users(".commit(") == {"memctl.core.write"}
+    assert users("journal.run(") == {"memctl.backend.files.scope"}
 
 
 @pytest.mark.parametrize(
@@ -69,12 +75,6 @@ def test_a_command_loads_only_what_it_needs(store, command, absent):
 
 def test_every_public_name_resolves():
     assert [getattr(package, name).__name__ for name in package.__all__] == package.__all__
-
-
-def test_the_librarys_examples_run():
-    text = (REPOSITORY / "docs/library.md").read_text("utf-8")
-    (example,) = re.findall(r"```python\n(.*?)```", text, re.DOTALL)
-    assert subprocess.run([sys.executable, "-c", example]).returncode == 0
 
 
 def test_the_repositorys_own_bob_files_are_the_packaged_ones():

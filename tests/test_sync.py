@@ -14,7 +14,7 @@ from conftest import git, holders, memctl, snapshot
 from fakes import INJECTION, github_token
 from test_durability import interrupted, kill
 
-from memctl import MemctlError, NotFound, Store
+from memctl import CrossScope, MemctlError, NotFound, Store
 
 BRANCH = "memctl/users/ana"
 CANARY = "The quokka lives at Zanzibar Street"
@@ -105,7 +105,8 @@ def test_edits_to_different_records_and_lines_merge(pair):
 def test_a_clash_keeps_one_side_active_and_the_other_in_review(pair, tmp_path):
     one, two = pair
     edit(one, "first", "1st"), edit(one, "second", "one's"), edit(two, "second", "two's")
-    assert ("clash", "a.md") in settle(one, two)
+    assert settle(one, two).count(("clash", "a.md")) == 2 and one.log()[0].op == "sync"
+    assert "version: '0'" not in one.review_show(one.review()[0].id).body
     assert one.read("a").body == "1st\ntwo's\nthird" and holders(tmp_path / "one", "<<<<") == []
     assert one.review_run().waiting == 1
     one.review_approve(one.review()[0].id)
@@ -119,6 +120,7 @@ def test_two_machines_create_one_path(pair):
     settle(*pair)
     (held,) = pair[0].review()
     assert pair[0].read("zone").body == "Lisbon" and "+Berlin" in pair[0].review_show(held.id).body
+    assert pair[0].diff("zone").text.endswith("-Berlin\n+Lisbon")
 
 
 def test_a_delete_travels_but_waits_where_it_meets_an_edit(pair):
@@ -151,7 +153,7 @@ def test_no_clone_sends_purged_text_back(clone, remote, tmp_path, warnings, firs
     settle(*stores[first:], *stores[:first])
     assert b"quokka" not in tip(remote) and [r.summary for r in two.list()] == ["A new tenant."]
     assert all(holders(store.root, "quokka") == [] for store in stores)
-    assert any("old commits keep purged text" in warning for warning in warnings)
+    assert any("may keep purged text" in warning for warning in warnings)
     git("branch", "-D", BRANCH, cwd=remote), two.sync()
     assert "quokka" not in git("log", "-p", "--all", cwd=remote) and settle(*stores) == []
 
@@ -174,13 +176,13 @@ def test_what_comes_in_passes_the_guards(pair, remote, tmp_path):
         (top / "secret.md").write_text(github_token()), (top / "order.md").write_text(INJECTION)
         (top / "huge.md").write_text("x" * 10**6), (top / "bytes.md").write_bytes(b"\xff\xfa")
         (top / "con.md").write_text("x"), (top / ".scope.yaml").write_text("review: [")
-        (top / "fine.md").write_text("Fine.")
+        (top / "fine.md").write_text("Fine."), (top / "k.md").touch(), (top / "K.md").touch()
 
     one, _ = pair
     by_hand(remote, spoil)
     changes = one.sync().changes
     refused = {change.path for change in changes if change.action == "refused"}
-    assert refused == {"a.md", "secret.md", "huge.md", "bytes.md", "con.md", ".scope.yaml"}
+    assert refused == {"a.md", "secret.md", "huge.md", "bytes.md", "con.md", "k.md", ".scope.yaml"}
     assert ("withheld", "order.md") in [change[:2] for change in changes]
     assert [record.path for record in one.list()] == ["a.md", "fine.md"]
     assert holders(one.root, github_token()) == holders(one.root, "pending") == []
@@ -358,3 +360,35 @@ def test_a_space_in_the_projects_repository_survives_switches_and_merges(store, 
     assert "+left" in team.review_show(team.review()[0].id).body and len(team.list()) == 5
     team.append("c", "More.")
     assert team.read("c", version=team.log("c")[1].version).body == "By hand."
+
+
+def test_a_purged_file_that_git_puts_back_is_erased_or_reported(pair, remote):
+    one, two = pair
+    old = (file := Path(one.root, "users/ana/a.md")).read_text()
+    one.purge("a"), one.sync()
+    by_hand(remote, lambda top: (top / "a.md").write_text(f"{old}more\n"))
+    assert settle(one, two) and two.list() == [] and b"second" not in tip(remote)
+    file.write_text(old)
+    assert "a.md has text that was purged" in memctl("doctor", "--root", one.root).out
+
+
+def test_a_grant_that_was_revoked_can_come_back(clone):
+    ana = clone("one", space="team")
+    ana.space_create("team"), ana.space_grant("team", "cy"), ana.append("a", "x"), ana.sync()
+    cy = clone("two", user="cy", space="team")
+    ana.space_revoke("team", "cy"), ana.sync()
+    with pytest.raises(CrossScope):
+        cy.sync()
+    ana.space_grant("team", "cy"), ana.sync(), cy.sync()
+    assert cy.read("a").body == "x"
+
+
+def test_a_remote_is_remembered_without_its_password(store, remote, tmp_path):
+    for url in (
+        "file://ana:swordfish@/nowhere",
+        "postgresql://ana:swordfish@/db",
+        f"{remote}.later",
+    ):
+        assert memctl("sync", "--remote", url).status and holders(tmp_path, "swordfish") == []
+    os.rename(remote, f"{remote}.later")
+    assert store.sync().remote == f"{remote}.later"

@@ -5,9 +5,15 @@ from contextlib import AbstractContextManager
 from datetime import datetime
 from typing import NamedTuple, Protocol, TypeVar
 
-from memctl import locate
+from memctl import locate as locate
 from memctl.backend.disk import Folder
-from memctl.errors import InvalidArgument, InvalidPath, MemctlError, missing_extra, shell_word
+from memctl.errors import InvalidArgument as InvalidArgument
+from memctl.errors import (
+    InvalidPath,
+    MemctlError,
+    shell_word,
+)
+from memctl.errors import missing_extra as missing_extra
 from memctl.model.config import Config
 from memctl.model.revision import Revision
 
@@ -123,21 +129,6 @@ class Storage(Protocol):
         """
 
     def open(self, scope: str, lock_seconds: int) -> Backend: ...
-
-
-def storage_at(root: str) -> Storage:
-    if not locate.is_address(root):
-        from memctl.backend.files import FileStorage
-
-        return FileStorage(root)
-    if not root.startswith(("postgresql://", "postgres://")):
-        hint = "write it as postgresql://ROLE@HOST/DATABASE, then run `memctl init`"
-        raise InvalidArgument("a store is a folder or a postgresql:// URL", hint)
-    try:
-        from memctl.backend.postgres import PostgresStorage
-    except ImportError:
-        raise missing_extra("postgres", "a PostgreSQL store") from None
-    return PostgresStorage(root)
 
 
 def twin_error(existing: str) -> InvalidPath:

@@ -1,5 +1,6 @@
 """Build the typer app around the command that runs, and turn failures into error lines."""
 
+import inspect
 import os
 import sys
 from importlib import import_module
@@ -9,7 +10,7 @@ import typer
 from memctl import __version__
 from memctl.cli import output
 from memctl.cli.groups import expand
-from memctl.errors import InvalidArgument, MemctlError, from_os_error
+from memctl.errors import InvalidArgument, MemctlError, TooLarge, from_os_error
 
 # The heading in --help, the module in this package, and its commands.
 COMMANDS = {
@@ -23,35 +24,68 @@ COMMANDS = {
 }
 # Their argument may start with a dash, as a Markdown bullet does.
 _FREE_TEXT = ("remember", "search", "todo")
+# What people who come from other tools type.
+_SYNONYMS = {
+    "read": "get show cat view",
+    "list": "ls",
+    "remember": "add save store note create new",
+    "edit": "update set",
+    "search": "find grep query recall",
+    "move": "mv rename",
+    "delete": "rm remove forget",
+    "log": "history",
+    "rewind": "undo revert",
+    "sync": "push pull",
+    "doctor": "status check",
+    "--help": "help",
+    "--version": "version",
+}
 _ABOUT = """Memory for coding agents, kept as Markdown files that people can read and edit.
 
 \b
-  memctl init --harness bob        make a store, install hooks and skill
-  memctl remember 'We use pnpm.'   store a fact
-  memctl list                      see what is stored
-  memctl search 'which installer'  find the lines that match
-  memctl read PATH                 get a record and its version
+Most people need only these:
+  memctl init --harness claude           make a store, connect an agent
+  memctl remember 'We use pnpm.'         store a fact
+  memctl list                            see what is stored
+  memctl search pnpm                     find the lines that match
+  memctl read PATH                       get a record and its version
+  memctl edit PATH                       change it in your editor
+  memctl delete PATH --if-version TOKEN  remove it; history keeps it
 """
 
 
 def build(only: str | None = None, *, rich: bool = False) -> typer.Typer:
     """The app. Loading every command takes longer than running one, hence `only`."""
     app = typer.Typer(
-        add_completion=False,
+        add_completion=not _is_command(only),
         pretty_exceptions_enable=False,
         rich_markup_mode="rich" if rich else None,
+        context_settings={"help_option_names": ["--help"] + ["-h"] * (only not in _FREE_TEXT)},
     )
     app.callback(help=_ABOUT, invoke_without_command=True)(_top)
-    known = any(only in names.split() for _, names in COMMANDS.values())
     for heading, (module, names) in COMMANDS.items():
-        for name in names.split():
-            if name == only or not known:
-                function = getattr(import_module(f"memctl.cli.{module}"), f"{name}_command")
-                settings = {"ignore_unknown_options": name in _FREE_TEXT}
-                app.command(name, context_settings=settings, rich_help_panel=heading)(
-                    expand(function)
-                )
+        for name in [n for n in names.split() if n == only or not _is_command(only)]:
+            function = getattr(import_module(f"memctl.cli.{module}"), f"{name}_command")
+            app.command(
+                name,
+                help=inspect.cleandoc(function.__doc__).replace("Example:", "\b\nExample:"),
+                context_settings={"ignore_unknown_options": name in _FREE_TEXT},
+                rich_help_panel=heading,
+            )(expand(function))
     return app
+
+
+def _is_command(word: str | None) -> bool:
+    return any(word in names.split() for _, names in COMMANDS.values())
+
+
+def _usage_hint(command: str) -> str:
+    if _is_command(command):
+        return f"see `memctl {command} --help`"
+    if meant := next((name for name, words in _SYNONYMS.items() if command in words.split()), None):
+        return f"did you mean `memctl {meant}`?"
+    flags = "flags go after the command, as in `memctl list --json`; " * command.startswith("-")
+    return f"{flags}see `memctl --help`"
 
 
 def _top(
@@ -78,12 +112,10 @@ def run(arguments: list[str]) -> int:
     except typer.Abort:
         return 130
     except typer.TyperException as usage:
-        known = any(command in names.split() for _, names in COMMANDS.values())
-        hint = f"see `memctl {command} --help`" if known else "see `memctl --help`"
-        if command.startswith("--"):
-            hint = f"flags go after the command, as in `memctl list --json`; {hint}"
         message = getattr(usage, "format_message", usage.__str__)()
-        return screen.fail(InvalidArgument(message, hint))
+        return screen.fail(InvalidArgument(message, _usage_hint(command)))
+    except MemoryError:
+        return screen.fail(TooLarge("the input does not fit in memory", "split it, and try again"))
     except MemctlError as error:
         return screen.fail(error)
     except SystemExit as stop:

@@ -4,7 +4,17 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from memctl.cli.options import Audited, Reader, RecordPath, Str, Token, Writer, flag, required
+from memctl.cli.options import (
+    Audited,
+    DryRun,
+    Reader,
+    RecordPath,
+    Str,
+    Token,
+    Writer,
+    flag,
+    required,
+)
 from memctl.cli.review import Patience, ReviewerLine
 from memctl.cli.review import review_command as review_command
 from memctl.errors import InvalidArgument
@@ -41,12 +51,12 @@ def sweep_command(
     if_due: Annotated[
         bool, Option("--if-due", help="Only if the last was 6 hours ago, for cron.")
     ] = False,
-    dry_run: Annotated[bool, Option("--dry-run", help="Show what would happen.")] = False,
+    dry_run: DryRun = False,
     reviewer: ReviewerLine = None,
     timeout: Patience = None,
     session: Reader,
 ) -> None:
-    """Find repeats, contradictions, and stale, aged or unread records.
+    """Find repeats, contradictions, and stale or unread records.
 
     Exact repeats are merged, and the rest become proposals in `review`. Records that were
     retired more than 90 days ago are erased.
@@ -129,7 +139,7 @@ def labels_command(
     ] = "",
     session: Reader,
 ) -> None:
-    """List label keys with their counts, or declare one for agents to use.
+    """List label keys, or declare one for agents to use.
 
     Example: memctl labels declare service --description 'The service that a fact is about'
     """
@@ -138,10 +148,10 @@ def labels_command(
         raise InvalidArgument(
             "expected no arguments, or declare or forget with a key", "see `memctl labels --help`"
         )
-    if key is not None:
-        store.labels_declare(
-            key, description=description
-        ) if action == "declare" else store.labels_forget(key)
+    if key is not None and action == "declare":
+        store.labels_declare(key, description=description)
+    elif key is not None:
+        store.labels_forget(key)
     found, text = store.labels(), [f"Labels ({lines.NOTICE}):"]
     data = {}
     for name, declared in (("declared", True), ("invented", False)):
@@ -159,7 +169,7 @@ def activity_command(
     days: Annotated[int, flag("--days", "N", "How far back; default 14.")] = 14,
     session: Reader,
 ) -> None:
-    """Show writes and reads over time, what is never read, refusals, reviews and sweeps.
+    """Show writes, reads, refusals, reviews and sweeps over time.
 
     Example: memctl activity --days 30
     """

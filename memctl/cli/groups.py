@@ -20,9 +20,11 @@ def expand(function: Callable[..., Any]) -> Callable[..., Any]:
         marks = getattr(parameter.annotation, "__metadata__", ())
         if marks and isinstance(marks[0], Group):
             groups[name] = expand(marks[0].build)
-            parameters |= inspect.signature(groups[name]).parameters
+            offered = dict(inspect.signature(groups[name]).parameters)
         else:
-            parameters[name] = parameter.replace(kind=inspect.Parameter.KEYWORD_ONLY)
+            offered = {name: parameter.replace(kind=inspect.Parameter.KEYWORD_ONLY)}
+        assert not offered.keys() & parameters.keys(), "one option would hide another"
+        parameters |= offered
 
     def call(**given: Any) -> Any:
         return function(**{n: groups[n](**given) if n in groups else given[n] for n in own})

@@ -6,6 +6,7 @@ from typer import Argument, Option
 
 from memctl.cli.options import (
     Audited,
+    DryRun,
     OptionalPath,
     Reader,
     RecordPath,
@@ -23,7 +24,6 @@ if TYPE_CHECKING:
     from memctl.history.purge import Purge
     from memctl.history.rewind import Effect
 
-DryRun = Annotated[bool, Option("--dry-run", help="Show what would happen, and change nothing.")]
 Yes = Annotated[bool, Option("--yes", help="Do not ask. Needed where there is no terminal.")]
 Reason = Annotated[Str, flag("--reason", "TEXT", "Why, for the history.")]
 
@@ -35,7 +35,7 @@ def log_command(
     limit: Annotated[int | None, flag("--limit", "N", "Only the newest N.")] = None,
     session: Reader,
 ) -> None:
-    """Show who changed a record, or any record, and when and why.
+    """Show who changed a record, or any, and when and why.
 
     Example: memctl log preferences.md --since '2 days ago'
     """
@@ -79,7 +79,7 @@ def diff_command(
     version: Annotated[Str, flag("--version", "VERSION", "The same as --from.")] = None,
     session: Reader,
 ) -> None:
-    """Show how a record changed: its last change, or between two versions.
+    """Show a record's last change, or that between two versions.
 
     Example: memctl diff preferences.md --from VERSION
     """
@@ -136,7 +136,7 @@ def restore_command(
     options: Audited,
     session: Writer,
 ) -> None:
-    """Bring back an old, deleted, expired or retired record as a new revision.
+    """Bring back an old, deleted, expired or retired record.
 
     Where the path is free, --if-version may be left out.
 
@@ -178,7 +178,7 @@ def rewind_command(
     reason: Reason = None,
     session: Reader,
 ) -> None:
-    """Take the scope back to a checkpoint, by steps, or to before one run.
+    """Go back to a checkpoint, by steps, or to before one run.
 
     Records created since are removed. `memctl rewind --steps 1` undoes a rewind.
 

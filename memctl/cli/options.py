@@ -30,7 +30,9 @@ class Where(NamedTuple):
 
     def open(self, run: Str = None) -> Store:
         who = {"user": self.user, "space": self.space, "agent": self.agent, "run": run}
-        return Store(self.root, **who, personal=self.personal, warn=self.screen.warn)
+        store = Store(self.root, **who, personal=self.personal, warn=self.screen.warn)
+        self.screen.store = store
+        return store
 
 
 def _where(
@@ -83,9 +85,25 @@ Reader = Annotated[Session, Group(_reader)]
 Writer = Annotated[Session, Group(_writer)]
 
 
+def complete_path(context: Context, incomplete: str) -> list[str]:
+    from memctl.cli import paths
+
+    return paths.completions(context.params, incomplete)
+
+
 def _optional_path(
-    name: Annotated[Str, Argument(metavar="PATH", help="The record; .md may be left off.")] = None,
-    path: Annotated[Str, flag("--path", "PATH", "The same as the argument.")] = None,
+    name: Annotated[
+        Str,
+        Argument(
+            metavar="PATH", help="The record; .md may be left off.", autocompletion=complete_path
+        ),
+    ] = None,
+    path: Annotated[
+        Str,
+        Option(
+            "--path", metavar="PATH", help="The same as the argument.", autocompletion=complete_path
+        ),
+    ] = None,
 ) -> Str:
     if name is not None and path is not None:
         hint = "give the path once; text goes after --body. See `memctl --help`"
@@ -168,7 +186,7 @@ Body = Annotated[Text, Group(_text)]
 def free_text(words: list[str] | None, command: str) -> Str:
     """Arguments that may start with a dash. One that looks like a mistyped flag is refused."""
     for word in [] if "--" in sys.argv else words or []:
-        if re.fullmatch(r"--[a-z][a-z-]*(=.*)?", word):
+        if re.fullmatch(r"--[a-z][a-z-]*(=.*)?|-h", word):
             hint = f"see `memctl {command} --help`; if it is text, put -- before it"
             raise InvalidArgument(f"No such option: {word.partition('=')[0]}", hint)
     return " ".join(words) if words else None
@@ -249,6 +267,7 @@ Metadata = Annotated[WriteOptions, Group(_metadata)]
 Supersedes = Annotated[
     Many, flag("--supersedes", "PATH@VERSION", "Retire that record in the same step.")
 ]
+DryRun = Annotated[bool, Option("--dry-run", help="Show what would happen, and change nothing.")]
 AsOf = Annotated[Str, flag("--as-of", "TIME", "As it was then: a time, a date, '2 days ago'.")]
 AtTurn = Annotated[int | None, flag("--turn", "N", "As it was at this turn.")]
 

@@ -9,11 +9,11 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
-from memctl.errors import MemctlError, SecretRejected
-from memctl.locate import without_password
+from memctl.errors import MemctlError, NotFound, SecretRejected
 from memctl.model import lines
 from memctl.model.document import HELD
 from memctl.model.record import Record
+from memctl.store import Store
 
 
 def use_utf8() -> None:
@@ -25,6 +25,7 @@ def use_utf8() -> None:
 class Screen:
     def __init__(self, *, json: bool) -> None:
         self.warnings: list[str] = []
+        self.store: Store | None = None  # once the command has opened it
         self.configure(json=json, agent=None, carried="")
 
     def configure(self, *, json: bool, agent: str | None, carried: str) -> None:
@@ -90,6 +91,10 @@ class Screen:
     def fail(self, error: MemctlError) -> int:
         if error.code == "invalid_user":
             self._carried = ""
+        if isinstance(error, NotFound) and error.unknown_path and self.store:
+            from memctl.cli.paths import suggestion
+
+            error.hint = suggestion(self.store, error.unknown_path) or error.hint
         message, hint = self._safe(error.message), self._safe(error.hint)
         if self.json:
             text = json.dumps({"error": error.code, "message": message, "hint": hint})
@@ -102,8 +107,7 @@ class Screen:
 
     def _safe(self, text: str) -> str:
         """One line with no secret in it, whose commands address the caller's scope."""
-        from memctl.guards.secrets import redact
+        from memctl.guards import safe_line
 
         command = r"`memctl (?!init|hook|space)(?![^`]*--help)[^`]*(?=`)"
-        text = re.sub(command, lambda m: m[0] + self._carried, without_password(text[:4000]))
-        return lines.one_line(redact(text))
+        return safe_line(re.sub(command, lambda m: m[0] + self._carried, text[:4000]))

@@ -20,6 +20,7 @@ from memctl.cli.options import (
     Supersedes,
     Token,
     Writer,
+    complete_path,
     flag,
     free_text,
     required,
@@ -244,7 +245,10 @@ def append_command(
 def move_command(
     *,
     paths: Annotated[
-        list[str] | None, Argument(metavar="PATH TO", help="The record, and its new path.")
+        list[str] | None,
+        Argument(
+            metavar="PATH TO", help="The record, and its new path.", autocompletion=complete_path
+        ),
     ] = None,
     path: Annotated[Str, flag("--path", "PATH", "The same as the first argument.")] = None,
     to: Annotated[Str, flag("--to", "PATH", "The new path, or a folder ending in /.")] = None,

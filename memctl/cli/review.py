@@ -57,10 +57,10 @@ def review_command(
         held = store.review_digest(transcript, reviewer=reviewer, timeout=timeout)
         said = [*map(lines.written_line, held), f"{len(held)} proposed"]
         screen.show({"records": [record.to_json() for record in held]}, *said)
+    elif id is not None and action == "reject":
+        _reject(session, id, reason)
     elif id is not None:
-        {"show": _show, "approve": _approve}.get(action or "", lambda s, i: _reject(s, i, reason))(
-            session, id
-        )
+        (_show if action == "show" else _approve)(session, id)
     else:
         _list(session, held := store.review())
         if held and action is None and screen.interactive:

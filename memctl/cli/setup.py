@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option
 
-from memctl.cli.options import Located, Many, Reader, Str, flag
+from memctl.cli.options import DryRun, Located, Many, Reader, Str, flag
 from memctl.errors import InvalidArgument
 from memctl.harnesses import HARNESSES
 from memctl.model import lines
@@ -24,7 +24,7 @@ def init_command(
     digest: Annotated[
         bool, Option("--digest", help="Also ask the agent once whether to keep anything.")
     ] = False,
-    dry_run: Annotated[bool, Option("--dry-run", help="Show what would change.")] = False,
+    dry_run: DryRun = False,
     uninstall: Annotated[
         bool, Option("--uninstall", help="Remove the hooks and skill. The store stays.")
     ] = False,
@@ -62,7 +62,7 @@ def doctor_command(
     fix: Annotated[bool, Option("--fix", help="Repair what is safe to repair.")] = False,
     where: Located,
 ) -> None:
-    """Check the store and the hooks, and say which store and user are in effect.
+    """Check the store and the hooks, and say which are in effect.
 
     It changes nothing without --fix, and exits 1 if a problem remains.
 

@@ -63,7 +63,7 @@ def resume_command(
     budget: Annotated[int, flag("--budget", "BYTES", "The most to print; default 3000.")] = 3000,
     session: Reader,
 ) -> None:
-    """Print a briefing on a task: recent progress and commits, what is open, and what is next.
+    """Print a task's recent progress, open items and next step.
 
     Example: memctl resume tasks/upgrade.md
     """
@@ -92,19 +92,19 @@ def rollup_command(
 
 def offload_command(
     *,
-    source: Annotated[Str, Argument(metavar="FILE", help="The same as --file.")] = None,
+    name: Annotated[Str, Argument(metavar="FILE", help="The same as --file.")] = None,
     file: File = None,
     options: Metadata,
     session: Writer,
 ) -> None:
-    """Store bulky output in a local file, and print only a path and a précis.
+    """Store bulky output, and print only a path and a précis.
 
     Get parts back with `read --lines` or `read --grep`. It expires after 7 days, or --ttl.
 
     Example: make test 2>&1 | memctl offload
     """
     store, screen = session
-    record = store.offload(_input(source or file, store._caller.limits.offload_bytes), **options)
+    record = store.offload(_input(name or file, store._caller.limits.offload_bytes), **options)
     if record.id:
         screen.written(record)
         return
@@ -125,7 +125,9 @@ def compact_command(
     file: File = None,
     where: Located,
 ) -> None:
-    """Shrink a JSON list of messages: {id, text, pinned}, Anthropic's or OpenAI's.
+    """Shrink a JSON list of messages to a budget of words.
+
+    It takes {id, text, pinned}, Anthropic's messages or OpenAI's.
 
     Example: memctl compact --budget 2000 < messages.json
     """

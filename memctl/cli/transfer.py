@@ -8,7 +8,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from memctl.cli.options import Reader, Str, Writer, flag
+from memctl.cli.options import DryRun, Reader, Str, Writer, flag
 from memctl.errors import InvalidArgument, InvalidPath, missing_extra
 from memctl.hooks.stores import Stores
 from memctl.model import lines
@@ -25,7 +25,7 @@ def import_command(
     source: Annotated[Str, Argument(metavar="PATH", help="A file or a folder.")] = None,
     path: Annotated[Str, flag("--path", "PATH", "The same as the argument.")] = None,
     into: Annotated[Str, flag("--into", "FOLDER", "Put the records under this folder.")] = None,
-    dry_run: Annotated[bool, Option("--dry-run", help="Show what would happen.")] = False,
+    dry_run: DryRun = False,
     redact: Annotated[bool, Option("--redact", help="Replace secrets with a marker.")] = False,
     all_users: AllUsers = False,
     session: Writer,
@@ -106,7 +106,7 @@ def sync_command(
 
     Edits to different lines merge. After a clash one text is active, and the other is in `review`.
     Each scope has its own branch, under memctl/. Its old commits keep purged text: to drop them,
-    sync, delete the branch on the remote, and sync again.
+    sync every machine, delete the branch on the remote, and sync again.
 
     Example: memctl sync --remote git@example.com:ana/memory.git
     """
@@ -125,7 +125,7 @@ def sync_command(
 
 
 def mcp_command(session: Writer) -> None:
-    """Serve the store over MCP on stdio, for the caller that the flags name.
+    """Serve the store over MCP on stdio, for one fixed caller.
 
     Needs the mcp extra. `memctl init --mcp` registers it with your agent tools.
 

@@ -52,6 +52,7 @@ def read(scope: Scope, path: str) -> Record:
                 if other.caller.personal
                 else f"--space {shell_word(other.name[len('shared/') :])}"
             )
+            error.unknown_path = None
             error.hint = f"{other.key} has one: `memctl read {shell_word(path)} {flag}`"
     raise error
 
@@ -97,9 +98,10 @@ def missing(state: State) -> NotFound:
         )
         return NotFound(f"{state.path} expired {when}", f"{restore}; {create} anew")
     if head is None:
-        return NotFound(
-            f"there is no record at {state.path}", "run `memctl list` to see what there is"
-        )
+        hint = "run `memctl list` to see what there is"
+        error = NotFound(f"there is no record at {state.path}", hint)
+        error.unknown_path = state.path
+        return error
     if head.erased:
         how = describe_change(state).removeprefix("changed ")
         return NotFound(f"{state.path or 'the record'} was purged {how}", f"{create} anew")

@@ -75,9 +75,10 @@ def write(scope: Scope, plan: Callable[[], Plan], options: Audit) -> list[Record
 
 
 def transact(
-    scope: Scope, prepare: Callable[[], tuple[Commit | None, T]], access: str = "write"
+    scope: Scope, prepare: Callable[[], tuple[Commit | None, T]], access: str | None = "write"
 ) -> T:
-    scope.require(access)
+    if access:
+        scope.require(access)
     for _ in range(_ATTEMPTS):
         with scope.backend.lock():
             commit, result = prepare()

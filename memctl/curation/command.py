@@ -52,10 +52,10 @@ class Command(NamedTuple):
                         f"the command took over {self.seconds:g} seconds"
                     ) from None
                 finally:
-                    if process.poll() is None:
-                        process.kill() if os.name == "nt" else os.killpg(
-                            process.pid, signal.SIGKILL
-                        )
+                    if process.poll() is None and os.name == "nt":
+                        process.kill()
+                    elif process.poll() is None:
+                        os.killpg(process.pid, signal.SIGKILL)
             answer.seek(0)
             if process.returncode:
                 complaints.seek(max(complaints.seek(0, os.SEEK_END) - 4000, 0))

@@ -9,16 +9,18 @@ from typing import NamedTuple
 from memctl.errors import MemctlError
 from memctl.guards import injections, secrets
 from memctl.guards.rules import Finding
+from memctl.locate import without_password
 from memctl.model import yamltext
 from memctl.model.config import Limits
 from memctl.model.document import FIELDS, Document
+from memctl.model.lines import one_line
 from memctl.model.revision import digest
 from memctl.model.yamltext import Value
 
 Part = tuple[str, str | None]  # what to call a text in a message, and the text
 
 SIZE, SECRET, INJECTION = "size", "secret", "injection"
-_SCREENED_CHARS = 1000
+_SCREENED_CHARS, _MESSAGE_CHARS = 1000, 4000
 _MOST = 100  # findings whose lines are kept
 
 
@@ -86,6 +88,11 @@ def screened(text: str | None) -> str | None:
     if verdict and text:
         return "[withheld]" if injections.find(text) else secrets.redact(text)[:_SCREENED_CHARS]
     return text and text[:_SCREENED_CHARS]
+
+
+def safe_line(message: str) -> str:
+    """An error or a warning as it may be shown: one short line, with no secret or password."""
+    return one_line(secrets.redact(without_password(message[:_MESSAGE_CHARS])))
 
 
 def redact_record(text: str, limits: Limits) -> str:

@@ -45,6 +45,11 @@ def diff(scope: Scope, path: str, old: str | None, new: str | None) -> Diff:
             raise missing(pasts.at(path).now)
         after = pasts.find(path, new) if new else chain[0]
         earlier = [revision for revision in chain if revision.step < after.step]
+        if after.merges:  # of a sync's two parents, one that it differs from
+            parents = (r for r in earlier if r.version in (after.parent, after.merges))
+            earlier = [
+                r for r in parents if _shown(pasts.state(r)) != _shown(pasts.state(after))
+            ] or earlier
         before = pasts.find(path, old) if old else next(iter(earlier), None)
         names = [
             f"{r.path}@{r.version}" if r and r.digest else "/dev/null" for r in (before, after)

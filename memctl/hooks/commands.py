@@ -10,9 +10,8 @@ import os
 import re
 from itertools import islice, pairwise
 
-from memctl.hooks.guard import patched_paths
 from memctl.hooks.shell import LITERAL, Command, parse, unquoted
-from memctl.hooks.stores import Blocked, Stores
+from memctl.hooks.stores import Blocked, Stores, patched_paths
 
 
 def _set(words: str) -> frozenset[str]:

@@ -8,7 +8,7 @@ import re
 from contextlib import suppress
 
 from memctl.harnesses import Harness
-from memctl.hooks import answering, read_payload, say, working_folder
+from memctl.hooks.wire import answering, read_payload, say, working_folder
 
 
 def run(hook: str, harness: Harness, flags: dict[str, str]) -> int:
@@ -60,7 +60,6 @@ def _context(hook: str, payload: dict[str, object], flags: dict[str, str]) -> st
 
 
 def _warn(message: str) -> None:
-    from memctl.guards.secrets import redact
-    from memctl.model.lines import one_line
+    from memctl.guards import safe_line
 
-    say(2, f"warning: {one_line(redact(message))}")
+    say(2, f"warning: {safe_line(message)}")

@@ -6,8 +6,8 @@ import json
 import os
 
 from memctl.harnesses import Harness
-from memctl.hooks import answering, read_payload, say, working_folder
-from memctl.hooks.stores import Blocked, Stores
+from memctl.hooks.stores import Blocked, Stores, patched_paths
+from memctl.hooks.wire import answering, read_payload, say, working_folder
 
 _PATH_KEYS = (
     "path",
@@ -22,7 +22,6 @@ _PATH_KEYS = (
 _FOLDER_KEYS = ("cwd", "workdir", "dir_path", "working_directory")
 _LISTING_TOOLS = ("list_files", "list_directory", "list_dir", "glob", "ls")
 _READING_WORDS = ("read", "view", "grep", "search_file")
-_PATCH_MARKS = ("*** Add File:", "*** Update File:", "*** Delete File:", "*** Move to:")
 
 
 def run(harness: Harness, flags: dict[str, str]) -> int:
@@ -81,15 +80,3 @@ def _paths(value: object, wanted: bool = False) -> list[str]:
     if isinstance(value, list):
         return [path for entry in value for path in _paths(entry, wanted)]
     return [value.replace("\0", "")] if wanted and isinstance(value, str) and value else []
-
-
-def patched_paths(patch: str) -> list[str]:
-    """The files that a unified diff or an `apply_patch` text changes."""
-    paths = []
-    for line in patch.splitlines():
-        if line.startswith(_PATCH_MARKS):
-            paths.append(line.partition(":")[2].strip())
-        elif line.startswith(("+++ ", "--- a/")):
-            path = line[4:].partition("\t")[0].strip().strip('"')
-            paths.append(path[2:] if path.startswith(("a/", "b/")) else path)
-    return paths

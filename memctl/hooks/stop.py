@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from memctl import locate
 from memctl.harnesses import Harness
-from memctl.hooks import answering, read_payload, say, working_folder
+from memctl.hooks.wire import answering, read_payload, say, working_folder
 
 _QUESTION = (
     "Before you finish: did this conversation teach you a lasting preference, correction or "

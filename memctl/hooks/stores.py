@@ -7,6 +7,8 @@ import os
 from memctl import locate
 from memctl.errors import shell_word
 
+_PATCH_MARKS = ("*** Add File:", "*** Update File:", "*** Delete File:", "*** Move to:")
+
 
 class Blocked(Exception):
     """The text tells the model what to run instead."""
@@ -56,3 +58,15 @@ class Stores:
             "Direct reads of the memory store are blocked. "
             f"Run `memctl read {target}`, or `memctl list` to see what there is."
         )
+
+
+def patched_paths(patch: str) -> list[str]:
+    """The files that a unified diff or an `apply_patch` text changes."""
+    paths = []
+    for line in patch.splitlines():
+        if line.startswith(_PATCH_MARKS):
+            paths.append(line.partition(":")[2].strip())
+        elif line.startswith(("+++ ", "--- a/")):
+            path = line[4:].partition("\t")[0].strip().strip('"')
+            paths.append(path[2:] if path.startswith(("a/", "b/")) else path)
+    return paths

@@ -7,6 +7,7 @@ import sqlite3
 import zlib
 from collections.abc import Callable
 from contextlib import closing, suppress
+from functools import cache
 from typing import TypeVar
 
 from memctl import __version__
@@ -17,8 +18,7 @@ from memctl.model.record import Record
 
 T = TypeVar("T")
 
-# Raise this when a table or a guard rule changes, so that every record is judged again.
-_EDITION = 5
+_EDITION = 5  # raise it when a table changes, or what is put in one
 _BUSY_SECONDS = 0.5
 _SCHEMA = (
     "CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT) WITHOUT ROWID",
@@ -130,4 +130,14 @@ def _fingerprint(scope: Scope, path: str) -> int:
     """Ties an index to its inputs, and to this very file: a clone cannot ship one."""
     place = (scope.caller.storage.identity, os.stat(path).st_ino, scope.backend.generation())
     rules = (_EDITION, __version__, Record._fields, scope.limits, scope.settings.review, scope.key)
-    return zlib.crc32(ascii((place, rules)).encode()) // 4 + 1
+    return zlib.crc32(ascii((place, rules)).encode(), _guards()) // 4 + 1
+
+
+@cache
+def _guards() -> int:
+    """A checksum of the guards' source, so that a new rule judges every record again."""
+    checksum, folder = 0, os.path.join(os.path.dirname(os.path.dirname(__file__)), "guards")
+    for name in sorted(name for name in os.listdir(folder) if name.endswith(".py")):
+        with open(os.path.join(folder, name), "rb") as file:
+            checksum = zlib.crc32(file.read(), checksum)
+    return checksum

@@ -93,6 +93,11 @@ def next_line(path: str, item: Item, room: int) -> str:
     return next((form for form in forms if len(form.encode()) < room), "Next: `memctl todo list`")
 
 
+def size(*texts: str) -> int:
+    """Their bytes, as lines."""
+    return sum(len(text.encode()) + 1 for text in texts)
+
+
 def count(number: int, noun: str) -> str:
     return f"{number} {noun}{'' if number == 1 else 's'}"
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from memctl.model.markdown import fenced_lines
 from memctl.model.names import fold
 
-WIKI, MARKDOWN, TYPED = "wiki", "markdown", "typed"
+MARKDOWN, TYPED = "markdown", "typed"  # the third style is wiki
 _LINK = (
     r"`[^`]*+`"  # code, in which nothing is a link
     r"|\[\[(?![-\d., ]{1,240},)(?P<wiki>[^\s\[\]|#$][^\[\]|#]{0,240}+)(?<!\s)"

@@ -16,6 +16,7 @@ from memctl.index import entries
 from memctl.index.entries import Entry
 from memctl.model import lines
 from memctl.model.config import CONTEXT_CEILING
+from memctl.model.lines import size
 from memctl.model.record import Record
 from memctl.recall.listing import count_held, warn_about
 
@@ -58,10 +59,10 @@ class _Page:
         part = Part(name, 0, [], [])
         for record, forms in choices:
             room = most - part.bytes if part.shown or name == "pinned" else self.room
-            if block := next((form for form in forms if _size(form) <= room), None):
+            if block := next((form for form in forms if size(form) <= room), None):
                 self.text.append(block)
                 self.named.add(record.place)
-                part = part._replace(bytes=part.bytes + _size(block))
+                part = part._replace(bytes=part.bytes + size(block))
             (part.shown if block else part.dropped).append(record.path)
         self.room -= part.bytes
         self.parts.append(part)
@@ -82,15 +83,15 @@ def context(caller: Caller, query: str | None, budget: int | None) -> Context:
     opening = "\n".join(frame)
     closing = [lines.held_line(held)] if held else []
     task = entries.open_task(entry for scope, entry in active if scope is scopes[0])
-    spare = budget - SMALLEST - _size(*guidance)
+    spare = budget - SMALLEST - size(*guidance)
     last = (
         [lines.next_line(task[0].path, task[1], min(spare, budget // 4))]
         if task and spare > 30
         else []
     )
-    folders = _map([entry for _, entry in active], min(budget // 5, spare - _size(*last)))
-    reserve = _size(*folders, _left_out(len(active)))
-    page = _Page(budget - _size(opening, *closing, *last) - reserve)
+    folders = _map([entry for _, entry in active], min(budget // 5, spare - size(*last)))
+    reserve = size(*folders, _left_out(len(active)))
+    page = _Page(budget - size(opening, *closing, *last) - reserve)
     hits = _search(caller, scopes, query) if query else []
     pinned = [_verbatim(entry, project) for _, entry in active[:_MOST_SHOWN] if entry.pinned]
     page.fill("pinned", pinned, page.room * 2 // 3 if hits else page.room)
@@ -102,8 +103,8 @@ def context(caller: Caller, query: str | None, budget: int | None) -> Context:
     rest = [entry for scope, entry in active if (scope.key, entry.path) not in page.named]
     best = next((hit for hit in hits[:1] if hit.matches and hit.place in page.named), None)
     again = [_again(best)] if best and len(rest) > _FAR else []
-    again = again if _size(*again) <= page.room else []
-    listed = _manifest(rest, page.room - _size(*again), reserve, project)
+    again = again if size(*again) <= page.room else []
+    listed = _manifest(rest, page.room - size(*again), reserve, project)
     if left := len(rest) - len(listed):
         closing.append(_left_out(left))
     folders = folders if left else []
@@ -114,9 +115,9 @@ def context(caller: Caller, query: str | None, budget: int | None) -> Context:
     result.budget = budget
     result.parts = [
         *page.parts,
-        Part("manifest", _size(*listed), paths[: len(listed)], paths[len(listed) :]),
-        Part("map", _size(*folders), [], []),
-        Part("frame", _size(opening, *again, *closing, *last), [], []),
+        Part("manifest", size(*listed), paths[: len(listed)], paths[len(listed) :]),
+        Part("map", size(*folders), [], []),
+        Part("frame", size(opening, *again, *closing, *last), [], []),
     ]
     return result
 
@@ -152,7 +153,7 @@ def _guidance(scopes: list[Scope], room: int) -> list[str]:
             f"Policy: {rule.sentence}" for rule in policy.parse(scopes[0].caller.config.policy)
         ]
     found = [lines.one_line(screened(line) or "") for line in said[:100]]
-    return [line for number, line in enumerate(found, 1) if _size(*found[:number]) <= room]
+    return [line for number, line in enumerate(found, 1) if size(*found[:number]) <= room]
 
 
 def _search(caller: Caller, scopes: list[Scope], query: str) -> list[Record]:
@@ -175,7 +176,7 @@ def _manifest(rest: list[Entry], room: int, reserve: int, project: Project) -> l
     for entry in rest:
         note = "\n  (pinned, but too long to show here: read it)" if entry.pinned else ""
         listed.append(lines.manifest_line(project.marked(entry.record)) + note)
-        if (room := room - _size(listed[-1])) < -reserve:
+        if (room := room - size(listed[-1])) < -reserve:
             return listed[:fitting]
         fitting += room >= 0
     return listed
@@ -194,7 +195,7 @@ def _map(active: list[Entry], room: int) -> list[str]:
     named = [f"{lines.word(f'{folder}/')} ({number})" for folder, number in counts.most_common(60)]
     for shown in range(len(named), 0, -1):
         more = [f"and {len(counts) - shown} more"] if shown < len(counts) else []
-        if _size(line := "Folders: " + ", ".join(named[:shown] + more)) <= room:
+        if size(line := "Folders: " + ", ".join(named[:shown] + more)) <= room:
             return [line]
     return []
 
@@ -207,7 +208,3 @@ def _again(hit: Record) -> str:
 def _left_out(number: int) -> str:
     more = lines.count(number, "more record")
     return f"{more} not shown. Run `memctl list` or `memctl search QUERY`."
-
-
-def _size(*texts: str) -> int:
-    return sum(len(text.encode()) + 1 for text in texts)

@@ -9,11 +9,12 @@ from functools import partial
 from pathlib import Path
 
 from memctl.core import proposals
-from memctl.core.past import Past
+from memctl.core.past import Past, Pasts
 from memctl.core.read import trouble
 from memctl.core.scope import Scope, home, recalled, spaces_of
 from memctl.curation import command
 from memctl.errors import MemctlError
+from memctl.history.lingering import purged_versions
 from memctl.index import database
 from memctl.index.entries import entries
 from memctl.model import lines, policy
@@ -52,21 +53,13 @@ def _checks(store: Store) -> Iterator[Check]:
     storage = store._caller.storage
     if not storage.exists():
         yield Check("note", "store", "it has no config.yaml yet; the first write makes one")
-    for scope in recalled(store._caller):
+    scopes = {scope.key: scope for scope in [*recalled(store._caller), *spaces_of(store._caller)]}
+    for scope in scopes.values():
         for check in (check_files, _records, _links, _history, _index):
             try:
                 yield from check(scope)
             except (MemctlError, OSError) as error:
                 yield Check("problem", scope.key, str(error))
-    for scope in spaces_of(store._caller):
-        if scope.key not in {one.key for one in recalled(store._caller)} and (
-            ids := proposals.ids(scope)
-        ):
-            yield Check(
-                "note",
-                scope.key,
-                f"{lines.count(len(ids), 'held change')}; see `memctl review list`",
-            )
     try:
         command.configured(home(store._caller), None)
     except MemctlError as error:
@@ -104,7 +97,7 @@ def _records(scope: Scope) -> Iterator[Check]:
     seen: dict[str, str] = {}
     for record in records:
         is_conflict = record.conflict or "merge markers" in (record.problem or "")
-        if is_conflict and branches.sides_of(Past(scope, record.path)):
+        if is_conflict and scope.is_writable and branches.sides_of(Past(scope, record.path)):
             message = f"{record.path} has merge markers from two branches"
             yield Check("problem", "record", message, partial(branches.resolve, scope, record.path))
         elif problem := trouble(record):
@@ -125,7 +118,12 @@ def _links(scope: Scope) -> Iterator[Check]:
 
 
 def _history(scope: Scope) -> Iterator[Check]:
-    for revision in scope.backend.history():
+    pasts = Pasts.whole(scope)
+    purged = purged_versions(pasts.revisions() + pasts.nameless, pasts.loaded.values())
+    for past in (past for past in pasts.loaded.values() if purged & past.by_version.keys()):
+        message = f"{past.path} has text that was purged; `memctl purge` erases it again"
+        yield Check("problem", scope.key, message)
+    for revision in pasts.revisions() + pasts.nameless:
         if revision.op == DAMAGED:
             name = f"{revision.number}-{revision.version}.txt"
             message = f"the history file {name} is damaged; restore it from a backup"

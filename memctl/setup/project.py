@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from memctl import locate
-from memctl.backend import storage_at
+from memctl.backend.address import storage_at
 from memctl.backend.files import GIT_FILES
 from memctl.errors import InvalidArgument, MemctlError, shell_word
 from memctl.harnesses import HARNESSES, Harness
@@ -78,7 +78,7 @@ def init(request: Request) -> Report:
     elif storage.folder is None:
         notes.append(
             "Each database role reaches the user of its own name. memctl saves no password: "
-            "give it in PGPASSWORD, ~/.pgpass or MEMCTL_ROOT."
+            "hooks take it from PGPASSWORD or ~/.pgpass."
         )
     elif not exists or b"/users/" in (install.read(Path(root, ".gitignore")) or b"").split():
         notes.append(
@@ -92,6 +92,8 @@ def init(request: Request) -> Report:
         notes.append(f"The agent runs `memctl`, which is not on PATH. Add {folder} to it.")
     if done and request.mcp and not find_spec("mcp"):
         notes.append("The MCP server needs its extra: pip install '.[mcp]' in memctl's checkout.")
+    if done and storage.folder is None and not usual:
+        notes.append("The hooks name your role. For a team, set MEMCTL_ROOT and leave out --root.")
     notes += [harness.next_step for harness in done]
     if not (chosen or request.personal):
         notes.append(

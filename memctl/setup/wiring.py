@@ -12,12 +12,9 @@ from memctl.errors import InvalidArgument
 from memctl.harnesses import HARNESSES, Harness
 
 SERVER = "memctl"
-_TIMEOUTS = {
-    "session-start": 30,
-    "guard": 10,
-    "prompt": 20,
-    "stop": 180,
-}  # seconds; a first run builds the index
+_SKILL = ("SKILL.md", "reference.md")
+# Seconds. A first run builds the index.
+_TIMEOUTS = {"session-start": 30, "guard": 10, "prompt": 20, "stop": 180}
 
 
 class Wishes(NamedTuple):
@@ -49,7 +46,7 @@ def files(harness: Harness, wishes: Wishes) -> dict[str, str]:
         **{
             stub_path(harness, hook): stub.replace("EVENT", hook) for hook in hooks(harness, wishes)
         },
-        f"{harness.skills}/agent-memory/SKILL.md": _asset("SKILL.md"),
+        **{f"{harness.skills}/agent-memory/{name}": _asset(name) for name in _SKILL},
     }
 
 

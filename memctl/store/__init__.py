@@ -7,33 +7,25 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Sequence
-from datetime import datetime
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import TYPE_CHECKING, Unpack
 
 from memctl import locate
-from memctl.backend import storage_at
-from memctl.core.scope import Caller, every_scope, home, recalled
+from memctl.backend.address import storage_at
+from memctl.core.scope import Caller, home, recalled
 from memctl.errors import InvalidArgument, InvalidUser, NoStore
 from memctl.index import usage
 from memctl.model.names import clean_name
-from memctl.store.base import public
+from memctl.store.base import Time, public
 from memctl.store.curation import Curation
+from memctl.store.exchange import Exchange
+from memctl.store.history import History
 from memctl.store.tasks import Tasks
 
 if TYPE_CHECKING:
-    from memctl.history.changes import Diff, Origin
-    from memctl.history.checkpoints import Checkpoint
-    from memctl.history.log import LogEntry
-    from memctl.history.purge import Purge
-    from memctl.history.rewind import Rewind
     from memctl.model.options import Audit, Filters, WriteOptions
     from memctl.model.record import Listing, Record
     from memctl.recall.context import Context
     from memctl.recall.graph import Link
-    from memctl.sync.run import Synced
-    from memctl.transfer.importing import Outcome
-
-Time = str | datetime | None
 
 
 def _log(message: str) -> None:
@@ -42,7 +34,7 @@ def _log(message: str) -> None:
     logging.getLogger("memctl").warning(message)
 
 
-class Store(Curation, Tasks):
+class Store(History, Curation, Tasks, Exchange):
     """Methods and arguments mirror the commands and flags. Safe to share between threads.
 
     What is not given is found as the command line finds it. `warn` receives the notes that
@@ -225,88 +217,6 @@ class Store(Curation, Tasks):
         return records.archive(home(self._caller), path, if_version, options)
 
     @public
-    def log(
-        self, path: str | None = None, *, since: Time = None, limit: int | None = None
-    ) -> list[LogEntry]:
-        """The revisions of one record or of the scope, newest first."""
-        from memctl.history import log
-
-        return log.log(home(self._caller), path, since, limit)
-
-    @public
-    def diff(self, path: str, *, old: str | None = None, new: str | None = None) -> Diff:
-        """`old` and `new` are the versions that --from and --to take."""
-        from memctl.history import changes
-
-        return changes.diff(home(self._caller), path, old, new)
-
-    @public
-    def blame(self, path: str) -> list[Origin]:
-        from memctl.history import changes
-
-        return changes.blame(home(self._caller), path)
-
-    @public
-    def restore(
-        self,
-        path: str,
-        *,
-        version: str | None = None,
-        if_version: str = "new",
-        **options: Unpack[Audit],
-    ) -> Record:
-        from memctl.history import restore
-
-        return restore.restore(home(self._caller), path, version, if_version, options)
-
-    @public
-    def checkpoint(self, name: str, *, replace: bool = False) -> Checkpoint:
-        from memctl.history import checkpoints
-
-        return checkpoints.create(home(self._caller), name, replace)
-
-    @public
-    def checkpoints(self) -> list[Checkpoint]:
-        from memctl.history import checkpoints
-
-        return checkpoints.load_all(home(self._caller))
-
-    @public
-    def rewind(
-        self,
-        name: str | None = None,
-        *,
-        steps: int | None = None,
-        run: str | None = None,
-        dry_run: bool = False,
-        previewed: Rewind | None = None,
-        reason: str | None = None,
-    ) -> Rewind:
-        """With `previewed`, the result of a dry run, it does exactly that or nothing."""
-        from memctl.history import rewind
-
-        target = rewind.Target(name, steps, run)
-        return rewind.rewind(home(self._caller), target, dry_run, previewed, {"reason": reason})
-
-    @public
-    def purge(
-        self,
-        path: str | None = None,
-        *,
-        all: bool = False,
-        dry_run: bool = False,
-        reason: str | None = None,
-    ) -> Purge:
-        """Erase a record, or the whole scope, for good."""
-        from memctl.history import purge
-
-        if (path is None) != all:
-            raise InvalidArgument("a purge takes a path or --all", "see `memctl purge --help`")
-        return purge.purge(
-            home(self._caller), None if path is None else [path], dry_run, {"reason": reason}
-        )
-
-    @public
     def search(
         self,
         query: str,
@@ -355,39 +265,6 @@ class Store(Curation, Tasks):
 
         rebuild.rebuild(recalled(self._caller), semantic, model, progress)
         return len(self.list())
-
-    @public
-    def import_(
-        self,
-        path: str | os.PathLike[str],
-        *,
-        into: str | None = None,
-        dry_run: bool = False,
-        redact: bool = False,
-        all_users: bool = False,
-        progress: Callable[[int, int], None] | None = None,
-    ) -> list[Outcome]:
-        """What became of each thing in the file or folder. One refusal does not stop the rest."""
-        from memctl.transfer import importing
-
-        return importing.import_path(
-            self._caller, path, importing.Options(into, dry_run, redact, progress, all_users)
-        )
-
-    @public
-    def export(self, *, history: bool = False, all_users: bool = False) -> list[dict[str, Any]]:
-        """The objects that `memctl export` prints, one a line."""
-        from memctl.transfer import exporting
-
-        scopes = every_scope(self._caller) if all_users else [home(self._caller)]
-        return [row for scope in scopes for row in exporting.export(scope, history)]
-
-    @public
-    def sync(self, *, remote: str | None = None) -> Synced:
-        """Exchange the scope with a git remote, which is remembered for the next time."""
-        from memctl.sync import run
-
-        return run.sync(home(self._caller), remote)
 
     @public
     def list(

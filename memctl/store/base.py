@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from datetime import datetime
 from functools import wraps
 from typing import ParamSpec, TypeVar
 
@@ -12,6 +13,7 @@ from memctl.index import usage
 
 P = ParamSpec("P")
 T = TypeVar("T")
+Time = str | datetime | None
 
 
 class Base:

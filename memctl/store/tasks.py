@@ -45,7 +45,7 @@ class Tasks(Base):
         from memctl.tasks import rollup
 
         return rollup.rollup(
-            home(self._caller), path, keep, Command(summarizer) if summarizer else None
+            home(self._caller), path, keep, Command(summarizer).run if summarizer else None
         )
 
     @public

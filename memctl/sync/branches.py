@@ -8,7 +8,6 @@ from __future__ import annotations
 import re
 
 from memctl.core.past import Past
-from memctl.core.proposals import Author
 from memctl.core.scope import Scope
 from memctl.core.write import Change, Plan, write
 from memctl.errors import InvalidRecord, MemctlError
@@ -49,8 +48,7 @@ def resolve(scope: Scope, path: str) -> None:
         change = Change(past.now, merged, SYNC, always=True, version=(version := fresh_version()))
         if lost is None:
             return Plan([change], curated=True)
-        author = Author(second.user, second.agent)
-        held = clash(path, version, lost.text, author, second.time, "changed the same lines")
+        held = clash(path, version, second, lost)
         return Plan([change], {held.note: held.serialise()}, curated=True)
 
     write(scope, plan, {})

@@ -106,7 +106,7 @@ class Branch:
             env["GIT_TERMINAL_PROMPT"] = "0"
         settings = (*_SETTINGS, f"core.hooksPath={os.devnull}")
         command = ["git", *(word for setting in settings for word in ("-c", setting)), *arguments]
-        hint = "the store is intact; check the remote and your access, then run `memctl sync`"
+        hint = "the store is intact; check the remote and your access, then run the same sync again"
         try:
             done = subprocess.run(
                 command,

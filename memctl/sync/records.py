@@ -6,15 +6,15 @@ from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from memctl import guards
-from memctl.core.past import order
 from memctl.core.state import State
 from memctl.core.write import secret_error
 from memctl.errors import MemctlError, StorageError
 from memctl.history import purge
+from memctl.history.lingering import purged_versions
 from memctl.history.log import UNNAMED
-from memctl.model.revision import Revision, path_key
-from memctl.sync import joining
-from memctl.sync.joining import Outcome
+from memctl.model import times
+from memctl.model.revision import path_key
+from memctl.sync.joining import Joiner, Outcome
 from memctl.sync.sides import Copy, Side
 from memctl.transfer import crossing
 
@@ -36,8 +36,10 @@ class Exchange:
         for place, path in self.paths.items():
             here.load(place, path)
             there.load(place, path)
-        self.places = here.saved.keys() | there.saved.keys()
-        self.purged = _purged([r for s in self.sides for p in self.places for r in s.revisions(p)])
+        self.places = here.saved.keys() | there.saved.keys() | self.paths.keys()
+        revisions = [r for side in self.sides for p in self.places for r in side.revisions(p)]
+        self.purged = purged_versions(revisions, [*here.pasts.values(), *there.pasts.values()])
+        self._step = max([here.scope.backend.clock().step, *(r.step for r in revisions)])
         self.newly_purged = self._erase()
 
     def _erase(self) -> set[str]:
@@ -54,6 +56,7 @@ class Exchange:
         return crossed
 
     def join(self, under_review: bool) -> None:
+        joiner = Joiner(self._step + 1, times.now(), under_review)
         copies: dict[str, list[Copy]] = {}
         outcomes: dict[str, Outcome] = {}
         for place, path in self.paths.items():
@@ -61,27 +64,27 @@ class Exchange:
                 continue
             try:
                 pair = [side.copy(place, self.purged) for side in self.sides]
-                outcomes[place] = self._vetted(pair, under_review)
+                outcomes[place] = self._vetted(pair, joiner)
                 copies[place] = pair
             except StorageError:
                 raise
             except MemctlError as error:
                 self.report("refused", path, reason=error.message)
         for place in [place for place, outcome in outcomes.items() if outcome.held]:
-            outcomes |= _moved(place, copies, outcomes)
+            outcomes |= _moved(joiner, place, copies, outcomes)
         for place, outcome in outcomes.items():
             self._stage(place, copies[place], outcome)
 
-    def _vetted(self, pair: list[Copy], under_review: bool) -> Outcome:
+    def _vetted(self, pair: list[Copy], joiner: Joiner) -> Outcome:
         """A present text with a secret stays where it is. Earlier ones cross redacted."""
         for copy, other, end in zip(pair, pair[::-1], ("here", "on the remote"), strict=True):
-            if not copy.revisions or copy.revisions[0].version in other.versions:
+            if not copy.revisions or copy.head.version in other.versions:
                 continue
             for text in (copy.past.path, copy.text or ""):
                 crossing.require_text(text)
                 if reason := crossing.secret_in(self.here.scope, text):
                     raise secret_error(f"{end}, {reason}")
-        outcome = joining.settle(pair[0], pair[1], under_review)
+        outcome = joiner.settle(pair[0], pair[1])
         for side, copy in zip(self.sides, pair, strict=True) if outcome.text is not None else ():
             side.require_room(copy.past, outcome.path)
         return outcome
@@ -93,10 +96,9 @@ class Exchange:
             side.added += side.lacking(place, pair) + ([(made, text or "")] if made else [])
             side.notes |= {held.note: held.serialise()} if held else {}
             changed.append(side.write(copy.past, path, text) and text != copy.text)
-        if held:
-            self.report("clash", path, held.id, held.problem.removeprefix("a clash: "))
-        elif made or any(changed):
-            self.report("merged" if made else "received" if changed[0] else "sent", path)
+        if not held and (made or any(changed)):
+            action = "merged" if made else "received" if changed[0] else "sent"
+            self.report(action, path, reason=None if text is not None else "it is deleted or moved")
         if changed[0] and text and pair[1].state:
             arrived = State(self.here.scope, path, pair[1].state.stored, None)
             if arrived.verdict:
@@ -111,27 +113,14 @@ class Exchange:
 
 
 def _moved(
-    place: str, copies: Mapping[str, list[Copy]], outcomes: Mapping[str, Outcome]
+    joiner: Joiner, place: str, copies: Mapping[str, list[Copy]], outcomes: Mapping[str, Outcome]
 ) -> dict[str, Outcome]:
     """New outcomes, if the clash at `place` is only that one side moved what the other edited."""
     for side, gone in enumerate(copies[place]):
-        target = path_key(gone.revisions[0].moved or "")
-        if gone.revisions[0].is_departure and target in outcomes:
+        target = path_key(gone.head.moved or "")
+        if gone.head.is_departure and target in outcomes:
             arrived, outcome = copies[target][side], outcomes[target]
             if not outcome.made and outcome.text == arrived.text:
-                found = joining.follow_move(gone, copies[place][1 - side], arrived)
-                return dict(zip((place, target), found or (), strict=False))
+                found = joiner.follow_move(gone, copies[place][1 - side], arrived)
+                return dict(zip((place, target), found, strict=False))
     return {}
-
-
-def _purged(revisions: list[Revision]) -> set[str]:
-    """The versions that a purge erased, and those that a machine built on them before it knew."""
-    gone = {version for revision in revisions for version in revision.erased or ()}
-    records = {r.version: r.record for r in revisions if r.version in gone}
-    departures = set()
-    for r in sorted(revisions, key=order) if records else ():
-        is_heir = any(records.get(parent or "") == r.record for parent in (r.parent, r.merges))
-        if r.version in gone or is_heir or (r.moved and (r.step, r.record) in departures):
-            records[r.version] = r.record
-            departures |= {(r.step, r.record)} if r.is_departure else set()
-    return gone | records.keys()

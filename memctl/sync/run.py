@@ -7,20 +7,22 @@ import random
 import re
 import shutil
 import time
+from contextlib import suppress
 from typing import NamedTuple
 
 from memctl import guards, locate
 from memctl.backend import Commit
 from memctl.backend.disk import Folder
 from memctl.core import proposals
-from memctl.core.scope import Scope
+from memctl.core.scope import Caller, Scope, home
 from memctl.core.write import transact
-from memctl.errors import ConnectionFailed, InvalidArgument
+from memctl.errors import ConnectionFailed, CrossScope, InvalidArgument
 from memctl.history import purge
 from memctl.model.config import SCOPE_FILE, parse_scope_settings
 from memctl.model.revision import digest, path_key
 from memctl.sync import notes
 from memctl.sync.git import Branch
+from memctl.sync.joining import SYNC
 from memctl.sync.records import Effect, Exchange
 from memctl.sync.sides import Side
 from memctl.sync.snapshot import Snapshot
@@ -42,7 +44,11 @@ class _Round(NamedTuple):
     notes: notes.Notes  # those that the remote has after the push
 
 
-def sync(scope: Scope, given: str | None) -> Synced:
+def sync(caller: Caller, given: str | None) -> Synced:
+    """A grant can arrive by sync, so access is checked only once the remote's changes are in."""
+    with suppress(CrossScope):
+        home(caller)
+    scope = Scope(caller, caller.scope_name)
     config = Folder(locate.user_folder("config"), "remotes")  # a store never names its remote
     setting = digest(scope.caller.storage.identity, scope.name)
     known = os.fsdecode(found[0]).strip() if (found := config.read(setting)) else None
@@ -52,9 +58,11 @@ def sync(scope: Scope, given: str | None) -> Synced:
 
     def remember() -> None:
         config.make()
-        config.replace(setting, os.fsencode(f"{url}\n"))
+        config.replace(setting, os.fsencode(f"{locate.without_password(url)}\n"))
+        if locate.without_password(url) != url:
+            caller.warn("the remote is remembered without its credentials; give those to git")
 
-    if known is None:
+    if given and scope.backend.note(purge.SYNC_NOTE) is None:  # none has worked yet
         remember()
     derived, scratch = scope.caller.storage.derived, purge.sync_folder(scope)
     with derived.locked(f"{scratch}.lock", scope.limits.lock_seconds):
@@ -63,7 +71,7 @@ def sync(scope: Scope, given: str | None) -> Synced:
         try:
             branch = Branch(derived.path(own), url, _branch_name(scope))
             heads = branch.heads()
-            if known not in (None, url):  # a mistyped one does not replace one that works
+            if given and given != known:
                 remember()
             _point_out_others(scope, branch, heads)
             effects = _exchange(scope, branch, heads)
@@ -74,7 +82,7 @@ def sync(scope: Scope, given: str | None) -> Synced:
 
 
 def _checked(url: str) -> str:
-    if not url.strip() or url.startswith("-") or not url.isprintable():
+    if not url.strip() or re.match("-|postgres(ql)?://", url) or not url.isprintable():
         raise InvalidArgument("that is not a git URL or a path", "see `memctl sync --help`")
     is_path = not re.match(r"[^/\\]{2,}:", url)
     return os.path.abspath(os.path.expanduser(url)) if is_path else url
@@ -100,9 +108,10 @@ def _exchange(scope: Scope, branch: Branch, heads: dict[str, str]) -> list[Effec
         remote = Snapshot(scope, branch, branch.fetch(heads))
         done = _receive(scope, remote)
         effects += (one for one in done.effects if one.action != "sent")
+        settled = home(scope.caller)  # with the grants that have just arrived
         if not (files := remote.changes(done.there)):
             break
-        if not Scope(scope.caller, scope.name).is_writable:
+        if not settled.is_writable:
             scope.caller.warn(f"nothing was sent, as you may only read {scope.name}")
             break
         if branch.push(files, scope.caller.user):
@@ -123,7 +132,7 @@ def _receive(scope: Scope, remote: Snapshot) -> _Round:
             purge.drop_derived(scope, done.here)
         return done.here if done.here.clock or done.here.notes else None, done
 
-    done = transact(scope, prepare, "read")
+    done = transact(scope, prepare, access=None)
     if done.here.erase:
         purge.drop_derived(scope, done.here)
     return done
@@ -148,11 +157,23 @@ def _work_out(scope: Scope, remote: Snapshot) -> _Round:
         side.notes |= {n: wanted.get(n) for n in names if wanted.get(n) != had.get(n)}
     settings = (ours if SCOPE_FILE in refused else wanted).get(SCOPE_FILE, "")
     exchange.join(parse_scope_settings(settings, SCOPE_FILE).review)
+    _report_notes(exchange)
     here.notes |= notes.remembered(scope, remote.identity, theirs)
     for name, error in refused.items():
         exchange.report("refused", name, reason=error.message)
     pushed = {name: text for name, text in (theirs | there.notes).items() if text is not None}
-    return _Round(here.commit(), there.commit(), exchange.effects, pushed)
+    return _Round(here.planned(), there.planned(), exchange.effects, pushed)
+
+
+def _report_notes(exchange: Exchange) -> None:
+    """A clash is told on each machine that it reaches, the loser's above all."""
+    for side, action in ((exchange.here, "received"), (exchange.there, "sent")):
+        for name, text in side.notes.items():
+            held = proposals.parse(side.scope, name.rpartition("/")[2][:12], text or "")
+            if held.changes and held.changes[0].op == SYNC:
+                exchange.report("clash", held.changes[0].path, held.id, held.problem)
+            elif crossing.is_note(name) and text is not None:
+                exchange.report(action, name)
 
 
 def _is_purged(exchange: Exchange, name: str, text: str) -> bool:
@@ -170,7 +191,7 @@ def _advise(scope: Scope, effects: list[Effect]) -> None:
         "clash": "after a clash the other side waits; see `memctl review`",
         "withheld": "what is withheld is stored but not served; see `memctl review`",
         "refused": "what is refused stays as it is on both sides; mend it, then run `memctl sync`",
-        "purged": "the remote's old commits keep purged text; `memctl sync --help` has the cure",
+        "purged": "old commits on the remote may keep purged text; see `memctl sync --help`",
     }
     for action in dict.fromkeys(effect.action for effect in effects if effect.action in advice):
         scope.caller.warn(advice[action])

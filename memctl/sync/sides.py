@@ -24,6 +24,10 @@ class Copy(NamedTuple):
     state: State | None  # None where it has never had the path
 
     @property
+    def head(self) -> Revision:
+        return self.revisions[0]
+
+    @property
     def versions(self) -> set[str]:
         return {revision.version for revision in self.revisions}
 
@@ -41,15 +45,17 @@ class Side:
         for revision in scope.backend.history():
             self.saved[revision.place].append(revision)
         self.paths = {r.place: r.path for rs in self.saved.values() for r in rs[::-1] if r.path}
-        self.paths |= {path_key(path): path for path in scope.backend.stamps()}
+        files = sorted(scope.backend.stamps())
+        self.paths |= {path_key(path): path for path in files}
         self.pasts: dict[str, Past] = {}
-        self.faults: dict[str, MemctlError] = {}
+        twins = (path for path in files if self.paths[path_key(path)] != path)
+        self.faults: dict[str, MemctlError] = {path_key(path): twin_error(path) for path in twins}
         self.added: Chain = []
         self.erased: list[Revision] = []
         self.records: dict[str, str | None] = {}
         self.expected: dict[str, str | None] = {}
         self.notes: dict[str, str | None] = {}
-        self._folders = {fold(f): f for path in scope.backend.stamps() for f in folders_of(path)}
+        self._folders = {fold(f): f for path in files for f in folders_of(path)}
 
     def load(self, place: str, path: str) -> None:
         try:
@@ -111,7 +117,7 @@ class Side:
             self.expected[path], self.records[path] = stored.digest if stored else None, text
         return path in self.records
 
-    def commit(self) -> Commit:
+    def planned(self) -> Commit:
         """Each file whose history grows must still be as it was seen."""
         pasts = (self.pasts.get(revision.place) for revision, _ in self.added)
         expected = {past.path: past.now.digest for past in pasts if past} | self.expected

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 from itertools import groupby
-from typing import TYPE_CHECKING
 
 from memctl.core import metadata, read, records
 from memctl.core.scope import Scope
@@ -16,9 +16,6 @@ from memctl.model.logs import Block
 from memctl.model.options import WriteOptions
 from memctl.model.record import Record
 from memctl.model.revision import fresh_version
-
-if TYPE_CHECKING:
-    from memctl.curation.command import Command
 
 _FULL = 0.85  # of the limit; then recent entries and summaries get a quarter of it each
 _LINES_A_DAY, _LINE_CHARS = 6, 300
@@ -45,7 +42,7 @@ def append(
     return write(scope, plan, options)[0]
 
 
-def rollup(scope: Scope, path: str, keep: int, summarizer: Command | None) -> Record:
+def rollup(scope: Scope, path: str, keep: int, summarizer: Callable[[str], str] | None) -> Record:
     path = scope.clean(path)
     if keep < 0:
         raise InvalidArgument("--keep is zero or more", "see `memctl rollup --help`")
@@ -62,7 +59,7 @@ def rollup(scope: Scope, path: str, keep: int, summarizer: Command | None) -> Re
     if (
         summarizer
         and asked
-        and not (summary := summarizer.run(_PROMPT + "\n".join(b.text for b in asked)).strip())
+        and not (summary := summarizer(_PROMPT + "\n".join(b.text for b in asked)).strip())
     ):
         raise ReviewerFailed("the summarizer gave no text")
 

@@ -20,6 +20,7 @@ from memctl.errors import (
 from memctl.guards import screened
 from memctl.index import entries
 from memctl.model import lines, logs
+from memctl.model.lines import size
 from memctl.model.logs import Item
 from memctl.model.record import Record
 
@@ -121,11 +122,11 @@ def resume(scope: Scope, given: str | None, budget: int) -> str:
         notes = _notes(_body(scope, max(journals, key=lambda one: (one.time, one.step)).path))
     header = f"Memory briefing ({lines.NOTICE}): {lines.fields(path=path)}"
     last = (
-        lines.next_line(path, waiting[0], budget - _size(header))
+        lines.next_line(path, waiting[0], budget - size(header))
         if waiting
         else "Nothing is left to do."
     )
-    room, kept = budget - _size(header, last), {}
+    room, kept = budget - size(header, last), {}
     sections = {
         f"Unfinished ({len(waiting)}):": (
             [f"{item.number}. [ ] {item.text}" for item in waiting],
@@ -137,9 +138,9 @@ def resume(scope: Scope, given: str | None, budget: int) -> str:
     for title, (rows, share) in sections.items():
         rows = [lines.one_line(row) for row in rows[:200]]
         kept[title] = [
-            row for n, row in enumerate(rows, 1) if _size(title, *rows[:n]) <= room / share
+            row for n, row in enumerate(rows, 1) if size(title, *rows[:n]) <= room / share
         ]
-        room -= _size(title, *kept[title]) if kept[title] else 0
+        room -= size(title, *kept[title]) if kept[title] else 0
     kept["Recent progress:"].reverse()
     unfinished, *earlier = ([title, *rows] if rows else [] for title, rows in kept.items())
     return "\n".join([header, *earlier[0], *earlier[1], *unfinished, last]) + "\n"
@@ -159,7 +160,3 @@ def _commits() -> list[str]:
         )
         return [f"- {screened(line)}" for line in said.splitlines()]
     return []
-
-
-def _size(*texts: str) -> int:
-    return sum(len(text.encode()) + 1 for text in texts)

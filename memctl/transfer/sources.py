@@ -58,9 +58,7 @@ def _recognised(found: Found, path: str, limits: Limits, *, named: bool) -> Foun
     if not named and (file.is_symlink() or not file.is_file() or suffix not in _MARKDOWN + _JSON):
         return found._replace(known=False)
     is_markdown = suffix in _MARKDOWN
-    text = _text(
-        file, 8 * (limits.record_bytes + limits.header_bytes) if is_markdown else _LARGEST_JSON
-    )
+    text = _text(file, 8 * (limits.record_bytes + limits.header_bytes), not is_markdown)
     modified = datetime.fromtimestamp(min(max(file.stat().st_mtime, 0), 2**34), UTC)
     if is_markdown or (suffix not in _JSON and not text.lstrip().startswith(("{", "["))):
         path = (
@@ -113,14 +111,18 @@ def _each(
         raise InvalidRecord(f"it cannot be read: {error}") from None
 
 
-def _text(file: Path, most: int) -> str:
+def _text(file: Path, most: int, may_be_json: bool) -> str:
+    """JSON holds many records, so what starts like it may be larger than `most`."""
     with open(file, "rb") as stream:
-        if (
-            file.stat().st_size > most
-            or len(data := stream.read() if file.is_file() else stream.read(most + 1)) > most
-        ):
+        data = stream.read(most + 1)
+        if may_be_json and data.lstrip(b"\0\t\n\r \xef\xbb\xbf\xfe\xff")[:1] in (b"{", b"["):
+            most = _LARGEST_JSON
+        pieces = [data]
+        while pieces[-1] and max(file.stat().st_size, sum(map(len, pieces))) <= most:
+            pieces.append(stream.read(1 << 24))
+        if pieces[-1]:
             raise TooLarge("it is over record_bytes, or for JSON over 1 GiB", "split the file")
-    return decode(data)
+    return decode(b"".join(pieces))
 
 
 def _objects(text: str) -> tuple[list[dict[str, Any]], list[int]]:
@@ -146,5 +148,9 @@ def _beside(file: Path) -> list[dict[str, Any]]:
     rows = []
     for other in sorted(file.parent.glob("*.json"))[:200]:
         with suppress(MemctlError, OSError):
-            rows += _objects(_text(other, 1 << 26))[0] if other != file and other.is_file() else []
+            rows += (
+                _objects(_text(other, 1 << 26, False))[0]
+                if other != file and other.is_file()
+                else []
+            )
     return rows

@@ -13,7 +13,7 @@ from memctl.backend.postgres.session import session_for
 from memctl.errors import CrossScope, NoStore, shell_word
 from memctl.model.config import Config, parse_config
 from memctl.model.names import fold
-from memctl.model.revision import digest
+from memctl.model.revision import digest as digest
 
 
 class PostgresStorage:
@@ -38,7 +38,7 @@ class PostgresStorage:
     @property
     def derived(self) -> Folder:
         cache = os.path.join(locate.user_folder("cache"), "postgresql")
-        return Folder(cache, digest(self.identity, self._row[2])[:16])
+        return Folder(cache, self._row[0])
 
     def config(self) -> Config:
         config = parse_config(self._row[1], "memctl.store.config")
