@@ -41,7 +41,7 @@ def without_password(text: str) -> str:
     import re
 
     text = re.sub(r"(?i)(https?://)[^\s]*@", r"\1", text)
-    text = re.sub(r"(?s)(\w:/{1,2}[^\s:/@]*):(?:\S*|(?![0-9]+\b)(?:(?!://).)*)@", r"\1@", text)
+    text = re.sub(r"(?s)(\w:/{1,2}[^\s:/@]*):(?:(?![0-9]+/)(?:(?!://).)*|\S*)@", r"\1@", text)
     return re.sub(r"(?i)[?& ]?(?:ssl)?password=(?:'[^']*'|[^\s&])*(&?)", _rest_of_query, text)
 
 

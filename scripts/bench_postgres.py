@@ -12,8 +12,8 @@ from collections.abc import Callable
 from contextlib import closing
 from functools import partial
 
-from bench import MEMCTL, Case, note, run
 from pg_server import Server
+from timing import MEMCTL, Case, note, run
 
 from memctl import Store
 from memctl.backend.address import storage_at

@@ -37,7 +37,9 @@ def isolated(tmp_path, monkeypatch):
             monkeypatch.delenv(name)
     (tmp_path / "home").mkdir()
     (tmp_path / "project").mkdir()
-    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(tmp_path / "home"))
+    monkeypatch.setenv("MEMCTL_CACHE_DIR", str(tmp_path / "home/.cache/memctl"))
     monkeypatch.setenv("MEMCTL_CONFIG_DIR", str(tmp_path / "home" / "memctl"))
     # Models are large, so the tests share the usual download cache.
     monkeypatch.setenv("HF_HOME", INHERITED.get("HF_HOME", str(REAL_HOME / ".cache/huggingface")))

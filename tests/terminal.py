@@ -1,15 +1,16 @@
 """Run memctl on a pseudo-terminal."""
 
 import os
-import pty
 import re
 import subprocess
 import sys
 
+import pytest
+
 
 def on_terminal(*arguments, typed="", env=None):
     """The exit status, and everything that reached the screen."""
-    ours, theirs = pty.openpty()
+    ours, theirs = pytest.importorskip("pty").openpty()
     env = os.environ | {"TERM": "xterm", "COLUMNS": "80"} | (env or {})
     command = [sys.executable, "-m", "memctl", *arguments]
     with subprocess.Popen(command, stdin=theirs, stdout=theirs, stderr=theirs, env=env) as process:

@@ -5,15 +5,12 @@ from contextlib import AbstractContextManager
 from datetime import datetime
 from typing import NamedTuple, Protocol, TypeVar
 
-from memctl import locate as locate
 from memctl.backend.disk import Folder
-from memctl.errors import InvalidArgument as InvalidArgument
 from memctl.errors import (
     InvalidPath,
     MemctlError,
     shell_word,
 )
-from memctl.errors import missing_extra as missing_extra
 from memctl.model.config import Config
 from memctl.model.revision import Revision
 

@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import Any
 
+from memctl.backend.disk import READ_CAP
 from memctl.core.scope import Scope
 from memctl.errors import InvalidRecord
 from memctl.history.purge import SYNC_NOTE
@@ -29,7 +30,7 @@ def last_seen(scope: Scope, remote: str | None) -> Notes:
 def remembered(scope: Scope, remote: str | None, notes: Notes) -> Notes:
     """The note to commit, unless it says so already."""
     text = json.dumps({"remote": remote, "notes": _marks(notes)}, sort_keys=True)
-    is_current = last_seen(scope, remote) == _marks(notes)
+    is_current = scope.backend.blob(SYNC_NOTE, READ_CAP) == text.encode()
     return {} if is_current or remote is None else {SYNC_NOTE: text}
 
 

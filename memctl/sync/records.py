@@ -19,7 +19,7 @@ from memctl.sync.sides import Copy, Side
 from memctl.transfer import crossing
 
 
-class Effect(NamedTuple):
+class Transfer(NamedTuple):
     action: str  # sent, received, merged, clash, purged, withheld or refused
     path: str
     id: str | None = None  # in `review`
@@ -30,7 +30,7 @@ class Exchange:
     def __init__(self, here: Side, there: Side, barred: Iterable[str]) -> None:
         """`barred` names the remote's refused files, whose paths are not taken for deleted."""
         self.sides = self.here, self.there = here, there
-        self.effects: list[Effect] = []
+        self.effects: list[Transfer] = []
         self.paths = dict(sorted((there.paths | here.paths).items(), key=lambda item: item[1]))
         self._barred = tuple(f"{name}/" for name in barred)
         for place, path in self.paths.items():
@@ -108,7 +108,7 @@ class Exchange:
         self, action: str, path: str, id: str | None = None, reason: str | None = None
     ) -> None:
         self.effects.append(
-            Effect(action, guards.screened(path) or "", id, guards.screened(reason))
+            Transfer(action, guards.screened(path) or "", id, guards.screened(reason))
         )
 
 

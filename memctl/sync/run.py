@@ -23,7 +23,7 @@ from memctl.model.revision import digest, path_key
 from memctl.sync import notes
 from memctl.sync.git import Branch
 from memctl.sync.joining import SYNC
-from memctl.sync.records import Effect, Exchange
+from memctl.sync.records import Exchange, Transfer
 from memctl.sync.sides import Side
 from memctl.sync.snapshot import Snapshot
 from memctl.transfer import crossing
@@ -34,13 +34,13 @@ _ATTEMPTS = 20
 class Synced(NamedTuple):
     remote: str  # without a password
     branch: str
-    changes: list[Effect]
+    changes: list[Transfer]
 
 
 class _Round(NamedTuple):
     here: Commit
     there: Commit
-    effects: list[Effect]
+    effects: list[Transfer]
     notes: notes.Notes  # those that the remote has after the push
 
 
@@ -102,8 +102,8 @@ def _point_out_others(scope: Scope, branch: Branch, heads: dict[str, str]) -> No
         scope.caller.warn(f"the remote has the memory of {names}; if that is you, add --user")
 
 
-def _exchange(scope: Scope, branch: Branch, heads: dict[str, str]) -> list[Effect]:
-    effects: list[Effect] = []
+def _exchange(scope: Scope, branch: Branch, heads: dict[str, str]) -> list[Transfer]:
+    effects: list[Transfer] = []
     for attempt in range(_ATTEMPTS):
         remote = Snapshot(scope, branch, branch.fetch(heads))
         done = _receive(scope, remote)
@@ -186,7 +186,7 @@ def _is_purged(exchange: Exchange, name: str, text: str) -> bool:
     )
 
 
-def _advise(scope: Scope, effects: list[Effect]) -> None:
+def _advise(scope: Scope, effects: list[Transfer]) -> None:
     advice = {
         "clash": "after a clash the other side waits; see `memctl review`",
         "withheld": "what is withheld is stored but not served; see `memctl review`",

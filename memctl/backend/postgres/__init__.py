@@ -13,7 +13,6 @@ from memctl.backend.postgres.session import session_for
 from memctl.errors import CrossScope, NoStore, shell_word
 from memctl.model.config import Config, parse_config
 from memctl.model.names import fold
-from memctl.model.revision import digest as digest
 
 
 class PostgresStorage:
