@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from contextlib import suppress
 
-from memctl.core import proposals
 from memctl.core.cites import Project
 from memctl.core.scope import Scope, recalled
 from memctl.core.state import State, describe
@@ -31,6 +30,8 @@ def read(scope: Scope, path: str) -> Record:
                 f"stale: {', '.join(changed)} changed or is gone. If this holds: `{confirm}`"
             )
         return project.marked(state.record)
+    from memctl.core import proposals
+
     for proposal in reversed(proposals.load_all(scope)):
         if document := proposal.document(scope, path):
             from memctl import guards

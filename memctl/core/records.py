@@ -19,7 +19,7 @@ from memctl.errors import (
     VersionMismatch,
     shell_word,
 )
-from memctl.model import logs, times
+from memctl.model import times
 from memctl.model.document import PROVENANCES, RETIRED, Document
 from memctl.model.options import Audit, WriteOptions
 from memctl.model.record import Record
@@ -235,6 +235,8 @@ def appending(
             added = _labelled(added, checked.meta["provenance"])
             named["provenance"] = None if state.is_live else label
         if log:
+            from memctl.model import logs
+
             added = logs.entry(added, times.now(), pinned=bool(named.pop("pinned", None)))
             named["kind"] = named.get("kind") or (None if state.is_live else "log")
         body = f"{base.body}\n{added}" if base.body else added

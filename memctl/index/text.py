@@ -15,7 +15,7 @@ from memctl.index.entries import STATUS
 from memctl.model.markdown import passages
 from memctl.model.record import Record, default_summary
 
-_BATCH = 2000
+_BATCH, _PAGE = 2000, 50
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS texts (
     id INTEGER PRIMARY KEY, path TEXT UNIQUE, lines INT, length INT, context TEXT, terms TEXT
@@ -141,8 +141,11 @@ def matching(
     """Records with any of the terms, best first. Terms are quoted, so none is an operator."""
     expression = " OR ".join('"' + term.replace('"', '""') + '"' for term in wanted)
     query = "SELECT rowid FROM postings WHERE postings MATCH ? ORDER BY rank LIMIT ?"
-    for (row,) in index.execute(query, (expression, most)).fetchall() if expression else ():
-        yield from _texts(index, "texts.id = :key", moment | {"key": row})
+    ranked = index.execute(query, (expression, most)).fetchall() if expression else []
+    for start in range(0, len(ranked), _PAGE):
+        keys = {"key": json.dumps([row for (row,) in ranked[start : start + _PAGE]])}
+        source = "json_each(:key) AS ranked CROSS JOIN texts ON texts.id = ranked.value"
+        yield from _texts(index, "true ORDER BY ranked.key", moment | keys, source)
 
 
 def containing(index: sqlite3.Connection, text: str, moment: dict[str, Any]) -> Iterable[Text]:
@@ -152,12 +155,14 @@ def containing(index: sqlite3.Connection, text: str, moment: dict[str, Any]) -> 
 
 
 def at_path(index: sqlite3.Connection, path: str, moment: dict[str, Any]) -> Iterable[Text]:
-    return _texts(index, "path = :key", moment | {"key": path})
+    return _texts(index, "texts.path = :key", moment | {"key": path})
 
 
-def _texts(index: sqlite3.Connection, condition: str, parameters: dict[str, Any]) -> Iterable[Text]:
-    query = f"""SELECT data, {STATUS}, body, terms, context FROM records JOIN texts USING (path)
-        WHERE body IS NOT NULL AND {condition}"""
+def _texts(
+    index: sqlite3.Connection, condition: str, parameters: dict[str, Any], source: str = "texts"
+) -> Iterable[Text]:
+    query = f"""SELECT data, {STATUS}, body, terms, context FROM {source}
+        CROSS JOIN records ON records.path = texts.path WHERE body IS NOT NULL AND {condition}"""
     for data, status, body, joined, context in index.execute(query, parameters):
         record = Record(*json.loads(data))._replace(status=status, body=body)
         yield Text(record, [line.split() for line in joined.split("\n")], context.split())

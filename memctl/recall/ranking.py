@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Container, Iterator
+from functools import cached_property
 from math import prod
 from typing import Any
 
@@ -10,7 +11,7 @@ from memctl.index.text import Statistics, Text, label_term
 from memctl.model import times
 from memctl.model.config import Ranking
 from memctl.model.document import line_provenance
-from memctl.model.markdown import passages
+from memctl.model.markdown import Passage, passages
 from memctl.model.record import Match, Record
 from memctl.recall import keywords
 from memctl.recall.query import Query
@@ -25,11 +26,14 @@ _MATCHES, _WEAKEST = 10, 0.3  # the most lines of a hit, and the least against i
 class Candidate:
     def __init__(self, text: Text, declared: Container[str]) -> None:
         self.text, self.record = text, text.record
-        self.passages = passages(text.record.body or "")
         self.declared = any(key in declared for key in text.record.labels)
         self.words: dict[int, keywords.Scored] = {}
         self.meaning: dict[int, tuple[int, float]] = {}  # passage -> rank, similarity
         self.word_ranks: dict[int, int] = {}
+
+    @cached_property
+    def passages(self) -> list[Passage]:
+        return passages(self.record.body or "")
 
     def line_scores(self, fused: bool) -> dict[int, float]:
         if not fused:

@@ -53,9 +53,7 @@ def search(caller: Caller, scopes: list[Scope], request: Request) -> Listing:
         warn_about(scope, troubled)
     corpus = reduce(Statistics.plus, sizes)
     for one in candidates.values():
-        one.words = keywords.score(one.text, one.passages, query.terms, corpus) or _literal(
-            one, query
-        )
+        one.words = keywords.score(one.text, query.terms, corpus) or _literal(one, query)
     fused = False
     model = settings.chosen(caller.storage.identity) if request.mode != "keyword" else None
     if model and request.as_of is None and query.terms:
