@@ -96,17 +96,25 @@ def parse_full(lines: list[str], depth: int) -> tuple[Item, ...]:
         if (first := next(nodes, None)) is None:
             return ()
         if not isinstance(first, yaml.MappingStartEvent):
-            raise NotAMapping("expected lines of the form key: value", 1)
+            raise NotAMapping(_unseen(lines[0]) or "expected lines of the form key: value", 1)
         items, _ = _Reader(events, lines, depth).mapping(1)
         if next(nodes, None) is not None:
             raise YamlError("expected a single YAML document", len(lines))
     except yaml.YAMLError as error:
         mark = getattr(error, "problem_mark", None)
         problem = getattr(error, "problem", None) or "invalid YAML"
-        raise YamlError(problem, min(mark.line + 1, len(lines)) if mark else 1) from None
+        number = min(mark.line + 1, len(lines)) if mark else 1
+        raise YamlError(_unseen(lines[number - 1]) or problem, number) from None
     except (OverflowError, UnicodeError) as error:
         raise YamlError("an escape sequence names no character", 1) from error
     return items
+
+
+def _unseen(line: str) -> str | None:
+    """A cause that an editor does not show."""
+    if re.match(r" *\t", line):
+        return "it is indented with a tab; use spaces"
+    return "it has a no-break space; use a plain one" if "\xa0" in line else None
 
 
 class _Reader:

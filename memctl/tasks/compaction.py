@@ -31,12 +31,16 @@ def compact(
     warn: Callable[[str], None] = _LOG.warning,
 ) -> list[Message]:
     """A new list. `offload` stores a tool's result and returns its path, for the stub to name."""
-    sound = isinstance(messages, list) and all(isinstance(one, dict) for one in messages)
-    if not sound or not all(
-        isinstance(m.get("text"), str) or {"role", "type"} & m.keys() for m in messages
-    ):
-        message = "expected a JSON list of {id, text, pinned}, or of an API's messages"
-        raise InvalidArgument(message, "see `memctl compact --help`")
+    expected = "expected a JSON list of {id, text, pinned}, or of an API's messages"
+    if not isinstance(messages, list):
+        raise InvalidArgument(expected, "see `memctl compact --help`")
+    for number, one in enumerate(messages, 1):
+        if not (
+            isinstance(one, dict)
+            and (isinstance(one.get("text"), str) or {"role", "type"} & {*one})
+        ):
+            message = f"message {number} has no text and no role; {expected}"
+            raise InvalidArgument(message, "see `memctl compact --help`")
     if budget < 0 or keep < 0:
         raise InvalidArgument("--budget and --keep are zero or more", "see `memctl compact --help`")
     if _words(messages) <= budget:

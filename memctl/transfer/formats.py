@@ -81,9 +81,10 @@ def knowledge_graph(file: Rows, limits: Limits) -> Iterator[Item]:
     bodies: dict[str, list[str]] = {}
     fields: dict[str, dict[str, Any]] = {}
     for row in file.rows:
-        name = str(row["name"] if row["type"] == "entity" else row["from"])
+        is_entity = _type_of(row) == "entity"
+        name = _text(row, "name" if is_entity else "from")
         body, meta = bodies.setdefault(name, [f"# {name}"]), fields.setdefault(name, {})
-        if row["type"] == "entity":
+        if is_entity:
             body += [f"- {text}" for text in row.get("observations") or ()]
             meta["kind"] = _tried(values.slug, row.get("entityType"))
             if row.get("entityType") and meta["kind"] != row["entityType"]:
@@ -128,7 +129,7 @@ def _mem0_items(
                 (_time(_event_order(event)), str(event["new_memory"]))
             )
     for row in memories:
-        text, source = str(row["memory"]), f"mem0:{row['id']}"
+        text, source = _text(row, "memory"), f"mem0:{row['id']}"
         extra = dict(row.get("metadata") or {})
         extra |= {key: row[key] for key in ("agent_id", "run_id", "categories") if row.get(key)}
         kind = _tried(values.slug, extra.get("kind"))
@@ -145,7 +146,7 @@ def _mem0_items(
             f"topics/{slug_of(text)}.md",
             Document("", limits).changed(fields, text),
             _time(row.get("updated_at")) or _time(row.get("created_at")),
-            None if row.get("user_id") is None else f"users/{row['user_id']}",
+            None if row.get("user_id") is None else f"users/{str(row['user_id']).strip()}",
             tuple(earlier[:-1] if earlier and earlier[-1][1] == text else earlier),
             key=source,
         )
@@ -164,6 +165,16 @@ def own_records(file: Rows, limits: Limits) -> Iterator[Item]:
                 key=str(row["path"]),
                 exported_from=str(row.get("scope")),
             )
+
+
+def _type_of(row: dict[str, Any]) -> str:
+    return str(row.get("type")).strip().lower()
+
+
+def _text(row: dict[str, Any], key: str) -> str:
+    if row[key] is None or not str(row[key]).strip():
+        raise ValueError(f"{key} is empty")
+    return str(row[key])
 
 
 def _is_mem0_memory(row: dict[str, Any]) -> bool:
@@ -192,7 +203,7 @@ def _time(value: Any) -> datetime | None:
 # What a file's first object looks like, and its reader.
 READERS: list[tuple[Callable[[dict[str, Any]], bool], Callable[[Rows, Limits], Iterator[Item]]]] = [
     (lambda row: "memctl" in row, own_records),
-    (lambda row: row.get("type") in ("entity", "relation"), knowledge_graph),
+    (lambda row: _type_of(row) in ("entity", "relation"), knowledge_graph),
     (_is_mem0_memory, mem0),
     (_is_mem0_event, mem0_history),
 ]

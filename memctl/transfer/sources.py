@@ -68,12 +68,11 @@ def _recognised(found: Found, path: str, limits: Limits, *, named: bool) -> Foun
         )
         return found._replace(items=[formats.markdown(found.name, path, text, modified, limits)])
     rows, bad = _objects(text)
-    reader = next((read for fits, read in formats.READERS if rows and fits(rows[0])), None)
+    reader = next((read for row in rows[:20] for fits, read in formats.READERS if fits(row)), None)
     if reader is None:
         if named and text.strip() not in ("", "[]"):
-            raise InvalidRecord(
-                "it is in no format that memctl knows", "see `memctl import --help`"
-            )
+            cause = _syntax_fault(text) if bad else "it is in no format that memctl knows"
+            raise InvalidRecord(cause, "see `memctl import --help`")
         return found._replace(known=named)
     if rows[0].get("memctl", FORMAT) != FORMAT:
         raise InvalidRecord("it was exported in a newer format", "upgrade memctl")
@@ -142,6 +141,16 @@ def _objects(text: str) -> tuple[list[dict[str, Any]], list[int]]:
         elif line.strip():
             bad.append(number)
     return rows, bad
+
+
+def _syntax_fault(text: str) -> str:
+    try:
+        json.loads(text)
+    except json.JSONDecodeError as error:
+        return f"line {error.lineno}, column {error.colno}: not valid JSON: {error.msg}"
+    except (ValueError, RecursionError):
+        return "the JSON is nested too deep, or has too long a number"
+    return "the JSON is not an object or a list of objects"
 
 
 def _beside(file: Path) -> list[dict[str, Any]]:
