@@ -257,5 +257,18 @@ def test_the_shell_completes_commands_and_paths(store):
     Store(store.root, space="team").append("topics/rule", "x")
     assert offered("memctl rew") == ["rewind"] and offered("memctl read to") == ["topics/build.md"]
     assert offered("memctl log --space team --path ") == ["topics/rule.md"]
+    assert offered("memctl todo d") == ["done"] and offered("memctl init --harness b") == ["bob"]
     assert offered("memctl move ") == ["profile.md", "topics/build.md"]
     assert offered("memctl read --root ftp://x ") == []
+
+
+def test_more_slips_get_help(store):
+    store.space_create("team")
+    assert "did you mean team?" in memctl("list", "--space", "taem").err
+    assert "did you mean --limit?" in memctl("search", "x", "--limt", "3").refused(
+        "invalid_argument"
+    )
+    assert all(memctl(name, "-h").out.startswith("Usage:") for name in ("search", "todo", "put"))
+    path = store.remember("Staging database lives on port 5433.").path
+    assert path in memctl("log", "--since", "2d").out
+    assert all(path in uncoloured(on_terminal(name)[1]) for name in ("list", "log"))

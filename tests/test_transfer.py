@@ -261,3 +261,10 @@ def test_secrets_leave_in_no_export_and_enter_by_no_forged_one(store, scope, tmp
         "secret_rejected",
     ]
     assert holders(copy.root, github_token()) == [] and copy.read("b").status == "withheld"
+
+
+def test_an_expired_record_is_counted_as_skipped(store, tmp_path):
+    store.put("a", "x", if_version="new", expires="2020-01-01")
+    memctl("export", "--output", "out.jsonl")
+    (outcome,) = Store(tmp_path / "copy").import_("out.jsonl")
+    assert outcome.action == "skipped" and "expired" in outcome.problem

@@ -103,6 +103,7 @@ def run(arguments: list[str]) -> int:
     output.use_utf8()
     screen = output.Screen(json="--json" in arguments)
     command = arguments[0] if arguments else ""
+    arguments = [command, "--help"] if arguments[1:] == ["-h"] else arguments
     try:
         app = build(command, rich=screen.rich)
         status = app(arguments, prog_name="memctl", standalone_mode=False, obj=screen)

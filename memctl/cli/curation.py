@@ -12,6 +12,7 @@ from memctl.cli.options import (
     Str,
     Token,
     Writer,
+    actions,
     flag,
     required,
 )
@@ -79,9 +80,7 @@ def sweep_command(
 
 def space_command(
     *,
-    action: Annotated[
-        str, Argument(metavar="ACTION", help=f"{', '.join(_SPACE_ACTIONS)}.")
-    ] = "list",
+    action: Annotated[str, actions(" ".join(_SPACE_ACTIONS))] = "list",
     names: Annotated[list[str] | None, Argument(metavar="NAME [USER|AGENT]")] = None,
     review: Annotated[
         bool | None, Option("--review/--no-review", help="Hold writes as drafts.")
@@ -100,7 +99,11 @@ def space_command(
     """
     store, screen = session
     given = names or []
-    if _SPACE_ACTIONS.get(action) != len(given) or (action == "grant") == (write is None):
+    if (action == "grant") == (write is None):
+        raise InvalidArgument(
+            "a grant, and only that, takes --read or --write", "see `memctl space --help`"
+        )
+    if _SPACE_ACTIONS.get(action) != len(given):
         message = (
             "expected list; create, set or remove NAME; grant NAME USER with --read or --write; "
         )
@@ -132,7 +135,7 @@ def space_command(
 
 def labels_command(
     *,
-    action: Annotated[str, Argument(metavar="ACTION", help="list, declare or forget.")] = "list",
+    action: Annotated[str, actions("list declare forget")] = "list",
     key: Annotated[Str, Argument(metavar="KEY")] = None,
     description: Annotated[
         str, flag("--description", "TEXT", "What it is for; agents see this.")

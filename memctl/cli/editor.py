@@ -38,7 +38,7 @@ def edit(
         _run_editor(draft)
         if not (edited := decode(draft.read_bytes())).strip():
             raise InvalidArgument(
-                "the text is empty, so nothing was saved", "see `memctl delete --help`"
+                "the text is empty, so nothing was saved", "to remove a record, use `memctl delete`"
             )
         record = screen.overruling(
             lambda ok: records.rewrite(

@@ -60,12 +60,12 @@ def log_command(
         )
         reason = lines.one_line(one.reason or "")
         text.append(" ".join(filter(None, ["-", head, more, reason and f"reason={reason}"])))
-        change = " ".join(filter(None, [one.op, one.path, more, reason and f"({reason})"]))
-        rows.append((one.version, one.time[:16].replace("T", " "), one.actor, change))
+        change = " ".join(filter(None, [one.op, more, reason and f"({reason})"]))
+        rows.append((one.version, one.time[:16].replace("T", " "), one.path, one.actor, change))
     if found and screen.rich:
         from memctl.cli import terminal
 
-        terminal.table(title, ("version", "time (UTC)", "actor", "change"), rows)
+        terminal.table(title, ("version", "time (UTC)", "path", "actor", "change"), rows)
     else:
         data = {"notice": lines.NOTICE, "revisions": [one.to_json() for one in found]}
         screen.show(data, *([title, *text] if found else ["No revisions."]))

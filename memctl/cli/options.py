@@ -32,6 +32,11 @@ class Where(NamedTuple):
         who = {"user": self.user, "space": self.space, "agent": self.agent, "run": run}
         store = Store(self.root, **who, personal=self.personal, warn=self.screen.warn)
         self.screen.store = store
+        if store.space and not store._caller.storage.exists(store._caller.scope_name):
+            from memctl.cli.paths import near_space
+
+            if meant := near_space(store):
+                self.screen.warn(f"there was no space {store.space}; did you mean {meant}?")
         return store
 
 
@@ -56,6 +61,7 @@ def _where(
     json: Annotated[bool, Option("--json", help="Print JSON.", rich_help_panel="Store")] = False,
 ) -> Where:
     screen: Screen = context.obj
+    screen.context = context
     given = {"root": root and without_password(root), "user": user, "space": space}
     carried = "".join(f" --{name} {shell_word(value)}" for name, value in given.items() if value)
     screen.configure(json=json, agent=agent, carried=carried + " --personal" * personal)
@@ -91,6 +97,13 @@ def complete_path(context: Context, incomplete: str) -> list[str]:
     return paths.completions(context.params, incomplete)
 
 
+def actions(words: str) -> object:
+    """The first argument of a command that has several actions."""
+    *others, last = choices = words.split()
+    help = f"{', '.join(others)} or {last}."
+    return Argument(metavar="ACTION", help=help, autocompletion=lambda: choices)
+
+
 def _optional_path(
     name: Annotated[
         Str,
@@ -122,7 +135,7 @@ def _path(given: OptionalPath) -> str:
 
 RecordPath = Annotated[str, Group(_path)]
 Token = Annotated[
-    Str, flag("--if-version", "TOKEN", "The version that you last read; new for no record.")
+    Str, flag("--if-version", "TOKEN", "The version that you last read; new to create.")
 ]
 
 
@@ -183,12 +196,20 @@ def _text(
 Body = Annotated[Text, Group(_text)]
 
 
-def free_text(words: list[str] | None, command: str) -> Str:
+def free_text(words: list[str] | None, screen: Screen) -> Str:
     """Arguments that may start with a dash. One that looks like a mistyped flag is refused."""
     for word in [] if "--" in sys.argv else words or []:
-        if re.fullmatch(r"--[a-z][a-z-]*(=.*)?|-h", word):
-            hint = f"see `memctl {command} --help`; if it is text, put -- before it"
-            raise InvalidArgument(f"No such option: {word.partition('=')[0]}", hint)
+        if re.fullmatch(r"--[a-z][a-z-]*(=.*)?", word):
+            from difflib import get_close_matches
+
+            flags = [name for one in screen.context.command.params for name in one.opts]
+            near = get_close_matches(name := word.partition("=")[0], flags, 1, 0.7)
+            hint = (
+                f"see `memctl {screen.context.info_name} --help`; if it is text, put -- before it"
+            )
+            raise InvalidArgument(
+                f"No such option: {name}", f"did you mean {near[0]}?" if near else hint
+            )
     return " ".join(words) if words else None
 
 

@@ -9,6 +9,8 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
+import typer
+
 from memctl.errors import MemctlError, NotFound, SecretRejected
 from memctl.model import lines
 from memctl.model.document import HELD
@@ -23,6 +25,8 @@ def use_utf8() -> None:
 
 
 class Screen:
+    context: typer.Context  # of the command that runs
+
     def __init__(self, *, json: bool) -> None:
         self.warnings: list[str] = []
         self.store: Store | None = None  # once the command has opened it
@@ -75,8 +79,6 @@ class Screen:
         return write(True)
 
     def confirm(self, question: str) -> bool:
-        import typer
-
         return self.interactive and typer.confirm(lines.inert(question), err=True)
 
     def warn(self, message: str) -> None:

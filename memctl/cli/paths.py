@@ -7,7 +7,7 @@ from contextlib import suppress
 from difflib import get_close_matches
 from typing import Any
 
-from memctl.core.scope import home
+from memctl.core.scope import home, spaces_of
 from memctl.errors import MemctlError, shell_word
 from memctl.index.entries import outline
 from memctl.store import Store
@@ -37,6 +37,11 @@ def suggestion(store: Store, wanted: str) -> str | None:
             if near:
                 return f"did you mean `memctl read {shell_word(known[near[0]])}`?"
     return None
+
+
+def near_space(store: Store) -> str | None:
+    names = [scope.name.partition("/")[2] for scope in spaces_of(store._caller)]
+    return next(iter(get_close_matches(store.space or "", names, 1)), None)
 
 
 def _paths(store: Store) -> list[str]:

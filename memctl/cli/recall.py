@@ -33,8 +33,8 @@ def search_command(
     """
     store, screen = session
     # A flag is a likely thing to look for, so a query of one word may be one.
-    text = (words[0] if words and len(words) == 1 else free_text(words, "search")) or query
-    if (query is None) == (not words) or words == ["-h"]:
+    text = (words[0] if words and len(words) == 1 else free_text(words, screen)) or query
+    if (query is None) == (not words):
         raise InvalidArgument(
             "give one query, as the argument or with --query", "see `memctl search --help`"
         )

@@ -45,7 +45,7 @@ def remember_command(
     Example: memctl remember 'Deploys go out on Tuesdays.'
     """
     store, screen = session
-    if (given := free_text(words, "remember")) and text.body is not None:
+    if (given := free_text(words, screen)) and text.body is not None:
         raise InvalidArgument("the text is given twice", "see `memctl remember --help`")
     fact = (text._replace(body=given) if given else text).read(store)
     record = screen.overruling(
@@ -162,6 +162,8 @@ def list_command(
     defaulted = store._user_origin in ("config", "login") and not store.space
     if not store._caller.storage.exists():
         screen.warn(f"there is no store at {store.root} yet; the first write makes one")
+    elif not records and filters["folder"] and not (as_of or turn):
+        screen.warn(f"nothing matches under {filters['folder']}; `memctl list` shows all")
     elif not records and defaulted and not any([as_of, turn, *filters.values()]):
         screen.warn(f"this is the memory of {store.user}, a default name; choose one with --user")
 

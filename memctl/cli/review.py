@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 from typer import Argument
 
-from memctl.cli.options import Session, Str, Writer, flag
+from memctl.cli.options import Session, Str, Writer, actions, flag
 from memctl.errors import InvalidArgument, MemctlError, shell_word
 from memctl.model import lines
 from memctl.model.record import Record
@@ -19,9 +19,7 @@ _WITH_ID = ("show", "approve", "reject")
 
 def review_command(
     *,
-    action: Annotated[
-        Str, Argument(metavar="ACTION", help="list, show, approve, reject, run or digest.")
-    ] = None,
+    action: Annotated[Str, actions("list show approve reject run digest")] = None,
     id: Annotated[Str, Argument(metavar="ID", help="From the list.")] = None,
     reason: Annotated[Str, flag("--reason", "TEXT", "Why it is rejected.")] = None,
     reviewer: ReviewerLine = None,
@@ -86,7 +84,7 @@ def _list(session: Session, held: list[Record]) -> None:
     if held and session.screen.rich:
         from memctl.cli import terminal
 
-        rows = [(one.id or "", one.status, one.path, one.problem or "") for one in held]
+        rows = [(one.id or "", one.status, one.path, _in_space(one)) for one in held]
         terminal.table(title, ("id", "status", "path", "reason"), rows)
         return
     text = []
@@ -98,13 +96,18 @@ def _list(session: Session, held: list[Record]) -> None:
     session.screen.show(data, *([title, *text] if held else ["Nothing waits for review."]))
 
 
+def _in_space(record: Record) -> str:
+    group, name = record.owner
+    return f"in {name}: " * (group == "space") + (record.problem or "")
+
+
 def _show(session: Session, id: str) -> None:
     store, screen = session
     record = store.review_show(id)
     head = [
         f"Held text ({lines.NOTICE}):",
         lines.fields(id=id, status=record.status, path=record.path),
-        f"reason: {lines.one_line(record.problem or '')}",
+        f"reason: {lines.one_line(_in_space(record))}",
     ]
     # Whoever approves must see the characters that hide text, so every one is spelled out.
     body = "".join(

@@ -15,7 +15,13 @@ from memctl.semantic.settings import chosen
 def init_command(
     *,
     harness: Annotated[
-        Many, flag("--harness", "NAME", f"{', '.join(HARNESSES)}; default: those in use here.")
+        Many,
+        Option(
+            "--harness",
+            metavar="NAME",
+            help=f"{', '.join(HARNESSES)}; default: those in use here.",
+            autocompletion=lambda: list(HARNESSES),
+        ),
     ] = None,
     recall: Annotated[
         bool, Option("--recall", help="Also add matching lines to each prompt.")

@@ -14,6 +14,7 @@ from memctl.cli.options import (
     RecordPath,
     Str,
     Writer,
+    actions,
     flag,
     free_text,
 )
@@ -26,7 +27,7 @@ _CONVERSATION_BYTES = 64 << 20
 
 def todo_command(
     *,
-    action: Annotated[str, Argument(metavar="ACTION", help="add, done or list.")] = "list",
+    action: Annotated[str, actions("add done list")] = "list",
     words: Annotated[
         list[str] | None, Argument(metavar="ITEM", help="Its text. For done, also a number.")
     ] = None,
@@ -41,7 +42,7 @@ def todo_command(
     Example: memctl todo add 'Port the parser' --path tasks/upgrade.md
     """
     store, screen = session
-    text = free_text(words, "todo") or body
+    text = free_text(words, screen) or body
     if action not in ("add", "done", "list") or (action == "list") != (text is None):
         raise InvalidArgument(
             "expected list, or add or done with an item", "see `memctl todo --help`"
@@ -54,7 +55,14 @@ def todo_command(
         f"{one.number}. [{'x' if one.done else ' '}] {lines.one_line(one.text)}" for one in items
     ]
     data = {"notice": lines.NOTICE, "items": [item._asdict() for item in items]}
-    screen.show(data, *([f"Memory task ({lines.NOTICE}):", *rows] if items else ["No items."]))
+    screen.show(
+        data,
+        *(
+            [f"Memory task ({lines.NOTICE}): {lines.fields(path=items[0].path)}", *rows]
+            if items
+            else ["No items."]
+        ),
+    )
 
 
 def resume_command(
@@ -68,7 +76,7 @@ def resume_command(
     Example: memctl resume tasks/upgrade.md
     """
     text = session.store.resume(path, budget=budget)
-    session.screen.show({"briefing": text}, text.removesuffix("\n"))
+    session.screen.show({"notice": lines.NOTICE, "briefing": text}, text.removesuffix("\n"))
 
 
 def rollup_command(

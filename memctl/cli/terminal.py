@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from rich import box
 from rich.cells import cell_len
 from rich.console import Console
+from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
@@ -17,17 +18,24 @@ _WHOLE = ("version", "id", "time (UTC)")  # people copy these, so they are never
 def table(title: str, columns: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     console = Console()
     cells = [[lines.one_line(cell) for cell in row] for row in rows]
+    console.print(Text(title, "yellow"))
+    styles = ["cyan" if name == "path" else "dim" if name in _WHOLE else "" for name in columns]
+    widths = [max(cell_len(row[n]) for row in [columns, *cells]) for n in range(len(columns))]
+    taken = sum(width + 3 for width, style in zip(widths, styles, strict=True) if style)
+    if taken + 30 > console.width:  # no room for the rest, so that goes on a line below
+        for row in cells:
+            pairs = list(zip(row, styles, strict=True))
+            first = Text("  ").join(Text(cell, style) for cell, style in pairs if style)
+            console.print(first, soft_wrap=True)
+            console.print(Padding.indent(Text(": ".join(c for c, style in pairs if not style)), 2))
+        return
     grid = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-    for number, name in enumerate(columns):
-        widest = max(cell_len(row[number]) for row in [columns, *cells])
-        whole = name in _WHOLE or (name == "path" and widest <= console.width * 0.45)
-        style = "cyan" if name == "path" else "dim" if whole else ""
-        grid.add_column(
-            name, overflow="fold", width=widest if whole else None, no_wrap=whole, style=style
-        )
+    for name, width, style in zip(columns, widths, styles, strict=True):
+        fixed = width if style else None
+        grid.add_column(name, overflow="fold", width=fixed, no_wrap=bool(style), style=style)
     for row in cells:
         grid.add_row(*map(Text, row))
-    console.print(Text(title, "yellow"), grid, sep="\n")
+    console.print(grid)
 
 
 def page(title: str, facts: Mapping[str, str], body: str | None) -> None:
@@ -80,7 +88,6 @@ def hits(title: str, blocks: Iterable[str]) -> None:
 def progress(title: str) -> Iterator[Callable[[int, int], None]]:
     from rich.progress import Progress
 
-    with Progress(console=Console(stderr=True)) as bar:
+    with Progress(console=Console(stderr=True), transient=True) as bar:
         task = bar.add_task(title, total=None)
         yield lambda done, total: bar.update(task, completed=done, total=total)
-        bar.update(task, completed=1, total=1)

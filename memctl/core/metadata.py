@@ -92,7 +92,10 @@ def _checked(scope: Scope, key: str, value: Any) -> Any:
             raise ValueError("a name is empty")
         return FIELDS[key](text)
     except ValueError as error:
-        raise InvalidArgument(f"{key}: {error}", "see `memctl put --help`") from None
+        hint = (
+            "for a time from now, use --ttl 1d" if key == "expires" else "see `memctl put --help`"
+        )
+        raise InvalidArgument(f"{key}: {error}", hint) from None
 
 
 def _strings(value: yamltext.Value) -> list[str]:

@@ -71,6 +71,7 @@ class Scope:
         name = shell_word(self.name.partition("/")[2])
         if self.access not in (access, "write"):
             hint = f"ask a writer for `memctl space grant {name} {shell_word(user)} --{access}`"
+            hint += " (or --write)" * (access == "read")
             raise CrossScope(f"user {user} may not {access} {self.name}", hint)
         if access == "write" and agent and self.name.startswith("shared/"):
             own = bound(self.caller)

@@ -32,6 +32,7 @@ class Item(NamedTuple):
     done: bool
     text: str
     line: int
+    path: str = ""  # of its task, where that is known
 
 
 def entry(text: str, time: datetime, *, pinned: bool) -> str:

@@ -62,8 +62,9 @@ def parse_span(given: str | datetime) -> tuple[datetime, datetime]:
     text = " ".join(given.lower().split())
     today = now().replace(hour=0, minute=0, second=0, microsecond=0)
     try:
-        if text == "now" or text.endswith(" ago"):
-            back = parse_ttl("0s" if text == "now" else re.sub("^an? ", "1 ", text[:-4]))
+        if text == "now" or text.endswith(" ago") or re.fullmatch("[0-9]+[a-z]{1,2}", text):
+            span = re.sub("^an? ", "1 ", text.removesuffix(" ago"))
+            back = parse_ttl("0s" if text == "now" else span)
             if isinstance(back, int):
                 raise ValueError("a time cannot be given in turns; use --turn")
             return (time := now() - back), time

@@ -111,9 +111,11 @@ def parse_full(lines: list[str], depth: int) -> tuple[Item, ...]:
 
 
 def _unseen(line: str) -> str | None:
-    """A cause that an editor does not show."""
+    """A cause that is easy to overlook in an editor."""
     if re.match(r" *\t", line):
         return "it is indented with a tab; use spaces"
+    if re.fullmatch(r" *\w+:[^\s:/]+", line):
+        return "a space is missing after the colon"
     return "it has a no-break space; use a plain one" if "\xa0" in line else None
 
 

@@ -81,7 +81,7 @@ def _one(items: list[Item], which: str, path: str) -> Item:
     if not (found or which.isdecimal()):
         found = [item for item in items if which and which.casefold() in item.text.casefold()]
     found = [item for item in found if not item.done] or found[:1]
-    hint = f"give its number from `memctl todo list --path {shell_word(path)}`"
+    hint = f"name one item, by its number from `memctl todo list --path {shell_word(path)}`"
     if len(found) != 1:
         raise (
             AmbiguousMatch(f"{len(found)} open items match", hint)
@@ -93,7 +93,8 @@ def _one(items: list[Item], which: str, path: str) -> Item:
 
 def listing(scope: Scope, given: str | None) -> list[Item]:
     path = task_path(scope, given)
-    return logs.items(_body(scope, path)) if given or scope.backend.get(path) else []
+    found = logs.items(_body(scope, path)) if given or scope.backend.get(path) else []
+    return [item._replace(path=path) for item in found]
 
 
 def _body(scope: Scope, path: str) -> str:

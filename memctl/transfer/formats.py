@@ -29,6 +29,7 @@ class Item(NamedTuple):
     earlier: tuple[tuple[datetime | None, str], ...] = ()  # former bodies, oldest first
     key: str = ""  # tells it from the other items of its file
     exported_from: str | None = None  # the scope, in memctl's own export
+    unfit: str | None = None  # why it is skipped
 
 
 class Rows(NamedTuple):
@@ -155,15 +156,16 @@ def _mem0_items(
 def own_records(file: Rows, limits: Limits) -> Iterator[Item]:
     """memctl's export. Its revisions, if it has them, are not records and go in another way."""
     for row in file.rows:
-        if row["type"] == "record" and row["status"] not in ("expired", "broken"):
-            document = Document(row["text"], limits)
+        if row["type"] == "record":
+            unfit = f"it is {row['status']}" if row["status"] in ("expired", "broken") else None
             yield Item(
                 f"{file.name}#{row['path']}",
                 str(row["path"]),
-                document,
+                Document("" if unfit else row["text"], limits),
                 _time(row["updated"]),
                 key=str(row["path"]),
                 exported_from=str(row.get("scope")),
+                unfit=unfit,
             )
 
 

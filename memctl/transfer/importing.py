@@ -32,7 +32,7 @@ _BATCH = 500
 
 
 class Outcome(NamedTuple):
-    action: str  # imported, unchanged, held, refused, or skipped for a file of no known kind
+    action: str  # imported, unchanged, held, refused, or skipped
     source: str
     scope: str | None = None
     path: str | None = None
@@ -63,7 +63,8 @@ def import_path(caller: Caller, given: str | os.PathLike[str], options: Options)
     for found in sources.read(top, caller.limits):
         if found.errors and found.file == top and not (found.items or found.revisions):
             name, error = found.errors[0]
-            raise type(error)(f"{name}: {error.message}", error.hint)
+            again = error.hint.replace("run `memctl doctor`", "import it again")
+            raise type(error)(f"{name}: {error.message}", again)
         outcomes += [_refusal(name, error) for name, error in found.errors]
         outcomes += [] if found.known else [Outcome("skipped", found.name)]
         exported: dict[str, list[dict[str, Any]]] = {}  # the history of each scope
@@ -171,6 +172,8 @@ class _Importer:
         yield from self._write(batch) if batch else ()
 
     def _job(self, file: Path, item: Item) -> _Job | Outcome:
+        if item.unfit:
+            return Outcome("skipped", item.source, problem=f"{item.unfit}; export with --history")
         content = digest(item.document.changed({"source": None}).content, item.key)
         into = self.options.into or ""
         name = digest(into, item.path)[:8]
