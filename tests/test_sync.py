@@ -392,3 +392,13 @@ def test_a_remote_is_remembered_without_its_password(store, remote, tmp_path):
         assert memctl("sync", "--remote", url).status and holders(tmp_path, "swordfish") == []
     os.rename(remote, f"{remote}.later")
     assert store.sync().remote == f"{remote}.later"
+
+
+def test_a_purge_spares_what_was_made_afresh(pair):
+    one, two = pair
+    old = Path(two.root, "users/ana/a.md").read_text()
+    Path(two.root, "users/ana/b.md").write_text(old.replace("first\nsecond\nthird", "Its own."))
+    one.purge("a")
+    held = one.put("a", INJECTION, if_version="new")
+    settle(one, two)
+    assert one.read("b").body == "Its own." and [record.id for record in two.review()] == [held.id]

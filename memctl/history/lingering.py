@@ -22,7 +22,8 @@ def purged_versions(revisions: list[Revision], pasts: Iterable[Past]) -> set[str
             departures |= {(r.step, r.record)} if r.is_departure else set()
     gone |= records.keys()
     # A file that git or a person has put back still has the stamp of the revision that it was.
-    for past in pasts if gone else ():
+    # At another path, it may be a copy that someone has made into a record of its own.
+    for past in (p for p in pasts if any(r.erased or r.version in gone for r in p.revisions)):
         for revision in takewhile(lambda one: one.op == OUTSIDE, past.revisions):
             document = past.state(revision).document
             gone |= (

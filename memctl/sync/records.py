@@ -40,20 +40,16 @@ class Exchange:
         revisions = [r for side in self.sides for p in self.places for r in side.revisions(p)]
         self.purged = purged_versions(revisions, [*here.pasts.values(), *there.pasts.values()])
         self._step = max([here.scope.backend.clock().step, *(r.step for r in revisions)])
-        self.newly_purged = self._erase()
+        self._erase()
 
-    def _erase(self) -> set[str]:
-        """The places for which a tombstone crosses."""
-        crossed = set()
+    def _erase(self) -> None:
         for place in self.places:
             lists = [{r.version: r for r in s.saved[place] if r.erased} for s in self.sides]
             tombstones = list((lists[0] | lists[1]).values())
             if sum(side.erase(place, self.purged, tombstones) for side in self.sides):
                 self.report("purged", next((r.path for r in tombstones if r.path), UNNAMED))
-            crossed |= {place} if lists[0].keys() != lists[1].keys() else set()
         pasts = [past for past in self.here.pasts.values() if past.now.version in self.purged]
         self.here.notes |= dict.fromkeys(purge.offloaded(self.here.scope, pasts))
-        return crossed
 
     def join(self, under_review: bool) -> None:
         joiner = Joiner(self._step + 1, times.now(), under_review)

@@ -7,6 +7,7 @@ import random
 import re
 import shutil
 import time
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -151,7 +152,8 @@ def _work_out(scope: Scope, remote: Snapshot) -> _Round:
     ours, theirs = (crossing.notes(side.scope, refused.__setitem__) for side in (here, there))
     base = notes.last_seen(scope, remote.identity)
     wanted = notes.merged(base, ours, theirs, scope.caller.warn)
-    wanted = {name: text for name, text in wanted.items() if not _is_purged(exchange, name, text)}
+    for name in [*_purged(exchange, here, ours), *_purged(exchange, there, theirs)]:
+        wanted.pop(name, None)
     for side, had in ((here, ours), (there, theirs)):
         names = (name for name in had.keys() | wanted.keys() if name not in refused)
         side.notes |= {n: wanted.get(n) for n in names if wanted.get(n) != had.get(n)}
@@ -176,14 +178,13 @@ def _report_notes(exchange: Exchange) -> None:
                 exchange.report(action, name)
 
 
-def _is_purged(exchange: Exchange, name: str, text: str) -> bool:
-    """Whether this is a proposal for a record that one side has purged."""
-    changes = proposals.parse(exchange.here.scope, "", text).changes
-    return name.startswith(proposals.FOLDER) and any(
-        change.base in exchange.purged
-        or (change.base is None and path_key(change.path) in exchange.newly_purged)
-        for change in changes
-    )
+def _purged(exchange: Exchange, side: Side, had: notes.Notes) -> Iterator[str]:
+    """The proposals that `side` made for a record before it heard of its purge."""
+    news = {revision.place for revision, _ in side.added if revision.erased}
+    for name in (name for name in had if name.startswith(proposals.FOLDER)):
+        changes = proposals.parse(side.scope, "", had[name]).changes
+        if any(one.base in exchange.purged or path_key(one.path) in news for one in changes):
+            yield name
 
 
 def _advise(scope: Scope, effects: list[Transfer]) -> None:
