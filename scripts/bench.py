@@ -14,6 +14,7 @@ import subprocess
 import sys
 import tempfile
 import time
+import timeit
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
@@ -156,12 +157,10 @@ def guard_growth() -> float:
 
     def cost(unit: str, size: int) -> float:
         text = "password token key user system trusted " + unit * (size // len(unit))
-        start = time.process_time()
-        judge(("body", text))
-        return time.process_time() - start
+        return min(timeit.repeat(partial(judge, ("body", text)), number=1, repeat=5))
 
     units = AWKWARD.split("|")
-    return max(cost(unit, 64_000) / min(cost(unit, 8_000) for _ in range(3)) for unit in units)
+    return max(cost(unit, 64_000) / cost(unit, 8_000) for unit in units)
 
 
 def main() -> int:
@@ -173,7 +172,7 @@ def main() -> int:
     parser.add_argument("--semantic", action="store_true", help="downloads the default model")
     parser.add_argument("--sweep", action="store_true", help="the first sweep takes minutes")
     parser.add_argument("--appends", type=int, default=0, help="to one log, such as 10000")
-    parser.add_argument("--rounds", type=int, default=21)
+    parser.add_argument("--rounds", type=int, default=51)
     arguments = parser.parse_args()
     for name in [name for name in os.environ if name.startswith(("MEMCTL_", "MEMORY_"))]:
         del os.environ[name]

@@ -17,11 +17,11 @@ from pathlib import Path
 from typing import Any
 
 _PLACES = (
+    os.environ.get("PGBIN", ""),
     f"{sys.prefix}/postgresql/bin",
     "/usr/lib/postgresql/*/bin",
     "/opt/homebrew/opt/postgresql*/bin",
     "/usr/local/opt/postgresql*/bin",
-    os.environ.get("PGBIN", ""),
 )
 
 
