@@ -272,3 +272,9 @@ def test_more_slips_get_help(store):
     path = store.remember("Staging database lives on port 5433.").path
     assert path in memctl("log", "--since", "2d").out
     assert all(path in uncoloured(on_terminal(name)[1]) for name in ("list", "log"))
+
+
+def test_a_closed_stream_costs_only_its_output(store):
+    script = "memctl append a --body x >&- && memctl read b 2>&-"
+    done = subprocess.run(script, shell=True, capture_output=True)
+    assert (done.returncode, done.stdout, done.stderr) == (2, b"", b"") and store.read("a")

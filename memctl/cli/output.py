@@ -19,6 +19,9 @@ from memctl.store import Store
 
 
 def use_utf8() -> None:
+    if not (sys.stdout and sys.stderr):  # the caller has closed one
+        nowhere = open(os.devnull, "w")  # noqa: SIM115
+        sys.stdout, sys.stderr = sys.stdout or nowhere, sys.stderr or nowhere
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
