@@ -23,8 +23,8 @@ SHARED = {
     "Filters": "Filters",
 }
 SESSION = """\
-remember 'Packages are installed with pnpm, never npm.'
-append preferences --provenance observed --body 'Likes short answers.'
+remember 'Install with pnpm.'
+append preferences --body 'Likes short answers.'
 list
 search 'how to install packages'
 put preferences --if-version 0123456789abcdef --body 'Likes essays.'

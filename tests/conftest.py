@@ -30,7 +30,7 @@ SERVERS = []
 def isolated(tmp_path, monkeypatch):
     """Each test has its own home and an empty project as its working folder."""
     for name in list(os.environ):
-        if name.startswith(("MEMCTL_", "MEMORY_", "XDG_", "GIT_", "PG")) or name in (
+        if name.startswith(("MEMCTL_", "MEMORY_", "XDG_", "GIT_", "PG", "PYTHONUNBUF")) or name in (
             "VISUAL",
             "EDITOR",
         ):

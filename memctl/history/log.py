@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from bisect import bisect_right
 from datetime import datetime
 from itertools import accumulate, groupby
@@ -52,7 +53,7 @@ def entry(revision: Revision) -> LogEntry:
     gone = revision.digest is None
     return LogEntry(
         revision.version,
-        revision.parent,
+        _version(revision.parent),
         screened(revision.path) or UNNAMED,
         screened(revision.op) or "",
         times.stamp(times.parse_time(revision.time)),
@@ -64,11 +65,16 @@ def entry(revision: Revision) -> LogEntry:
         reason=screened(revision.reason),
         source=screened(revision.source),
         deleted=gone,
-        restores=screened(revision.restores),
-        merges=screened(revision.merges),
+        restores=_version(revision.restores),
+        merges=_version(revision.merges),
         moved_from=None if gone else screened(revision.moved),
         moved_to=screened(revision.moved) if gone else None,
     )
+
+
+def _version(text: str | None) -> str | None:
+    """A clone may put any text here. The guards would take some versions for card numbers."""
+    return text if re.fullmatch("[0-9a-f]{16}", text or "") else None
 
 
 def log(
