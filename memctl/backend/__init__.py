@@ -31,6 +31,11 @@ class Clock(NamedTuple):
     step: int = 0  # operations so far
     turn: int | None = None  # the highest turn written
 
+    def including(self, revisions: Sequence[Revision]) -> "Clock":
+        """The clock once these have come in from elsewhere."""
+        turns = (turn for turn in (self.turn, *(r.turn for r in revisions)) if turn is not None)
+        return Clock(max([self.step, *(r.step for r in revisions)]), max(turns, default=None))
+
 
 class Commit(NamedTuple):
     """Applied wholly or not at all. A text of None removes the record or note."""

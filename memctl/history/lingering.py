@@ -26,7 +26,6 @@ def purged_versions(revisions: list[Revision], pasts: Iterable[Past]) -> set[str
     for past in (p for p in pasts if any(r.erased or r.version in gone for r in p.revisions)):
         for revision in takewhile(lambda one: one.op == OUTSIDE, past.revisions):
             document = past.state(revision).document
-            gone |= (
-                {revision.version} if document and document.meta.get("version") in gone else set()
-            )
+            if document and document.meta.get("version") in gone:
+                gone.add(revision.version)
     return gone

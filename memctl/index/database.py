@@ -11,7 +11,6 @@ from functools import cache
 from typing import TypeVar
 
 from memctl import __version__
-from memctl.backend.disk import Folder
 from memctl.core.scope import Scope
 from memctl.errors import ConnectionFailed, MemctlError
 from memctl.model.record import Record
@@ -60,7 +59,7 @@ def use(scope: Scope, work: Callable[[sqlite3.Connection], T], *, save: bool = T
             with suppress(OSError):
                 discard(scope)
     with suppress(OSError, MemctlError, sqlite3.Error, ValueError, TypeError):
-        if save and os.path.isfile(path := _folder(scope).path(_name(scope))):
+        if save and os.path.isfile(path := scope.caller.storage.derived.path(_name(scope))):
             with closing(sqlite3.connect(":memory:")) as copy:
                 with closing(sqlite3.connect(path, timeout=_BUSY_SECONDS / 5)) as source:
                     source.execute("BEGIN")
@@ -74,7 +73,7 @@ def use(scope: Scope, work: Callable[[sqlite3.Connection], T], *, save: bool = T
 
 def discard(scope: Scope) -> None:
     for suffix in ("-journal", "-wal", "-shm", ""):
-        _folder(scope).remove(_name(scope) + suffix)
+        scope.caller.storage.derived.remove(_name(scope) + suffix)
 
 
 def _changes(database: sqlite3.Connection) -> object:
@@ -86,16 +85,12 @@ def _is_unavailable(error: Exception) -> bool:
     return name.startswith(("SQLITE_BUSY", "SQLITE_READONLY", "SQLITE_CANTOPEN", "SQLITE_FULL"))
 
 
-def _folder(scope: Scope) -> Folder:
-    return scope.caller.storage.derived
-
-
 def _name(scope: Scope) -> str:
     return f"{scope.name}.sqlite"
 
 
 def _open(scope: Scope) -> sqlite3.Connection:
-    folder, name = _folder(scope), _name(scope)
+    folder, name = scope.caller.storage.derived, _name(scope)
     folder.path(f"{name}-journal")
     if not os.path.exists(path := folder.path(name)):
         folder.make(name.rpartition("/")[0])

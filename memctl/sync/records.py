@@ -39,7 +39,7 @@ class Exchange:
         self.places = here.saved.keys() | there.saved.keys() | self.paths.keys()
         revisions = [r for side in self.sides for p in self.places for r in side.revisions(p)]
         self.purged = purged_versions(revisions, [*here.pasts.values(), *there.pasts.values()])
-        self._step = max([here.scope.backend.clock().step, *(r.step for r in revisions)])
+        self._step = here.scope.backend.clock().including(revisions).step
         self._erase()
 
     def _erase(self) -> None:

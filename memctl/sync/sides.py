@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from typing import NamedTuple
 
-from memctl.backend import Clock, Commit, twin_error
+from memctl.backend import Commit, twin_error
 from memctl.core.past import Past
 from memctl.core.scope import Scope
 from memctl.core.state import State
@@ -121,8 +121,6 @@ class Side:
         """Each file whose history grows must still be as it was seen."""
         pasts = (self.pasts.get(revision.place) for revision, _ in self.added)
         expected = {past.path: past.now.digest for past in pasts if past} | self.expected
-        added, (step, turn) = self.added, self.scope.backend.clock()
-        turns = [n for n in (turn, *(revision.turn for revision, _ in added)) if n is not None]
-        clock = Clock(max([step, *(r.step for r, _ in added)]), max(turns, default=None))
-        ticks = clock if added or self.erased or self.records else None
-        return Commit(expected, added, self.records, self.notes, self.erased, ticks)
+        clock = self.scope.backend.clock().including([revision for revision, _ in self.added])
+        ticks = clock if self.added or self.erased or self.records else None
+        return Commit(expected, self.added, self.records, self.notes, self.erased, ticks)

@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any
 
 from memctl import guards
-from memctl.backend import Clock, Commit
+from memctl.backend import Commit
 from memctl.core.past import Past
 from memctl.core.scope import Scope
 from memctl.core.write import secret_error, transact
@@ -117,11 +117,7 @@ def _prepare(scope: Scope, chains: list[Chain], offset: int) -> tuple[Commit | N
             continue
         added += new
         results += [(path, "imported" if new else "unchanged")] if path else []
-    clock = scope.backend.clock()
-    turns = [turn for turn in (clock.turn, *(r.turn for r, _ in added)) if turn is not None]
-    after = Clock(
-        max([clock.step, *(revision.step for revision, _ in added)]), max(turns, default=None)
-    )
+    after = scope.backend.clock().including([revision for revision, _ in added])
     return Commit(expected, added, records, clock=after) if added else None, results
 
 
