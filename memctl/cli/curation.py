@@ -94,6 +94,7 @@ def space_command(
     """Create and manage shared spaces.
 
     An agent that is bound to a space recalls it, and its `remember` goes there.
+    On PostgreSQL it goes there only for users who have run `space bind` themselves.
 
     Example: memctl space create team --review; memctl space grant team ben --write
     """

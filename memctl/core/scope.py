@@ -18,6 +18,8 @@ from memctl.errors import (
 from memctl.model import names
 from memctl.model.config import SCOPE_FILE, Config, Limits, ScopeSettings, parse_scope_settings
 
+BINDINGS = ".local/bindings"
+
 
 class Caller(NamedTuple):
     """Everything that a Store fixes when it is made."""
@@ -67,17 +69,26 @@ class Scope:
         )
 
     def require(self, access: str) -> None:
+        """Refuse a caller who may not read, or may not write, this scope."""
         user, agent = self.caller.user, self.caller.agent
         name = shell_word(self.name.partition("/")[2])
         if self.access not in (access, "write"):
             hint = f"ask a writer for `memctl space grant {name} {shell_word(user)} --{access}`"
-            hint += " (or --write)" * (access == "read")
+            if access == "read":
+                hint += " (or --write)"
             raise CrossScope(f"user {user} may not {access} {self.name}", hint)
-        if access == "write" and agent and self.name.startswith("shared/"):
-            own = bound(self.caller)
-            if own.name != self.name if own else self.settings.grants is not None:
-                hint = f"ask the user for `memctl space bind {name} {shell_word(agent)}`"
-                raise CrossScope(f"agent {agent} is not bound to {self.name}", hint)
+        if access == "write" and agent and not self._admits(agent):
+            hint = f"ask the user for `{bind_command(self, agent)}`"
+            raise CrossScope(f"agent {agent} is not bound to {self.name}", hint)
+
+    def _admits(self, agent: str) -> bool:
+        """An agent writes to its own space only. Without one, it may write to an open space."""
+        if not self.name.startswith("shared/"):
+            return True
+        if own := accepted_space(self.caller, agent):
+            return own.name == self.name
+        # A binding that is not accepted diverts nothing, but the caller may name its space.
+        return self.settings.grants is None or agent in self.settings.agents
 
     @property
     def is_writable(self) -> bool:
@@ -138,9 +149,66 @@ def overseen(caller: Caller, scopes: list[Scope]) -> list[Scope]:
 
 
 def bound(caller: Caller) -> Scope | None:
-    """The space of the caller's agent."""
-    spaces = spaces_of(caller) if caller.agent else []
-    return next((scope for scope in spaces if caller.agent in scope.settings.agents), None)
+    """The space where the caller's agent puts its facts. Warns of a binding that is ignored."""
+    if not caller.agent:
+        return None
+    spaces = _spaces_binding(caller, caller.agent)
+    for scope in spaces:
+        if is_accepted(scope, caller.agent):
+            return scope
+    for scope in spaces:
+        caller.warn(ignored_binding(scope, caller.agent))
+    return None
+
+
+def accepted_space(caller: Caller, agent: str) -> Scope | None:
+    """The space that binds the agent with this user's consent."""
+    spaces = _spaces_binding(caller, agent)
+    return next((scope for scope in spaces if is_accepted(scope, agent)), None)
+
+
+def _spaces_binding(caller: Caller, agent: str) -> list[Scope]:
+    return [scope for scope in spaces_of(caller) if agent in scope.settings.agents]
+
+
+def needs_acceptance(caller: Caller) -> bool:
+    """A database keeps its users from each other's records. A folder's users share its files."""
+    return caller.storage.folder is None
+
+
+def is_accepted(space: Scope, agent: str) -> bool:
+    """Whether the user has made or accepted this space's binding of the agent.
+
+    Each binding has a random mark in its space. To accept it is to copy the mark into one's own
+    scope, which no other role can write. A binding that is made afresh has another mark.
+    """
+    caller = space.caller
+    if not needs_acceptance(caller):
+        return True
+    note = binding_note(space, agent)
+    accepted = Scope(caller, f"users/{caller.user}").backend.note(note)
+    return accepted is not None and accepted == space.backend.note(note)
+
+
+def binding_note(space: Scope, agent: str) -> str:
+    """The name of the note that holds a binding's mark."""
+    from memctl.model.revision import digest
+
+    return f"{BINDINGS}/{digest(space.name, agent)[:32]}"
+
+
+def ignored_binding(space: Scope, agent: str) -> str:
+    """The warning for a binding that the user has not accepted."""
+    return (
+        f"the binding of {shell_word(agent)} to {shell_word(space.name)} is ignored for writes, "
+        f"as {space.caller.user} has not accepted it; "
+        f"a user with a write grant accepts it with `{bind_command(space, agent)}`"
+    )
+
+
+def bind_command(space: Scope, agent: str) -> str:
+    name = space.name.partition("/")[2]
+    return f"memctl space bind {shell_word(name)} {shell_word(agent)}"
 
 
 def every_scope(caller: Caller) -> list[Scope]:

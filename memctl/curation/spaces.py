@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections import Counter
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
@@ -9,10 +10,22 @@ from typing import Any, NamedTuple
 from memctl import guards
 from memctl.backend import Commit
 from memctl.core import records
-from memctl.core.scope import Caller, Scope, home, spaces_of
+from memctl.core.scope import (
+    BINDINGS,
+    Caller,
+    Scope,
+    accepted_space,
+    binding_note,
+    home,
+    ignored_binding,
+    is_accepted,
+    needs_acceptance,
+    spaces_of,
+)
 from memctl.core.state import State
 from memctl.core.write import Change, Plan, secret_error, transact, write
 from memctl.errors import InvalidArgument, InvalidUser, NotFound, VersionMismatch, shell_word
+from memctl.guards.names import refuse_secret_name
 from memctl.index.entries import entries
 from memctl.model import yamltext
 from memctl.model.config import SCOPE_FILE, ScopeSettings, parse_scope_settings
@@ -71,6 +84,7 @@ def summary(scope: Scope) -> Space:
         "open to every user, as it has no grants": settings.grants is None,
     }
     name, said = scope.name.partition("/")[2], [text for text, holds in warnings.items() if holds]
+    said += [ignored_binding(scope, a) for a in settings.agents if not is_accepted(scope, a)]
     modes = settings.review, settings.everyone, settings.agents, settings.grants or {}
     return Space(name, scope.access, statuses["active"], held, *modes, said)
 
@@ -89,6 +103,8 @@ def change(scope: Scope, edit: Callable[[ScopeSettings], Mapping[str, Any]]) -> 
 
 
 def create(caller: Caller, name: str, review: bool, everyone: bool) -> Space:
+    refuse_secret_name(name, "space")
+
     def edit(settings: ScopeSettings) -> dict[str, Any]:
         if settings.grants is not None:
             raise InvalidArgument(f"space {name} exists already", "see `memctl space list`")
@@ -112,6 +128,8 @@ def configure(caller: Caller, name: str, review: bool | None, everyone: bool | N
 
 
 def grant(caller: Caller, name: str, user: str, access: str | None) -> Space:
+    if access:  # a name that is stored already can always be revoked
+        refuse_secret_name(user, "user")
     clean_name(user, "user", InvalidUser)
     if access not in ("read", "write", None):
         raise InvalidArgument("a grant is read or write", "see `memctl space --help`")
@@ -124,20 +142,50 @@ def grant(caller: Caller, name: str, user: str, access: str | None) -> Space:
     return summary(scope)
 
 
-def bind(caller: Caller, name: str, agent: str, bound: bool) -> Space:
+def bind(caller: Caller, name: str, agent: str) -> Space:
+    """Bind the agent to the space, or accept the binding that another user has made."""
+    refuse_secret_name(agent, "agent")
     clean_name(agent, "agent", InvalidUser)
     scope = space(caller, name)
-    for other in spaces_of(caller) if bound else ():
-        if agent in other.settings.agents and other.name != scope.name:
-            words = map(shell_word, [other.name.partition("/")[2], agent])
-            unbind = f"memctl space unbind {' '.join(words)}"
-            raise InvalidArgument(
-                f"{agent} is bound to {other.name} already", f"run `{unbind}` first"
-            )
-    change(
-        scope, lambda s: {"agents": [a for a in s.agents if a != agent] + [agent] * bound or None}
-    )
+    other = accepted_space(caller, agent)
+    if other and other.name != scope.name:
+        words = map(shell_word, [other.name.partition("/")[2], agent])
+        hint = f"run `memctl space unbind {' '.join(words)}` first"
+        raise InvalidArgument(f"{agent} is bound to {other.name} already", hint)
+    change(scope, lambda settings: {"agents": [*_other_agents(settings, agent), agent]})
+    if needs_acceptance(caller):
+        _accept(scope, agent)
     return summary(scope)
+
+
+def unbind(caller: Caller, name: str, agent: str) -> Space:
+    """End the binding for every user. Nobody's acceptance carries over to a later one."""
+    clean_name(agent, "agent", InvalidUser)
+    scope = space(caller, name)
+    if needs_acceptance(caller):
+        _set_note(scope, binding_note(scope, agent), None)
+    change(scope, lambda settings: {"agents": _other_agents(settings, agent) or None})
+    return summary(scope)
+
+
+def _other_agents(settings: ScopeSettings, agent: str) -> list[str]:
+    return [other for other in settings.agents if other != agent]
+
+
+def _accept(scope: Scope, agent: str) -> None:
+    """Copy the binding's mark into the user's own scope. The first to accept makes the mark."""
+    note = binding_note(scope, agent)
+
+    def prepare() -> tuple[Commit, str]:
+        mark = scope.backend.note(note) or os.urandom(16).hex()
+        return Commit(notes={note: mark}), mark
+
+    mark = transact(scope, prepare)
+    _set_note(home(scope.caller._replace(space=None)), note, mark)
+
+
+def _set_note(scope: Scope, name: str, text: str | None) -> None:
+    transact(scope, lambda: (Commit(notes={name: text}), None))
 
 
 def remove(caller: Caller, name: str) -> None:
@@ -152,7 +200,8 @@ def remove(caller: Caller, name: str) -> None:
         ):
             hint = f"erase them first: `memctl purge --all --space {shell_word(name)}`"
             raise InvalidArgument(f"space {name} still has records or history", hint)
-        return Commit(notes={SCOPE_FILE: None}), None
+        marks = [f"{BINDINGS}/{mark}" for mark in scope.backend.notes(BINDINGS)]
+        return Commit(notes=dict.fromkeys([SCOPE_FILE, *marks])), None
 
     transact(scope, prepare)
 

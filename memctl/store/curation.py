@@ -132,13 +132,13 @@ class Curation(Base):
     def space_bind(self, name: str, agent: str) -> Space:
         from memctl.curation import spaces
 
-        return spaces.bind(self._caller, name, agent, True)
+        return spaces.bind(self._caller, name, agent)
 
     @public
     def space_unbind(self, name: str, agent: str) -> Space:
         from memctl.curation import spaces
 
-        return spaces.bind(self._caller, name, agent, False)
+        return spaces.unbind(self._caller, name, agent)
 
     @public
     def labels(self) -> list[Label]:

@@ -47,7 +47,7 @@ class PostgresStorage:
         session = session_for(self._url)
         if scope:
             return bool(session.run("SELECT FROM memctl.scopes WHERE name = %s", scope))
-        return schema.applied(session) == len(schema.MIGRATIONS)
+        return schema.applied(session) >= schema.REQUIRED
 
     def create(self) -> bool:
         return schema.migrate(session_for(self._url))
@@ -57,12 +57,19 @@ class PostgresStorage:
         return [name for (name,) in session_for(self._url).run(query, f"{group}/", f"{group}0")]
 
     def has_twin(self, scope: str) -> bool:
-        session, (group, _, owner) = session_for(self._url), scope.partition("/")
-        if spelled := session.value(
-            "SELECT name FROM memctl.scopes WHERE folded = %s", fold(scope)
-        ):
-            return bool(spelled != scope)
-        role = self._row[2]
+        """Whether the scope exists only under another spelling. Refuses one that is barred."""
+        query = "SELECT name FROM memctl.scopes WHERE name = %s OR folded = %s"
+        rows = session_for(self._url).run(query, scope, fold(scope))
+        # Whoever made a row chose its folded name, so that column is only a way to find it.
+        spellings = [name for (name,) in rows if fold(name) == fold(scope)]
+        if spellings:
+            return scope not in spellings
+        self._refuse_if_barred(scope)
+        return False
+
+    def _refuse_if_barred(self, scope: str) -> None:
+        session, role = session_for(self._url), self._row[2]
+        group, _, owner = scope.partition("/")
         if group == "shared":
             is_barred = session.value("SELECT memctl.is_space(%s)", fold(scope))
             hint = f"ask a writer for `memctl space grant {shell_word(owner)} {shell_word(role)}"
@@ -73,7 +80,6 @@ class PostgresStorage:
             hint = "leave out --user, or connect as the role of that name"
         if is_barred:
             raise CrossScope(f"the database role {role} may not read {scope}", hint)
-        return False
 
     def open(self, scope: str, lock_seconds: int) -> PostgresBackend:
         return PostgresBackend(session_for(self._url), scope, lock_seconds)

@@ -102,8 +102,22 @@ GRANT SELECT, INSERT, DELETE ON memctl.{table} TO PUBLIC;
     for table in _CHILDREN
 )
 
+# The client supplies `folded`, so a unique one let a role block the name of another. A user's
+# name is unique already, and tied to its role. SQL can fold only a name that is all ASCII.
+_OWN_NAMES = """
+ALTER TABLE memctl.scopes DROP CONSTRAINT scopes_folded_key;
+CREATE INDEX scopes_by_folded ON memctl.scopes (folded);
+CREATE UNIQUE INDEX spaces_by_folded ON memctl.scopes (folded) WHERE name LIKE 'shared/%';
+UPDATE memctl.scopes SET folded = lower(name)
+    WHERE name LIKE 'users/%' AND name ~ '^[ -~]*$' AND folded <> lower(name);
+CREATE POLICY naming ON memctl.scopes AS RESTRICTIVE FOR INSERT
+    WITH CHECK (folded = lower(name) OR name !~ '^[ -~]*$');
+"""
+
 # Append only. The store counts how many of them it has had.
-MIGRATIONS = [_FIRST]
+MIGRATIONS = [_FIRST, _OWN_NAMES]
+# A database that has had this many can be used, while the others wait for its owner.
+REQUIRED = 1
 
 
 def applied(session: Session) -> int:
@@ -117,17 +131,26 @@ def applied(session: Session) -> int:
 
 
 def migrate(session: Session) -> bool:
+    """Apply the migrations that are due. Returns whether there were any that this role could."""
     with session.transaction("ISOLATION LEVEL READ COMMITTED"):
         session.run("SELECT pg_advisory_xact_lock(hashtext('memctl.schema'))")
-        if not (due := MIGRATIONS[(had := applied(session)) :]):
+        had = applied(session)
+        if had == len(MIGRATIONS):
+            return False
+        if had >= REQUIRED and not _is_owner(session):
             return False
         if session.value("SHOW server_encoding") not in ("UTF8", "SQL_ASCII"):
             hint = "create one with `createdb --encoding UTF8`, then run `memctl init` on that"
             raise InvalidConfig(f"{session.name} cannot hold all of Unicode", hint)
-        for migration in due:
+        for migration in MIGRATIONS[had:]:
             session.run(migration)
         session.run("UPDATE memctl.store SET migrations = %s", len(MIGRATIONS))
         if not had:
             session.run("UPDATE memctl.store SET config = %s", starter_config())
         session.run("COMMIT")
     return True
+
+
+def _is_owner(session: Session) -> bool:
+    query = "SELECT pg_has_role(relowner, 'USAGE') FROM pg_class WHERE oid = %s::regclass"
+    return bool(session.value(query, "memctl.scopes"))
