@@ -238,8 +238,9 @@ def test_context_has_pinned_text_then_matches_then_the_manifest(store):
         **{f"n{n}": "Filler." for n in range(40)},
     )
     text = store.context(query="kafka brokers", budget=2500)
+    quoted = "  | - Be brief.\n  |\n  |   - Use tabs."
     places = [
-        text.index(part) for part in (rules, "31: Kafka has three", "path=huge.md", "path=n39.md")
+        text.index(part) for part in (quoted, "31: Kafka has three", "path=huge.md", "path=n39.md")
     ]
     assert places == sorted(places) and len(text.encode()) <= 2500
     assert "\n- user=ana path=forged" not in text and text.count("- user=ana path=kafka.md") == 1

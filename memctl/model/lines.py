@@ -34,6 +34,20 @@ def one_line(text: str) -> str:
     return inert(" ".join(text.split()))
 
 
+def confined(text: str) -> str:
+    """Put a backslash into each closing tag and chat token, as in `<\\/tag>`.
+
+    Agent tools wrap a hook's output in tags of their own, which stored text must not close.
+    """
+    return re.sub(r"<(?=\s*/\s*[A-Za-z_][\w:.-]*(?:[\s>]|$)|\|\w)", r"<\\", text)
+
+
+def quoted(text: str) -> str:
+    """Start each line of stored text with a margin, which none of memctl's own lines has."""
+    rows = confined(inert(text)).split("\n")
+    return "\n".join(f"  | {row}" if row else "  |" for row in rows)
+
+
 def word(value: object) -> str:
     """`value` as one word; as a JSON string, if it has anything that could pass for a field."""
     text = str(value)
@@ -89,8 +103,11 @@ def hit_lines(hit: Record, most: int) -> str:
 def next_line(path: str, item: Item, room: int) -> str:
     """An item that does not fit is named, not cut."""
     opening = f"Next in {word(path)}, item {item.number}:"
-    forms = (f"{opening} {one_line(item.text)}", f"{opening} see `memctl todo list`")
-    return next((form for form in forms if len(form.encode()) < room), "Next: `memctl todo list`")
+    for ending in (one_line(item.text), "see `memctl todo list`"):
+        line = confined(f"{opening} {ending}")
+        if size(line) <= room:
+            return line
+    return "Next: `memctl todo list`"
 
 
 def size(*texts: str) -> int:
@@ -104,6 +121,10 @@ def count(number: int, noun: str) -> str:
 
 def held_line(held: int) -> str:
     return f"Held for review, not shown: {held}. A person settles them with `memctl review`."
+
+
+def broken_line(broken: int) -> str:
+    return f"Broken records: {broken}. Run `memctl doctor`."
 
 
 def listing_text(records: Listing) -> str:
@@ -153,7 +174,13 @@ def record_facts(record: Record) -> dict[str, str]:
     }
 
 
-def record_text(record: Record) -> str:
-    facts = (f"{key}: {value}" for key, value in record_facts(record).items())
-    body = [] if record.body is None else ["body:", inert(record.body)]
-    return "\n".join([RECORD_HEADER, *facts, *body])
+def record_text(record: Record, long_notice: str | None = None) -> str:
+    """Return what `read` prints. The notice stands near the top, which every agent tool shows."""
+    found = [RECORD_HEADER]
+    for key, value in record_facts(record).items():
+        found.append(f"{key}: {value}")
+        if key == "provenance" and long_notice:
+            found.append(f"long: {long_notice}")
+    if record.body is not None:
+        found += ["body:", inert(record.body)]
+    return "\n".join(found)

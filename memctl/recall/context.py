@@ -4,7 +4,6 @@ Room goes to pinned records, then to the lines that match a query, then to manif
 Models attend best to the two ends of a text, so the best match is repeated at the end.
 """
 
-import re
 from collections import Counter
 from contextlib import suppress
 from typing import NamedTuple
@@ -18,6 +17,7 @@ from memctl.model import lines
 from memctl.model.config import CONTEXT_CEILING
 from memctl.model.lines import size
 from memctl.model.record import Record
+from memctl.recall import login
 from memctl.recall.listing import count_held, warn_about
 
 SMALLEST = 250  # bytes: the header and the closing lines
@@ -25,12 +25,7 @@ _HITS, _LINES_A_HIT, _FOLDERS = 8, 3, 12
 _MOST_SHOWN = CONTEXT_CEILING // 60  # no manifest line is shorter
 _BULK = ("offload", "rollup")  # kinds that would crowd out the rest
 _FAR = 5  # manifest lines, after which the best match is no longer near the end
-# A line of a pinned record that could pass for one of the context's own gets a backslash.
-_OWN_LINE = (
-    r"(?im)^(?=\W{0,8}(?:user=|space=|memory \w+ \(|held for|"
-    r"folders:|policy:|label to use|next in |"
-    r"best match|\d+ more rec))"
-)
+_SHORTEST_NEXT_LINE = 30  # bytes
 
 
 class Part(NamedTuple):
@@ -45,6 +40,21 @@ class Context(str):
 
     budget: int
     parts: list[Part]
+
+
+class _Survey(NamedTuple):
+    active: list[tuple[Scope, Entry]]  # pinned and newest first
+    held: int
+    broken: int
+
+
+class _Frame(NamedTuple):
+    """The lines that get their room before any record does."""
+
+    opening: list[str]
+    folders: list[str]  # shown only if records are left out
+    notices: list[str]
+    next_item: list[str]
 
 
 class _Page:
@@ -69,74 +79,111 @@ class _Page:
 
 
 def context(caller: Caller, query: str | None, budget: int | None) -> Context:
-    budget = min(caller.limits.context_bytes if budget is None else budget, CONTEXT_CEILING)
-    if budget < SMALLEST:
-        hint = f"run `memctl context --budget {SMALLEST}` or more"
-        raise InvalidArgument(f"a budget under {SMALLEST} bytes cannot hold the header", hint)
+    budget = _checked_budget(caller, budget)
     scopes, project = recalled(caller), Project(caller)
-    active, held = _active(scopes)
-    held += sum(count_held(scope, ()) for scope in overseen(caller, scopes)[len(scopes) :])
-    guidance = _guidance(scopes, min(budget // 4, budget - SMALLEST))
-    frame = (
-        [lines.INDEX_HEADER] * bool(active or guidance) + guidance + [lines.NOTHING] * (not active)
-    )
-    opening = "\n".join(frame)
-    closing = [lines.held_line(held)] if held else []
-    task = entries.open_task(entry for scope, entry in active if scope is scopes[0])
-    spare = budget - SMALLEST - size(*guidance)
-    last = (
-        [lines.next_line(task[0].path, task[1], min(spare, budget // 4))]
-        if task and spare > 30
-        else []
-    )
-    folders = _map([entry for _, entry in active], min(budget // 5, spare - size(*last)))
-    reserve = size(*folders, _left_out(len(active)))
-    page = _Page(budget - size(opening, *closing, *last) - reserve)
-    hits = _search(caller, scopes, query) if query else []
-    pinned = [_verbatim(entry, project) for _, entry in active[:_MOST_SHOWN] if entry.pinned]
-    page.fill("pinned", pinned, page.room * 2 // 3 if hits else page.room)
+    survey = _survey(caller, scopes)
+    frame = _frame(caller, scopes, survey, budget)
+    reserve = size(*frame.folders, _left_out(len(survey.active)))
+    page = _Page(budget - size(*frame.opening, *frame.notices, *frame.next_item) - reserve)
+
+    hits = _search(caller, scopes, query)
+    _add_pinned(page, survey, project, leave_room=bool(hits))
     hits = [hit for hit in hits if hit.place not in page.named]
-    shrinking = [
-        (hit, [lines.hit_lines(hit, most) for most in (_LINES_A_HIT, 1, 0)]) for hit in hits
-    ]
-    page.fill("matches", shrinking, page.room * 3 // 4)
-    rest = [entry for scope, entry in active if (scope.key, entry.path) not in page.named]
-    best = next((hit for hit in hits[:1] if hit.matches and hit.place in page.named), None)
-    again = [_again(best)] if best and len(rest) > _FAR else []
-    again = again if size(*again) <= page.room else []
+    page.fill("matches", [(hit, _hit_forms(hit)) for hit in hits], page.room * 3 // 4)
+
+    rest = [entry for scope, entry in survey.active if (scope.key, entry.path) not in page.named]
+    again = _best_match_again(page, hits, len(rest))
     listed = _manifest(rest, page.room - size(*again), reserve, project)
-    if left := len(rest) - len(listed):
-        closing.append(_left_out(left))
-    folders = folders if left else []
-    result = Context(
-        "\n".join([opening, *page.text, *listed, *folders, *again, *closing, *last]) + "\n"
-    )
+    folders, left_out = [], []
+    if len(listed) < len(rest):
+        folders, left_out = frame.folders, [_left_out(len(rest) - len(listed))]
+    closing = [*again, *frame.notices, *left_out, *frame.next_item]
+
+    result = Context("\n".join([*frame.opening, *page.text, *listed, *folders, *closing]) + "\n")
     paths = [entry.path for entry in rest]
     result.budget = budget
     result.parts = [
         *page.parts,
         Part("manifest", size(*listed), paths[: len(listed)], paths[len(listed) :]),
         Part("map", size(*folders), [], []),
-        Part("frame", size(opening, *again, *closing, *last), [], []),
+        Part("frame", size(*frame.opening, *closing), [], []),
     ]
     return result
 
 
-def _active(scopes: list[Scope]) -> tuple[list[tuple[Scope, Entry]], int]:
-    """Pinned and newest first; and how much is held."""
+def _checked_budget(caller: Caller, budget: int | None) -> int:
+    if budget is None:
+        budget = caller.limits.context_bytes
+    if budget < SMALLEST:
+        hint = f"run `memctl context --budget {SMALLEST}` or more"
+        raise InvalidArgument(f"a budget under {SMALLEST} bytes cannot hold the header", hint)
+    return min(budget, CONTEXT_CEILING)
+
+
+def _survey(caller: Caller, scopes: list[Scope]) -> _Survey:
+    """Find the active records, and count those that are held or broken."""
     active: list[tuple[Scope, Entry]] = []
-    held = 0
+    held = broken = 0
     for scope in scopes:
         found = entries.outline(scope, _MOST_SHOWN, _BULK)
         held += count_held(scope, found)
-        warn_about(scope, (entry.record for entry in found if entry.status == "broken"))
+        unreadable = [entry.record for entry in found if entry.status == "broken"]
+        warn_about(scope, unreadable)
+        broken += len(unreadable)
         active += [
             (scope, entry)
             for entry in found
             if entry.status == "active" and entry.kind not in _BULK
         ]
+    for scope in overseen(caller, scopes)[len(scopes) :]:
+        held += count_held(scope, ())
     active.sort(key=lambda pair: (pair[1].pinned, pair[1].time, pair[1].step), reverse=True)
-    return active, held
+    return _Survey(active, held, broken)
+
+
+def _frame(caller: Caller, scopes: list[Scope], survey: _Survey, budget: int) -> _Frame:
+    notices = []
+    if survey.held:
+        notices.append(lines.held_line(survey.held))
+    if survey.broken:
+        notices.append(lines.broken_line(survey.broken))
+    spare = budget - SMALLEST
+    if wrong_login := _wrong_login(caller, survey, budget - size(*notices)):
+        notices.append(wrong_login)
+        spare -= size(wrong_login)
+
+    guidance = _guidance(scopes, min(budget // 4, spare))
+    spare -= size(*guidance)
+    opening = list(guidance)
+    if survey.active or guidance:
+        opening.insert(0, lines.INDEX_HEADER)
+    if not survey.active:
+        opening.append(lines.NOTHING)
+
+    next_item = _next_item(scopes[0], survey, min(spare, budget // 4))
+    spare -= size(*next_item)
+    folders = _map([entry for _, entry in survey.active], min(budget // 5, spare))
+    return _Frame(opening, folders, notices, next_item)
+
+
+def _wrong_login(caller: Caller, survey: _Survey, room: int) -> str | None:
+    """Return the longest notice about the login name that leaves room for the header."""
+    notice = login.wrong_login_notice(caller)
+    if notice is None:
+        return None
+    if survey.active:
+        room -= size(lines.INDEX_HEADER, _left_out(len(survey.active)))
+    else:
+        room -= size(lines.NOTHING)
+    return next((form for form in (notice, login.SHORT_NOTICE) if size(form) <= room), None)
+
+
+def _next_item(own: Scope, survey: _Survey, room: int) -> list[str]:
+    found = entries.open_task(entry for scope, entry in survey.active if scope is own)
+    if found is None or room <= _SHORTEST_NEXT_LINE:
+        return []
+    task, item = found
+    return [lines.next_line(task.path, item, room)]
 
 
 def _guidance(scopes: list[Scope], room: int) -> list[str]:
@@ -152,33 +199,53 @@ def _guidance(scopes: list[Scope], room: int) -> list[str]:
         said[:0] = [
             f"Policy: {rule.sentence}" for rule in policy.parse(scopes[0].caller.config.policy)
         ]
-    found = [lines.one_line(screened(line) or "") for line in said[:100]]
+    found = [lines.confined(lines.one_line(screened(line) or "")) for line in said[:100]]
     return [line for number, line in enumerate(found, 1) if size(*found[:number]) <= room]
 
 
-def _search(caller: Caller, scopes: list[Scope], query: str) -> list[Record]:
+def _search(caller: Caller, scopes: list[Scope], query: str | None) -> list[Record]:
+    if not query:
+        return []
     from memctl.recall.search import Request, search
 
     return [hit._replace(explain=None) for hit in search(caller, scopes, Request(query, _HITS))]
 
 
-def _verbatim(entry: Entry, project: Project) -> tuple[Record, list[str]]:
+def _add_pinned(page: _Page, survey: _Survey, project: Project, *, leave_room: bool) -> None:
+    room = page.room
+    if leave_room:
+        room = room * 2 // 3
+    pinned = [entry for _, entry in survey.active[:_MOST_SHOWN] if entry.pinned]
+    page.fill("pinned", [_in_full(entry, project) for entry in pinned], room)
+
+
+def _in_full(entry: Entry, project: Project) -> tuple[Record, list[str]]:
+    """Return a pinned record's manifest line, with its body unless the summary is all of it."""
     record = project.marked(entry.record)
-    line, body = lines.manifest_line(record), lines.inert(entry.body or "")
-    if line.endswith(f" summary={body}"):
-        return record, [line]
-    return record, [f"{line}\n" + re.sub(_OWN_LINE, r"\\", body)]
+    line, body = lines.manifest_line(record), entry.body or ""
+    if line.endswith(f" summary={lines.inert(body)}"):
+        return record, [lines.confined(line)]
+    return record, [lines.confined(line) + "\n" + lines.quoted(body.rstrip("\n"))]
+
+
+def _hit_forms(hit: Record) -> list[str]:
+    """Return the ways to show a match, longest first."""
+    return [lines.confined(lines.hit_lines(hit, most)) for most in (_LINES_A_HIT, 1, 0)]
 
 
 def _manifest(rest: list[Entry], room: int, reserve: int, project: Project) -> list[str]:
     """As many lines as fit. If that is all of them, the room kept for the map is theirs too."""
     listed, fitting = [], 0
     for entry in rest:
-        note = "\n  (pinned, but too long to show here: read it)" if entry.pinned else ""
-        listed.append(lines.manifest_line(project.marked(entry.record)) + note)
-        if (room := room - size(listed[-1])) < -reserve:
+        line = lines.confined(lines.manifest_line(project.marked(entry.record)))
+        if entry.pinned:
+            line += "\n  (pinned, but too long to show here: read it)"
+        listed.append(line)
+        room -= size(line)
+        if room < -reserve:
             return listed[:fitting]
-        fitting += room >= 0
+        if room >= 0:
+            fitting += 1
     return listed
 
 
@@ -195,14 +262,24 @@ def _map(active: list[Entry], room: int) -> list[str]:
     named = [f"{lines.word(f'{folder}/')} ({number})" for folder, number in counts.most_common(60)]
     for shown in range(len(named), 0, -1):
         more = [f"and {len(counts) - shown} more"] if shown < len(counts) else []
-        if size(line := "Folders: " + ", ".join(named[:shown] + more)) <= room:
+        line = lines.confined("Folders: " + ", ".join(named[:shown] + more))
+        if size(line) <= room:
             return [line]
     return []
 
 
-def _again(hit: Record) -> str:
-    text = lines.one_line((hit.matches or [])[0].text)
-    return f"Best match again, {lines.fields(path=hit.path)}: {text}"
+def _best_match_again(page: _Page, hits: list[Record], lines_after: int) -> list[str]:
+    """Repeat the best matching line, if it was shown and many manifest lines follow it."""
+    if not hits or lines_after <= _FAR:
+        return []
+    best = hits[0]
+    if not best.matches or best.place not in page.named:
+        return []
+    text = lines.one_line(best.matches[0].text)
+    line = lines.confined(f"Best match again, {lines.fields(path=best.path)}: {text}")
+    if size(line) > page.room:
+        return []
+    return [line]
 
 
 def _left_out(number: int) -> str:

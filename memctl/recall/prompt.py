@@ -6,6 +6,7 @@ from memctl.core.scope import Caller, recalled
 from memctl.index import terms
 from memctl.model import lines
 from memctl.model.config import CONTEXT_CEILING
+from memctl.model.record import Record
 from memctl.recall.search import Request, search
 
 _HITS, _LINES = 3, 2
@@ -17,23 +18,36 @@ yes"""
 
 def reminder(caller: Caller, prompt: str, budget: int | None) -> str:
     prompt = prompt[: caller.limits.query_bytes // 4]
-    chatter = set(terms.stems(_CHATTER.split()).values())
-    asked = {term: word for word, term in terms.key_terms(prompt).items() if term not in chatter}
+    asked = _asked_terms(prompt)
     if not asked:
         return ""
-    found = [f"Memory that may bear on this prompt ({lines.NOTICE}):"]
-    room = min(budget or caller.limits.prompt_bytes, CONTEXT_CEILING) - len(found[0]) - 1
+    header = f"Memory that may bear on this prompt ({lines.NOTICE}):"
+    room = min(budget or caller.limits.prompt_bytes, CONTEXT_CEILING) - lines.size(header)
+    blocks: list[str] = []
     for hit in search(caller, recalled(caller), Request(prompt, 3 * _HITS, "keyword")):
-        clear = [
-            match
-            for match in hit.matches or ()
-            if _is_clear(asked, f"{hit.path[:-3]} {match.text}", match.text)
-        ]
-        block = lines.hit_lines(hit._replace(matches=clear, explain=None), _LINES)
-        if clear and len(found) <= _HITS and len(block.encode()) < room:
-            found.append(block)
-            room -= len(block.encode()) + 1
-    return "\n".join(found) + "\n" if found[1:] else ""
+        block = _clear_lines(asked, hit)
+        if block and len(blocks) < _HITS and lines.size(*blocks, block) <= room:
+            blocks.append(block)
+    if not blocks:
+        return ""
+    return "\n".join([header, *blocks]) + "\n"
+
+
+def _asked_terms(prompt: str) -> dict[str, str]:
+    chatter = set(terms.stems(_CHATTER.split()).values())
+    return {term: word for word, term in terms.key_terms(prompt).items() if term not in chatter}
+
+
+def _clear_lines(asked: dict[str, str], hit: Record) -> str | None:
+    """Return the hit with its lines that clearly bear on the prompt, if it has any."""
+    clear = [
+        match
+        for match in hit.matches or ()
+        if _is_clear(asked, f"{hit.path[:-3]} {match.text}", match.text)
+    ]
+    if not clear:
+        return None
+    return lines.confined(lines.hit_lines(hit._replace(matches=clear, explain=None), _LINES))
 
 
 def _is_clear(asked: dict[str, str], named: str, line: str) -> bool:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import subprocess
+import unicodedata
 from contextlib import suppress
 
 from memctl.core import metadata, read, records
@@ -26,6 +27,8 @@ from memctl.model.record import Record
 
 DEFAULT = "todo.md"
 _SMALLEST, _NOTES, _COMMITS = 250, 8, 5
+_MOST_ITEMS = 200
+_LAST_LINE_BYTES = 30  # the room that the shortest last line of a briefing needs
 
 
 def task_path(scope: Scope, given: str | None) -> str:
@@ -110,41 +113,67 @@ def resume(scope: Scope, given: str | None, budget: int) -> str:
         raise InvalidArgument(
             f"the budget is at least {_SMALLEST} bytes", "see `memctl resume --help`"
         )
-    found = entries.entries(scope)
-    task = entries.open_task(found)
-    path = scope.clean(given) if given is not None else task[0].path if task else DEFAULT
+    path = task_path(scope, given)
     if given is None and not scope.backend.get(path):
         raise NotFound("there is no open task", "start one with `memctl todo add TEXT`")
     body = _body(scope, path)
     waiting = [item for item in logs.items(body) if not item.done]
+    header = _briefing_header(path, budget)
+    last = "Nothing is left to do."
+    if waiting:
+        last = lines.next_line(path, waiting[0], budget - size(header))
+
+    room = budget - size(header, last)
+    items = [f"{item.number}. [ ] {item.text}" for item in waiting[:_MOST_ITEMS]]
+    unfinished = _section(f"Unfinished ({len(waiting)}):", items, room // 2)
+    room -= size(*unfinished)
+    progress = _section("Recent progress:", _newest_notes(scope, body), room * 2 // 3)
+    progress[1:] = reversed(progress[1:])
+    room -= size(*progress)
+    commits = _section("Recent commits:", _commits(), room)
+    return "\n".join([header, *progress, *commits, *unfinished, last]) + "\n"
+
+
+def _briefing_header(path: str, budget: int) -> str:
+    """The header names the task, unless its path would take the whole budget."""
+    title = f"Memory briefing ({lines.NOTICE}):"
+    header = lines.confined(f"{title} {lines.fields(path=path)}")
+    if size(header) + _LAST_LINE_BYTES > budget:
+        return title
+    return header
+
+
+def _section(title: str, rows: list[str], room: int) -> list[str]:
+    """Return the title and the first rows that fit, or nothing if no row fits."""
+    kept = [title]
+    for row in map(_briefing_row, rows):
+        if size(*kept, row) > room:
+            break
+        kept.append(row)
+    if kept == [title]:
+        return []
+    return kept
+
+
+def _briefing_row(text: str) -> str:
+    """Make one line. A bullet that opens with a field is quoted, as it looks like the manifest."""
+    row = lines.one_line(text)
+    opening_words = unicodedata.normalize("NFKC", row).split()[:3]
+    if row.startswith("- ") and "=" in "".join(opening_words):
+        return lines.quoted(row)
+    return lines.confined(row)
+
+
+def _newest_notes(scope: Scope, body: str) -> list[str]:
+    """Return the task's notes, or else those of the newest log, newest first."""
     notes = _notes(body)
-    journals = [one for one in found if one.kind == "log" and one.status == "active"]
-    if not notes and journals:
-        notes = _notes(_body(scope, max(journals, key=lambda one: (one.time, one.step)).path))
-    header = f"Memory briefing ({lines.NOTICE}): {lines.fields(path=path)}"
-    last = (
-        lines.next_line(path, waiting[0], budget - size(header))
-        if waiting
-        else "Nothing is left to do."
-    )
-    room, kept = budget - size(header, last), {}
-    sections = {
-        f"Unfinished ({len(waiting)}):": (
-            [f"{item.number}. [ ] {item.text}" for item in waiting],
-            2,
-        ),
-        "Recent progress:": (notes[::-1][:_NOTES], 1.5),
-        "Recent commits:": (_commits(), 1),
-    }
-    for title, (rows, share) in sections.items():
-        rows = [lines.one_line(row) for row in rows[:200]]
-        kept[title] = [
-            row for n, row in enumerate(rows, 1) if size(title, *rows[:n]) <= room / share
-        ]
-        room -= size(title, *kept[title]) if kept[title] else 0
-    kept["Recent progress:"].reverse()
-    unfinished, *earlier = ([title, *rows] if rows else [] for title, rows in kept.items())
-    return "\n".join([header, *earlier[0], *earlier[1], *unfinished, last]) + "\n"
+    if not notes:
+        found = entries.entries(scope)
+        journals = [one for one in found if one.kind == "log" and one.status == "active"]
+        if journals:
+            newest = max(journals, key=lambda one: (one.time, one.step))
+            notes = _notes(_body(scope, newest.path))
+    return notes[::-1][:_NOTES]
 
 
 def _notes(body: str) -> list[str]:
@@ -159,5 +188,5 @@ def _commits() -> list[str]:
         said = subprocess.run(command, capture_output=True, timeout=10).stdout.decode(
             errors="replace"
         )
-        return [f"- {screened(line)}" for line in said.splitlines()]
+        return [f"- {screened(line)}" for line in said.split("\n") if line]
     return []
