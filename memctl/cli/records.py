@@ -25,9 +25,12 @@ from memctl.cli.options import (
     free_text,
     required,
 )
+from memctl.cli.output import Screen
 from memctl.errors import InvalidArgument, InvalidRecord, shell_word
 from memctl.model import lines
-from memctl.model.record import default_summary
+from memctl.model.record import Record, default_summary
+
+_ALL_LINES = ":"
 
 
 def remember_command(
@@ -126,15 +129,27 @@ def read_command(
     Example: memctl read preferences.md
     """
     store, screen = session
-    record = store.read(
-        path, version=version, as_of=as_of, turn=turn, lines=span or ":" * raw or None, grep=grep
-    )
-    if raw and record.body is not None and not (record.id or screen.json or sys.stdout.isatty()):
-        sys.stdout.buffer.write(record.body.encode(errors="surrogateescape"))
+    wanted = span or None
+    if raw and not span:
+        wanted = _ALL_LINES
+    record = store.read(path, version=version, as_of=as_of, turn=turn, lines=wanted, grep=grep)
+    if raw and _piped_bytes(screen, record):
         return
     if span and record.body and not screen.json:
         record = record._replace(body=record.body.removesuffix("\n"))
-    views.show_record(screen, record)
+    views.show_record(screen, record, span)
+    _refuse_bad_encoding(screen, record)
+
+
+def _piped_bytes(screen: Screen, record: Record) -> bool:
+    """Write the body's bytes to a file or a pipe. Return False where a labelled view is due."""
+    if screen.json or sys.stdout.isatty() or record.body is None or record.id:
+        return False
+    sys.stdout.buffer.write(record.body.encode(errors="surrogateescape"))
+    return True
+
+
+def _refuse_bad_encoding(screen: Screen, record: Record) -> None:
     if record.status == "broken" and "bad encoding" in (record.problem or ""):
         screen.warnings.clear()
         put = f"memctl put {shell_word(record.path)} --if-version {record.version}"

@@ -4,21 +4,28 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from memctl.cli.output import Screen
-from memctl.model import lines
+from memctl.model import lines, paging
 from memctl.model.record import Listing, Record
 
 if TYPE_CHECKING:
     from memctl.recall.graph import Link
 
 
-def show_record(screen: Screen, record: Record) -> None:
+def show_record(screen: Screen, record: Record, span: str | None = None) -> None:
+    """Print a record. `span` is the range of its lines that was asked for."""
     if screen.rich and record.kind != "offload" and record.matches is None:
         from memctl.cli import terminal
 
         facts = lines.record_facts(record) | {"updated": record.updated}
         terminal.page(lines.RECORD_HEADER, facts, record.body)
-    else:
-        screen.show(record.to_json() | {"notice": lines.NOTICE}, lines.record_text(record))
+        return
+    data = record.to_json() | {"notice": lines.NOTICE}
+    long_notice = None
+    if not screen.rich:
+        long_notice = paging.long_notice(record, span, paging="--lines", editing="`memctl edit`")
+    if long_notice:
+        data = {"long": long_notice} | data
+    screen.show(data, lines.record_text(record, long_notice))
 
 
 def show_listing(screen: Screen, records: Listing, *, hits: bool = False) -> None:
