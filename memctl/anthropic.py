@@ -6,10 +6,11 @@ import re
 from collections import Counter
 from collections.abc import Callable
 from functools import wraps
-from typing import Any
+from typing import Any, NamedTuple
 
 from anthropic.lib.tools import ToolError
-from anthropic.tools.memory import BetaAbstractMemoryTool
+from anthropic.tools.memory import BetaAbstractMemoryTool, BetaAsyncAbstractMemoryTool
+from anyio import to_thread
 
 from memctl.core import records
 from memctl.core.scope import home
@@ -23,11 +24,13 @@ from memctl.model.document import HELD, unix_lines
 from memctl.model.record import Record
 from memctl.store import Store
 
-__all__ = ["MemoryTool"]
+__all__ = ["AsyncMemoryTool", "MemoryTool"]
 
 _ROOT = "/memories"
 _EXTENSION = re.compile(r"\.[A-Za-z]\w{0,7}$")
 _ATTEMPTS = 200
+_VIEW_CHARS = 16_000  # the model is told that the view of a longer file is cut
+_NOTICE_CHARS = 300  # the room kept for the line that says where a view was cut
 
 
 def record_path(name: str) -> str:
@@ -55,6 +58,13 @@ def _command(method: Callable[[MemoryTool, Any], str]) -> Callable[[MemoryTool, 
     return run
 
 
+class _Unseen(NamedTuple):
+    """The lines of a long file that no view has shown yet."""
+
+    version: str | None
+    numbers: set[int]
+
+
 class MemoryTool(BetaAbstractMemoryTool):
     """`/memories` is the store's scope, and a file is a record's body. Use one for each agent.
 
@@ -66,6 +76,7 @@ class MemoryTool(BetaAbstractMemoryTool):
         super().__init__(**options)
         self._store = store
         self._shown: dict[str, str | None] = {}
+        self._unseen: dict[str, _Unseen] = {}
 
     @_command
     def view(self, command: Any) -> str:
@@ -73,29 +84,37 @@ class MemoryTool(BetaAbstractMemoryTool):
         if not (record := self._file(name)):
             return self._folder_view(command.path, name)
         lines = _body(record).split("\n")
-        span = command.view_range or [1, -1]
-        if not (isinstance(span, list) and [type(n) for n in span] == [int, int]):
-            raise ToolError("Error: view_range must be two line numbers")
-        first, last = max(span[0], 1), len(lines) if span[1] == -1 else span[1]
-        if first > min(last, len(lines)):
-            raise ToolError(f"Error: view_range is outside the file's lines: [1, {len(lines)}]")
+        first, last = _view_range(command.view_range, len(lines))
+        title = f"Here's the content of {command.path} with line numbers:"
+        if len(_body(record)) > _VIEW_CHARS:
+            if command.view_range == [first, first]:  # no smaller range could show this line
+                text, last_whole = _numbered(lines, first, last), last
+            else:
+                text, last_whole = _page(lines, first, last, _VIEW_CHARS - len(title))
+            self._note_lines_seen(record, len(lines), range(first, last_whole + 1))
+        else:
+            text = _numbered(lines, first, last)
+            self._unseen.pop(record.path, None)
         self._shown[record.path] = record.version
-        numbered = _numbered(lines, first, last)
-        return f"Here's the content of {command.path} with line numbers:\n{numbered}"
+        return f"{title}\n{text}"
 
     @_command
     def create(self, command: Any) -> str:
         name, text = _name(command.path), _text(command, "file_text")
         present = self._file(name)
-        if (
-            not name
-            or (present and present.path not in self._shown)
-            or (not present and self._under(name))
-        ):
+        if present:
+            is_taken = present.path not in self._shown
+        else:
+            is_taken = not name or bool(self._under(name))
+        if is_taken:
             raise ToolError(f"Error: File {command.path} already exists")
-        token = self._shown[present.path] if present else None
+        token = None
+        if present:
+            self._require_seen_whole(present)
+            token = self._shown[present.path]
         record = _kept(self._store.put(record_path(name), text, if_version=token or "new"))
         self._shown[record.path] = record.version
+        self._unseen.pop(record.path, None)
         return f"File created successfully at: {command.path}"
 
     @_command
@@ -157,17 +176,7 @@ class MemoryTool(BetaAbstractMemoryTool):
 
     @_command
     def delete(self, command: Any) -> str:
-        doomed = self._affected(command.path)
-        scope = home(self._store._caller)
-        for record in doomed:
-            self._require_current(record)
-
-        def plan() -> Plan:
-            states = (records.existing(scope, one.path, one.version or "") for one in doomed)
-            return Plan([Change(state, None, "delete") for state in states])
-
-        for record in map(_kept, write(scope, plan, {})):
-            self._shown.pop(record.path, None)
+        self._delete_all(self._affected(command.path))
         return f"Successfully deleted {command.path}"
 
     @_command
@@ -187,10 +196,55 @@ class MemoryTool(BetaAbstractMemoryTool):
         ]
         moved = {one.path: _kept(one) for one in move_all(home(self._store._caller), moves, {})}
         for path, to, version in moves:
-            if path in self._shown:
-                seen = self._shown.pop(path)
-                self._shown[to] = moved[to].version if seen == version else seen
+            self._note_move(path, version, moved[to])
         return f"Successfully renamed {command.old_path} to {command.new_path}"
+
+    def clear_all_memory(self) -> str:
+        """Delete every active record of the scope in one step. History keeps their text."""
+        self._shown.clear()
+        self._delete_all(self._under(""))
+        return "All memory cleared"
+
+    def _delete_all(self, doomed: list[Record]) -> None:
+        scope = home(self._store._caller)
+        for record in doomed:
+            self._require_current(record)
+
+        def plan() -> Plan:
+            states = (records.existing(scope, one.path, one.version or "") for one in doomed)
+            return Plan([Change(state, None, "delete") for state in states])
+
+        for record in map(_kept, write(scope, plan, {})):
+            self._shown.pop(record.path, None)
+            self._unseen.pop(record.path, None)
+
+    def _note_move(self, old_path: str, old_version: str, moved: Record) -> None:
+        """Carry what the model has seen of a file over to its new path."""
+        if old_path in self._shown:
+            seen = self._shown.pop(old_path)
+            self._shown[moved.path] = moved.version if seen == old_version else seen
+        if old_path in self._unseen:
+            self._unseen[moved.path] = self._unseen.pop(old_path)
+
+    def _note_lines_seen(self, record: Record, count: int, seen: range) -> None:
+        unseen = self._unseen.pop(record.path, None)
+        if unseen is None and self._shown.get(record.path) == record.version:
+            return  # the model knows all of this version
+        if unseen is None or unseen.version != record.version:
+            unseen = _Unseen(record.version, set(range(1, count + 1)))
+        unseen.numbers.difference_update(seen)
+        if _body(record).endswith("\n"):
+            unseen.numbers.discard(count)  # nothing stands after the last line end
+        if unseen.numbers:
+            self._unseen[record.path] = unseen
+
+    def _require_seen_whole(self, record: Record) -> None:
+        if unseen := self._unseen.get(record.path):
+            raise ToolError(
+                f"Error: you have not seen all of {_ROOT}/{file_name(record.path)}, so create "
+                "would drop text. Use str_replace or insert, or first view the rest with "
+                f"view_range [{min(unseen.numbers)}, -1]."
+            )
 
     def _file(self, name: str) -> Record | None:
         try:
@@ -257,6 +311,69 @@ class MemoryTool(BetaAbstractMemoryTool):
                 *rows,
             ]
         )
+
+
+class AsyncMemoryTool(BetaAsyncAbstractMemoryTool):
+    """`MemoryTool` for the async client. Each command runs in a worker thread."""
+
+    def __init__(self, store: Store, **options: Any) -> None:
+        super().__init__(**options)
+        self._tool = MemoryTool(store)
+
+    async def view(self, command: Any) -> str:
+        return await to_thread.run_sync(self._tool.view, command)
+
+    async def create(self, command: Any) -> str:
+        return await to_thread.run_sync(self._tool.create, command)
+
+    async def str_replace(self, command: Any) -> str:
+        return await to_thread.run_sync(self._tool.str_replace, command)
+
+    async def insert(self, command: Any) -> str:
+        return await to_thread.run_sync(self._tool.insert, command)
+
+    async def delete(self, command: Any) -> str:
+        return await to_thread.run_sync(self._tool.delete, command)
+
+    async def rename(self, command: Any) -> str:
+        return await to_thread.run_sync(self._tool.rename, command)
+
+    async def clear_all_memory(self) -> str:
+        return await to_thread.run_sync(self._tool.clear_all_memory)
+
+
+def _view_range(given: Any, count: int) -> tuple[int, int]:
+    """Return the first and the last line to show, of a file with `count` lines."""
+    span = given or [1, -1]
+    if not (isinstance(span, list) and [type(n) for n in span] == [int, int]):
+        raise ToolError("Error: view_range must be two line numbers")
+    first, last = max(span[0], 1), min(span[1], count)
+    if last == -1:
+        last = count
+    if first > last:
+        raise ToolError(f"Error: view_range is outside the file's lines: [1, {count}]")
+    return first, last
+
+
+def _page(lines: list[str], first: int, last: int, room: int) -> tuple[str, int]:
+    """Return as many numbered lines as fit, and the number of the last one that is whole."""
+    text = _numbered(lines, first, last)
+    if len(text) < room:
+        return text, last
+    fitting = text[: room - _NOTICE_CHARS]
+    if "\n" not in fitting:
+        notice = (
+            f"[Truncated within line {first} of {len(lines)}. view_range [{first}, {first}] "
+            "shows that line whole.]"
+        )
+        return f"{fitting}\n{notice}", first - 1
+    whole_lines = fitting.rpartition("\n")[0]
+    end = first + whole_lines.count("\n")
+    notice = (
+        f"[Truncated after line {end} of {len(lines)}. Go on with view_range [{end + 1}, {last}]. "
+        "Change this file with str_replace or insert.]"
+    )
+    return f"{whole_lines}\n{notice}", end
 
 
 def _name(path: Any) -> str:

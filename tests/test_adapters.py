@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -20,7 +21,7 @@ from memctl import Store
 anthropic = pytest.importorskip("anthropic")
 from anthropic.lib.tools import ToolError  # noqa: E402
 
-from memctl.anthropic import MemoryTool, file_name, record_path  # noqa: E402
+from memctl.anthropic import AsyncMemoryTool, MemoryTool, file_name, record_path  # noqa: E402
 
 pytestmark = pytest.mark.contract
 
@@ -66,7 +67,7 @@ def test_the_mcp_server_over_stdio(store):
             assert "status=quarantined" in await call("remember", text=INJECTION)
             assert "error=invalid_path" in await call("read", path="../ben/private")
             assert "error=cross_scope" in await call("read", path="shared", space="team")
-            assert "error=not_found" in await call("read", path="private", user="ben")
+            assert "error=invalid_argument" in await call("read", path="private", user="ben")
             assert (
                 await call("delete", path="a", if_version=store.read("a").version)
                 == "deleted path=a.md"
@@ -233,3 +234,75 @@ def test_eight_agents_lose_none_of_their_updates(store):
     with ThreadPoolExecutor(8) as pool:
         list(pool.map(work, range(8)))
     assert len(set(store.read("a").body.split())) == 201
+
+
+LONG = "\n".join(f"Line {number} of a note that is long." for number in range(1200))
+
+
+def test_a_long_file_is_viewed_in_pages_and_replaced_only_once_all_were_seen(store):
+    store.put("a", LONG, if_version="new")
+    call, span, seen = caller(store), None, []
+    while True:
+        page = call("view", view_range=span)
+        assert len(page) <= 16_000
+        seen += re.findall(r"(?m)^ *\d+\t(.*)", page)
+        if not (rest := re.search(r"view_range (\[.*?\])", page)):
+            break
+        span = json.loads(rest[1])
+        with pytest.raises(ToolError, match=rf"view_range \[{span[0]}, -1\]"):
+            call("create", file_text="short")
+    assert "\n".join(seen) == LONG
+    call("create", file_text="short")
+    assert store.read("a").body == "short"
+
+
+def test_an_edit_or_a_rename_does_not_count_as_seeing_the_rest(store):
+    store.put("a", LONG, if_version="new")
+    call = caller(store)
+    call("view")
+    call("str_replace", old_str="Line 7 ", new_str="Row 7 ")
+    call("rename", old_path="/memories/a.md", new_path="/memories/b.md")
+    with pytest.raises(ToolError, match="not seen all"):
+        call("create", "b.md", file_text="short")
+
+
+@pytest.mark.parametrize("rest", ["", "\nend"])
+def test_a_line_longer_than_a_view_is_shown_when_asked_for_alone(store, rest):
+    line = "word " * 4000
+    store.put("a", line + rest, if_version="new")
+    call = caller(store)
+    assert len(call("view")) <= 16_000
+    assert "view_range [1, 1]" in call("view")
+    assert call("view", view_range=[1, 1]).endswith(line)
+
+
+def test_a_file_of_16000_characters_is_viewed_whole(store):
+    store.put("a", "nine char\n" * 1600, if_version="new")
+    assert caller(store)("view").count("nine char") == 1600
+
+
+def test_the_async_tool_runs_every_command_and_clears_only_its_scope(store):
+    ben = Store(store.root, user="ben")
+    ben.put("a", "Ben's.", if_version="new")
+    tool = AsyncMemoryTool(store)
+
+    async def call(command, path="/memories/a.md", **more):
+        return await tool.call({"command": command, "path": path, **more})
+
+    async def session():
+        await tool.clear_all_memory()
+        await call("create", file_text="one")
+        await call("str_replace", old_str="one", new_str="two")
+        await call("insert", insert_line=0, insert_text="top")
+        assert (await call("view")).endswith("1\ttop\n     2\ttwo")
+        await call("rename", old_path="/memories/a.md", new_path="/memories/b.md")
+        await call("create", file_text="again")
+        await call("delete")
+        with pytest.raises(ToolError, match="does not exist"):
+            await call("view")
+        await tool.clear_all_memory()
+
+    anyio.run(session)
+    assert store.list() == []
+    assert store.restore("b").body == "top\ntwo"
+    assert ben.read("a").body == "Ben's."
