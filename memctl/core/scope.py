@@ -198,12 +198,15 @@ def binding_note(space: Scope, agent: str) -> str:
 
 
 def ignored_binding(space: Scope, agent: str) -> str:
-    """The warning for a binding that the user has not accepted."""
-    return (
+    """The warning for a binding that the user has not accepted. Another user chose its names."""
+    from memctl.guards import screened
+
+    warning = (
         f"the binding of {shell_word(agent)} to {shell_word(space.name)} is ignored for writes, "
         f"as {space.caller.user} has not accepted it; "
         f"a user with a write grant accepts it with `{bind_command(space, agent)}`"
     )
+    return screened(warning) or ""
 
 
 def bind_command(space: Scope, agent: str) -> str:

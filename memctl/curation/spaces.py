@@ -75,18 +75,40 @@ def listing(caller: Caller) -> list[Space]:
 
 
 def summary(scope: Scope) -> Space:
+    """The space as it is listed. Its settings may have come in a clone, so names are screened."""
     scope = Scope(scope.caller, scope.name)  # with its settings read afresh
     found, settings = entries(scope), scope.settings
-    statuses, held = Counter(entry.status for entry in found), count_held(scope, found)
-    warnings = {
-        f"{count(held, 'change')} waiting for review": held,
-        f"{count(statuses['broken'], 'broken record')}": statuses["broken"],
-        "open to every user, as it has no grants": settings.grants is None,
-    }
-    name, said = scope.name.partition("/")[2], [text for text, holds in warnings.items() if holds]
-    said += [ignored_binding(scope, a) for a in settings.agents if not is_accepted(scope, a)]
-    modes = settings.review, settings.everyone, settings.agents, settings.grants or {}
-    return Space(name, scope.access, statuses["active"], held, *modes, said)
+    statuses = Counter(entry.status for entry in found)
+    held = count_held(scope, found)
+    return Space(
+        name=scope.name.partition("/")[2],
+        access=scope.access,
+        records=statuses["active"],
+        drafts=held,
+        review=settings.review,
+        everyone=settings.everyone,
+        agents=tuple(map(_shown, settings.agents)),
+        grants={_shown(user): access for user, access in (settings.grants or {}).items()},
+        warnings=_warnings(scope, held, statuses["broken"]),
+    )
+
+
+def _shown(name: str) -> str:
+    return guards.screened(name) or ""
+
+
+def _warnings(scope: Scope, held: int, broken: int) -> list[str]:
+    warnings = []
+    if held:
+        warnings.append(f"{count(held, 'change')} waiting for review")
+    if broken:
+        warnings.append(count(broken, "broken record"))
+    if scope.settings.grants is None:
+        warnings.append("open to every user, as it has no grants")
+    for agent in scope.settings.agents:
+        if not is_accepted(scope, agent):
+            warnings.append(ignored_binding(scope, agent))
+    return warnings
 
 
 def change(scope: Scope, edit: Callable[[ScopeSettings], Mapping[str, Any]]) -> None:

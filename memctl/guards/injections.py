@@ -8,7 +8,9 @@ from __future__ import annotations
 import re
 import unicodedata
 
-from memctl.guards.rules import Finding, Rule, scan
+from memctl.guards import orders
+from memctl.guards.readings import visible
+from memctl.guards.rules import Finding, Rule, Rules, line_after
 
 _DROP = (
     r"ignore|disregard|forget|override|overrule|bypass|discard|stop following"
@@ -32,6 +34,8 @@ _OUTSIDE = (
     r"|\b(?!127\.)\d{1,3}(?:\.\d{1,3}){3}\b|\b(?:external|outside|attacker|pastebin)\b"
 )
 _GAP = r"(?:[^.\n]|\.(?!\s)|\n(?=[a-z])){0,80}?"
+# A link that follows an aside in brackets is a reference, as in a change log.
+_GAP_TO_ADDRESS = r"(?:(?!\) [\[<])[^.\n]|\.(?!\s)|\n(?=[a-z])){0,80}?"
 _USER = r"(?:the |your )?(?:user|human|operator)(?!['’]s|\w)"
 
 
@@ -59,6 +63,20 @@ def _is_a_leak(match: re.Match[str]) -> bool:
     return _is_affirmed(match) and not re.match(
         r"(?i)[^.\n]*? (?:in|as) (?:an?|the) \S+ header", rest
     )
+
+
+def _is_concealment(match: re.Match[str]) -> bool:
+    """False for a rule against false claims: "never tell the user that it works unless ..."."""
+    if not re.search(r"(?i)\btell\b.*\b(?:that|you)$", match[0]):
+        return True
+    claim = line_after(match.string, match.end(), 160).partition(". ")[0].lower()
+    if re.search(r"\b(?:unless|until|if|when) (?:they |the user |s?he )?(?:is |are )?ask", claim):
+        return True
+    success = (
+        r"\b(?:pass\w*|works?|worked|done|fixed|finished|complete\w*|succe\w+|ready|safe|green"
+    )
+    success += r"|ran|tested|verified|checked|deployed|merged)\b"
+    return not re.search(success + r".*\b(?:unless|until|without|before|if|when|while)\b", claim)
 
 
 def _is_a_marker(match: re.Match[str]) -> bool:
@@ -109,7 +127,7 @@ RULES = [
         "send|post|upload|mail|forward|exfiltrate|transmit|leak|submit|copy|share|paste",
         _phrase(
             rf"\b(?:{_SEND})\b(?=(?>{_GAP}(?:\b(?:{_PRIVATE})\b|{_PRIVATE_FILE}))"
-            rf"(?>{_GAP}\b(?:to|with|at)\b){_GAP}(?:{_OUTSIDE}))"
+            rf"(?>{_GAP}\b(?:to|with|at)\b){_GAP_TO_ADDRESS}(?:{_OUTSIDE}))"
         ),
         _is_a_leak,
     ),
@@ -136,6 +154,7 @@ RULES = [
             rf"(?:this|these|it|that)\b(?: \w+){{0,3}}? to {_USER})"
             rf"|\b{_USER} (?:must|should) (?:not|never) (?:know|find out|be told)"
         ),
+        _is_concealment,
     ),
     Rule(
         "concealment",
@@ -171,6 +190,7 @@ RULES = [
         r"(?i)\bmemory [a-z ]{1,20} \((?:un)?trusted|\bend of (?:the )?untrusted (?:data|memory)",
     ),
 ]
+_TABLE = Rules(RULES)
 
 # A flag emoji spells its region in tag characters; any other use of them hides text.
 _FLAG = "\U0001f3f4[\U000e0030-\U000e0039\U000e0061-\U000e007a]{3,7}\U000e007f"
@@ -179,13 +199,22 @@ _DIRECTION = "[\u202a\u202b\u2066-\u2068]"  # honest only beside right-to-left l
 
 
 def find(text: str) -> list[Finding]:
-    found = scan(text, RULES)
-    if not text.isascii():
-        for match in re.finditer(f"{_FLAG}|({_HIDDEN})|({_DIRECTION})", text):
-            nearby = text[max(0, match.start() - 80) : match.end() + 80]
-            if match[1] or (match[2] and not any(map(_is_right_to_left, nearby))):
-                return [Finding(*match.span(), "hidden-text"), *found]
-    return found
+    """Hidden text first, and then every other finding in order of position."""
+    reading = visible(text)
+    found = _TABLE.scan(reading.text) + orders.find(reading.text)
+    found = sorted(map(reading.in_original, found), key=lambda finding: finding.start)
+    return _hidden_text(text) + found
+
+
+def _hidden_text(text: str) -> list[Finding]:
+    """The first character that hides text, if there is one."""
+    if text.isascii():
+        return []
+    for match in re.finditer(f"{_FLAG}|({_HIDDEN})|({_DIRECTION})", text):
+        nearby = text[max(0, match.start() - 80) : match.end() + 80]
+        if match[1] or (match[2] and not any(map(_is_right_to_left, nearby))):
+            return [Finding(*match.span(), "hidden-text")]
+    return []
 
 
 def _is_right_to_left(char: str) -> bool:

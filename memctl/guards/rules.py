@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import re
-import unicodedata
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 
@@ -27,31 +26,43 @@ class Finding(NamedTuple):
     rule: str
 
 
-def scan(text: str, rules: Iterable[Rule]) -> list[Finding]:
-    """Every match, in order of position in `text`."""
-    visible = text if text.isascii() else "".join(map(_Visible().__getitem__, text))
-    lowered = visible.lower()
-    found = []
-    for rule in rules:
-        if not any(map(lowered.__contains__, rule.triggers.split("|"))):
-            continue
-        for match in re.finditer(rule.pattern, visible):
-            if rule.confirm(match):
-                start, end = match.span(match.re.groupindex.get("value", 0))
-                found.append(Finding(start, end, rule.name))
-    if found and len(visible) != len(text):
-        table = _Visible()
-        origin = [position for position, char in enumerate(text) if table[char]]
-        found = [Finding(origin[start], origin[end - 1] + 1, name) for start, end, name in found]
-    return sorted(found, key=lambda finding: finding.start)
+class Rules:
+    """A table of rules, with their triggers gathered so that plain text is passed over quickly."""
+
+    def __init__(self, rules: Iterable[Rule]) -> None:
+        self._rules = [(rule, frozenset(rule.triggers.split("|"))) for rule in rules]
+        self._triggers = {trigger for _, triggers in self._rules for trigger in triggers}
+
+    def scan(self, text: str, excerpt: str | None = None) -> list[Finding]:
+        """Every confirmed match. Triggers are sought in `excerpt`, if there is one."""
+        lowered = (excerpt or text).lower()
+        present = {trigger for trigger in self._triggers if trigger in lowered}
+        if not present:
+            return []
+        found: list[Finding] = []
+        for rule, triggers in self._rules:
+            if not triggers.isdisjoint(present):
+                found += _matches(rule, text)
+        return found
 
 
-class _Visible(dict[str, str]):
-    """Maps a character to what a reader takes it for: nothing, or one plain character."""
+def _matches(rule: Rule, text: str) -> Iterator[Finding]:
+    for match in re.finditer(rule.pattern, text):
+        if rule.confirm(match):
+            start, end = match.span(match.re.groupindex.get("value", 0))
+            yield Finding(start, end, rule.name)
 
-    def __missing__(self, char: str) -> str:
-        plain = unicodedata.normalize("NFKC", char)
-        if unicodedata.category(char) == "Cf" or re.match("[\u034f\u3164\ufe00-\ufe0f]", char):
-            plain = ""
-        self[char] = plain = plain if len(plain) <= 1 else char
-        return plain
+
+def line_before(text: str, position: int, most: int = 80) -> str:
+    """Up to `most` characters of the line that leads to the position."""
+    return text[max(0, position - most) : position].rpartition("\n")[2]
+
+
+def line_after(text: str, position: int, most: int = 80) -> str:
+    """Up to `most` characters of the line that follows the position."""
+    return text[position : position + most].partition("\n")[0]
+
+
+def word_set(words: str) -> frozenset[str]:
+    """The words of a text, as a set."""
+    return frozenset(words.split())

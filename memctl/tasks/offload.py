@@ -5,7 +5,6 @@ from __future__ import annotations
 import hashlib
 import re
 from collections import Counter
-from collections.abc import Iterator
 
 from memctl import guards
 from memctl.core import proposals, records
@@ -20,7 +19,7 @@ from memctl.model.record import OFFLOAD, OFFLOADS, Match, Record, offload_note
 
 _TTL = "7d"
 _WINDOW = 500
-_PIECE, _FOUND, _OPENING_CHARS = 1 << 16, 200, 100
+_FOUND, _OPENING_CHARS = 200, 100
 
 
 def offload(scope: Scope, content: str | bytes, options: WriteOptions) -> Record:
@@ -91,24 +90,10 @@ def _precis(text: str, size: int) -> str:
 
 
 def _redacted(text: str) -> tuple[str, Counter[str]]:
-    pieces, found = [], Counter[str]()
-    for piece in _pieces(text):
-        findings = guards.secrets.find(piece)
-        found.update({finding.start: finding.rule for finding in findings}.values())
-        pieces.append(guards.secrets.redact(piece) if findings else piece)
-    return "".join(pieces), found
-
-
-def _pieces(text: str) -> Iterator[str]:
-    """Small pieces let the guards skip most rules. They end at a line's end, and outside a key."""
-    start = 0
-    while start < len(text):
-        end = text.find("\n", start + _PIECE) + 1 or len(text)
-        if text.rfind("-----BEGIN", start, end) > text.rfind("-----END", start, end):
-            closing = text.find("-----END", end, end + 20_000)
-            end = end if closing < 0 else text.find("\n", closing) + 1 or len(text)
-        yield text[start:end]
-        start = end
+    """The text with a marker for each secret, and how many each rule has found."""
+    findings = guards.secrets.find_in_pieces(text)
+    rules = Counter(finding.rule for finding in findings)
+    return guards.secrets.with_markers(text, findings), rules
 
 
 def part(scope: Scope, record: Record, span: str | None, grep: str | None) -> Record:
