@@ -128,6 +128,26 @@ _RULES = [
         r"""(?P<value>[^\s"']{1,200})["']""",
         _is_random,
     ),
+    Rule(
+        "named-password",
+        "securestring",
+        r"(?i)ConvertTo-SecureString (?:-String )?" + _WORD,
+        _is_random,
+    ),
+    # Login: USER / PASSWORD
+    Rule(
+        "stated-password",
+        "creds|credentials|login",
+        r"(?i)\b(?:creds|credentials|login)(?::| are| is) [\w.@-]{1,64} / " + _WORD,
+        lambda match: values.looks_like_a_password(_value(match)),
+    ),
+    # A Kubernetes variable whose value comes before its name.
+    Rule(
+        "named-secret",
+        "- value:",
+        rf"""- value: {_WORD}["']?\s{{1,60}}name: \w{{0,60}}(?:PASSWORD|SECRET|TOKEN|API_KEY)""",
+        lambda match: values.is_generated(_value(match), 10),
+    ),
     # A line of .pgpass: host, port, database, user and password.
     Rule(
         "credential-file",

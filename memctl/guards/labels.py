@@ -11,7 +11,20 @@ from memctl.guards.rules import line_before, word_set
 # How much a name says. The less it says, the more random its value has to look.
 PASSWORD, SECRET, HINT = "password", "secret", "hint"
 
-_STEMS = ("pass", "pw", "secret", "token", "key", "cred", "auth", "sess", "pat", "psk", "sid")
+_STEMS = (
+    "pass",
+    "pw",
+    "secret",
+    "token",
+    "key",
+    "cred",
+    "auth",
+    "sess",
+    "pat",
+    "psk",
+    "sid",
+    "cookie",
+)
 _PASSWORD_ENDINGS = ("password", "passwort", "passwd", "passphrase", "passcode", "pwd")
 _PASSWORD_WORDS = word_set(
     "pass pw psk dbpass dbpw pgpass requirepass storepass keypass rootpw bindpw masterauth"
@@ -23,7 +36,8 @@ _KEY_KINDS = word_set(
     subscription application admin shared preshared service role deploy hmac"""
 )
 _HINT_WORDS = word_set(
-    "auth authorization pat session sessionid sessid phpsessid jsessionid sid secrets"
+    """auth authorization pat session sessionid sessid phpsessid jsessionid sid secrets
+    tokens cookie"""
 )
 # Before the stem, these words say that the value may be shown.
 _PUBLIC = word_set(
@@ -38,6 +52,7 @@ _ABOUT = word_set(
     hash digest checksum sha fingerprint command cmd helper usage address public pub class error
     message prompt reset strategy encoding"""
 )
+_SECRET_IDS = (("session", "id"), ("secret", "id"))  # a cookie, and a login to Vault
 # After the stem, these words only say which of several secrets it is.
 _STAGES = word_set("prod production dev development staging stage test qa live local old new")
 _NAME_CHARS = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
@@ -73,7 +88,7 @@ def _label(text: str, start: int, end: int) -> Label | None:
     found = None
     for place, word in enumerate(words):
         strength = _strength(word, [previous, *words][place])
-        if found and word in _ABOUT and (found.word, word) != ("session", "id"):
+        if found and word in _ABOUT and (found.word, word) not in _SECRET_IDS:
             found = None
         elif strength and not (found and strength == HINT):
             is_suffixed = not _STAGES.issuperset(words[place + 1 :])
@@ -81,6 +96,12 @@ def _label(text: str, start: int, end: int) -> Label | None:
     if found and found.strength == HINT and "public" in words:
         return None
     return found
+
+
+def is_described(between: str) -> bool:
+    """Whether the words between a name and a value change the subject, as "policy" does."""
+    words = _words(between[:80])
+    return bool(words) and between[0] in " ." and (words[0] in _ABOUT or words[-1] == "commit")
 
 
 def _words(name: str) -> list[str]:

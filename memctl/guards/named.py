@@ -8,7 +8,7 @@ from functools import cache
 from typing import NamedTuple
 
 from memctl.guards import values
-from memctl.guards.labels import HINT, PASSWORD, SECRET, Label, labels_in
+from memctl.guards.labels import HINT, PASSWORD, SECRET, Label, is_described, labels_in
 from memctl.guards.rules import Finding, line_after, line_before
 
 # How firmly the text between a name and a value ties the two together.
@@ -49,6 +49,12 @@ _LINKS = [
         rf"{_CLOSE}(?:(?:: \w{{1,20}})? ?[:=]{{1,3}} ?(?:[bru@]|(?:new )?[\w.:\[\]]{{1,30}}\()?"
         rf"|\(|\)? (?:\|\||\?\?|or) ){_QUOTE_NEXT}",
     ),
+    # db.name.prod = VALUE, Name (staging) = VALUE
+    Link(
+        PLACED,
+        "= :",
+        rf"(?:(?:\.\w{{1,20}}){{1,3}}| \([\w -]{{1,30}}\)){_CLOSE} {{0,60}}[=:] {{0,8}}",
+    ),
     # define("NAME", "VALUE")
     Link(PLACED, ",", rf"""["'],\s{{0,20}}(?:default ?= ?)?{_QUOTE_NEXT}"""),
     # <name>VALUE, <add key="Name" value="VALUE">, <key>Name</key><string>VALUE
@@ -67,7 +73,11 @@ _LINKS = [
         r"""["']?(?:(?:Parameter)?[Vv]alue|default)["']? {0,12}[:=] {0,4}""",
     ),
     # | Name | VALUE |
-    Link(PLACED, "| │", rf"{_CLOSE}(?: \([^()\n]{{1,30}}\))? {{0,60}}+[|│] {{0,60}}+"),
+    Link(
+        PLACED,
+        "| │",
+        rf"{_CLOSE}(?: \([^()\n]{{1,30}}\)| for(?: \w{{1,20}}){{1,3}})? {{0,60}}+[|│] {{0,60}}+",
+    ),
     # Enter password for ana (again): VALUE, Secret Access Key [None]: VALUE
     Link(
         PLACED,
@@ -169,6 +179,8 @@ def _finding(text: str, candidate: Candidate) -> Finding:
 def _is_secret(text: str, candidate: Candidate) -> bool:
     if len(candidate.value) < 6 or re.search(r"arn:\S*$", _before(text, candidate)):
         return False
+    if candidate.firmness != ASSIGNED and is_described(candidate.sign):
+        return False
     if candidate.label.strength == HINT:
         return _is_hinted_key(text, candidate)
     if candidate.label.strength == PASSWORD:
@@ -198,12 +210,12 @@ def _takes_hexadecimal(text: str, candidate: Candidate) -> bool:
     label = candidate.label
     name = text[label.start : label.end]
     if not label.word.endswith(("key", "keys")):
-        is_cookie = candidate.sign == "=" or name.isupper()
+        is_cookie = candidate.sign.strip() == "=" or name.isupper()
         return is_cookie and "-" not in candidate.value
     if candidate.firmness == NEAR:
         return name.isupper() and name != "KEY"
     is_vendors = re.search(r"\w [A-Z]\w+ $", _before(text, candidate))  # "the Datadog key"
-    return name.lower() not in ("key", "keys") or bool(is_vendors)
+    return name not in ("key", "keys", "Key", "Keys") or bool(is_vendors)
 
 
 def _is_key(text: str, candidate: Candidate) -> bool:
@@ -217,7 +229,8 @@ def _is_key(text: str, candidate: Candidate) -> bool:
         return _fits_label(label, value)
     if candidate.firmness == PLACED:
         return values.is_generated(value, 10)
-    return values.is_generated(value, 16)
+    is_commit = values.is_hexadecimal(value) and len(value) == 40 and label.is_suffixed
+    return values.is_generated(value, 16) and not is_commit
 
 
 def _fits_label(label: Label, value: str) -> bool:
@@ -233,6 +246,8 @@ def _is_password(text: str, candidate: Candidate) -> bool:
     is_common_word = label.word in ("pass", "pw") and not name.isupper()
     if is_common_word and candidate.firmness != ASSIGNED:
         return values.is_generated(value, 8) and not values.is_hexadecimal(value)
+    if name == "pass" and ":" in candidate.sign and re.fullmatch(r"[0-9a-f/]+", value):
+        return False  # "tests pass: 128/128", or a commit
     if candidate.firmness in (PLACED, NEAR) or label.is_suffixed:
         return values.looks_like_a_password(value)
     return values.is_real(value) and _is_given_password(text, candidate)

@@ -38,7 +38,7 @@ def _is_card(match: re.Match[str]) -> bool:
 def _is_passport(match: re.Match[str]) -> bool:
     """Where "number" is not said, only a value that is mostly digits counts."""
     if match["label"]:
-        return any(map(str.isdigit, match["value"]))
+        return sum(map(str.isdigit, match["value"])) >= 2
     return sum(map(str.isdigit, match["value"])) >= 6
 
 
@@ -62,7 +62,7 @@ _RULES = [
         r"(?i:passport|reisepass|passeport|pasaporte)"
         r"(?P<label>(?i:[ _-]?(?:number|nummer|num|no|nr|id)| ?#))?"
         r"""(?: (?:of|for) [^\s:]{1,30})?(?: is| was)?[\s.:=#|*"'`]{1,12}"""
-        r"(?P<value>[A-Z]{1,2} \d{6,8}|[A-Z0-9]{6,10})(?![\w-]|\.\d)",
+        r"(?P<value>[A-Z]{1,2} \d{6,8}|[A-Za-z0-9]{6,10})(?![\w-]|\.\d)",
         _is_passport,
     ),
 ]
@@ -70,8 +70,8 @@ _TABLE = Rules(_RULES)
 
 
 def find(text: str) -> list[Finding]:
-    """Each of these numbers has three digits in a row, which most text lacks."""
-    if not re.search(r"\d\d ?\d", text):
+    """Each of these numbers has two digits in a row, which much text lacks."""
+    if not re.search(r"\d\d", text):
         return []
     return _TABLE.scan(text) + _ibans(text)
 

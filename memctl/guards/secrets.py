@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 from memctl.guards import formats, named, personal, tables, vendors
 from memctl.guards.readings import readings
 from memctl.guards.rules import Finding
@@ -44,10 +46,10 @@ def _find_in_plain(text: str) -> list[Finding]:
 
 
 def _is_in_marker(text: str, finding: Finding) -> bool:
-    """A marker has a colon, so in a URL it looks like a user and a password."""
-    return text.endswith("[REDACTED:", 0, finding.start) and text.endswith(
-        "-password]", 0, finding.end
-    )
+    """A marker has a colon, so the rule's name after it can look like a value."""
+    if not text.endswith("[REDACTED:", 0, finding.start):
+        return False
+    return bool(re.fullmatch(r"1?[a-z-]{3,24}\]", text[finding.start : finding.end]))
 
 
 def _merged(findings: list[Finding]) -> list[Finding]:

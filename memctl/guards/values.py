@@ -38,6 +38,7 @@ _CODE = (
     r"|[A-Za-z_]\w*(?:\.[A-Za-z_]+)+|[A-Z]+(?:_[A-Z0-9]+)+"  # an attribute or a constant
 )
 _LOCATION = r"(?:[a-z]+://|//[a-z]+\.|/[A-Za-z][a-z]+/|[A-Z]:\\).*|#[a-z]+(?:-[a-z]+)+"
+_FILE_OR_VERSION = r"[\w/.-]+\.(?:json|pem|key|p12|txt|ya?ml|md|env)|v?\d+\.\d+\.\d+[\w.+-]{0,12}"
 _ORDINARY = word_set(
     """pass password passwd passphrase pwd secret token key true false null none nil undefined
     required optional string str secretstr text varchar boolean number hidden masked unknown unset
@@ -59,7 +60,7 @@ def is_stand_in(value: str) -> bool:
         _is_placeholder(value)
         or _is_ordinary(value)
         or _names_a_secret(value)
-        or bool(re.fullmatch(f"{_VARIABLE}|{_CODE}|{_LOCATION}", value))
+        or bool(re.fullmatch(f"{_VARIABLE}|{_CODE}|{_LOCATION}|{_FILE_OR_VERSION}", value))
     )
 
 
@@ -93,7 +94,7 @@ def _names_a_secret(value: str) -> bool:
 def is_words(value: str) -> bool:
     """Whether the value is a name made of words, such as prod-db-v2 or refreshToken."""
     return all(
-        re.fullmatch(_WORD, part) or _is_ordinary(part) for part in re.split("[-_./ ]", value)
+        re.fullmatch(_WORD, part) or _is_ordinary(part) for part in re.split("[-_./| ]", value)
     )
 
 
