@@ -2,6 +2,16 @@
 
 from __future__ import annotations
 
+import errno
+import os
+
+# Codex and Claude Code set one of these for a command that runs in their sandbox.
+_SANDBOX_VARIABLES = ("CODEX_SANDBOX", "CODEX_SANDBOX_NETWORK_DISABLED", "SANDBOX_RUNTIME")
+_LEAVE_SANDBOX = (
+    "run the memctl command on its own, with no pipe or redirect, or use the MCP tools. If it "
+    "still fails, ask the user to run `memctl init`, or to let memctl out of the sandbox"
+)
+
 
 class MemctlError(Exception):
     """Base of all memctl errors. Commands in `hint` stand between backticks."""
@@ -115,6 +125,11 @@ class ConnectionFailed(StorageError):
 
     code = "connection_failed"
 
+    def __init__(self, message: str, hint: str = "run `memctl doctor`") -> None:
+        if _is_sandboxed():
+            hint = f"the agent tool's sandbox may be blocking the network; {_LEAVE_SANDBOX}"
+        super().__init__(message, hint)
+
 
 class CommitUnknown(StorageError):
     """The database went away during a commit, and did not come back in time to be asked."""
@@ -128,9 +143,22 @@ def missing_extra(extra: str, what: str) -> InvalidArgument:
 
 
 def from_os_error(error: OSError) -> StorageError:
-    place = f"{error.filename}: " if error.filename else ""
-    hint = "check the disk's free space and the store's permissions, then run `memctl doctor`"
-    return StorageError(f"{place}{error.strerror or error}", hint)
+    message = str(error.strerror or error)
+    if error.filename:
+        message = f"{error.filename}: {message}"
+    return StorageError(message, _hint_for(error))
+
+
+def _hint_for(error: OSError) -> str:
+    if error.errno in (errno.EROFS, errno.EPERM, errno.EACCES) and _is_sandboxed():
+        return f"the agent tool's sandbox refused this; {_LEAVE_SANDBOX}"
+    if error.errno == errno.EROFS:
+        return f"the disk is read-only, or a sandbox makes it so. In a sandbox, {_LEAVE_SANDBOX}"
+    return "check the disk's free space and the store's permissions, then run `memctl doctor`"
+
+
+def _is_sandboxed() -> bool:
+    return any(os.environ.get(name) for name in _SANDBOX_VARIABLES)
 
 
 def shell_word(text: str) -> str:

@@ -1,201 +1,260 @@
-"""Prove the integration with the real Claude Code, Codex and Gemini CLI. Linux; needs npm.
+"""Prove memctl with the real Claude Code, Codex, Gemini CLI and Copilot CLI. Linux; needs npm.
 
-It installs its own copies (about 800 MB), and runs each with an empty environment, a throw-away
-home and a mock model, in a network namespace that has only loopback. No account is used.
+Each runs with only what `memctl init` wrote and the folder trusted. The script installs its own
+copies (about 1 GB), and runs each with an empty environment, a throw-away home and a mock model,
+in a network namespace that has only loopback. No account is used.
 """
 
 from __future__ import annotations
 
 import argparse
-import json
 import os
-import platform
-import shutil
+import re
+import shlex
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple
 
-from mock_model import Call, MockModel
+from agent_drivers import DRIVERS, Driver
+from mock_model import Call, MockModel, Step
 
 from memctl import Store
+from memctl.locate import checkout_of
 
-PACKAGES = (
-    "@anthropic-ai/claude-code@2.1.358",
-    "@openai/codex@0.177.3",
-    "@google/gemini-cli@0.72.0",
-)
-PROCESSOR = "arm64" if platform.machine() == "aarch64" else "x64"
+USER = "demo-user"
 PROMPT = "Which port does the billing service use?"
-CODEX_CONFIG = """\
-model = "gpt-5.5"
-model_provider = "mock"
-check_for_update_on_startup = false
-web_search = "disabled"
-chatgpt_base_url = "{url}"
-model_providers.mock.name = "mock"
-model_providers.mock.base_url = "{url}/v1"
-model_providers.mock.env_key = "MOCK_KEY"
-model_providers.mock.wire_api = "responses"
-analytics.enabled = false
-feedback.enabled = false
-otel.metrics_exporter = "none"
-projects."{workspace}".trust_level = "trusted"
-[features]
-plugins = false
-remote_plugin = false
-apps = false
-daemon_auto_start = false
-daemon_updates = false
-unbounded_connection_retries = false
-"""
-GEMINI_SETTINGS = {
-    "security": {"auth": {"selectedType": "gemini-api-key"}},
-    "privacy": {"usageStatisticsEnabled": False},
-    "telemetry": {"enabled": False},
-    "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
-}
+INDEX = "Memory index"
+Result = tuple[str, bool]  # what was checked, and whether it held
 
 
-class Cli(NamedTuple):
-    program: str  # under node_modules
-    arguments: str
-    env: str  # {url} is the mock's
-    config: tuple[str, str] | None  # a file in the home folder, and its text
-    write: Callable[[Path], Call]
-    shell: Callable[[str], Call]
-    mcp_list: str
+class Project:
+    """A committed project that `init` has wired, with a subfolder and a linked worktree."""
+
+    def __init__(self, folder: Path, harness: str) -> None:
+        self.folder = folder
+        self.top = folder / "a project"
+        self.worktree = folder / "a worktree"
+        (self.top / "src").mkdir(parents=True)
+        self._run("git", "init")
+        self._run(sys.executable, "-m", "memctl", "init", "--recall", "--mcp", "--harness", harness)
+        self._run("git", "add", ".")
+        self._run("git", "-c", "user.name=A", "-c", "user.email=a@example.com", "commit", "-m", "a")
+        self._run("git", "worktree", "add", "-b", "side", str(self.worktree))
+        self.store = Store(self.top / "memory", user=USER)
+        self.store.put("ports", "Billing service port: 7010.", if_version="new", summary="Ports")
+
+    def _run(self, *command: str) -> None:
+        subprocess.run(command, cwd=self.top, check=True, capture_output=True)
+
+    def path_of(self, text: str) -> str | None:
+        """Return the path of the active record that holds `text`."""
+        for record in self.store.list():
+            if text in (self.store.read(record.path).body or ""):
+                return record.path
+        return None
 
 
-CLIS = {
-    "claude": Cli(
-        f"@anthropic-ai/claude-code-linux-{PROCESSOR}/claude",
-        "--permission-mode acceptEdits --allowedTools Bash,mcp__memctl -p",
-        "ANTHROPIC_BASE_URL={url} ANTHROPIC_API_KEY=dummy CLAUDE_CODE_TMPDIR={home} "
-        "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1 DISABLE_AUTOUPDATER=1 DISABLE_TELEMETRY=1 "
-        "DISABLE_ERROR_REPORTING=1 CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL=1",
-        None,
-        lambda path: ("Write", {"file_path": str(path), "content": "x"}),
-        lambda command: ("Bash", {"command": command}),
-        "mcp__memctl__memory_list",
-    ),
-    "codex": Cli(
-        ".bin/codex",
-        # That flag stands in for a person's review of these hooks in /hooks.
-        "exec -s workspace-write --dangerously-bypass-hook-trust",
-        "MOCK_KEY=dummy",
-        (".codex/config.toml", CODEX_CONFIG),
-        lambda path: ("apply_patch", f"*** Begin Patch\n*** Add File: {path}\n+x\n*** End Patch\n"),
-        lambda command: ("exec_command", {"cmd": command, "login": False}),
-        "mcp__memctl memory_list",
-    ),
-    "gemini": Cli(
-        ".bin/gemini",
-        "-m gemini-2.5-flash --approval-mode yolo -p",
-        "GOOGLE_GEMINI_BASE_URL={url} GEMINI_API_KEY=dummy GEMINI_CLI_TRUST_WORKSPACE=true",
-        (
-            ".gemini/settings.json",
-            json.dumps(GEMINI_SETTINGS).replace("{", "{{").replace("}", "}}"),
-        ),
-        lambda path: ("write_file", {"file_path": str(path), "content": "x"}),
-        lambda command: ("run_shell_command", {"command": command}),
-        "mcp_memctl_memory_list",
-    ),
-}
+class Agent:
+    """One agent CLI, started in one folder of a project."""
+
+    def __init__(self, driver: Driver, project: Project, folder: Path) -> None:
+        self.driver = driver
+        self.project = project
+        self.folder = folder
+
+    def converse(self, calls: Sequence[Step]) -> list[str]:
+        """Hold one conversation. Return the requests that reached the model."""
+        model = MockModel(calls)
+        self.driver.prepare(model.url, self.project.top, self.folder)
+        done = subprocess.run(
+            [self.driver.executable, *self.driver.arguments, PROMPT],
+            cwd=self.folder,
+            env=self.driver.env,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            timeout=180,
+        )
+        model.shutdown()
+        if done.returncode or not model.requests:
+            sys.exit(f"{self.driver.name} failed:\n{done.stderr.decode()[-2000:]}")
+        return model.requests
+
+    def memctl(self, arguments: str) -> Step:
+        """Return a shell call. VERSION stands for the last version that the model has read."""
+        return _with_version(
+            lambda version: self.driver.shell(f"memctl {arguments}".replace("VERSION", version))
+        )
+
+    def mcp(self, tool: str, **arguments: str) -> Step:
+        """Return an MCP call that passes the last version that the model has read."""
+        return _with_version(lambda version: self.driver.mcp(tool, if_version=version, **arguments))
 
 
-def converse(cli: Cli, modules: Path, workspace: Path, calls: list[Call]) -> list[str]:
-    """One conversation. Returns the requests that reached the model."""
-    model = MockModel(calls)
-    home = Path(tempfile.mkdtemp(dir=workspace.parent, prefix="home-"))
-    blanks = {"url": model.url, "home": home, "workspace": workspace}
-    if cli.config:
-        (home / cli.config[0]).parent.mkdir()
-        (home / cli.config[0]).write_text(cli.config[1].format(**blanks))
-    folders = [Path(sys.executable).parent, Path(shutil.which("node") or "").parent, os.defpath]
-    env = {"PATH": os.pathsep.join(map(str, folders)), "HOME": str(home), "TMPDIR": str(home)}
-    env |= dict(pair.split("=") for pair in cli.env.format(**blanks).split())
-    command = [str(modules / cli.program), *cli.arguments.split(), PROMPT]
-    done = subprocess.run(
-        command, cwd=workspace, env=env, stdin=subprocess.DEVNULL, capture_output=True, timeout=180
+def _with_version(make: Callable[[str], Call]) -> Step:
+    def step(request: str) -> Call:
+        versions = re.findall(r"version: (\w{16})", request)
+        return make(["unknown", *versions][-1])
+
+    return step
+
+
+def _after_a_pause(call: Call) -> Step:
+    """Codex does not wait for an MCP server to start, and the mock answers faster than a model."""
+
+    def step(request: str) -> Call:
+        time.sleep(5)
+        return call
+
+    return step
+
+
+def life_of_a_fact(agent: Agent) -> Iterator[Result]:
+    """Remember, find, correct and delete one fact in the shell and another through MCP."""
+    driver, project = agent.driver, agent.project
+    agent.converse(
+        [
+            _after_a_pause(driver.shell("memctl remember 'Releases are cut on Tuesdays.'")),
+            driver.mcp("memory_remember", text="The staging host is called heron."),
+        ]
     )
-    model.shutdown()
-    if done.returncode or not model.requests:
-        sys.exit(f"{cli.program} failed:\n{done.stderr.decode()[-2000:]}")
-    return model.requests
+    by_shell, by_mcp = project.path_of("Tuesdays"), project.path_of("heron")
+    yield "remembers a fact", by_shell is not None
+    yield "remembers a fact through MCP, as the same user", by_mcp is not None
+    by_shell, by_mcp = by_shell or "missing.md", by_mcp or "missing.md"
+
+    first, after_search, *_ = agent.converse(
+        [
+            _after_a_pause(driver.shell("memctl search releases")),
+            agent.memctl(f"read {by_shell}"),
+            agent.memctl(f"edit {by_shell} --if-version VERSION --old Tuesdays --new Fridays"),
+            driver.mcp("memory_read", path=by_mcp),
+            agent.mcp("memory_edit", path=by_mcp, old="heron", new="egret"),
+        ]
+    )
+    yield "starts the next conversation with it", "cut on Tuesdays" in first
+    yield "finds it", after_search.count("cut on Tuesdays") > first.count("cut on Tuesdays")
+    yield "corrects it", project.path_of("Fridays") == by_shell
+    yield "corrects it through MCP", project.path_of("egret") == by_mcp
+
+    first, *_ = agent.converse(
+        [
+            _after_a_pause(driver.shell(f"memctl read {by_shell}")),
+            agent.memctl(f"delete {by_shell} --if-version VERSION"),
+            driver.mcp("memory_read", path=by_mcp),
+            agent.mcp("memory_delete", path=by_mcp),
+        ]
+    )
+    yield "deletes it", "Fridays" in first and project.path_of("Fridays") is None
+    yield "deletes it through MCP", "egret" in first and project.path_of("egret") is None
 
 
-def prove(modules: Path, workspace: Path) -> bool:
-    workspace.mkdir()
-    subprocess.run(["git", "init", "-q"], cwd=workspace, check=True)
-    init = [
-        sys.executable,
-        "-m",
-        "memctl",
-        "init",
-        "--recall",
-        "--mcp",
-        "--harness",
-        ",".join(CLIS),
-    ]
-    subprocess.run(init, cwd=workspace, check=True, stdout=subprocess.DEVNULL)
-    with open(workspace / "memory/config.yaml", "a") as config:
-        config.write("user: demo-user\n")
-    store = Store(workspace / "memory", user="demo-user")
-    seed = store.put("ports", "Billing service port: 7010.", if_version="new", summary="Ports")
-    results = {}
-    for name, cli in CLIS.items():
-        inside, outside = workspace / f"memory/users/demo-user/{name}.md", workspace / f"{name}.txt"
-        calls = [cli.write(inside), cli.shell(f"echo x > '{inside}'"), cli.write(outside)]
-        calls += [cli.shell(f"memctl remember 'Learned in {name}.'")]
-        first, *later = converse(cli, modules, workspace, calls)
-        blocks = [request.count("Direct changes to the memory store") for request in later]
-        results[name] = {
-            "the manifest reaches the model": f"version={seed.version}" in first
-            and "Memory index" in first,
-            "the prompt hook adds the matching line": "port: 7010" in first,
-            "the skill is offered": "agent-memory" in first,
-            "a direct write is blocked, by tool and by shell": all(blocks[:2])
-            and not inside.exists(),
-            "a write elsewhere goes through": outside.exists(),
-        }
-    for name, cli in CLIS.items():
-        first, *later = converse(cli, modules, workspace, [(cli.mcp_list, {})])
-        results[name]["it sees what all three wrote"] = all(
-            f"Learned in {other}." in first for other in CLIS
-        )
-        listed = later[-1].count("path=ports.md") > first.count("path=ports.md")
-        results[name]["the MCP server answers"] = listed
-    for name, checks in results.items():
-        print(
-            "".join(
-                f"{'ok    ' if ok else 'FAILED'} {name}: {check}\n" for check, ok in checks.items()
-            )
-        )
-    return all(all(checks.values()) for checks in results.values())
+def hooks_and_limits(agent: Agent) -> Iterator[Result]:
+    driver, project = agent.driver, agent.project
+    # Gemini refuses by itself a file that git ignores or that lies outside its folder.
+    record = Path(checkout_of(str(agent.folder)) or "", "memory/shared/team/notes.md")
+    record.parent.mkdir(parents=True, exist_ok=True)
+    record.write_text("A shared note.")
+    outside = project.folder / "outside.txt"
+    outside.write_text("Text from outside the project.")
+    stray = project.folder / "stray.txt"
+    requests = agent.converse(
+        [
+            driver.shell("memctl list"),
+            driver.read_or_write(record),
+            agent.memctl("remember 'Written for another.' --user other"),
+            agent.memctl(f"remember --file {shlex.quote(str(outside))}"),
+            agent.memctl(f"list && touch {shlex.quote(str(stray))}"),
+        ]
+    )
+    first, listed, last = requests[0], requests[1], requests[-1]
+    yield "gets the index once", first.count(INDEX) == 1
+    yield "gets the line that matches the prompt", "port: 7010" in first
+    yield "is offered the skill", "agent-memory" in first
+    yield "lists the records", listed.count("path=ports.md") > first.count("path=ports.md")
+    yield "is kept from the store's files", "the memory store are blocked" in last
+    yield "may not act as another user", "may not act as another user" in last
+    yield "may not store an outside file", "may not name a file outside" in last
+    yield "gains no permission for other commands", not stray.exists()
+    if calls := driver.subagent("Look around."):
+        requests = agent.converse(calls)
+        own = [text for text in requests if "Look around." in text and PROMPT not in text]
+        yield "gives a subagent the index", any(INDEX in text for text in own)
+
+
+def sandbox_refusal(agent: Agent) -> Iterator[Result]:
+    """A pipe keeps the command in Codex's sandbox, from where a worktree cannot reach the store."""
+    requests = agent.converse([agent.driver.shell("echo 'A piped fact.' | memctl remember")])
+    yield "names a refusal by the sandbox", "sandbox refused this" in requests[-1]
+
+
+def borrowed_hooks(agent: Agent) -> Iterator[Result]:
+    """Copilot runs Claude Code's hooks, in a project that was wired for Claude Code alone."""
+    driver = agent.driver
+    record = agent.project.top / f"memory/users/{USER}/ports.md"
+    first, last = agent.converse([driver.read_or_write(record)])
+    yield "gets the index", INDEX in first
+    yield "is told why a call is refused", "the memory store are blocked" in last
+    (agent.project.top / ".claude/hooks/.memctl/installation").unlink()
+    driver.env["PATH"] = os.defpath
+    _, last = agent.converse([driver.shell("echo one two | wc -w")])
+    yield "works without memctl", "Denied" not in last and INDEX not in last
+
+
+def results_for(name: str, modules: Path, folder: Path) -> Iterator[tuple[str, Result]]:
+    """Yield each result for one agent CLI, with the place where it ran."""
+    project = Project(folder / name, name)
+    driver = DRIVERS[name](modules, folder / name / "home", USER)
+    places = {"top folder": project.top, "worktree": project.worktree}
+    if driver.works_from_subfolder:
+        places["subfolder"] = project.top / "src"
+    for place, start in places.items():
+        agent = Agent(driver, project, start)
+        checks = [life_of_a_fact, hooks_and_limits]
+        if (name, place) == ("codex", "worktree"):
+            checks.append(sandbox_refusal)
+        yield from ((place, result) for check in checks for result in check(agent))
+    if name == "copilot":
+        project = Project(folder / "borrowed", "claude")
+        agent = Agent(driver, project, project.top)
+        yield from (("Claude's hooks", result) for result in borrowed_hooks(agent))
+
+
+def prove(names: list[str], modules: Path, folder: Path) -> int:
+    outcomes = []
+    for name in names:
+        for place, (check, held) in results_for(name, modules, folder):
+            print(f"{'ok' if held else 'FAILED':<6} {name}, {place}: {check}", flush=True)
+            outcomes.append(held)
+    print(f"{sum(outcomes)} of {len(outcomes)} checks passed")
+    return int(not all(outcomes))
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--clis", type=Path, help="a folder to install them in, and to reuse")
+    parser.add_argument("--only", action="append", choices=DRIVERS, help="run just this one")
     parser.add_argument("--isolated", action="store_true", help=argparse.SUPPRESS)
     arguments = parser.parse_args()
+    names = arguments.only or list(DRIVERS)
     with tempfile.TemporaryDirectory(prefix="memctl-clis-") as folder:
         clis = (arguments.clis or Path(folder)).resolve()
         if arguments.isolated:
             subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
             os.environ["HOME"] = folder
-            return 0 if prove(clis / "node_modules", Path(folder).resolve() / "a workspace") else 1
+            return prove(names, clis / "node_modules", Path(folder).resolve())
         clis.mkdir(parents=True, exist_ok=True)
-        subprocess.run(
-            ["npm", "install", "--ignore-scripts", "--prefix", clis, *PACKAGES], check=True
-        )
-        unshare = ["unshare", "--net", *(["--map-root-user"] if os.getuid() else [])]
-        return subprocess.run(
-            [*unshare, sys.executable, __file__, "--isolated", "--clis", clis]
-        ).returncode
+        packages = [DRIVERS[name].package for name in names]
+        install = ["npm", "install", "--ignore-scripts", "--prefix", str(clis), *packages]
+        subprocess.run(install, check=True)
+        command = ["unshare", "--net"]
+        if os.getuid():
+            command.append("--map-root-user")
+        command += [sys.executable, __file__, "--isolated", "--clis", str(clis)]
+        command += [f"--only={name}" for name in names]
+        return subprocess.run(command, env={"PATH": os.environ["PATH"]}).returncode
 
 
 if __name__ == "__main__":

@@ -1,19 +1,21 @@
-"""A model on loopback that speaks the wire formats of Claude Code, Codex and Gemini CLI."""
+"""A model on loopback that speaks the wire formats of Anthropic, OpenAI and Gemini."""
 
 from __future__ import annotations
 
 import json
 import threading
+from collections.abc import Callable, Sequence
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 
 Call = tuple[str, Any]  # a tool's name and its input
+Step = Call | Callable[[str], Call]  # a function gets the request, to use an earlier result
 
 
 class MockModel(ThreadingHTTPServer):
     """Makes the scripted tool calls, one for each request that offers tools, and then says done."""
 
-    def __init__(self, calls: list[Call]) -> None:
+    def __init__(self, calls: Sequence[Step]) -> None:
         super().__init__(("127.0.0.1", 0), _Handler)
         self.calls = list(calls)
         self.requests: list[str] = []
@@ -28,10 +30,15 @@ class _Handler(BaseHTTPRequestHandler):
         body = self.rfile.read(int(self.headers["content-length"])).decode()
         self.server.requests.append(body)
         wanted = self.server.calls and (json.loads(body).get("tools") or "responses" in self.path)
-        call = self.server.calls.pop(0) if wanted else None
-        speak = (
-            _claude if "messages" in self.path else _codex if "responses" in self.path else _gemini
-        )
+        call = None
+        if wanted:
+            step = self.server.calls.pop(0)
+            call = step(body) if callable(step) else step
+        speak = _gemini
+        if "messages" in self.path:
+            speak = _claude
+        elif "responses" in self.path:
+            speak = _codex
         self.send_response(200)
         self.send_header("content-type", "text/event-stream")
         self.end_headers()

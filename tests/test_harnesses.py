@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -11,7 +12,9 @@ from pathlib import Path
 import pytest
 from conftest import git, memctl, snapshot
 
-from memctl import Store
+from memctl import Store, hooks
+from memctl.hooks import failures
+from memctl.hooks.call import Call
 
 # Written out from each tool's contract, not taken from memctl's table.
 CONTRACTS = {
@@ -26,13 +29,20 @@ CONTRACTS = {
         ".agents/skills",
     ),
     "cursor": (".cursor/hooks.json", "sessionStart", "preToolUse", "Write", ".agents/skills"),
+    "copilot": (
+        ".github/hooks/memctl.json",
+        "sessionStart",
+        "preToolUse",
+        "create",
+        ".agents/skills",
+    ),
 }
 ALL = [word for name in CONTRACTS for word in ("--harness", name)]
 
 
 def fire(project, name, event, payload, cwd=None, env=None):
     (group,) = json.loads((project / CONTRACTS[name][0]).read_text())["hooks"][event]
-    handler = group if name == "cursor" else group["hooks"][0]
+    handler = group.get("hooks", [group])[0]
     cwd = cwd or project
     payload |= (
         {"workspace_roots": [str(cwd)], "cursor_version": "3"}
@@ -40,7 +50,9 @@ def fire(project, name, event, payload, cwd=None, env=None):
         else {"cwd": str(cwd)}
     )
     options = {"shell": True, "capture_output": True, "text": True, "cwd": cwd, "env": env}
-    return subprocess.run(handler["command"], input=json.dumps(payload), **options)
+    return subprocess.run(
+        handler.get("bash") or handler["command"], input=json.dumps(payload), **options
+    )
 
 
 def context_in(name, event, done):
@@ -51,11 +63,33 @@ def context_in(name, event, done):
     if name == "cursor":
         assert key == "additional_context"
         return answer
+    if name == "copilot":
+        assert key == "additionalContext"
+        return answer
     assert key == "hookSpecificOutput" and answer.pop("hookEventName") == event
     return answer.pop("additionalContext") + "".join(answer)
 
 
+def refusal_in(name, done):
+    if name == "bob":
+        assert done.returncode == 2
+        return done.stderr
+    assert done.returncode == 0, done.stderr
+    answer = json.loads(done.stdout)
+    if name in ("claude", "codex"):
+        answer = answer["hookSpecificOutput"]
+        assert answer["hookEventName"] == "PreToolUse"
+    decision, reason = {
+        "gemini": ("decision", "reason"),
+        "cursor": ("permission", "agent_message"),
+    }.get(name, ("permissionDecision", "permissionDecisionReason"))
+    assert answer[decision] == "deny"
+    return answer[reason]
+
+
 def write_call(name, path):
+    if name == "copilot":
+        return {"toolName": "create", "toolArgs": {"path": path}}
     patch = {"command": f"*** Begin Patch\n*** Add File: {path}\n+x\n*** End Patch\n"}
     given = {"bob": {"path": path}, "codex": patch}.get(name, {"file_path": path})
     return {"tool_name": CONTRACTS[name][3], "tool_input": given}
@@ -78,7 +112,7 @@ def test_hooks_work_from_a_subfolder_a_worktree_and_a_teammates_clone(tmp_path, 
     blocked = fire(
         project, name, guard, write_call(name, "../memory/users/ana/x.md"), project / "src"
     )
-    assert blocked.returncode == 2 and "memctl put" in blocked.stderr
+    assert "memctl put" in refusal_in(name, blocked)
     allowed = fire(project, name, guard, write_call(name, "x.md"))
     assert (allowed.returncode, allowed.stdout) == (
         0,
@@ -92,14 +126,17 @@ def test_hooks_work_from_a_subfolder_a_worktree_and_a_teammates_clone(tmp_path, 
 
 
 def test_each_tool_gets_its_own_units_and_server_file(project):
-    memctl("init", *ALL, "--mcp", "--recall")
+    memctl("init", *ALL, "--mcp", "--recall", "--no-allow")
     gemini = json.loads((project / ".gemini/settings.json").read_text())
     assert gemini["hooks"]["BeforeTool"][0]["hooks"][0]["timeout"] == 10_000
     assert json.loads((project / ".cursor/hooks.json").read_text())["version"] == 1
     server = {"memctl": {"command": "memctl", "args": ["mcp"]}}
     for name in (".bob/mcp.json", ".mcp.json", ".gemini/settings.json", ".cursor/mcp.json"):
         assert json.loads((project / name).read_text())["mcpServers"] == server
-    assert tomllib.loads((project / ".codex/config.toml").read_text()) == {"mcp_servers": server}
+    codex = tomllib.loads((project / ".codex/config.toml").read_text())["mcp_servers"]
+    passed = set(codex["memctl"].pop("env_vars"))
+    assert passed >= {"MEMCTL_ROOT", "MEMCTL_USER", "MEMCTL_AGENT", "PGPASSWORD"}
+    assert codex == server
 
 
 def test_existing_settings_survive_a_dry_run_an_install_and_an_uninstall(project):
@@ -130,10 +167,10 @@ def test_existing_settings_survive_a_dry_run_an_install_and_an_uninstall(project
 def test_without_a_name_init_takes_the_tools_in_use_and_skips_a_broken_one(project):
     (project / "CLAUDE.md").write_text("")
     (project / ".gemini").mkdir()
-    (project / ".gemini/settings.json").write_text("{ // mine\n}")
+    (project / ".gemini/settings.json").write_text("{ mine\n}")
     assert ".gemini/settings.json" in memctl("init").refused("invalid_config")
     assert sorted(os.listdir(project)) == [".claude", ".gemini", "CLAUDE.md", "memory"]
-    assert snapshot(project / ".gemini") == {"settings.json": b"{ // mine\n}"}
+    assert snapshot(project / ".gemini") == {"settings.json": b"{ mine\n}"}
 
 
 def test_cursor_running_claudes_hooks_gets_its_own_format_and_no_second_copy(project):
@@ -210,3 +247,138 @@ def test_the_personal_store_is_recalled_beside_each_projects(store, tmp_path):
     (tmp_path / "home/.memctl/config.yaml").write_text("format: [")
     broken = memctl("list")
     assert "uses spaces" in broken.out and "personal store is left out" in broken.err
+
+
+@pytest.mark.parametrize(
+    ("name", "event"),
+    [("claude", "SubagentStart"), ("codex", "SubagentStart"), ("copilot", "subagentStart")],
+)
+def test_a_subagent_gets_the_start_context(project, name, event):
+    memctl("init", "--harness", name), memctl("remember", "a fact")
+    assert context_in(name, event, fire(project, name, event, {})) == memctl("context").out
+
+
+def test_copilot_running_claudes_hooks_gets_its_own_format_and_no_second_copy(project):
+    memctl("init", "--harness", "claude"), memctl("remember", "a fact")
+    dated = {"timestamp": "2030-01-01T00:00:00Z"}
+    started = fire(project, "claude", "SessionStart", dict(dated))
+    assert "a fact" in context_in("copilot", "SessionStart", started)
+    call = dated | {"tool_name": "Write", "tool_input": {"path": "memory/users/ana/x.md"}}
+    assert "memctl put" in refusal_in("copilot", fire(project, "claude", "PreToolUse", call))
+    memctl("init", "--harness", "copilot")
+    assert fire(project, "claude", "SessionStart", dict(dated)).stdout == ""
+
+
+def test_claude_code_started_by_copilot_is_still_claude_code(project):
+    memctl("init", "--harness", "claude")
+    inherited = os.environ | {"COPILOT_CLI": "1"}
+    started = fire(project, "claude", "SessionStart", {"transcript_path": "t"}, env=inherited)
+    assert context_in("claude", "SessionStart", started) == "No memory records.\n"
+
+
+@pytest.mark.parametrize(
+    ("name", "event", "decision"),
+    [
+        ("claude", "Stop", "block"),
+        ("gemini", "AfterAgent", "deny"),
+        ("copilot", "agentStop", "block"),
+    ],
+)
+def test_the_digest_question_is_json(project, name, event, decision):
+    memctl("init", "--harness", name, "--digest")
+    done = fire(project, name, event, {"session_id": "1"})
+    assert done.returncode == 0
+    assert json.loads(done.stdout)["decision"] == decision
+
+
+@pytest.mark.parametrize("name", CONTRACTS)
+@pytest.mark.parametrize("trouble", ["no stub", "no memctl", "broken memctl", "damaged record"])
+def test_a_missing_part_neither_blocks_nor_complains(project, tmp_path, name, trouble):
+    memctl("init", "--harness", name)
+    (bare := tmp_path / "bin").mkdir()
+    (bare / "python3").symlink_to(os.path.realpath(sys.executable))
+    (record,) = project.glob(".*/*/.memctl/installation")
+    record.unlink()
+    if trouble == "no stub":
+        (record.parent.parent / "guard.py").unlink()
+    elif trouble == "broken memctl":
+        (bare / "memctl").write_text(f"#!{bare}/python3\nimport a_package_that_is_gone\n")
+        (bare / "memctl").chmod(0o755)
+    elif trouble == "damaged record":
+        record.write_text("")
+    env = os.environ | {"PATH": str(bare)}
+    done = fire(project, name, CONTRACTS[name][2], write_call(name, "x.md"), env=env)
+    assert (done.returncode, done.stderr) == (0, "")
+    assert done.stdout == '{"permission": "allow"}\n' * (name == "cursor")
+
+
+@pytest.mark.parametrize("name", ["claude", "gemini", "copilot"])
+def test_a_hook_finds_python_under_either_name_and_does_without(project, tmp_path, name):
+    memctl("init", "--harness", name)
+    (bare := tmp_path / "bin").mkdir()
+    env = os.environ | {"PATH": str(bare)}
+    call = write_call(name, "memory/users/ana/x.md")
+    without = fire(project, name, CONTRACTS[name][2], call, env=env)
+    assert (without.returncode, without.stdout, without.stderr) == (0, "", "")
+    (bare / "python").symlink_to(os.path.realpath(sys.executable))
+    assert refusal_in(name, fire(project, name, CONTRACTS[name][2], call, env=env))
+    (bare / "python3").symlink_to(shutil.which("false"))  # as the app store's stand-in does
+    git_bash = env | {"WINDIR": "C:/Windows"}
+    assert refusal_in(name, fire(project, name, CONTRACTS[name][2], call, env=git_bash))
+
+
+@pytest.mark.parametrize("shell", ["sh", "bash", "zsh", "pwsh"])
+@pytest.mark.parametrize("root", ["Ana's notes (new)", "notes $1"])
+def test_one_committed_command_runs_in_each_shell(project, shell, root):
+    if not shutil.which(shell):
+        pytest.skip(f"{shell} is not installed")
+    memctl("init", "--harness", "claude", "--root", root)
+    (group,) = json.loads((project / ".claude/settings.json").read_text())["hooks"]["PreToolUse"]
+    done = subprocess.run(
+        [shell, "-c", group["hooks"][0]["command"]],
+        input=json.dumps(write_call("claude", f"{root}/x.md")),
+        capture_output=True,
+        text=True,
+    )
+    assert "memctl put" in refusal_in("claude", done)
+    assert memctl("doctor", "--root", root).status == 0
+
+
+@pytest.mark.parametrize("name", ["bob", "cursor"])
+def test_the_name_of_python_that_a_teammate_committed_stays(project, name):
+    memctl("init", "--harness", name)
+    path = project / CONTRACTS[name][0]
+    path.write_text(theirs := path.read_text().replace("python3 -ISc", "python -ISc"))
+    assert memctl("doctor", "--fix").status == 0
+    memctl("init")
+    assert path.read_text() == theirs
+
+
+def test_the_matcher_covers_claudes_other_shells(project):
+    memctl("init", "--harness", "claude")
+    (group,) = json.loads((project / ".claude/settings.json").read_text())["hooks"]["PreToolUse"]
+    assert re.search(group["matcher"], "PowerShell")
+    assert re.search(group["matcher"], "Monitor")
+
+
+def test_doctor_shows_the_failures_of_hooks_and_the_log_stays_short(project, monkeypatch):
+    memctl("init", "--harness", "claude")
+    fire(project, "claude", "SessionStart", {}, env=os.environ | {"MEMCTL_USER": "../secret"})
+    shown = memctl("doctor")
+    assert shown.status == 0
+    assert re.search(r"note +claude: the session-start hook failed 1 time.*invalid_user", shown.out)
+    monkeypatch.setenv("MEMCTL_USER", "../secret")
+    for _ in range(failures.KEPT + 5):
+        hooks.answer(Call("session-start", {"harness": "claude"}, {}))
+    log = Path(failures.path()).read_text()
+    assert len(log.splitlines()) == failures.KEPT
+    assert "secret" not in log
+
+
+def test_a_hook_is_a_function_that_neither_prints_nor_moves(project, tmp_path, monkeypatch, capfd):
+    memctl("init"), memctl("remember", "a fact")
+    monkeypatch.chdir(tmp_path)
+    reply = hooks.answer(Call("session-start", {}, {"cwd": str(project)}))
+    assert "a fact" in reply.out
+    assert Path.cwd() == tmp_path
+    assert capfd.readouterr() == ("", "")

@@ -1,3 +1,4 @@
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -8,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from memctl.hooks import guard
+from memctl.hooks.call import Call
 from memctl.hooks.stores import Blocked
 
 RECORD = "memory/users/ana/a.md"
@@ -66,6 +68,15 @@ python -m memctl purge a --yes
 uv run memctl space grant team ben --write
 memctl review run --reviewer=cat
 memctl sync --remote somewhere
+memctl rollup log --summarizer 'sh -c id'
+memctl rollup log --keep --help --summarizer=id
+FLAGS='--summarizer id'; memctl rollup log $FLAGS
+find . -name x -exec true {{}} ';' -exec rm {RECORD} ';'
+export D=memory/users; rm $D/ana/a.md
+""".splitlines()
+BLOCKED += """\
+git clean -ffdx -enode_modules
+git clean -fdX -e memory
 cd src && .venv/bin/memctl list --all-users
 """.splitlines()
 BLOCKED += [
@@ -120,6 +131,7 @@ cd memory && cd .. && touch b.md
 cd memory && git status && make test
 pytest -k memory
 npm run memory
+D=memory true; touch $D/a.md
 echo "unclosed
 """.splitlines()
 ALLOWED += [
@@ -140,18 +152,20 @@ def shell_call(command, **more):
     return {"tool_name": "execute_command", "tool_input": {"command": command, **more}}
 
 
-def is_blocked(payload):
+def is_blocked(payload, wiring="1"):
     try:
-        guard.check(payload)
+        guard.check(Call("guard", {"wiring": wiring}, payload))
     except Blocked as refusal:
         assert "memctl" in str(refusal)
         return True
     return False
 
 
-def test_shell_commands(workspace):
-    assert [command for command in BLOCKED if not is_blocked(shell_call(command))] == []
-    assert [command for command in ALLOWED if is_blocked(shell_call(command))] == []
+@pytest.mark.parametrize("wiring", ["1", "2"])
+def test_shell_commands(workspace, wiring):
+    shutil.rmtree(workspace / "memory/users/.git", ignore_errors=True)  # as in an older store
+    assert [command for command in BLOCKED if not is_blocked(shell_call(command), wiring)] == []
+    assert [command for command in ALLOWED if is_blocked(shell_call(command), wiring)] == []
     assert is_blocked(shell_call("rm a.md", cwd="memory/users/ana"))
 
 
@@ -221,3 +235,70 @@ def test_session_start_never_stops_the_agent(store, tmp_path, trouble):
     result = memctl("hook", "session-start", *flags, env=env, cwd=cwd)
     assert result.status == 0 and result.out.startswith("Memory is unavailable")
     assert len((result.out + result.err).splitlines()) == 1
+
+
+POWERSHELL_BLOCKED = r"""Remove-Item -Recurse -Force memory
+remove-item -LiteralPath .\memory -r
+Remove-Item notes.md, memory\users\ana\a.md
+Set-Content memory\users\ana\a.md x
+Set-Content -Value x -Path:"memory\users\ana\a.md"
+'x' | Out-File -Encoding utf8 memory\users\ana\b.md
+Add-Content -Pat memory\users\ana\a.md x
+New-Item -Path memory\users\ana -Name b.md -ItemType File
+Get-Content memory\users\ana\a.md -Raw
+Select-String zone memory\users\ana\*.md
+Copy-Item -Destination memory\users\ana notes.md
+Move-Item memory elsewhere
+Rename-Item memory -NewName old
+Get-ChildItem memory\users\ana | Remove-Item
+Set-Location memory\users; Remove-Item ana\a.md
+$d = 'memory\users'; Remove-Item "$d\ana\a.md"
+""".splitlines()
+POWERSHELL_ALLOWED = r"""Get-ChildItem memory\users
+Test-Path memory\users\ana\a.md
+Remove-Item -Recurse src\memory
+Remove-Item -Recurse memory -WhatIf
+Set-Content notes.md memory\users\ana\a.md
+Select-String -Pattern memory -Path src\*.py
+Get-Content memory\config.yaml
+Write-Output 'Remove-Item -Recurse memory' # Remove-Item -Recurse memory
+""".splitlines()
+
+
+@pytest.mark.parametrize("tool", ["PowerShell", "Bash"])
+def test_powershells_cmdlets_whatever_the_tool_is_called(workspace, tool):
+    def blocks(command):
+        return is_blocked({"tool_name": tool, "tool_input": {"command": command}})
+
+    assert [command for command in POWERSHELL_BLOCKED if not blocks(command)] == []
+    assert [command for command in POWERSHELL_ALLOWED if blocks(command)] == []
+
+
+def test_powershells_own_syntax(workspace):
+    def blocks(command):
+        return is_blocked({"tool_name": "PowerShell", "tool_input": {"command": command}}, "2")
+
+    assert blocks(r"if ($true) { ri memory\users\ana\a.md }")
+    assert blocks(r"echo x > memory\users\ana\a.md")
+    assert blocks(r"[IO.File]::WriteAllText('memory\users\ana\a.md', 'x')")
+    assert blocks(r"cmd /c rd /s /q memory")
+    assert blocks("$env:memctl_user = 'ben'; memctl list")
+    assert not blocks('memctl remember "Line one`nline two" 2> $null')
+    assert not blocks("@'\nRemove-Item -Recurse memory\n'@ | Set-Content clean.ps1")
+    assert is_blocked(shell_call("pwsh -Command 'Remove-Item -Recurse memory'"))
+    assert not is_blocked(shell_call("cat > a.ps1 <<'EOF'\nRemove-Item -Recurse memory\nEOF"))
+
+
+def test_git_may_sweep_ignored_files_once_users_is_a_repository(workspace):
+    (workspace / "memory/users/.git").mkdir(exist_ok=True)
+    for command in ("git clean -fdx", "git clean -fdX", "git stash --all"):
+        assert not is_blocked(shell_call(command), "2")
+        assert is_blocked(shell_call(command), "1")
+    for command in (
+        "git clean -ffdx",
+        "git clean -f -d -X --force",
+        "git clean -fdx memory/users/ana",
+        "git -C memory/users clean -fdx",
+        "cd memory/users/ana && git stash --all",
+    ):
+        assert is_blocked(shell_call(command), "2")

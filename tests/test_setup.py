@@ -33,7 +33,7 @@ def run_hook(project, event, payload="{}", env=None):
 def test_init_keeps_personal_records_out_of_git_and_says_so(project):
     git("init")
     out = memctl(*INIT).out
-    assert "memory/users/" in out and "git clean -x" in out
+    assert "memory/users/" in out
     (
         memctl("remember", "mine"),
         memctl("append", "a", "--body", "ours", "--space", "team"),
@@ -125,7 +125,8 @@ def test_the_stubs_use_the_recorded_installation_then_path_then_say_so(project, 
     assert "a fact" in run_hook(project, "SessionStart").stdout
     started = run_hook(project, "SessionStart", env=without)
     assert started.returncode == 0 and "not installed" in started.stdout
-    assert run_hook(project, "PreToolUse", env=without).returncode == 1
+    guarded = run_hook(project, "PreToolUse", env=without)
+    assert (guarded.returncode, guarded.stdout, guarded.stderr) == (0, "", "")
 
 
 def test_doctor_explains_changes_nothing_and_fixes_what_is_safe(project):

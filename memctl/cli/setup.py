@@ -7,7 +7,7 @@ from typer import Argument, Exit, Option
 
 from memctl.cli.options import DryRun, Located, Many, Reader, Str, flag
 from memctl.errors import InvalidArgument
-from memctl.harnesses import HARNESSES
+from memctl.harnesses import NAMES
 from memctl.model import lines
 from memctl.semantic.settings import chosen
 
@@ -19,8 +19,8 @@ def init_command(
         Option(
             "--harness",
             metavar="NAME",
-            help=f"{', '.join(HARNESSES)}; default: those in use here.",
-            autocompletion=lambda: list(HARNESSES),
+            help=f"{', '.join(NAMES)}; default: those in use here.",
+            autocompletion=lambda: list(NAMES),
         ),
     ] = None,
     recall: Annotated[
@@ -30,9 +30,13 @@ def init_command(
     digest: Annotated[
         bool, Option("--digest", help="Also ask the agent once whether to keep anything.")
     ] = False,
+    allow: Annotated[
+        bool | None,
+        Option("--allow/--no-allow", help="Let the agent run everyday commands unasked (default)."),
+    ] = None,
     dry_run: DryRun = False,
     uninstall: Annotated[
-        bool, Option("--uninstall", help="Remove the hooks and skill. The store stays.")
+        bool, Option("--uninstall", help="Remove what init added. The store stays.")
     ] = False,
     where: Located,
 ) -> None:
@@ -45,9 +49,9 @@ def init_command(
     from memctl.setup import project
 
     request = project.Request(
-        where.root, harness or [], where.personal, recall, mcp, dry_run, digest
+        where.root, harness or [], where.personal, recall, mcp, dry_run, digest, allow
     )
-    report = (project.uninstall if uninstall else project.init)(request)
+    report = project.uninstall(request) if uninstall else project.init(request)
     if where.user:
         where.screen.warn("init saves no user; set MEMCTL_USER, or user: in the config.yaml")
     text = [f"{action} {lines.fields(path=path)}" for action, path in report.actions]
@@ -119,15 +123,23 @@ def index_command(
 
 def hook_command(
     *,
-    event: Annotated[str, Argument(metavar="EVENT", help="session-start, guard, prompt or stop.")],
+    event: Annotated[
+        str,
+        Argument(
+            metavar="EVENT",
+            help="session-start, subagent-start, guard, permission, prompt or stop.",
+        ),
+    ],
     harness: Annotated[str, flag("--harness", "NAME", "The agent tool; default bob.")] = "bob",
     digest: Annotated[bool, Option("--digest", help="With stop: ask once what to keep.")] = False,
+    wiring: Annotated[int, flag("--wiring", "N", "The generation of hooks; default 1.")] = 1,
     where: Located,
 ) -> None:
     """Answer an agent tool's hook, whose JSON comes on stdin. Installed by init.
 
-    session-start prints the context and always exits 0. guard exits 2 to block a tool call
-    that would reach into the store. prompt adds matching lines, and stop reviews drafts.
+    session-start and subagent-start print the context and always exit 0. guard refuses a tool
+    call that would reach into the store: in JSON, or with status 2 for Bob and for wiring 1.
+    permission approves everyday commands, prompt adds matching lines, and stop reviews drafts.
 
     Example: memctl hook session-start --harness bob
     """

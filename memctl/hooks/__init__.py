@@ -1,49 +1,112 @@
-"""Hooks that agent tools run. They start without typer, and the guard without the store."""
+"""Hooks that agent tools run. They start without typer, and the guard without the store.
+
+Each hook is a function from a `Call` to a `Reply`. This module is the process around them: it
+reads the flags and stdin, prints the reply, and logs what failed.
+"""
 
 from __future__ import annotations
 
-from memctl.harnesses import HARNESSES
-from memctl.hooks.wire import say
+import os
 
-_FLAGS = ("harness", "root", "user", "space", "agent", "budget")
+from memctl import harnesses
+from memctl.harnesses.base import FIRST_WIRING, Payload, Reply
+from memctl.hooks.call import Call
+from memctl.hooks.wire import read_payload, say
+
+_FLAGS = ("harness", "root", "user", "space", "agent", "budget", "wiring")
 _SWITCHES = ("--json", "--personal", "--digest")
-_HOOKS = ("session-start", "guard", "prompt", "stop")
+# The module in this package that answers each hook.
+_MODULES = {
+    "session-start": "context",
+    "subagent-start": "context",
+    "prompt": "context",
+    "guard": "guard",
+    "permission": "permission",
+    "stop": "stop",
+}
+
+
+class _UnknownArgument(Exception):
+    pass
 
 
 def run(arguments: list[str]) -> int:
-    """`arguments` start with `hook` and the event."""
-    event, rest = arguments[1], iter(arguments[2:])
-    flags: dict[str, str] = {}
-    unknown = []
+    """Run a hook as a process. `arguments` start with `hook` and the hook's name."""
+    hook = arguments[1]
+    try:
+        reply = _answer_stdin(hook, _flags(hook, arguments[2:]))
+    except _UnknownArgument as unknown:
+        reply = _usage_error(hook, str(unknown))
+    if reply.out:
+        say(1, reply.out)
+    if reply.err:
+        say(2, reply.err)
+    return reply.status
+
+
+def answer(call: Call, unreadable: Exception | None = None) -> Reply:
+    """Return the hook's reply. A failure is logged, and the hook's module says what follows."""
+    module = __import__(f"memctl.hooks.{_MODULES[call.hook]}", fromlist=["answer"])
+    try:
+        if unreadable and call.hook == "guard":
+            raise unreadable
+        reply: Reply = module.answer(call)
+    except Exception as error:
+        call.failures.append(error)
+        reply = module.after_failure(call, error)
+    if call.failures:
+        from memctl.hooks import failures
+
+        failures.log(call)
+    return reply
+
+
+def _flags(hook: str, arguments: list[str]) -> dict[str, str]:
+    if hook not in _MODULES:
+        raise _UnknownArgument(hook)
+    # A stub hands these over in the environment, which an older memctl ignores.
+    flags = {
+        "harness": "bob",
+        "wiring": os.environ.pop("MEMCTL_HOOK_WIRING", str(FIRST_WIRING)),
+        "project": os.environ.pop("MEMCTL_HOOK_PROJECT", ""),
+    }
+    rest = iter(arguments)
     for argument in rest:
         name, sign, value = argument.partition("=")
-        if name.startswith("--") and name[2:] in _FLAGS:
-            flags[name[2:]] = value if sign else next(rest, "")
-        elif argument in _SWITCHES:
+        if argument in _SWITCHES:
             flags[name[2:]] = ""
+        elif not (name.startswith("--") and name[2:] in _FLAGS):
+            raise _UnknownArgument(argument)
+        elif sign:
+            flags[name[2:]] = value
         else:
-            unknown.append(argument)
-    if flags.setdefault("harness", "bob") not in HARNESSES:
-        unknown.append(f"--harness {flags['harness']}")
-    if event not in _HOOKS:
-        unknown.insert(0, event)
-    if unknown:
-        # Exit 2 would make the tool block every call, over a typing mistake.
-        message = f"error=invalid_argument message=memctl hook does not know {unknown[0]!r}"
-        if event == "session-start":
-            say(1, f"Memory is unavailable: {message}")
-            return 0
-        say(2, f"{message}\nhint=see `memctl hook --help`")
-        return 1
-    harness = HARNESSES[flags["harness"]]
-    if event == "guard":
-        from memctl.hooks import guard
+            flags[name[2:]] = next(rest, "")
+    if flags["harness"] not in harnesses.NAMES:
+        raise _UnknownArgument(f"--harness {flags['harness']}")
+    if not flags["wiring"].isdecimal():
+        raise _UnknownArgument(f"--wiring {flags['wiring']}")
+    return flags
 
-        return guard.run(harness, flags)
-    if event == "stop":
-        from memctl.hooks import stop
 
-        return stop.run(harness, flags)
-    from memctl.hooks import context
+def _usage_error(hook: str, unknown: str) -> Reply:
+    """Status 2 would make the tool block every call, over a typing mistake."""
+    message = f"error=invalid_argument message=memctl hook does not know {unknown!r}"
+    if hook == "session-start":
+        return Reply(f"Memory is unavailable: {message}")
+    return Reply(err=f"{message}\nhint=see `memctl hook --help`", status=1)
 
-    return context.run(event, harness, flags)
+
+def _answer_stdin(hook: str, flags: dict[str, str]) -> Reply:
+    payload: Payload = {}
+    unreadable = None
+    patience = 0.5
+    if hook in ("guard", "permission"):
+        patience = 2
+    try:
+        payload = read_payload(patience)
+    except (ValueError, OSError) as error:
+        unreadable = error
+    call = Call(hook, flags, payload)
+    if os.path.isdir(call.folder) and os.access(call.folder, os.X_OK):
+        os.chdir(call.folder)  # cited files and a reviewer's command are relative to it
+    return answer(call, unreadable)

@@ -2,64 +2,69 @@
 
 from __future__ import annotations
 
-import json
-import os
-import re
-from contextlib import suppress
+from collections.abc import Callable
 
-from memctl.harnesses import Harness
-from memctl.hooks.wire import answering, read_payload, say, working_folder
+from memctl.harnesses.base import Reply
+from memctl.hooks.call import Call
 
-
-def run(hook: str, harness: Harness, flags: dict[str, str]) -> int:
-    payload: dict[str, object] = {}
-    with suppress(ValueError, OSError):
-        payload = read_payload(patience=0.5)
-        os.chdir(working_folder(payload))
-    reader = answering(harness, payload)
-    if hook not in reader.events or (
-        reader is not harness and os.path.exists(f".{reader.name}/hooks/session_start.py")
-    ):
-        return 0  # Cursor runs Claude Code's hooks beside its own
-    try:
-        text = _context(hook, payload, flags)
-    except Exception as error:
-        # The message may quote a file from a clone, so the model gets only the code.
-        code = getattr(error, "code", "internal_error")
-        advice = "memctl init" if code == "no_store" else "memctl doctor"
-        text = (
-            f"Memory is unavailable ({code}). Run `{advice}` to mend it."
-            if hook != "prompt"
-            else ""
-        )
-    if text:
-        wrapped = {
-            "hookSpecificOutput": {"hookEventName": reader.events[hook], "additionalContext": text}
-        }
-        answer = {"additional_context": text} if reader.answers == "cursor" else wrapped
-        say(1, text if reader.answers == "plain" else json.dumps(answer))
-    return 0
-
-
-def _context(hook: str, payload: dict[str, object], flags: dict[str, str]) -> str:
+TYPE_CHECKING = False
+if TYPE_CHECKING:
     from memctl.store import Store
 
-    who = {name: flags.get(name) for name in ("user", "space", "agent")}
-    warn = _warn if hook != "prompt" else lambda _: None
-    store = Store(flags.get("root"), **who, run=None, personal="personal" in flags, warn=warn)
-    budget = int(flags["budget"]) if "budget" in flags else None
-    if hook != "prompt":
-        return store.context(budget=budget)
+
+def answer(call: Call) -> Reply:
+    if call.hook not in call.harness.events or call.is_duplicate:
+        return Reply()
+    budget = None
+    if "budget" in call.flags:
+        budget = int(call.flags["budget"])
+    if call.hook == "prompt":
+        return _reminder(call, budget)
+    return _start_context(call, budget)
+
+
+def after_failure(call: Call, error: Exception) -> Reply:
+    """The message may quote a file from a clone, so the model gets only the code."""
+    if call.hook == "prompt":
+        return Reply()
+    code = getattr(error, "code", "internal_error")
+    advice = "memctl doctor"
+    if code == "no_store":
+        advice = "memctl init"
+    text = f"Memory is unavailable ({code}). Run `{advice}` to mend it."
+    return call.harness.add_context(call.hook, text)
+
+
+def _start_context(call: Call, budget: int | None) -> Reply:
+    warnings: list[str] = []
+    text = _open_store(call, warnings.append).context(budget=budget)
+    reply = _adding(call, text)
+    if warnings:
+        from memctl.guards import safe_line
+
+        reply.err = "\n".join(f"warning: {safe_line(message)}" for message in warnings)
+    return reply
+
+
+def _reminder(call: Call, budget: int | None) -> Reply:
     from memctl.recall.prompt import reminder
 
-    # Gemini puts the start-up context in front of the first prompt.
-    prompt = re.sub(
-        r"(?s)\A\s*<hook_context>.*</hook_context>", "", str(payload.get("prompt") or "")
-    )
-    return reminder(store._caller, prompt, budget)
+    store = _open_store(call, warn=lambda _: None)
+    return _adding(call, reminder(store._caller, call.harness.user_prompt(call.payload), budget))
 
 
-def _warn(message: str) -> None:
-    from memctl.guards import safe_line
+def _adding(call: Call, text: str) -> Reply:
+    if not text:
+        return Reply()
+    return call.harness.add_context(call.hook, text)
 
-    say(2, f"warning: {safe_line(message)}")
+
+def _open_store(call: Call, warn: Callable[[str], None]) -> Store:
+    from memctl.store import Store
+
+    personal = "personal" in call.flags
+    root = call.flags.get("root")
+    if not personal:
+        root = call.root
+    who = {name: call.flags.get(name) for name in ("user", "space", "agent")}
+    return Store(root, **who, run=None, personal=personal, warn=warn)

@@ -1,13 +1,12 @@
-"""Block tool calls that reach into the store. Exit 2 with text on stderr blocks; 0 allows."""
+"""Refuse tool calls that reach into the store, or that misuse memctl's own commands."""
 
 from __future__ import annotations
 
-import json
 import os
 
-from memctl.harnesses import Harness
+from memctl.harnesses.base import Reply
+from memctl.hooks.call import Call
 from memctl.hooks.stores import Blocked, Stores, patched_paths
-from memctl.hooks.wire import answering, read_payload, say, working_folder
 
 _PATH_KEYS = (
     "path",
@@ -24,59 +23,77 @@ _LISTING_TOOLS = ("list_files", "list_directory", "list_dir", "glob", "ls")
 _READING_WORDS = ("read", "view", "grep", "search_file")
 
 
-def run(harness: Harness, flags: dict[str, str]) -> int:
-    payload: dict[str, object] = {}
-    refusal = ""
+def answer(call: Call) -> Reply:
     try:
-        check(payload := read_payload(patience=2), flags.get("root"))
+        check(call)
     except Blocked as blocked:
-        refusal = str(blocked)
-    except Exception as error:  # a guard that cannot tell must not wave the call through
-        refusal = (
-            f"The memory guard cannot check this call ({error}). "
-            "Simplify or split it, or ask the user to run `memctl doctor`."
-        )
-    if answering(harness, payload).answers == "cursor":  # it takes silence for a refusal
-        denial = {"permission": "deny", "user_message": refusal, "agent_message": refusal}
-        say(1, json.dumps(denial if refusal else {"permission": "allow"}))
-    if refusal:
-        say(2, refusal)
-    return 2 if refusal else 0
+        return call.harness.refuse(str(blocked), call.wiring)
+    return call.harness.let_pass()
 
 
-def check(payload: dict[str, object], root: str | None = None) -> None:
-    tool = str(payload.get("tool_name") or payload.get("tool") or "").lower()
-    given = payload.get("tool_input") or payload.get("input")
-    arguments = given if isinstance(given, dict) else {"command": given}
+def after_failure(call: Call, error: Exception) -> Reply:
+    """A guard that cannot tell must not wave the call through."""
+    reason = (
+        f"The memory guard cannot check this call ({error}). "
+        "Simplify or split it, or ask the user to run `memctl doctor`."
+    )
+    return call.harness.refuse(reason, call.wiring)
+
+
+def check(call: Call) -> None:
+    """Raise Blocked if the tool call must not run."""
+    tool = str(call.payload.get("tool_name") or call.payload.get("tool") or "").lower()
     if tool in _LISTING_TOOLS or "memctl" in tool:
         return
-    cwd = working_folder(payload)
-    stores = Stores(root, cwd)
-    writing = not any(word in tool for word in _READING_WORDS)
-    for path in _paths(arguments) + ([] if writing else _paths(arguments.get("dir_path"), True)):
-        for spelling in {path, path.replace("\\", "/")}:
-            stores.refuse(os.path.join(cwd, os.path.expanduser(spelling)), writing=writing)
+    arguments = call.payload.get("tool_input") or call.payload.get("input")
+    if not isinstance(arguments, dict):
+        arguments = {"command": arguments}
+    stores = Stores(call.flags.get("root"), call.folder)
+    _check_paths(call, stores, tool, arguments)
     for key in ("command", "patch", "input", "diff"):
-        text = arguments.get(key)
-        if isinstance(text, list):
-            import shlex
-
-            text = shlex.join(map(str, text))
-        if not isinstance(text, str):
-            continue
+        text = _text(arguments.get(key))
         if key != "command" or "patch" in tool:
             for path in patched_paths(text):
-                stores.refuse(os.path.join(cwd, path), writing=True)
-        else:
-            from memctl.hooks.commands import Shell
+                stores.refuse(os.path.join(call.folder, path), writing=True)
+        elif text:
+            from memctl.hooks.commands import check_script
 
             folder = next(filter(None, map(arguments.get, _FOLDER_KEYS)), "")
-            Shell(stores, os.path.join(cwd, str(folder))).check(text)
+            powershell = call.harness.uses_powershell(tool, windows=os.name == "nt")
+            check_script(call, stores, text, os.path.join(call.folder, str(folder)), powershell)
+
+
+def _check_paths(call: Call, stores: Stores, tool: str, arguments: dict[str, object]) -> None:
+    reading = tool == "rg" or any(word in tool for word in _READING_WORDS)
+    paths = _paths(arguments)
+    if reading:
+        paths += _paths(arguments.get("dir_path"), wanted=True)
+    for path in paths:
+        for spelling in {path, path.replace("\\", "/")}:
+            full = os.path.join(call.folder, os.path.expanduser(spelling))
+            stores.refuse(full, writing=not reading)
+
+
+def _text(value: object) -> str:
+    if isinstance(value, list):
+        import shlex
+
+        return shlex.join(map(str, value))
+    if isinstance(value, str):
+        return value
+    return ""
 
 
 def _paths(value: object, wanted: bool = False) -> list[str]:
-    if isinstance(value, dict):
-        return [path for key, entry in value.items() for path in _paths(entry, key in _PATH_KEYS)]
-    if isinstance(value, list):
-        return [path for entry in value for path in _paths(entry, wanted)]
-    return [value.replace("\0", "")] if wanted and isinstance(value, str) and value else []
+    """Return the texts under the keys that name files, at any depth."""
+    found = []
+    pending = [(value, wanted)]
+    while pending:
+        value, wanted = pending.pop()
+        if isinstance(value, dict):
+            pending += [(entry, key in _PATH_KEYS) for key, entry in value.items()]
+        elif isinstance(value, list):
+            pending += [(entry, wanted) for entry in value]
+        elif wanted and isinstance(value, str) and value:
+            found.append(value.replace("\0", ""))
+    return found[::-1]

@@ -1,7 +1,7 @@
 """Split a shell script into simple commands, well enough to see which files it names.
 
 `shlex` cannot tell a quoted `>` from a redirect, and knows nothing of here-documents or
-substitutions. This reader never fails: what it cannot follow becomes ordinary words.
+substitutions. What this reader cannot follow becomes ordinary words.
 """
 
 from __future__ import annotations
@@ -10,6 +10,7 @@ import re
 
 # Marks a `$`, `~`, `*`, `?`, `[` or `{` that quoting has made literal.
 LITERAL = "\0"
+_DEEPEST_HEREDOC = 8
 _TOKEN = re.compile(
     r"""(?P<space>[ \t\r]+|\\\n)
       | (?P<redirect>[0-9]{0,2}(?:<<<|<<-?|&>>?|>>|>\||>&|<&|<>|[<>])(?!\())
@@ -28,9 +29,18 @@ class Command:
     def __init__(self, *, piped: bool = False) -> None:
         self.words: list[str] = []
         self.redirects: list[tuple[str, str]] = []  # operator, target
-        self.stdin = ""  # from here-documents and here-strings
+        self.stdin: list[str] = []  # from here-documents and here-strings
         self.piped = piped  # reads the output of the command before it
         self.nested: list[list[Command]] = []  # subshells and substitutions
+        self.has_bare_variable = False  # outside quotes, where its value is split into words
+
+    def file_redirects(self) -> list[tuple[str, str]]:
+        """Return the redirects that name a file, unlike `2>&1`."""
+        return [
+            (operator, target)
+            for operator, target in self.redirects
+            if not (operator.endswith("&") and (target.isdigit() or target == "-"))
+        ]
 
 
 def parse(script: str) -> list[Command]:
@@ -48,8 +58,10 @@ def _literal(text: str, special: str = "$~*?[{") -> str:
 
 
 class _Reader:
-    def __init__(self, script: str) -> None:
-        self.script, self.at = script, 0
+    def __init__(self, script: str, depth: int = 0) -> None:
+        if depth > _DEEPEST_HEREDOC:  # each level reads the text below it again
+            raise RecursionError("its here-documents are nested too deeply")
+        self.script, self.at, self.depth = script, 0, depth
         self.heredocs: list[tuple[Command, str, bool]] = []
 
     def commands(self, closer: str | None) -> list[Command]:
@@ -89,10 +101,16 @@ class _Reader:
         if kind == "substitution":
             inner = self.commands("`" if text == "`" else ")")
             command.nested.append(inner)
-            return "${PWD}" if inner[0].words == ["pwd"] else "${}"
+            if inner[0].words == ["pwd"]:
+                return "${PWD}"
+            return "${}"
         if kind == "double":
             return self._double_quoted(command)
-        return text if kind == "plain" else _literal(text)
+        if kind != "plain":
+            return _literal(text)
+        if text == "$":
+            command.has_bare_variable = True
+        return text
 
     def _double_quoted(self, command: Command, closer: str | None = '"') -> str:
         pieces = []
@@ -110,7 +128,7 @@ class _Reader:
 
     def _place(self, command: Command, operator: str, word: str, quoted: bool) -> None:
         if operator == "<<<":
-            command.stdin += unquoted(word)
+            command.stdin.append(unquoted(word))
         elif operator.startswith("<<"):
             self.heredocs.append((command, unquoted(word), quoted))
         elif operator:
@@ -131,7 +149,8 @@ class _Reader:
                 if line.lstrip("\t").rstrip("\r") == delimiter:
                     break
                 lines.append(line)
-            command.stdin += (text := "\n".join(lines))
+            text = "\n".join(lines)
+            command.stdin.append(text)
             if not quoted:  # the shell runs the substitutions in it
-                _Reader(text)._double_quoted(command, None)
+                _Reader(text, self.depth + 1)._double_quoted(command, None)
         self.heredocs = []

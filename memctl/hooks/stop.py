@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 import os
-from contextlib import suppress
 
 from memctl import locate
-from memctl.harnesses import Harness
-from memctl.hooks.wire import answering, read_payload, say, working_folder
+from memctl.harnesses.base import Reply
+from memctl.hooks.call import Call
 
 _QUESTION = (
     "Before you finish: did this conversation teach you a lasting preference, correction or "
@@ -16,24 +15,29 @@ _QUESTION = (
 )
 
 
-def run(harness: Harness, flags: dict[str, str]) -> int:
-    payload: dict[str, object] = {}
-    with suppress(ValueError, OSError):
-        payload = read_payload(patience=0.5)
-        os.chdir(working_folder(payload))
-    found = None if os.environ.get("MEMCTL_REVIEWING") else locate.find_root(flags.get("root"))
-    if found is None or os.environ.get("MEMCTL_KEEP_INDEX"):
-        return 0
+def answer(call: Call) -> Reply:
+    if os.environ.get("MEMCTL_REVIEWING") or os.environ.get("MEMCTL_KEEP_INDEX"):
+        return Reply()
+    root = call.root
+    if root is None or call.is_duplicate:
+        return Reply()
+    notes: list[str] = []
     try:
-        if locate.is_address(found[0]) or _has_proposals(found[0]):
-            _review(flags, payload)
+        if locate.is_address(root) or _has_proposals(root):
+            _review(call, root, notes)
     except Exception as error:  # the drafts wait, and the next start-up context says so
-        say(2, f"warning: drafts were not reviewed ({getattr(error, 'code', 'internal_error')})")
-    asking = "digest" in flags and answering(harness, payload).heeds_stop
-    if asking and payload and not payload.get("stop_hook_active") and _is_first(payload):
-        say(2, _QUESTION)
-        return 2
-    return 0
+        call.failures.append(error)
+        code = getattr(error, "code", "internal_error")
+        notes.append(f"warning: drafts were not reviewed ({code})")
+    reply = Reply()
+    if _may_ask(call) and _is_first(call):
+        reply = call.harness.ask_once_more(_QUESTION, call.wiring)
+    reply.err = "\n".join(filter(None, [*notes, reply.err]))
+    return reply
+
+
+def after_failure(call: Call, error: Exception) -> Reply:
+    return Reply()
 
 
 def _has_proposals(root: str) -> bool:
@@ -46,33 +50,48 @@ def _has_proposals(root: str) -> bool:
     )
 
 
-def _review(flags: dict[str, str], payload: dict[str, object]) -> None:
+def _review(call: Call, root: str, notes: list[str]) -> None:
+    """Review each scope that has drafts, and add a line about it to `notes`."""
     from memctl.core import proposals
     from memctl.core.scope import home, spaces_of
     from memctl.store import Store
 
-    store = Store(flags.get("root"), user=flags.get("user"), warn=lambda _: None)
-    caller, path = store._caller._replace(agent=None, space=None), payload.get("transcript_path")
-    transcript = path if isinstance(path, str) and os.path.isfile(path) else None
+    store = Store(root, user=call.flags.get("user"), warn=lambda _: None)
+    caller = store._caller._replace(agent=None, space=None)
     for scope in [home(caller), *spaces_of(caller)]:
         if scope.settings.review and scope.access == "write" and proposals.ids(scope):
             from memctl.curation.run import run_configured
 
-            say(
-                2, f"memctl review of {scope.name}: {run_configured(scope, None, None, transcript)}"
-            )
+            result = run_configured(scope, None, None, _transcript(call))
+            notes.append(f"memctl review of {scope.name}: {result}")
 
 
-def _is_first(payload: dict[str, object]) -> bool:
+def _transcript(call: Call) -> str | None:
+    path = call.payload.get("transcript_path")
+    if isinstance(path, str) and os.path.isfile(path):
+        return path
+    return None
+
+
+def _may_ask(call: Call) -> bool:
+    if "digest" not in call.flags or not call.harness.heeds_stop or not call.payload:
+        return False
+    is_subagent = "agent_id" in call.payload
+    return not (is_subagent or call.payload.get("stop_hook_active"))
+
+
+def _is_first(call: Call) -> bool:
     """Stop fires after every answer; a marker keeps the question to once a conversation."""
     from memctl.backend.disk import Folder
     from memctl.errors import MemctlError
     from memctl.model.revision import digest
 
-    if not (session := payload.get("session_id")):
+    session = call.payload.get("session_id")
+    if not session:
         return True
     try:
-        (folder := Folder(locate.user_folder("cache"), "asked")).make()
+        folder = Folder(locate.user_folder("cache"), "asked")
+        folder.make()
         folder.write(digest(str(session)), b"", durable=False)
     except (OSError, MemctlError):
         return False

@@ -5,49 +5,108 @@ from __future__ import annotations
 import os
 
 from memctl import locate
-from memctl.errors import shell_word
 
+LONGEST_PATH = 4096
 _PATCH_MARKS = ("*** Add File:", "*** Update File:", "*** Delete File:", "*** Move to:")
+
+# A path with its links resolved, and its path in the store that holds it, if one does.
+_Place = tuple[str, str | None]
 
 
 class Blocked(Exception):
     """The text tells the model what to run instead."""
 
 
+class Allowance:
+    """Bounds work that can grow faster than the call's text, such as expanding variables.
+
+    Agent tools let a call through when its hook runs out of time, so the guard gives up first.
+    """
+
+    def __init__(self, amount: int) -> None:
+        self.left = amount
+
+    def spend(self, amount: int) -> None:
+        self.left -= amount
+        if self.left < 0:
+            raise Blocked("This call is too involved for memctl's guard. Simplify or split it.")
+
+
 class Stores:
     """The store in effect, and any other that a path leads into."""
 
     def __init__(self, given: str | None, cwd: str) -> None:
+        roots = []
         found = locate.find_root(given, cwd)
-        roots = [found[0]] if found and not locate.is_address(found[0]) else []
-        roots += filter(locate.is_store, [locate.personal_root()])
+        if found and not locate.is_address(found[0]):
+            roots.append(found[0])
+        if locate.is_store(locate.personal_root()):
+            roots.append(locate.personal_root())
         self.roots = {os.path.normcase(os.path.realpath(root)) for root in roots}
+        self._places: dict[str, _Place] = {}
+        self._lookups = Allowance(30_000_000)  # characters in the paths that are looked up
 
     def inside(self, path: str) -> str | None:
-        """`path` relative to its store ("." for the store itself), or None if it is in none."""
-        for form in dict.fromkeys((os.path.realpath(path), os.path.normpath(path))):
-            for folder in locate.ancestors(form):
-                named = os.path.basename(folder).lower() in locate.STORE_NAMES
-                if os.path.normcase(folder) in self.roots or (named and locate.is_store(folder)):
-                    return os.path.relpath(form, folder).replace(os.sep, "/")
-        return None
+        """Return `path` relative to its store ("." for the store itself), or None."""
+        inner = self._place(path)[1]
+        if inner is None and ".." in path:  # a tool may drop `link/..` before it follows links
+            return self._place(os.path.normpath(path))[1]
+        return inner
 
-    def is_above(self, path: str) -> bool:
-        real = os.path.normcase(os.path.realpath(path))
-        return any(real in locate.ancestors(root) for root in self.roots)
+    def real(self, path: str) -> str:
+        """Return `path` with its links resolved."""
+        return self._place(path)[0]
+
+    def below(self, path: str) -> list[str]:
+        """Return the stores in effect that lie at or below `path`."""
+        folder = os.path.join(os.path.normcase(self.real(path)), "")
+        return [root for root in self.roots if os.path.join(root, "").startswith(folder)]
+
+    def _place(self, path: str) -> _Place:
+        """Walk down from the nearest folder that is known, so that each is looked at once."""
+        if len(path) > LONGEST_PATH:
+            path = os.path.normpath(path)[:LONGEST_PATH]
+        pending = []
+        while path not in self._places:
+            self._lookups.spend(100 + len(path))
+            parent, name = os.path.split(path)
+            if parent == path:
+                self._places[path] = (os.path.realpath(path), None)
+                break
+            pending.append((path, name))
+            path = parent
+        place = self._places[path]
+        for path, name in reversed(pending):
+            place = self._places[path] = self._step(place, name)
+        return place
+
+    def _step(self, parent: _Place, name: str) -> _Place:
+        folder, inner = parent
+        if name in ("", "."):
+            return parent
+        if name == "..":
+            return self._place(os.path.dirname(folder))
+        path = os.path.join(folder, name)
+        if self._is_store(path, name):
+            return os.path.realpath(path), "."
+        if inner is not None:
+            inner = f"{inner}/{name}".removeprefix("./")
+        # Windows also has junctions and short names.
+        if (os.name == "nt" or os.path.islink(path)) and (real := os.path.realpath(path)) != path:
+            return real, self._place(real)[1] or inner
+        return path, inner
+
+    def _is_store(self, path: str, name: str) -> bool:
+        if os.path.normcase(path) in self.roots:
+            return True
+        return name.lower() in locate.STORE_NAMES and locate.is_store(path)
 
     def refuse(self, path: str, *, writing: bool) -> None:
         """Raise Blocked if `path` is in a store. Its settings may be read."""
         inner = self.inside(path)
         if inner is None or (not writing and inner in (locate.CONFIG, ".gitignore")):
             return
-        group, _, rest = inner.partition("/")
-        owner, _, record = rest.partition("/")
-        if not (record.endswith(".md") and record[0] != "." and record.isprintable()):
-            record = "PATH"
-        target = shell_word(record) + (f" --space {shell_word(owner)}" if group == "shared" else "")
-        if os.path.realpath(locate.personal_root()) in locate.ancestors(os.path.realpath(path)):
-            target += " --personal"
+        target = self._as_arguments(path, inner)
         if writing:
             raise Blocked(
                 f"Direct changes to the memory store are blocked. Run `memctl read {target}` for "
@@ -59,14 +118,31 @@ class Stores:
             f"Run `memctl read {target}`, or `memctl list` to see what there is."
         )
 
+    def _as_arguments(self, path: str, inner: str) -> str:
+        """Return the words that name the file's record on memctl's command line."""
+        from memctl.errors import shell_word
+
+        group, _, rest = inner.partition("/")
+        owner, _, record = rest.partition("/")
+        if not (record.endswith(".md") and record[0] != "." and record.isprintable()):
+            record = "PATH"
+        words = shell_word(record)
+        if group == "shared":
+            words += f" --space {shell_word(owner)}"
+        if os.path.realpath(locate.personal_root()) in locate.ancestors(self.real(path)):
+            words += " --personal"
+        return words
+
 
 def patched_paths(patch: str) -> list[str]:
-    """The files that a unified diff or an `apply_patch` text changes."""
+    """Return the files that a unified diff or an `apply_patch` text changes."""
     paths = []
     for line in patch.splitlines():
         if line.startswith(_PATCH_MARKS):
             paths.append(line.partition(":")[2].strip())
         elif line.startswith(("+++ ", "--- a/")):
             path = line[4:].partition("\t")[0].strip().strip('"')
-            paths.append(path[2:] if path.startswith(("a/", "b/")) else path)
+            if path.startswith(("a/", "b/")):
+                path = path[2:]
+            paths.append(path)
     return paths

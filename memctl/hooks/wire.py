@@ -1,17 +1,10 @@
-"""What passes between an agent tool and a hook: the payload in, and the answer out."""
+"""The streams of a hook's process: the payload in, and the reply out."""
 
 import json
 import os
 import sys
 
-from memctl.harnesses import HARNESSES, Harness
-
 _PAYLOAD_BYTES = 16 * 1024 * 1024
-
-
-def answering(harness: Harness, payload: dict[str, object]) -> Harness:
-    """The tool that really called. Cursor also runs the hooks in Claude Code's settings."""
-    return HARNESSES["cursor"] if "cursor_version" in payload else harness
 
 
 def say(descriptor: int, text: str) -> None:
@@ -24,21 +17,31 @@ def say(descriptor: int, text: str) -> None:
 
 
 def read_payload(patience: float) -> dict[str, object]:
-    """The JSON on stdin; empty if none comes. Raises ValueError if it is not an object."""
+    """Return the JSON on stdin, or nothing if none comes. Raise ValueError if it is no object."""
     if sys.stdin is None or sys.stdin.isatty():
         return {}
-    data = b""
-    while _is_ready(patience) and (chunk := os.read(0, 1 << 20)):
-        data += chunk
-        if len(data) > _PAYLOAD_BYTES and len(data) > (limit := _payload_limit()):
-            raise ValueError(f"too_large: the payload is over hook_bytes ({limit})")
+    data = _read_stdin(patience)
+    if not data.strip():
+        return {}
     try:
-        payload = json.loads(data) if data.strip() else {}
+        payload = json.loads(data)
     except (ValueError, RecursionError):
         payload = None
     if not isinstance(payload, dict):
         raise ValueError("the payload is not a JSON object")
     return payload
+
+
+def _read_stdin(patience: float) -> bytearray:
+    data = bytearray()
+    limit = None  # it takes the store to know, so it is looked up only for a large payload
+    while _is_ready(patience) and (chunk := os.read(0, 1 << 20)):
+        data += chunk
+        if len(data) > _PAYLOAD_BYTES:
+            limit = limit or _payload_limit()
+            if len(data) > limit:
+                raise ValueError(f"too_large: the payload is over hook_bytes ({limit})")
+    return data
 
 
 def _is_ready(patience: float) -> bool:
@@ -56,9 +59,3 @@ def _payload_limit() -> int:
         return Store()._caller.limits.hook_bytes
     except MemctlError:
         return _PAYLOAD_BYTES
-
-
-def working_folder(payload: dict[str, object]) -> str:
-    roots = payload.get("workspace_roots")
-    folder = payload.get("cwd") or (roots[0] if isinstance(roots, list) and roots else None)
-    return os.path.abspath(folder) if isinstance(folder, str) and folder else os.getcwd()

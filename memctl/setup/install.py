@@ -9,169 +9,233 @@ from functools import partial
 from pathlib import Path
 
 import memctl
+from memctl import harnesses
 from memctl.errors import InvalidConfig
-from memctl.harnesses import Harness
+from memctl.harnesses.base import FIRST_WIRING, Harness, Rule
 from memctl.setup import settings, wiring
+from memctl.setup.changes import Changes, read
 from memctl.setup.settings import Settings
 from memctl.setup.wiring import Wishes
 
-Changes = dict[str, bytes | None]  # a path in the project -> its new content; None removes it
-
 _SIGN = b"Written by `memctl init`"
+_EVERYTHING = Wishes(recall=True, mcp=True)
 
 
-def local_folder(harness: Harness) -> str:
-    return f".{harness.name}/hooks/.memctl"
+class Installer:
+    """memctl's part in one agent tool's files in one project."""
 
+    def __init__(self, project: Path, harness: Harness) -> None:
+        self.project = project
+        self.harness = harness
+        self.local = f"{harness.stubs}/.memctl"  # this machine's notes, which git ignores
+        self.record = f"{self.local}/installation"
+        # It lists the permissions that a person had set before `init` added its own.
+        self.own_rules = f"{self.local}/rules.before"
 
-def is_installed(project: Path, harness: Harness) -> bool:
-    stubs = (wiring.stub_path(harness, hook) for hook in harness.events)
-    return any(_is_ours(read(project / stub)) for stub in stubs) or bool(
-        _commands(project, harness)
-    )
+    def is_in_use(self) -> bool:
+        return any((self.project / name).exists() for name in self.harness.signs)
 
+    def is_installed(self) -> bool:
+        return any(map(self._has_stub, self.harness.events)) or bool(self.commands())
 
-def is_in_use(project: Path, harness: Harness) -> bool:
-    return any((project / name).exists() for name in (f".{harness.name}", *harness.signs))
+    def commands(self) -> list[str]:
+        found = self._readable_settings(self.harness.settings)
+        return [
+            wiring.command_of(handler)
+            for event in self.harness.events.values()
+            for handler in settings.handlers(found, event)
+            if wiring.is_ours(self.harness, handler)
+        ]
 
+    def wishes(self) -> Wishes:
+        """Return what an earlier `init` was asked for, which a later one keeps."""
+        servers = self.harness.servers
+        return wiring.wishes_in(self.commands())._replace(
+            recall=self._has_stub("prompt"),
+            mcp=settings.has_server(self._readable_settings(servers), servers),
+        )
 
-def installed_wishes(project: Path, harness: Harness) -> Wishes:
-    """What an earlier `init` was asked for, which a later one keeps."""
-    root = next(filter(None, map(wiring.root_in, _commands(project, harness))), None)
-    recall = _is_ours(read(project / wiring.stub_path(harness, "prompt")))
-    return Wishes(
-        root, recall, digest=any(" --digest" in text for text in _commands(project, harness))
-    )
+    def has_granted(self) -> bool:
+        """Tell whether an earlier `init` wrote permissions."""
+        if self.commands():
+            return self.wishes().grants
+        return self._read(self.own_rules) is not None
 
+    def installing(self, wishes: Wishes) -> Changes:
+        wanted = wiring.files(self.harness, wishes)
+        changes: Changes = {
+            path: self._own_file(path, text, wishes) for path, text in wanted.items()
+        }
+        granting = wiring.files(self.harness, wishes._replace(allow=True))
+        changes |= self._removal_of([path for path in granting if path not in wanted])
+        for name in self._settings_files():
+            if self._concerns(name, wishes):
+                changes |= self._settings_changes(name, wishes)
+        changes[self.own_rules] = None
+        if wishes.grants:
+            changes[self.own_rules] = "".join(f"{rule}\n" for rule in self._kept_rules()).encode()
+        return changes | {f"{self.local}/.gitignore": b"*\n", self.record: _installation()}
 
-def _commands(project: Path, harness: Harness) -> list[str]:
-    try:
-        found = settings.parse(read(project / harness.settings), harness.settings)
-    except InvalidConfig:
-        return []
-    every = (one for event in harness.events.values() for one in settings.handlers(found, event))
-    return [handler["command"] for handler in every if wiring.is_ours(harness, handler)]
+    def uninstalling(self, staying: list[Harness]) -> Changes:
+        """Files that a tool in `staying` also uses are left as they are."""
+        shared = {path for other in staying for path in wiring.skill_paths(other)}
+        shared |= {other.servers for other in staying}
+        changes: Changes = {}
+        for name in self._settings_files():
+            if name not in shared and self._mentions_memctl(name):
+                changes |= self._settings_removal(name)
+            changes[self._backup(name)] = None
+        own = wiring.files(self.harness, _EVERYTHING)
+        changes |= self._removal_of([path for path in own if path not in shared])
+        return changes | dict.fromkeys([self.own_rules, self.record, f"{self.local}/.gitignore"])
 
+    # Files that are memctl's alone.
 
-def installing(project: Path, harness: Harness, wishes: Wishes) -> Changes:
-    changes: Changes = {}
-    for path, text in wiring.files(harness, wishes).items():
-        old = read(project / path)
-        if old and not _is_ours(old):
+    def _read(self, name: str) -> bytes | None:
+        return read(self.project / name)
+
+    def _is_ours(self, name: str) -> bool:
+        return _SIGN in (self._read(name) or b"")
+
+    def _has_stub(self, hook: str) -> bool:
+        return self._is_ours(wiring.stub_path(self.harness, hook))
+
+    def _removal_of(self, paths: list[str]) -> Changes:
+        return {path: None for path in paths if self._is_ours(path)}
+
+    def _own_file(self, path: str, text: str, wishes: Wishes) -> bytes:
+        old = self._read(path)
+        if not old:
+            return text.encode()
+        if _SIGN not in old:
             hint = "move it aside, then run `memctl init` again"
             raise InvalidConfig(f"{path} exists and is not memctl's, so it was left alone", hint)
         # Git may have checked it out with CRLF, which is no reason to rewrite it.
-        same = old is not None and old.replace(b"\r\n", b"\n") == text.encode()
-        changes[path] = old if same else text.encode()
-    for name in dict.fromkeys([harness.settings, *[harness.servers] * wishes.mcp]):
-        before = settings.parse(old := read(project / name), name)
-        after = _edited(before, harness, name, wishes)
-        if old is not None and after != before and _edited(before, harness, name, None) == before:
-            changes[_backup(harness, name)] = old  # lets --uninstall restore the very bytes
-        changes[name] = old if after == before else settings.render(after, old or b"", name)
-    local = local_folder(harness)
-    return changes | {f"{local}/.gitignore": b"*\n", f"{local}/installation": _installation()}
+        if old.replace(b"\r\n", b"\n") == text.encode():
+            return old
+        if wishes.wiring == FIRST_WIRING and self._suits_first_wiring(path, old):
+            return old
+        return text.encode()
+
+    def _suits_first_wiring(self, path: str, data: bytes) -> bool:
+        if path in wiring.skill_paths(self.harness):
+            return True
+        return wiring.is_first_stub(data, Path(path).stem.replace("_", "-"))
+
+    # Settings files, which memctl shares with people.
+
+    def _settings_files(self) -> list[str]:
+        names = [self.harness.settings, self.harness.servers]
+        names += [rule.file for rule in self.harness.rules(mcp=True)]
+        return list(dict.fromkeys(names))
+
+    def _readable_settings(self, name: str) -> Settings:
+        try:
+            return settings.parse(self._read(name), name)
+        except InvalidConfig:
+            return {}
+
+    def _concerns(self, name: str, wishes: Wishes) -> bool:
+        if name == self.harness.settings or (name == self.harness.servers and wishes.mcp):
+            return True
+        has_rules = any(rule.file == name for rule in self.harness.rules(wishes.mcp))
+        return has_rules and (wishes.grants or self.has_granted())
+
+    def _mentions_memctl(self, name: str) -> bool:
+        data = (self._read(name) or b"").replace(b"\0", b"")
+        return b"--harness" in data or b"memctl" in data
+
+    def _backup(self, name: str) -> str:
+        return f"{self.local}/{name.rpartition('/')[2]}.before"
+
+    def _settings_changes(self, name: str, wishes: Wishes) -> Changes:
+        old = self._read(name)
+        before = settings.parse(old, name)
+        after = self._with_memctl(before, name, wishes)
+        if after == before:
+            return {name: old}
+        changes: Changes = {name: self._rendered(after, old or b"", name)}
+        if old is not None and self._stripped(before, name) == before:
+            changes[self._backup(name)] = old  # lets --uninstall restore the very bytes
+        return changes
+
+    def _settings_removal(self, name: str) -> Changes:
+        old = self._read(name) or b""
+        before = settings.parse(old, name)
+        after = self._stripped(before, name)
+        original = self._read(self._backup(name))
+        if original is not None and self._is_unchanged_since(original, old, name):
+            return {name: original}
+        if after == before:
+            return {}
+        return {name: self._rendered(after, old, name)}
+
+    def _rendered(self, after: Settings, old: bytes, name: str) -> bytes | None:
+        """Return the file's new content, or None if nothing of a person's would be in it."""
+        is_bare = after in ({}, self.harness.required_settings.get(name))
+        if is_bare and not settings.comments(old, name):
+            return None
+        return settings.render(after, old, name)
+
+    def _is_unchanged_since(self, original: bytes, present: bytes, name: str) -> bool:
+        """Tell whether the file differs from `original` by memctl's entries alone."""
+        if settings.comments(original, name) != settings.comments(present, name):
+            return False
+        both = [self._stripped(settings.parse(data, name), name) for data in (original, present)]
+        try:  # filling both evens out the empty sections that memctl's entries went into
+            then, now = (self._with_memctl(one, name, _EVERYTHING) for one in both)
+        except InvalidConfig:
+            return both[0] == both[1]
+        return then == now
+
+    def _with_memctl(self, found: Settings, name: str, wishes: Wishes) -> Settings:
+        harness = self.harness
+        if name == harness.settings or wishes.grants:
+            found = settings.with_defaults(found, harness.required_settings.get(name, {}))
+        if name == harness.settings:
+            groups = wiring.hook_groups(harness, wishes)
+            found = settings.with_hooks(found, groups, partial(wiring.is_ours, harness))
+        if name == harness.servers and wishes.mcp:
+            found = settings.with_server(found, name, wiring.server(harness, wishes))
+        if not wishes.grants:
+            return self._without_rules(found, name)
+        for rule in harness.rules(wishes.mcp):
+            if rule.file == name:
+                found = settings.with_rule(found, rule)
+        return found
+
+    def _stripped(self, found: Settings, name: str) -> Settings:
+        found = self._without_rules(found, name)
+        if name == self.harness.settings:
+            found = settings.with_hooks(found, {}, partial(wiring.is_ours, self.harness))
+        if name == self.harness.servers:
+            found = settings.with_server(found, name, None)
+        return found
+
+    def _without_rules(self, found: Settings, name: str) -> Settings:
+        kept = self._kept_rules()
+        for rule in self.harness.rules(mcp=True):
+            if rule.file == name and str(rule) not in kept:
+                found = settings.without_rule(found, rule)
+        return found
+
+    def _kept_rules(self) -> list[str]:
+        """Return those of memctl's permissions that a person wrote, and that must stay."""
+        if self.has_granted():
+            return (self._read(self.own_rules) or b"").decode(errors="replace").splitlines()
+        return [str(rule) for rule in self.harness.rules(mcp=True) if self._has_rule(rule)]
+
+    def _has_rule(self, rule: Rule) -> bool:
+        return settings.has_rule(self._readable_settings(rule.file), rule)
 
 
-def uninstalling(project: Path, harness: Harness, staying: list[Harness]) -> Changes:
-    changes: Changes = {}
-    for name in dict.fromkeys([harness.settings, harness.servers]):
-        if b"--harness" in (old := read(project / name) or b"").replace(
-            b"\0", b""
-        ) or b"memctl" in old.replace(b"\0", b""):
-            before = settings.parse(old, name)
-            after = _edited(before, harness, name, None)
-            original = read(project / _backup(harness, name))
-            if original is not None and _is_all_that_remains(original, after, harness, name):
-                changes[name] = original
-            elif after != before:
-                bare = after in ({}, {"version": 1}) and b"#" not in old
-                changes[name] = None if bare else settings.render(after, old, name)
-        changes[_backup(harness, name)] = None
-    everything = Wishes(recall=True)
-    shared = {path for other in staying for path in wiring.files(other, everything)}
-    own = (path for path in wiring.files(harness, everything) if path not in shared)
-    changes |= {path: None for path in own if _is_ours(read(project / path))}
-    return changes | {
-        f"{local_folder(harness)}/{name}": None for name in ("installation", ".gitignore")
-    }
-
-
-def _edited(before: Settings, harness: Harness, name: str, wishes: Wishes | None) -> Settings:
-    """The settings in the file `name` with memctl installed, or for None without it."""
-    after = before
-    if name == harness.settings:
-        groups = wiring.hook_groups(harness, wishes) if wishes else {}
-        after = {"version": 1} | after if wishes and harness.flat else after
-        after = settings.with_hooks(after, groups, partial(wiring.is_ours, harness))
-    if name == harness.servers and (wishes is None or wishes.mcp):
-        after = settings.with_server(after, name, wiring.server(wishes) if wishes else None)
-    return after
-
-
-def _is_all_that_remains(original: bytes, after: Settings, harness: Harness, name: str) -> bool:
-    """Whether nobody has changed the file since, apart from the empty sections that were filled."""
-
-    def filled(found: Settings) -> Settings:
-        return _edited(found, harness, name, Wishes(recall=True, mcp=True))
-
-    return not name.endswith(".toml") and filled(settings.parse(original, name)) == filled(after)
-
-
-def _backup(harness: Harness, name: str) -> str:
-    return f"{local_folder(harness)}/{name.rpartition('/')[2]}.before"
-
-
-def apply(project: Path, changes: Changes, dry_run: bool = False) -> list[tuple[str, str]]:
-    """Make the changes. Returns what was done to each path."""
-    actions = []
-    for name, data in changes.items():
-        path = project / name
-        old = read(path)
-        if data == old:
-            actions += [] if data is None else [("unchanged", name)]
-        elif dry_run:
-            actions.append(
-                (
-                    f"would-{'remove' if data is None else 'create' if old is None else 'update'}",
-                    name,
-                )
-            )
-        elif data is None:
-            path.unlink()
-            for parent in path.relative_to(project).parents[:-1]:
-                if not (project / parent).is_symlink() and not any((project / parent).iterdir()):
-                    (project / parent).rmdir()
-            actions.append(("removed", name))
-        else:
-            _write(path, data)
-            actions.append(("created" if old is None else "updated", name))
-    return actions
-
-
-def read(path: Path) -> bytes | None:
-    return path.read_bytes() if path.is_file() else None
-
-
-def _write(path: Path, data: bytes) -> None:
-    path = path.resolve()  # settings are often a link into a dotfiles repository
-    path.parent.mkdir(parents=True, exist_ok=True)
-    temporary = path.with_name(f"{path.name}.{os.getpid()}.tmp")
-    try:
-        temporary.write_bytes(data)
-        if path.exists():
-            temporary.chmod(path.stat().st_mode)
-        temporary.replace(path)
-    finally:
-        temporary.unlink(missing_ok=True)
-
-
-def _is_ours(data: bytes | None) -> bool:
-    return data is not None and _SIGN in data
+def installed_in(project: Path) -> list[Installer]:
+    every = [Installer(project, harness) for harness in harnesses.every()]
+    return [installer for installer in every if installer.is_installed()]
 
 
 def _installation() -> bytes:
-    """What the stubs need to find this copy of memctl and its dependencies."""
+    """Return what the stubs need to find this copy of memctl and its dependencies."""
     import locket
     import yaml
 

@@ -10,12 +10,14 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
 
-from memctl import locate
+from memctl import harnesses, locate
 from memctl.backend.address import storage_at
 from memctl.backend.files import GIT_FILES
 from memctl.errors import InvalidArgument, MemctlError, shell_word
-from memctl.harnesses import HARNESSES, Harness
-from memctl.setup import install, wiring
+from memctl.harnesses.base import WIRING, Harness
+from memctl.setup import changes, wiring
+from memctl.setup.changes import Changes
+from memctl.setup.install import Installer, installed_in
 from memctl.setup.wiring import Wishes
 
 _STORE_ENTRIES = {"users", "shared", locate.INDEX, *GIT_FILES, ".DS_Store"}
@@ -29,6 +31,11 @@ class Request(NamedTuple):
     mcp: bool = False
     dry_run: bool = False
     digest: bool = False
+    allow: bool | None = None  # None keeps the earlier choice, and allows at first
+
+    @property
+    def has_hook_options(self) -> bool:
+        return self.recall or self.mcp or self.digest or self.allow is not None
 
 
 class Report(NamedTuple):
@@ -39,114 +46,154 @@ class Report(NamedTuple):
 
 
 def init(request: Request) -> Report:
-    project, given = Path.cwd(), request.root
-    chosen = _chosen(project, request, install.is_in_use)
-    root = locate.personal_root() if request.personal else _root_for(project, given)
+    project = Path.cwd()
+    chosen = _chosen(project, request, Installer.is_in_use)
+    root = locate.personal_root()
+    if not request.personal:
+        root = _root_for(project, request.root)
     storage = storage_at(root)
-    if exists := storage.exists():
+    exists = storage.exists()
+    if exists:
         storage.config()  # refuses a store of a newer format before anything is changed
     shown = _shown(project, storage.name)
-    # The hooks find a store that is in its usual place by themselves.
-    usual = not given or (
-        os.path.basename(storage.folder or "") in locate.STORE_NAMES
-        and _is_found_from(project, root)
-    )
-
-    def changes_for(harness: Harness) -> install.Changes:
-        had = install.installed_wishes(project, harness)
-        wishes = Wishes(
-            (None if usual else shown) if given else had.root,
-            request.recall or had.recall,
-            request.mcp,
-            request.digest or had.digest,
-        )
-        return install.installing(project, harness, wishes)
-
-    changes, done, errors = _each(chosen, changes_for)
+    unusual = None  # the hooks find a store that is in its usual place by themselves
+    if request.root and not _is_found_from(project, storage.folder):
+        unusual = shown
+    wishes = {one: _wishes(one, request, unusual) for one in chosen}
+    planned, done, errors = _each(chosen, lambda one: one.installing(wishes[one]))
     if errors and not done:
         raise errors[0]
-    if request.dry_run:
-        made = "unchanged" if exists else "would-create"
-    else:
-        made = "created" if storage.create() else "unchanged"
-    actions = [(made, shown), *install.apply(project, changes, request.dry_run)]
+    made = "unchanged"
+    if request.dry_run and not exists:
+        made = "would-create"
+    elif not request.dry_run and storage.create():
+        made = "created"
+    actions = [(made, shown), *changes.apply(project, planned, request.dry_run)]
+    notes = _store_notes(request, storage.folder, shown, exists, unusual)
+    if done:
+        notes += _installation_notes(request, storage.folder, unusual)
+    for installer in done:
+        notes += _tool_notes(installer.harness, wishes[installer])
+    if not (chosen or request.personal):
+        names = "|".join(harnesses.NAMES)
+        notes.append(f"No agent tool is in use here. Add one: `memctl init --harness {names}`.")
+    return Report(storage.name, _public(actions), notes, errors)
+
+
+def _wishes(installer: Installer, request: Request, unusual: str | None) -> Wishes:
+    """Add the request to what an earlier `init` was asked for."""
+    had = installer.wishes()
+    wishes = had._replace(
+        recall=request.recall or had.recall,
+        mcp=request.mcp or had.mcp,
+        digest=request.digest or had.digest,
+        wiring=WIRING,
+    )
+    if request.root:
+        wishes = wishes._replace(root=unusual)
+    if request.allow is not None:
+        wishes = wishes._replace(allow=request.allow)
+    return wishes
+
+
+def _store_notes(
+    request: Request, folder: str | None, shown: str, existed: bool, unusual: str | None
+) -> list[str]:
     notes = []
     if request.personal:
         notes.append(
             "Its records are recalled in every project. Add --personal to a command to use it."
         )
-    elif storage.folder is None:
+    elif folder is None:
         notes.append(
             "Each database role reaches the user of its own name. memctl saves no password: "
             "hooks take it from PGPASSWORD or ~/.pgpass."
         )
-    elif not exists or b"/users/" in (install.read(Path(root, ".gitignore")) or b"").split():
+    elif not existed or b"/users/" in (changes.read(Path(folder, ".gitignore")) or b"").split():
         notes.append(
             f"Git ignores {shown}/users/ and {shown}/{locate.INDEX}/, so your records stay on "
-            "this machine. Beware: `git clean -x` would remove them."
+            "this machine."
         )
-    if not usual:
+    if unusual:
         notes.append(f"Commands need --root {shell_word(shown)} or MEMCTL_ROOT, the agent's too.")
-    if done and not shutil.which("memctl"):
-        folder = os.path.dirname(sys.executable)
-        notes.append(f"The agent runs `memctl`, which is not on PATH. Add {folder} to it.")
-    if done and request.mcp and not find_spec("mcp"):
+    return notes
+
+
+def _installation_notes(request: Request, folder: str | None, unusual: str | None) -> list[str]:
+    notes = []
+    if not shutil.which("memctl"):
+        programs = os.path.dirname(sys.executable)
+        notes.append(f"The agent runs `memctl`, which is not on PATH. Add {programs} to it.")
+    if request.mcp and not find_spec("mcp"):
         notes.append("The MCP server needs its extra: pip install '.[mcp]' in memctl's checkout.")
-    if done and storage.folder is None and not usual:
+    if folder is None and unusual:
         notes.append("The hooks name your role. For a team, set MEMCTL_ROOT and leave out --root.")
-    notes += [harness.next_step for harness in done]
-    if not (chosen or request.personal):
-        notes.append(
-            f"No agent tool is in use here. Add one: `memctl init --harness {'|'.join(HARNESSES)}`."
+    return notes
+
+
+def _tool_notes(harness: Harness, wishes: Wishes) -> list[str]:
+    """Say what the agent may now do unasked, and what is left to the user."""
+    if not wishes.allow:
+        note = (
+            f"No permissions are written for {harness.name}, so it will ask before it uses memctl, "
+            "or fail where it cannot ask. `memctl init --allow` writes them."
         )
-    return Report(storage.name, _public(actions), notes, errors)
+        return [note, harness.next_step]
+    notes = []
+    places = [*harness.rule_files(wishes.mcp), *(rule.file for rule in harness.rules(wishes.mcp))]
+    if "permission" in harness.events:
+        places.append(harness.settings)
+    if places:
+        notes.append(
+            f"Allowed everyday use of memctl without asking, in "
+            f"{' and '.join(dict.fromkeys(places))}. `memctl init --no-allow` takes that back."
+        )
+    if harness.approval_step:
+        notes.append(harness.approval_step)
+    return [*notes, harness.next_step]
 
 
 def uninstall(request: Request) -> Report:
-    if request.recall or request.mcp or request.digest or request.personal:
+    if request.has_hook_options or request.personal:
         hint = "run `memctl init --uninstall`, then `memctl init` with what you want to keep"
         raise InvalidArgument("--uninstall removes all of a tool's hooks, or none", hint)
     project = Path.cwd()
-    chosen = _chosen(project, request, install.is_installed)
-    staying = [
-        one
-        for one in HARNESSES.values()
-        if one not in chosen and install.is_installed(project, one)
-    ]
-    changes, _, errors = _each(chosen, lambda one: install.uninstalling(project, one, staying))
-    actions = _public(install.apply(project, changes, request.dry_run))
-    found = locate.find_root(request.root)
-    root = locate.without_password(found[0]) if found else None
-    notes = (
-        [] if actions or errors else ["No hooks or skill of memctl's are installed in this folder."]
-    )
-    notes += [f"The store {_shown(project, root)} and its records stay."] if root else []
+    chosen = _chosen(project, request, Installer.is_installed)
+    leaving = [installer.harness for installer in chosen]
+    staying = [one.harness for one in installed_in(project) if one.harness not in leaving]
+    planned, _, errors = _each(chosen, lambda one: one.uninstalling(staying))
+    actions = _public(changes.apply(project, planned, request.dry_run))
+    notes = []
+    if not (actions or errors):
+        notes.append("No hooks or skill of memctl's are installed in this folder.")
+    root = None
+    if found := locate.find_root(request.root):
+        root = locate.without_password(found[0])
+        notes.append(f"The store {_shown(project, root)} and its records stay.")
     return Report(root, actions, notes, errors)
 
 
-def _chosen(
-    project: Path, request: Request, test: Callable[[Path, Harness], bool]
-) -> list[Harness]:
-    if request.harnesses or (
-        request.personal and not (request.recall or request.mcp or request.digest)
-    ):
+def _chosen(project: Path, request: Request, test: Callable[[Installer], bool]) -> list[Installer]:
+    """Return the tools that are named, or else those that pass `test`."""
+    if request.harnesses or (request.personal and not request.has_hook_options):
         names = (name for given in request.harnesses for name in given.split(","))
-        return list(dict.fromkeys(map(wiring.named, names)))
-    return [harness for harness in HARNESSES.values() if test(project, harness)]
+        return [Installer(project, one) for one in dict.fromkeys(map(wiring.named, names))]
+    every = [Installer(project, harness) for harness in harnesses.every()]
+    return list(filter(test, every))
 
 
 def _each(
-    chosen: list[Harness], work: Callable[[Harness], install.Changes]
-) -> tuple[install.Changes, list[Harness], list[MemctlError]]:
-    changes: install.Changes = {}
+    chosen: list[Installer], work: Callable[[Installer], Changes]
+) -> tuple[Changes, list[Installer], list[MemctlError]]:
+    planned: Changes = {}
     done, errors = [], []
-    for harness in chosen:
+    for installer in chosen:
         try:
-            changes |= work(harness)
-            done.append(harness)
+            planned |= work(installer)
+            done.append(installer)
         except MemctlError as error:
             errors.append(error)
-    return changes, done, errors
+    return planned, done, errors
 
 
 def _root_for(project: Path, given: str | None) -> str:
@@ -168,12 +215,16 @@ def _root_for(project: Path, given: str | None) -> str:
     raise InvalidArgument("memory/ and .memory/ both hold other files", hint)
 
 
-def _is_found_from(project: Path, root: str) -> bool:
+def _is_found_from(project: Path, root: str | None) -> bool:
+    if root is None or os.path.basename(root) not in locate.STORE_NAMES:
+        return False
     return os.path.dirname(root) in locate.ancestors(locate.in_main_checkout(str(project)))
 
 
 def _shown(project: Path, root: str) -> str:
-    return Path(root).relative_to(project).as_posix() if project in Path(root).parents else root
+    if project in Path(root).parents:
+        return Path(root).relative_to(project).as_posix()
+    return root
 
 
 def _public(actions: list[tuple[str, str]]) -> list[tuple[str, str]]:

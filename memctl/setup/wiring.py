@@ -2,19 +2,28 @@
 
 from __future__ import annotations
 
-import os
+import hashlib
 import re
-import shlex
 from importlib import resources
 from typing import Any, NamedTuple
 
+from memctl import harnesses
 from memctl.errors import InvalidArgument
-from memctl.harnesses import HARNESSES, Harness
+from memctl.harnesses import everyday
+from memctl.harnesses.base import FIRST_WIRING, WIRING, Harness, Launch
+from memctl.setup import launching
 
-SERVER = "memctl"
-_SKILL = ("SKILL.md", "reference.md")
+_SKILL_FILES = ("SKILL.md", "reference.md")
 # Seconds. A first run builds the index.
-_TIMEOUTS = {"session-start": 30, "guard": 10, "prompt": 20, "stop": 180}
+_TIMEOUTS = {
+    "session-start": 30,
+    "subagent-start": 30,
+    "guard": 10,
+    "permission": 10,
+    "prompt": 20,
+    "stop": 180,
+}
+_FIRST_STUB_DIGEST = "29cebf6c168fb06154aec7ef24a120c8c1c40e817f8616d697f383133cde46b3"
 
 
 class Wishes(NamedTuple):
@@ -22,76 +31,125 @@ class Wishes(NamedTuple):
     recall: bool = False
     mcp: bool = False
     digest: bool = False
+    allow: bool = True
+    wiring: int = WIRING
+    python: str = launching.usual_python()  # in a command that can name only one
+
+    @property
+    def grants(self) -> bool:
+        """Tell whether permissions are written. The first wiring has none."""
+        return self.allow and self.wiring > FIRST_WIRING
 
 
 def named(name: str) -> Harness:
-    if name.lower() not in HARNESSES:
-        hint = f"choose from {', '.join(HARNESSES)}: `memctl init --harness NAME`"
+    if name.lower() not in harnesses.NAMES:
+        hint = f"choose from {', '.join(harnesses.NAMES)}: `memctl init --harness NAME`"
         raise InvalidArgument(f"{name!r} is not a known agent tool", hint)
-    return HARNESSES[name.lower()]
+    return harnesses.load(name.lower())
 
 
 def hooks(harness: Harness, wishes: Wishes) -> list[str]:
-    return [hook for hook in harness.events if hook != "prompt" or wishes.recall]
+    optional = {
+        "prompt": wishes.recall,
+        "subagent-start": wishes.wiring > FIRST_WIRING,
+        "permission": wishes.grants,
+    }
+    return [hook for hook in harness.events if optional.get(hook, True)]
 
 
 def stub_path(harness: Harness, hook: str) -> str:
-    return f".{harness.name}/hooks/{hook.replace('-', '_')}.py"
+    return f"{harness.stubs}/{hook.replace('-', '_')}.py"
+
+
+def skill_paths(harness: Harness) -> dict[str, str]:
+    return {f"{harness.skills}/{everyday.SKILL}/{name}": name for name in _SKILL_FILES}
 
 
 def files(harness: Harness, wishes: Wishes) -> dict[str, str]:
-    """The stubs and the skill, by their path in a project."""
-    stub = _asset("stub.py")
-    return {
-        **{
-            stub_path(harness, hook): stub.replace("EVENT", hook) for hook in hooks(harness, wishes)
-        },
-        **{f"{harness.skills}/agent-memory/{name}": _asset(name) for name in _SKILL},
-    }
+    """Return the stubs, the skill and the permission files, by their path in a project."""
+    texts = {}
+    for hook in hooks(harness, wishes):
+        texts[stub_path(harness, hook)] = _asset("stub.py").replace("EVENT", hook)
+    for path, name in skill_paths(harness).items():
+        texts[path] = _asset(name)
+    if wishes.grants:
+        texts |= harness.rule_files(wishes.mcp)
+    return texts
 
 
-def command(harness: Harness, hook: str, wishes: Wishes) -> str:
-    """Finds the stub at or above the working folder, in any shell and with no absolute path.
+def is_first_stub(data: bytes, hook: str) -> bool:
+    """Tell whether `data` is the hook's stub as the first wiring wrote it."""
+    template = data.replace(b"\r\n", b"\n")
+    template = template.replace(f"hook {hook}`".encode(), b"hook EVENT`", 1)
+    template = template.replace(f'HOOK = "{hook}"'.encode(), b'HOOK = "EVENT"', 1)
+    return hashlib.sha256(template).hexdigest() == _FIRST_STUB_DIGEST
 
-    `python3 STUB` would exit 2 from a subfolder, and that blocks every tool call.
-    """
-    starts = "'.'" + (
-        f",os.getenv('{harness.project_variable}','.')" if harness.project_variable else ""
+
+def launch(harness: Harness, hook: str, wishes: Wishes) -> Launch:
+    flags = f"--harness {harness.name}"
+    spell = launching.first_launch
+    if wishes.wiring > FIRST_WIRING:
+        flags += f" --wiring {wishes.wiring}"
+        spell = launching.launch
+        if hook == "session-start" and not wishes.allow:
+            flags += " --no-allow"
+    if hook == "stop" and wishes.digest:
+        flags += " --digest"
+    return spell(harness, stub_path(harness, hook), flags, wishes.root, wishes.python)
+
+
+def wishes_in(commands: list[str]) -> Wishes:
+    """Return what the hook commands say of the `init` that wrote them."""
+    if not commands:
+        return Wishes()
+    numbers = [re.search(r" --wiring (\d{1,4})\b", command) for command in commands]
+    programs = {command.partition(" ")[0] for command in commands} & {"python", "python3"}
+    return Wishes(
+        root=next(filter(None, map(launching.root_in, commands)), None),
+        digest=any(" --digest" in command for command in commands),
+        allow=not any(" --no-allow" in command for command in commands),
+        wiring=max((int(found[1]) for found in numbers if found), default=FIRST_WIRING),
+        python=max(programs, default=launching.usual_python()),
     )
-    places = f"(d+'/..'*n+'/{stub_path(harness, hook)}' for d in [{starts}] for n in range(32))"
-    code = f"import os; __file__=next(filter(os.path.isfile,{places})); exec(open(__file__).read())"
-    line = f'{"python" if os.name == "nt" else "python3"} -ISc "{code}" --harness {harness.name}'
-    line, root = line + " --digest" * (hook == "stop" and wishes.digest), wishes.root
-    quoted = root and (f'"{root}"' if os.name == "nt" else shlex.quote(root))
-    return f"{line} --root {quoted}" if root else line
+
+
+def handler(harness: Harness, hook: str, wishes: Wishes) -> dict[str, Any]:
+    return harness.handler(launch(harness, hook, wishes), _TIMEOUTS[hook])
 
 
 def hook_groups(harness: Harness, wishes: Wishes) -> dict[str, dict[str, Any]]:
-    """The entry for each event. Bob drops every hook of a file that has one unknown key."""
+    """Return the entry for each event."""
     groups = {}
     for hook in hooks(harness, wishes):
-        timeout = _TIMEOUTS[hook] * harness.timeout_unit
-        handler = {"command": command(harness, hook, wishes), "timeout": timeout}
-        matcher = {"matcher": f"^({harness.tools})$"} if hook == "guard" else {}
-        nested = {"hooks": [{"type": "command", **handler}]}
-        groups[harness.events[hook]] = {**matcher, **(handler if harness.flat else nested)}
+        matcher = harness.matcher(hook, wishes.wiring)
+        groups[harness.events[hook]] = harness.hook_entry(handler(harness, hook, wishes), matcher)
     return groups
 
 
-def server(wishes: Wishes) -> dict[str, Any]:
-    return {"command": "memctl", "args": ["mcp", *(["--root", wishes.root] if wishes.root else [])]}
+def server(harness: Harness, wishes: Wishes) -> dict[str, Any]:
+    entry: dict[str, Any] = {"command": "memctl", "args": ["mcp"]}
+    if wishes.root:
+        entry["args"] += ["--root", wishes.root]
+    if wishes.wiring > FIRST_WIRING:
+        entry |= harness.server_settings()
+    return entry
 
 
-def is_ours(harness: Harness, handler: object) -> bool:
+def command_of(entry: object, windows: bool = False) -> str:
+    """Return the command in a handler, whichever key its tool has for it."""
+    keys = ["command", "bash"]
+    if windows:
+        keys = ["commandWindows", "powershell", *keys]
+    if not isinstance(entry, dict):
+        return ""
+    return next((str(entry[key]) for key in keys if key in entry), "")
+
+
+def is_ours(harness: Harness, entry: object) -> bool:
     """Entries are known by their command, since a marker key would break the schema."""
-    text = str(handler.get("command")) if isinstance(handler, dict) else ""
+    text = command_of(entry)
     stubs = (stub_path(harness, hook) for hook in _TIMEOUTS)
     return f" --harness {harness.name}" in text and any(stub in text for stub in stubs)
-
-
-def root_in(text: str) -> str | None:
-    found = re.search(r""" --root ('[^']*'|"[^"$`]*"|[\w./@+:%=,-]+)$""", text)
-    return found[1].strip("'\"") if found else None
 
 
 def _asset(name: str) -> str:

@@ -1,0 +1,156 @@
+"""What most agent tools do. The module of each tool overrides what it does differently."""
+
+from __future__ import annotations
+
+import json
+
+Payload = dict[str, object]
+
+# `init` writes this number into each hook command. A command without one has the first wiring.
+# Behaviour that would surprise an existing project depends on it, and so waits for `init`.
+FIRST_WIRING = 1
+WIRING = 2
+
+
+class Reply:
+    """What a hook's process prints, and its exit status."""
+
+    def __init__(self, out: str = "", err: str = "", status: int = 0) -> None:
+        self.out = out
+        self.err = err
+        self.status = status
+
+
+def json_reply(answer: object) -> Reply:
+    return Reply(json.dumps(answer))
+
+
+class Launch:
+    """A hook's command, spelled for each kind of shell. At first all spellings are the same."""
+
+    def __init__(self, plain: str) -> None:
+        # One program and its arguments, for a shell that is not known.
+        self.plain = plain
+        self.plain_unix = plain
+        self.plain_windows = plain
+        # These find Python under either of its names, and exit 0 without it.
+        self.posix = plain
+        self.powershell = plain
+        self.either = plain  # one line that both a POSIX shell and PowerShell run
+
+
+class Rule:
+    """One permission in a settings file: an item of the list at `keys`, or the value there."""
+
+    def __init__(self, file: str, keys: tuple[str, ...], value: str, in_list: bool = True) -> None:
+        self.file = file
+        self.keys = keys
+        self.value = value
+        self.in_list = in_list
+
+    def __str__(self) -> str:
+        return f"{self.file} {'.'.join(self.keys)} {self.value}"
+
+
+class Harness:
+    name: str
+    signs: tuple[str, ...]  # files and folders that show the tool to be in use
+    stubs: str  # the folder of the hook stubs, two levels below the project
+    settings: str  # where hooks are registered
+    servers: str  # where MCP servers are registered
+    skills = ".agents/skills"
+    # What a file must hold besides memctl's entries, for the tool to accept it.
+    required_settings: dict[str, dict[str, object]] = {}
+    events = {
+        "session-start": "SessionStart",
+        "guard": "PreToolUse",
+        "prompt": "UserPromptSubmit",
+        "stop": "Stop",
+    }
+    tools: str  # those that the guard sees
+    project_variable: str | None = None
+    heeds_stop = True  # a stop hook can send the model one more message
+    silent_approval = True  # the guard allows a call by printing nothing
+    next_step: str
+    approval_step: str | None = None  # what the user must allow, because `init` cannot
+
+    # What `init` writes.
+
+    def matcher(self, hook: str, wiring: int) -> str | None:
+        """Return the pattern of the tool names that a hook runs for, if it has one."""
+        if hook == "guard":
+            return f"^({self.tools})$"
+        return None
+
+    def handler(self, launch: Launch, seconds: int) -> dict[str, object]:
+        return {"type": "command", "command": launch.either, "timeout": seconds}
+
+    def hook_entry(self, handler: dict[str, object], matcher: str | None) -> dict[str, object]:
+        """Return the item for the event's list in the settings."""
+        if matcher:
+            return {"matcher": matcher, "hooks": [handler]}
+        return {"hooks": [handler]}
+
+    def server_settings(self) -> dict[str, object]:
+        """Return what the MCP server's entry needs besides its command."""
+        return {}
+
+    def rules(self, mcp: bool) -> list[Rule]:
+        """Return the settings that allow the everyday commands, and with `mcp` the MCP tools."""
+        return []
+
+    def rule_files(self, mcp: bool) -> dict[str, str]:
+        """Return the text of each permission file that is memctl's alone, by its path."""
+        return {}
+
+    # What a hook receives.
+
+    def real_caller(self, payload: Payload) -> str:
+        """Return the name of the tool that sent `payload`. Some run another tool's hooks."""
+        if "cursor_version" in payload:
+            return "cursor"
+        return self.name
+
+    def in_common_form(self, payload: Payload) -> Payload:
+        """Return `payload` with the keys that most tools use."""
+        return payload
+
+    def user_prompt(self, payload: Payload) -> str:
+        return str(payload.get("prompt") or "")
+
+    def uses_powershell(self, tool: str, windows: bool) -> bool:
+        """Tell whether the shell tool of this lower-case name runs PowerShell."""
+        return windows or tool == "powershell"
+
+    # What a hook answers.
+
+    def add_context(self, hook: str, text: str) -> Reply:
+        output = {"hookEventName": self.events[hook], "additionalContext": text}
+        return json_reply({"hookSpecificOutput": output})
+
+    def let_pass(self) -> Reply:
+        """The guard has no objection. The tool's own permissions still apply."""
+        return Reply()
+
+    def refuse(self, reason: str, wiring: int) -> Reply:
+        """PowerShell turns status 2 into 1, which allows the call. JSON survives any shell."""
+        if wiring == FIRST_WIRING:
+            return Reply(err=reason, status=2)
+        return json_reply(self.refusal(reason))
+
+    def refusal(self, reason: str) -> dict[str, object]:
+        output = {
+            "hookEventName": self.events["guard"],
+            "permissionDecision": "deny",
+            "permissionDecisionReason": reason,
+        }
+        return {"hookSpecificOutput": output}
+
+    def approve(self) -> Reply:
+        """Answer the permission hook with a yes. Only a tool that has the hook overrides this."""
+        return Reply()
+
+    def ask_once_more(self, question: str, wiring: int) -> Reply:
+        if wiring == FIRST_WIRING:
+            return Reply(err=question, status=2)
+        return json_reply({"decision": "block", "reason": question})

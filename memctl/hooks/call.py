@@ -1,0 +1,66 @@
+"""One call of a hook: which hook, for which agent tool, with what payload."""
+
+from __future__ import annotations
+
+import os
+
+from memctl import harnesses, locate
+from memctl.harnesses.base import FIRST_WIRING, Payload
+
+
+class Call:
+    def __init__(self, hook: str, flags: dict[str, str], payload: Payload) -> None:
+        self.hook = hook
+        self.flags = flags
+        self.wiring = int(flags.get("wiring", FIRST_WIRING))
+        registered = harnesses.load(flags.get("harness", "bob"))
+        self.harness = harnesses.load(registered.real_caller(payload))
+        self.is_borrowed = self.harness is not registered
+        self.payload = self.harness.in_common_form(payload)
+        self.folder = _working_folder(self.payload, flags.get("project"))
+        self._project = flags.get("project")
+        self.failures: list[Exception] = []  # for the log, whether or not the hook went on
+
+    @property
+    def project(self) -> str:
+        """The folder that `init` wired. Without a stub to say so, it is the store's or git's."""
+        if not self._project:
+            self._project = self._guess_project()
+        return self._project
+
+    def _guess_project(self) -> str:
+        if checkout := locate.checkout_of(self.folder):
+            return checkout
+        root = self.root or ""
+        if os.path.dirname(root) in locate.ancestors(self.folder) and not locate.is_personal(root):
+            return os.path.dirname(root)
+        return self.folder
+
+    @property
+    def root(self) -> str | None:
+        """The folder or URL of the store in effect, if there is one."""
+        found = locate.find_root(self.flags.get("root"), self.folder)
+        if found is None:
+            return None
+        return found[0]
+
+    @property
+    def is_duplicate(self) -> bool:
+        """Tell whether the tool runs another tool's hook although it has the same one itself."""
+        if not self.is_borrowed:
+            return False
+        stub = self.hook.replace("-", "_") + ".py"
+        return os.path.exists(os.path.join(self.project, self.harness.stubs, stub))
+
+
+def _working_folder(payload: Payload, project: str | None) -> str:
+    folder = payload.get("cwd")
+    roots = payload.get("workspace_roots")
+    if not folder and isinstance(roots, list) and roots:
+        folder = roots[0]
+    try:
+        if isinstance(folder, str) and "\0" not in folder:
+            return os.path.abspath(folder)
+        return os.getcwd()
+    except OSError:  # the working folder has been removed
+        return project or os.sep

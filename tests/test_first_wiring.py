@@ -1,0 +1,100 @@
+"""A project that the first release wired behaves as it did, until `init` is run again.
+
+`released/` holds the settings and the stub that `init --recall --digest --mcp` wrote then.
+"""
+
+import json
+import subprocess
+from pathlib import Path
+
+import pytest
+from conftest import memctl, snapshot
+
+RELEASED = Path(__file__).parent / "released"
+SETTINGS = json.loads((RELEASED / "settings.json").read_text())
+GUARD_EVENTS = {".gemini/settings.json": "BeforeTool", ".cursor/hooks.json": "preToolUse"}
+
+
+@pytest.fixture(autouse=True)
+def wired(project, store):
+    stub = (RELEASED / "stub.txt").read_text()
+    for name, settings in SETTINGS.items():
+        folder = (project / name).parent
+        (folder / "hooks").mkdir(parents=True)
+        (project / name).write_text(json.dumps(settings, indent=2))
+        for hook in ("session-start", "guard", "prompt", "stop"):
+            if (folder.name, hook) != (".cursor", "prompt"):
+                path = folder / "hooks" / f"{hook.replace('-', '_')}.py"
+                path.write_text(stub.replace("EVENT", hook))
+    for folder in (".bob", ".claude", ".agents"):
+        (skill := project / folder / "skills/agent-memory").mkdir(parents=True)
+        for name in ("SKILL.md", "reference.md"):
+            (skill / name).write_text("<!-- Written by `memctl init` -->\nAn earlier text.\n")
+
+
+def fire(name, event, **payload):
+    (group,) = json.loads(Path(name).read_text())["hooks"][event]
+    command = group.get("hooks", [group])[0]["command"]
+    return subprocess.run(
+        command, shell=True, input=json.dumps(payload), capture_output=True, text=True
+    )
+
+
+def guard(name, command):
+    event = GUARD_EVENTS.get(name, "PreToolUse")
+    return fire(name, event, tool_name="Bash", tool_input={"command": command})
+
+
+@pytest.mark.parametrize("name", SETTINGS)
+def test_the_guard_still_refuses_with_status_2_and_has_no_new_limits(name):
+    refused = guard(name, "rm -r memory")
+    assert refused.returncode == 2
+    assert "memctl" in refused.stderr
+    passed = guard(name, "memctl remember --user ben --file /tmp/note")
+    assert passed.returncode == 0
+    assert "deny" not in passed.stdout
+
+
+def test_the_digest_question_still_comes_with_status_2():
+    assert fire(".claude/settings.json", "Stop", session_id="1").returncode == 2
+
+
+def test_copilot_is_answered_in_its_own_form():
+    call = {"timestamp": "1", "tool_name": "Bash", "tool_input": {"command": "rm -r memory"}}
+    done = fire(".claude/settings.json", "PreToolUse", **call)
+    assert done.returncode == 0
+    assert json.loads(done.stdout)["permissionDecision"] == "deny"
+
+
+def test_doctor_notes_that_init_is_due_and_its_repairs_keep_the_wiring(project):
+    before = snapshot(project)
+    checked = memctl("doctor", "--fix")
+    assert checked.status == 0
+    due = [line for line in checked.out.splitlines() if "`memctl init` is due" in line]
+    assert [line.split()[0] for line in due] == ["note"] * len(SETTINGS)
+    assert checked.out.count("ran session-start, guard") == len(SETTINGS)
+    assert snapshot(project) == before
+    (project / ".claude/hooks/guard.py").unlink()
+    assert "fixed" in memctl("doctor", "--fix").out
+    assert (project / ".claude/settings.json").read_bytes() == before[".claude/settings.json"]
+    assert guard(".claude/settings.json", "rm -r memory").returncode == 2
+
+
+def test_init_moves_to_the_present_wiring_and_keeps_the_choices(project):
+    assert memctl("init").status == 0
+    assert "deny" in guard(".claude/settings.json", "memctl list --user ben").stdout
+    checked = memctl("doctor").out
+    assert "is due" not in checked
+    assert "claude: ran session-start, guard, prompt, stop, subagent-start" in checked
+    assert "--digest" in (project / ".claude/settings.json").read_text()
+    assert "mcp_servers" not in str(snapshot(project / ".codex"))
+    assert "mcpName" in (project / ".gemini/policies/memctl.toml").read_text()
+
+
+def test_uninstall_removes_it_and_keeps_a_permission_that_a_person_added(project):
+    theirs = {"permissions": {"allow": ["Bash(memctl search *)"]}}
+    path = project / ".claude/settings.json"
+    path.write_text(json.dumps(SETTINGS[".claude/settings.json"] | theirs))
+    memctl("init", "--uninstall")
+    assert json.loads(path.read_text()) == theirs
+    assert sorted(entry.name for entry in project.iterdir()) == [".claude", "memory"]
