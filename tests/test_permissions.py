@@ -1,14 +1,17 @@
 """What `init` allows in each agent tool, and the guard's limits on the allowed commands."""
 
+import asyncio
 import errno
 import json
 import os
 import shutil
+import sys
 import tomllib
 
 import pytest
 import typer
 from conftest import git, memctl, snapshot
+from mcp import Client, StdioServerParameters
 
 from memctl import hooks
 from memctl.cli.app import build
@@ -150,6 +153,21 @@ def test_the_root_of_the_hooks_and_the_user_of_the_config_may_be_named(workspace
     (workspace / "memory/config.yaml").write_text("format: 1\nuser: 'kim'  # default\n")
     assert not is_refused("memctl list --user kim")
     assert is_refused("memctl list --user ana")
+
+
+def test_the_root_of_the_environment_may_not_be_dropped(workspace, tmp_path, monkeypatch):
+    monkeypatch.setenv("MEMCTL_ROOT", str(tmp_path / "other/memory"))
+    assert not is_refused("memctl list")
+    assert is_refused("MEMCTL_ROOT= memctl list")
+
+
+def test_the_allowed_mcp_tools_are_those_of_the_server(store):
+    async def names():
+        server = StdioServerParameters(command=sys.executable, args=["-m", "memctl", "mcp"])
+        async with Client(server) as client:
+            return {tool.name for tool in (await client.list_tools()).tools}
+
+    assert asyncio.run(names()) == set(everyday.MCP_TOOLS)
 
 
 def parameters():

@@ -45,7 +45,7 @@ def check_variables(shell: ShellState) -> None:
             continue
         if name == "MEMCTL_USER":
             check_user(shell, value)
-        elif name in _ROOT_VARIABLES:
+        elif name in _ROOT_VARIABLES and value:
             _check_root(shell, value)
         else:
             refuse(f"run with {name[:40]} changed", "Run it in a call of its own, without that.")
