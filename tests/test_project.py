@@ -16,7 +16,8 @@ from memctl.setup import wiring
 
 # A module may import from its own package and from those before it.
 LAYERS = """__version__ errors locate harnesses model guards backend core index history semantic
-    recall tasks curation transfer sync store hooks setup mcp_server anthropic cli __main__"""
+    recall tasks curation transfer sync store hooks setup mcp_arguments mcp_server anthropic
+    cli __main__"""
 SOURCES = {
     ".".join(path.relative_to(REPOSITORY).with_suffix("").parts).removesuffix(".__init__"): path
     for path in (REPOSITORY / "memctl").rglob("*.py")

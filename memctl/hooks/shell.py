@@ -69,14 +69,11 @@ class _Reader:
         word: list[str] = []
         operator, quoted = "", False
         while True:
-            token = _TOKEN.match(self.script, self.at)
-            kind, text = (token.lastgroup, token[token.lastgroup or 0]) if token else (None, "")
-            self.at = token.end() if token else self.at
-            closing = token is None or (text == closer and kind in ("operator", "substitution"))
-            if word and (closing or kind in ("space", "redirect", "operator")):
+            kind, text = self._next_token(closer)
+            if word and kind in ("end", "space", "redirect", "operator"):
                 self._place(found[-1], operator, "".join(word), quoted)
                 word, operator, quoted = [], "", False
-            if closing:
+            if kind == "end":
                 return found
             if kind == "redirect":
                 operator = text.lstrip("0123456789")
@@ -87,6 +84,17 @@ class _Reader:
             elif kind != "space":
                 word.append(self._piece(found[-1], kind, text))
                 quoted |= kind != "plain"
+
+    def _next_token(self, closer: str | None) -> tuple[str | None, str]:
+        """Return the next token's kind and text. The closer and the script's end are "end"."""
+        token = _TOKEN.match(self.script, self.at)
+        if token is None:
+            return "end", ""
+        self.at = token.end()
+        kind, text = token.lastgroup, token[token.lastgroup or 0]
+        if text == closer and kind in ("operator", "substitution"):
+            return "end", text
+        return kind, text
 
     def _separate(self, found: list[Command], operator: str) -> None:
         if operator == "(":

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from memctl import harnesses, locate
+from memctl.backend import Storage
 from memctl.backend.address import storage_at
 from memctl.backend.files import GIT_FILES
 from memctl.errors import InvalidArgument, MemctlError, shell_word
@@ -48,10 +49,7 @@ class Report(NamedTuple):
 def init(request: Request) -> Report:
     project = Path.cwd()
     chosen = _chosen(project, request, Installer.is_in_use)
-    root = locate.personal_root()
-    if not request.personal:
-        root = _root_for(project, request.root)
-    storage = storage_at(root)
+    storage = storage_at(_root_for(project, request))
     exists = storage.exists()
     if exists:
         storage.config()  # refuses a store of a newer format before anything is changed
@@ -63,11 +61,7 @@ def init(request: Request) -> Report:
     planned, done, errors = _each(chosen, lambda one: one.installing(wishes[one]))
     if errors and not done:
         raise errors[0]
-    made = "unchanged"
-    if request.dry_run and not exists:
-        made = "would-create"
-    elif not request.dry_run and storage.create():
-        made = "created"
+    made = _make_store(storage, exists, request.dry_run)
     actions = [(made, shown), *changes.apply(project, planned, request.dry_run)]
     notes = _store_notes(request, storage.folder, shown, exists, unusual)
     if done:
@@ -78,6 +72,15 @@ def init(request: Request) -> Report:
         names = "|".join(harnesses.NAMES)
         notes.append(f"No agent tool is in use here. Add one: `memctl init --harness {names}`.")
     return Report(storage.name, _public(actions), notes, errors)
+
+
+def _make_store(storage: Storage, exists: bool, dry_run: bool) -> str:
+    """Return the word for what was done."""
+    if dry_run and not exists:
+        return "would-create"
+    if not dry_run and storage.create():
+        return "created"
+    return "unchanged"
 
 
 def _wishes(installer: Installer, request: Request, unusual: str | None) -> Wishes:
@@ -196,17 +199,23 @@ def _each(
     return planned, done, errors
 
 
-def _root_for(project: Path, given: str | None) -> str:
-    """A named store, the one that this checkout has already, or a new one here."""
-    found = locate.find_root(given)
-    if found and (given or found[1].startswith("set by")):
+def _root_for(project: Path, request: Request) -> str:
+    """Return a named store, the one that this checkout has already, or a new one here."""
+    if request.personal:
+        return locate.personal_root()
+    found = locate.find_root(request.root)
+    if found and (request.root or found[1].startswith("set by")):
         return found[0]
     main = locate.in_main_checkout(str(project))
     top = locate.checkout_of(main) or main
     if found and top in locate.ancestors(found[0]) and not locate.is_personal(found[0]):
         return found[0]
+    return _free_place(main)
+
+
+def _free_place(folder: str) -> str:
     for name in locate.STORE_NAMES:
-        root = os.path.join(main, name)
+        root = os.path.join(folder, name)
         if not os.path.lexists(root) or (
             os.path.isdir(root) and {*os.listdir(root)} <= _STORE_ENTRIES
         ):
