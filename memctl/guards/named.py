@@ -202,7 +202,8 @@ def _is_hinted_key(text: str, candidate: Candidate) -> bool:
     if values.is_hexadecimal(value):
         return values.is_generated(value, 24) and _takes_hexadecimal(text, candidate)
     is_file_name = re.search(r"\.[a-z0-9]{1,5}$", value)
-    return values.is_generated(value, 20) and not is_file_name
+    shortest = 24 if candidate.firmness == NEAR else 20
+    return values.is_generated(value, shortest) and not is_file_name
 
 
 def _takes_hexadecimal(text: str, candidate: Candidate) -> bool:
