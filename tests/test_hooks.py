@@ -1,3 +1,4 @@
+import json
 import shutil
 import subprocess
 import sys
@@ -302,3 +303,10 @@ def test_git_may_sweep_ignored_files_once_users_is_a_repository(workspace):
         "cd memory/users/ana && git stash --all",
     ):
         assert is_blocked(shell_call(command), "2")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_payload_is_read_in_any_unicode_encoding(workspace, encoding):
+    payload = json.dumps(shell_call(f"rm {RECORD} # é"), ensure_ascii=False)
+    assert "Direct changes" in memctl("hook", "guard", stdin=payload.encode(encoding)).err
+    assert "not a JSON" in memctl("hook", "guard", stdin=f"{payload} x".encode(encoding)).err

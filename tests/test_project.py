@@ -60,7 +60,7 @@ def test_every_write_takes_the_one_path():
 @pytest.mark.parametrize(
     ("command", "absent"),
     [
-        ("hook guard", {"typer", "yaml", "sqlite3", "memctl.store"}),
+        ("hook guard", {"typer", "yaml", "sqlite3", "memctl.store", "json"}),
         ("hook session-start", {"typer", "rich", "yaml"}),
         ("read a", {"rich", "yaml", "sqlite3", "socket"}),
         ("search x", {"rich", "yaml", "numpy", "socket"}),

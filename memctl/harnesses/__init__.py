@@ -1,6 +1,6 @@
 """What differs between agent tools, in one module for each.
 
-The guard loads these modules, so they import only `json` and `os`.
+The guard loads these modules, so at the top they import nothing but `os`.
 """
 
 from __future__ import annotations

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import json
-
 Payload = dict[str, object]
 
 # `init` writes this number into each hook command. A command without one has the first wiring.
@@ -21,8 +19,14 @@ class Reply:
         self.status = status
 
 
+def as_json(value: object) -> str:
+    import json
+
+    return json.dumps(value)
+
+
 def json_reply(answer: object) -> Reply:
-    return Reply(json.dumps(answer))
+    return Reply(as_json(answer))
 
 
 class Launch:

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import json
-
 from memctl.harnesses import everyday
-from memctl.harnesses.base import Harness, Launch, Rule
+from memctl.harnesses.base import Harness, Launch, Rule, as_json
 
 # Codex hands an MCP server only the variables that its entry names. These choose the store
 # and the caller, so the server needs them in order to write where the shell does.
@@ -57,7 +55,7 @@ class Codex(Harness):
         return [Rule(self.servers, keys, "approve", in_list=False)]
 
     def rule_files(self, mcp: bool) -> dict[str, str]:
-        return {".codex/rules/memctl.rules": _RULES.format(commands=json.dumps(everyday.COMMANDS))}
+        return {".codex/rules/memctl.rules": _RULES.format(commands=as_json(everyday.COMMANDS))}
 
 
 HARNESS = Codex()

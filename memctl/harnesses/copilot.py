@@ -6,8 +6,6 @@ cannot hold permission rules for it, so a hook answers its permission requests i
 
 from __future__ import annotations
 
-import json
-
 from memctl.harnesses import everyday
 from memctl.harnesses.base import Harness, Launch, Payload, Reply, json_reply
 
@@ -87,6 +85,8 @@ def _decoded(arguments: object) -> object:
     """Some versions send a tool's arguments as JSON text. A patch comes as plain text."""
     if not isinstance(arguments, str):
         return arguments
+    import json
+
     try:
         return json.loads(arguments)
     except (ValueError, RecursionError):

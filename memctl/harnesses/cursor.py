@@ -40,7 +40,7 @@ class Cursor(Harness):
         return json_reply({"additional_context": text})
 
     def let_pass(self) -> Reply:
-        return json_reply({"permission": "allow"})
+        return Reply('{"permission": "allow"}')
 
     def refuse(self, reason: str, wiring: int) -> Reply:
         reply = json_reply({"permission": "deny", "user_message": reason, "agent_message": reason})

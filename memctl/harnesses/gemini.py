@@ -6,10 +6,17 @@ shell command. So the permissions are a policy file, which `policyPaths` names.
 
 from __future__ import annotations
 
-import json
-
 from memctl.harnesses import everyday
-from memctl.harnesses.base import FIRST_WIRING, Harness, Launch, Payload, Reply, Rule, json_reply
+from memctl.harnesses.base import (
+    FIRST_WIRING,
+    Harness,
+    Launch,
+    Payload,
+    Reply,
+    Rule,
+    as_json,
+    json_reply,
+)
 
 _POLICY = ".gemini/policies/memctl.toml"
 # Gemini reads this folder only while `policyPaths` is empty, unless the list names it.
@@ -73,7 +80,7 @@ class Gemini(Harness):
 def _allowing(**conditions: object) -> str:
     """Return one rule in TOML. Its priority is the lowest, so the user's own rules outrank it."""
     settings = conditions | {"decision": "allow", "priority": 0, "modes": ["default", "autoEdit"]}
-    lines = [f"{key} = {json.dumps(value)}\n" for key, value in settings.items()]
+    lines = [f"{key} = {as_json(value)}\n" for key, value in settings.items()]
     return "[[rule]]\n" + "".join(lines)
 
 

@@ -22,7 +22,7 @@ _TOKEN = re.compile(
       | (?P<plain>[^ \t\r\n;&|()<>'"\\`$]+|.)""",
     re.VERBOSE | re.DOTALL,
 )
-_IN_QUOTES = re.compile(r'"|\$\(|`|\\.?|[^"$`\\]+|\$', re.DOTALL)
+_IN_QUOTES = r'(?s)"|\$\(|`|\\.?|[^"$`\\]+|\$'  # compiled only if a script needs it
 
 
 class Command:
@@ -122,7 +122,8 @@ class _Reader:
 
     def _double_quoted(self, command: Command, closer: str | None = '"') -> str:
         pieces = []
-        while token := _IN_QUOTES.match(self.script, self.at):
+        pattern = re.compile(_IN_QUOTES)
+        while token := pattern.match(self.script, self.at):
             self.at, text = token.end(), token[0]
             if text == closer:
                 break

@@ -1,6 +1,5 @@
 """The streams of a hook's process: the payload in, and the reply out."""
 
-import json
 import os
 import sys
 
@@ -24,12 +23,37 @@ def read_payload(patience: float) -> dict[str, object]:
     if not data.strip():
         return {}
     try:
-        payload = json.loads(data)
+        payload = _parsed(data)
     except (ValueError, RecursionError):
         payload = None
     if not isinstance(payload, dict):
         raise ValueError("the payload is not a JSON object")
     return payload
+
+
+class _ScannerSettings:
+    """What `json.loads` tells its scanner by default."""
+
+    strict = True
+    object_hook = object_pairs_hook = array_hook = None
+    parse_int = int
+    parse_float = parse_constant = float
+
+
+def _parsed(data: bytearray) -> object:
+    """Importing `json` takes a third of the guard's time, so its scanner in C is tried alone."""
+    try:
+        from _json import make_scanner
+
+        text = data.decode().strip(" \t\r\n")
+        value, end = make_scanner(_ScannerSettings)(text, 0)  # type: ignore[arg-type]
+        if end == len(text):
+            return value
+    except Exception:  # `json` reads other encodings too, and reports what is really wrong
+        pass
+    import json
+
+    return json.loads(data)
 
 
 def _read_stdin(patience: float) -> bytearray:
