@@ -11,7 +11,9 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     import re
 
-CONFIG, INDEX = "config.yaml", "_index"
+CONFIG, INDEX, USERS = "config.yaml", "_index", "users"
+SHIELD_MARK = "kept-by-memctl"  # a file in each empty repository that shields a folder from git
+IN_MAIN_CHECKOUT = "the store of this worktree's main checkout"
 # The second name serves projects whose source code already has a folder called memory/.
 STORE_NAMES = ("memory", ".memory")
 
@@ -19,7 +21,8 @@ STORE_NAMES = ("memory", ".memory")
 def is_store(folder: str) -> bool:
     """A store has a config.yaml with a numeric `format`; a source folder does not.
 
-    Its .gitignore marks it as well, so that a slip in the config does not hide it.
+    Its .gitignore marks it as well, so that a slip in the config does not hide it. So does the
+    shield of its personal records, which stays when git takes the other two away.
     """
     for line in _lines(os.path.join(folder, CONFIG)):
         key, _, value = line.partition(b":")
@@ -28,7 +31,26 @@ def is_store(folder: str) -> bool:
             and value.partition(b"#")[0].strip(b" \t'\"").isdigit()
         ):
             return True
-    return {b"/_index/", b".local/"} <= set(_lines(os.path.join(folder, ".gitignore")))
+    if {b"/_index/", b".local/"} <= set(_lines(os.path.join(folder, ".gitignore"))):
+        return True
+    return is_shielded(os.path.join(folder, USERS))
+
+
+def is_shielded(folder: str) -> bool:
+    """Whether memctl has made the folder an empty repository, to keep git away from it."""
+    return os.path.isfile(os.path.join(folder, ".git", SHIELD_MARK))
+
+
+def stays_out_of_git(root: str, name: str) -> bool:
+    """Whether a folder of the store is private, as it is until a person edits the .gitignore."""
+    if not os.path.exists(ignore_file := os.path.join(root, ".gitignore")):
+        # With the config gone as well, it was git that took them, and not a person.
+        return not os.path.exists(os.path.join(root, CONFIG))
+    rules = [line.strip() for line in _lines(ignore_file)]
+    wanted = name.encode()
+    if any(rule.startswith(b"!") and wanted in rule for rule in rules):
+        return False
+    return any(rule.strip(b"/") == wanted for rule in rules)
 
 
 def is_address(root: str) -> bool:
@@ -69,22 +91,75 @@ def ancestors(path: str) -> list[str]:
 
 def checkout_of(folder: str) -> str | None:
     """The top of the git checkout that holds `folder`."""
-    return next((top for top in ancestors(folder) if os.path.exists(f"{top}/.git")), None)
+    for top in ancestors(folder):
+        if os.path.exists(f"{top}/.git") and not is_shielded(top):
+            return top
+    return None
+
+
+def git_folder(checkout: str) -> str:
+    """The folder in which git keeps what all worktrees of this checkout's repository share."""
+    shared = _shared_git_folder(checkout)
+    if shared:
+        return shared
+    if os.path.isfile(f"{checkout}/.git"):
+        return _own_git_folder(checkout)
+    return os.path.join(checkout, ".git")
+
+
+def _own_git_folder(checkout: str) -> str:
+    return os.path.join(checkout, _first_line(f"{checkout}/.git").removeprefix("gitdir: "))
+
+
+def _shared_git_folder(checkout: str | None) -> str | None:
+    """The repository's git folder, if the checkout is a linked worktree."""
+    if checkout is None or not os.path.isfile(f"{checkout}/.git"):
+        return None
+    try:
+        own = _own_git_folder(checkout)
+        return os.path.realpath(os.path.join(own, _first_line(f"{own}/commondir")))
+    except (OSError, ValueError):
+        return None  # a submodule has no commondir
 
 
 def in_main_checkout(folder: str) -> str:
     """The counterpart of `folder` in the main checkout, if it lies in a linked worktree."""
     top = checkout_of(folder)
-    if top is None or not os.path.isfile(f"{top}/.git"):
-        return folder
-    try:
-        private = os.path.join(top, _first_line(f"{top}/.git").removeprefix("gitdir: "))
-        common = os.path.realpath(os.path.join(private, _first_line(f"{private}/commondir")))
-    except (OSError, ValueError):
-        return folder  # a submodule has no commondir
-    if os.path.basename(common) != ".git":
+    shared = _shared_git_folder(top)
+    if shared is None or os.path.basename(shared) != ".git":
         return folder  # a bare repository has no main checkout
-    return os.path.normpath(os.path.join(os.path.dirname(common), os.path.relpath(folder, top)))
+    return os.path.normpath(os.path.join(os.path.dirname(shared), os.path.relpath(folder, top)))
+
+
+def in_this_worktree(folder: str) -> str:
+    """The counterpart of a folder of the main checkout, in the worktree where memctl runs."""
+    top = checkout_of(os.getcwd())
+    if top is None or (main := in_main_checkout(top)) not in ancestors(folder):
+        return folder
+    return os.path.normpath(os.path.join(top, os.path.relpath(folder, main)))
+
+
+def private_root(root: str) -> str:
+    """Where the store at `root` keeps personal records, so that they outlast any worktree.
+
+    That is `root` itself, unless it lies in a linked worktree. Then it is its counterpart in the
+    main checkout, or for a bare repository a folder inside the repository.
+    """
+    top = checkout_of(os.path.dirname(root))
+    shared = _shared_git_folder(top)
+    if shared is None:
+        return root
+    is_bare = os.path.basename(shared) != ".git"
+    base = os.path.join(shared, "memctl") if is_bare else os.path.dirname(shared)
+    counterpart = os.path.normpath(os.path.join(base, os.path.relpath(root, top)))
+    if is_store(counterpart) and not is_bare:
+        return counterpart
+    if os.path.basename(root) not in STORE_NAMES or not stays_out_of_git(root, USERS):
+        return root
+    holds_other_files = os.path.isdir(counterpart) and {*os.listdir(counterpart)} - {USERS, INDEX}
+    if holds_other_files and not is_bare:
+        return root
+    return counterpart
 
 
 def _first_line(path: str) -> str:
@@ -102,19 +177,25 @@ def find_root(given: str | None = None, start: str | None = None) -> tuple[str, 
             return root, reason
         if root:
             return os.path.normpath(os.path.join(start, os.path.expanduser(root))), reason
-    places = [(start, "the nearest store at or above the working folder")]
-    if (main := in_main_checkout(start)) != start:
-        places.insert(0, (main, "the store of this worktree's main checkout"))
-    for place, reason in places:
-        for folder in ancestors(place):
-            for name in STORE_NAMES:
-                if is_store(root := os.path.join(folder, name)):
-                    return root, reason
-    return (
-        (personal_root(), "your personal store, as there is no other")
-        if is_store(personal_root())
-        else None
-    )
+    main = in_main_checkout(start)
+    if main != start and (root := _nearest_store(main)):
+        return root, IN_MAIN_CHECKOUT
+    if root := _nearest_store(start):
+        return root, "the nearest store at or above the working folder"
+    if is_store(personal_root()):
+        return personal_root(), "your personal store, as there is no other"
+    return None
+
+
+def _nearest_store(start: str) -> str | None:
+    in_worktree = _shared_git_folder(checkout_of(start)) is not None
+    for folder in ancestors(start):
+        for name in STORE_NAMES:
+            root = os.path.join(folder, name)
+            # A worktree's branch may be from before the store was made.
+            if is_store(root) or (in_worktree and is_store(private_root(root))):
+                return root
+    return None
 
 
 def personal_root() -> str:

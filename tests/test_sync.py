@@ -402,3 +402,40 @@ def test_a_purge_spares_what_was_made_afresh(pair):
     held = one.put("a", INJECTION, if_version="new")
     settle(one, two)
     assert one.read("b").body == "Its own." and [record.id for record in two.review()] == [held.id]
+
+
+def test_two_facts_that_were_remembered_at_one_path_both_stay_active(clone):
+    stores = [clone(name) for name in ("one", "two", "three")]
+    facts = [f"The user prefers that the agent {what}." for what in ("tests", "asks", "waits")]
+    stores[0].remember(facts[0], ttl="30d")
+    stores[1].remember(facts[1])
+    stores[2].remember(facts[2])
+    settle(*stores)
+    found = {record.summary: record.ttl for record in stores[0].list()}
+    assert found == {facts[0]: "30d", facts[1]: None, facts[2]: None}
+    assert stores[0].review() == []
+    assert memctl("doctor", "--root", stores[0].root).status == 0
+
+
+@pytest.mark.parametrize("access", [None, "read"])
+@pytest.mark.parametrize("has_synced", [False, True])
+def test_only_a_writer_chooses_the_remote_of_a_space(clone, remote, tmp_path, access, has_synced):
+    bens = clone("bens", user="ben", space="team")
+    bens.space_create("team")
+    bens.append("his", "From ben.")
+    bens.sync()
+    ana = Store(tmp_path / "shared", space="team")
+    ana.space_create("team")
+    ana.append("plan", CANARY)
+    if access:
+        ana.space_grant("team", "ben", access=access)
+    if has_synced:
+        git("init", "--bare", tmp_path / "anas.git")
+        ana.sync(remote=str(tmp_path / "anas.git"))
+    before = snapshot(tmp_path / "shared/shared")
+    with pytest.raises(CrossScope):
+        Store(ana.root, user="ben", space="team").sync(remote=remote)
+    assert snapshot(tmp_path / "shared/shared") == before
+    assert b"quokka" not in tip(remote)
+    if has_synced:
+        assert ana.sync().remote.endswith("anas.git")

@@ -46,14 +46,29 @@ class Commit(NamedTuple):
     notes: Mapping[str, str | bytes | None] = {}
     erase: Sequence[Revision] = ()
     clock: Clock | None = None
+    # Revisions that exist already and get a new text: to mend damage, or to purge a passage.
+    rewritten: Sequence[tuple[Revision, str]] = ()
 
 
 class Conflict(Exception):
     """The scope is not as the commit expected. Nothing was written: look again and retry."""
 
 
+class Overtaken(Exception):
+    """The commit is in history, but a person saved some of its records before they were replaced.
+
+    Those files are as the person left them. `before` has the text that each had until then.
+    """
+
+    def __init__(self, before: Mapping[str, str | None]) -> None:
+        super().__init__()
+        self.before = before
+
+
 class Backend(Protocol):
     """One scope, for one operation in one thread."""
+
+    index_folder: Folder | None  # where its index is, if that is not with the store's other ones
 
     def get(self, path: str) -> Stored | None: ...
 
@@ -89,7 +104,10 @@ class Backend(Protocol):
         """A number that changes when what was derived from the scope has to be thrown away."""
 
     def is_in_git(self, paths: Sequence[str] | None) -> bool:
-        """Whether a repository around the store has a copy of these records, or of any."""
+        """Whether a repository around the store has a copy of these records, or of any.
+
+        Raises GitUnavailable where there is a repository that cannot be asked.
+        """
 
     def lock(self) -> AbstractContextManager[None]:
         """Keep other writers out. Every commit happens inside this."""

@@ -6,7 +6,8 @@ import errno
 import os
 import stat
 import sys
-from collections.abc import Collection, Iterator
+import time
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
 from itertools import islice
 
@@ -15,6 +16,8 @@ from memctl.model.names import fold
 
 READ_CAP = 32 * 1024 * 1024
 _MANY = 300
+_RENAME_PAUSES = (0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1.0)  # seconds
+_UNSUPPORTED = (errno.EINVAL, errno.ENOTSUP, errno.ENOSYS, errno.EBADF)
 _TWIN_SCAN = 1000  # entries; bounded, so that a write costs the same in any folder
 _FLAGS = getattr(os, "O_BINARY", 0) | getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_NONBLOCK", 0)
 
@@ -93,21 +96,21 @@ class Folder:
     def make(self, name: str = "") -> None:
         make_folders(self.path(name))
 
-    def write(self, name: str, data: bytes, *, durable: bool = True) -> None:
+    def write(self, name: str, data: bytes, *, durable: bool = True, mode: int = 0o600) -> None:
         """Create `name`, readable by its owner alone. Not atomic: rename it into place."""
         flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL | _FLAGS
-        with open(os.open(self.path(name), flags, 0o600), "wb") as file:
+        with open(os.open(self.path(name), flags, mode), "wb") as file:
             file.write(data)
             if durable:
                 file.flush()
-                os.fsync(file.fileno())
+                _flush(file.fileno())
 
-    def replace(self, name: str, data: bytes, *, durable: bool = True) -> None:
+    def replace(self, name: str, data: bytes, *, durable: bool = True, mode: int = 0o600) -> None:
         """Publish a whole file that is outside any scope's journal."""
         temporary = f"{name}.{os.urandom(4).hex()}.tmp"
         try:
-            self.write(temporary, data, durable=durable)
-            os.replace(self.path(temporary), self.path(name))
+            self.write(temporary, data, durable=durable, mode=mode)
+            rename(self.path(temporary), self.path(name))
         finally:
             self.remove(temporary)
         if durable:
@@ -186,11 +189,59 @@ def sync_all(files: Collection[str], folders: Collection[str]) -> None:
 def _sync(path: str, flags: int) -> None:
     descriptor = os.open(path, flags)
     try:
-        os.fsync(descriptor)
+        _flush(descriptor)
     finally:
         os.close(descriptor)
 
 
+def _flush(descriptor: int) -> None:
+    """Wait until the drive has the data. On macOS, `fsync` only hands it to the drive's cache."""
+    if sys.platform == "darwin":
+        import fcntl
+
+        with suppress(OSError):  # not every file system offers it
+            fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
+            return
+    os.fsync(descriptor)
+
+
 def sync_folder(path: str) -> None:
-    if os.name != "nt":  # Windows cannot open a folder; NTFS journals renames itself
+    if os.name == "nt":  # Windows cannot open a folder; NTFS journals renames itself
+        return
+    try:
         _sync(path, os.O_RDONLY)
+    except OSError as error:
+        if error.errno not in _UNSUPPORTED:  # some shared folders cannot sync a folder at all
+            raise
+
+
+def rename(source: str, target: str, still_wanted: Callable[[], bool] = lambda: True) -> bool:
+    """Put `source` in the place of `target`. False if it was no longer wanted.
+
+    Windows refuses while a reader or a virus scanner has either file open, so this tries again.
+    """
+    for pause in (*_RENAME_PAUSES, None):
+        if not still_wanted():
+            return False
+        try:
+            os.replace(source, target)
+            break
+        except PermissionError:
+            if pause is None:
+                raise
+            time.sleep(pause)
+    return True
+
+
+def remove_tree(path: str) -> None:
+    """Remove a folder, if it exists. Git's files are read-only, which stops Windows."""
+    import shutil
+
+    shutil.rmtree(path, ignore_errors=True)
+    if not os.path.isdir(path) or os.path.islink(path):
+        return
+    for folder, _, files in os.walk(path):
+        for entry in (folder, *(os.path.join(folder, name) for name in files)):
+            if not os.path.islink(entry):
+                os.chmod(entry, stat.S_IRWXU)
+    shutil.rmtree(path)

@@ -1,5 +1,6 @@
 """Commands that look into the past, go back to it, or erase it."""
 
+import sys
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
@@ -21,7 +22,7 @@ from memctl.errors import ConfirmationRequired, VersionMismatch
 from memctl.model import lines
 
 if TYPE_CHECKING:
-    from memctl.history.purge import Purge
+    from memctl.history.erasing import Purge
     from memctl.history.rewind import Effect
 
 Yes = Annotated[bool, Option("--yes", help="Do not ask. Needed where there is no terminal.")]
@@ -211,44 +212,71 @@ def purge_command(
     *,
     path: OptionalPath,
     everything: Annotated[bool, Option("--all", help="The whole scope.")] = False,
+    text: Annotated[
+        Str, flag("--text", "TEXT", "One passage, wherever it is; - for stdin.")
+    ] = None,
     dry_run: DryRun = False,
     yes: Yes = False,
     reason: Reason = None,
     session: Reader,
 ) -> None:
-    """Erase a record and its whole history. This cannot be undone.
+    """Erase a record and its whole history, or one passage. This cannot be undone.
 
-    Example: memctl purge people/sam.md --yes
+    With --text, [purged] takes the passage's place in every record, revision and held change
+    of the scope, and the rest stays. Case and spacing do not count.
+
+    Example: memctl purge people/sam.md --yes; memctl purge --text '12 Elm Street' --dry-run
     """
+    store, screen = session
+    if text == "-":
+        text = sys.stdin.buffer.read().decode(errors="replace")
+    noun = "" if text is None else "-text"
+    if dry_run or not yes:
+        report = store.purge(path, all=everything, text=text, dry_run=True)
+    if not (dry_run or yes):
+        _confirm(screen, "purge", _purge_lines(report, f"would-purge{noun}", verified=False))
+    if not dry_run:
+        report = store.purge(path, all=everything, text=text, reason=reason)
+    _warn_of_copies(screen, report)
+    verified = not dry_run and report.git_problem is None
+    data = report._asdict() | {
+        "elsewhere": [copy._asdict() for copy in report.elsewhere],
+        "dry_run": dry_run,
+        "verified": verified,
+    }
+    verb = "would-purge" if dry_run else "purged"
+    screen.show(data, *_purge_lines(report, verb + noun, verified))
+
+
+def _purge_lines(report: "Purge", verb: str, verified: bool) -> list[str]:
     from memctl.guards.secrets import redact
 
-    store, screen = session
+    found = []
+    for path in report.paths:
+        renamed = path in report.renamed or None
+        found.append(f"{verb} {lines.fields(path=redact(path), renamed=renamed)}")
+    counts = {"revisions": report.revisions, "proposals": report.proposals}
+    found.append(lines.fields(**counts, verified=verified or None))
+    found += (f"{verb}-history {lines.fields(path=redact(path))}" for path in report.former)
+    found += (f"derived {lines.fields(path=path)}" for path in report.derived)
+    found += (f"copy {lines.fields(path=path)}" for path in report.copies)
+    for scope, path in report.elsewhere:
+        found.append(f"copy-elsewhere {lines.fields(scope=scope, path=path)}")
+    return found
 
-    def described(report: "Purge", verb: str) -> list[str]:
-        return [
-            *(f"{verb} {lines.fields(path=redact(path))}" for path in report.paths),
-            lines.fields(
-                revisions=report.revisions,
-                proposals=report.proposals,
-                verified=verb == "purged" or None,
-            ),
-            *(f"{verb}-history {lines.fields(path=redact(path))}" for path in report.former),
-            *(f"derived {lines.fields(path=path)}" for path in report.derived),
-            *(f"copy {lines.fields(path=path)}" for path in report.copies),
-        ]
 
-    if dry_run or not yes:
-        report = store.purge(path, all=everything, dry_run=True)
-    if not (dry_run or yes):
-        _confirm(screen, "purge", described(report, "would-purge"))
-    if not dry_run:
-        report = store.purge(path, all=everything, reason=reason)
-    if report.derived or report.copies:
+def _warn_of_copies(screen: Screen, report: "Purge") -> None:
+    if report.derived or report.copies or report.elsewhere:
         screen.warn("what is listed as derived or copy may still hold the text; check each one")
     if report.in_git:
         screen.warn("git still tracks a copy: old commits and other clones keep the text")
-    data = report._asdict() | {"dry_run": dry_run, "verified": not dry_run}
-    screen.show(data, *described(report, "would-purge" if dry_run else "purged"))
+    if report.git_problem:
+        screen.warn(f"git may keep a copy, as it could not be asked: {report.git_problem}")
+    if report.synced:
+        screen.warn(
+            "other machines keep the text until each has run `memctl sync`, and the remote's old "
+            "commits keep it after that; see `memctl sync --help`"
+        )
 
 
 def _confirm(screen: Screen, command: str, preview: list[str]) -> None:

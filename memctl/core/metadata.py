@@ -45,8 +45,6 @@ def too_large(message: str) -> TooLarge:
 def apply(scope: Scope, base: Document, options: WriteOptions, body: str | None) -> Document:
     """`base` with the body and the metadata that the caller named, and all else as it was."""
     given: dict[str, Any] = {key: value for key, value in options.items() if value is not None}
-    if unknown := options.keys() - WriteOptions.__optional_keys__:
-        raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
     fields: dict[str, Any] = {}
     for key in FIELDS.keys() & given.keys() - {"turn"}:
         value = given[key]

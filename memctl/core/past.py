@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 
 from memctl.core.scope import Scope
@@ -31,18 +31,13 @@ class Past:
         """The whole text. None for a deletion, or where history has lost a part of it."""
         if revision.version == self.now.version:
             return self.now.stored.text if self.now.stored else None
-        chain = [revision]
-        while chain[-1].splice and not (self._last and self._last[0] == chain[-1].version):
-            parent = self.by_version.get(chain[-1].parent or "")
-            if parent is None or parent.number >= chain[-1].number:
-                return None
-            chain.append(parent)
-        text = self._last[1] if self._last and self._last[0] == chain[-1].version else None
-        for link in reversed(chain if text is None else chain[:-1]):
-            part = self.scope.backend.text(link) if link.digest else None
-            if part is None:
-                return None
-            text = link.whole_text(part, text or "")
+        return self.saved_text(revision)
+
+    def saved_text(self, revision: Revision) -> str | None:
+        """The text as history alone has it, provided that it matches the revision's digest."""
+        if self._last and self._last[0] == revision.version:
+            return self._last[1]
+        text = assemble(self.scope, revision, self.by_version.get, self._last)
         if text is not None:
             self._last = revision.version, text
         return text
@@ -151,6 +146,44 @@ class Pasts:
             hint = f"run `memctl log {shell_word(path)}` for its versions"
             raise NotFound(f"{path} has no such version in its history", hint)
         return found[0]
+
+
+def assemble(
+    scope: Scope,
+    revision: Revision,
+    find: Callable[[str], Revision | None],
+    known: tuple[str, str] | None = None,
+) -> str | None:
+    """Put a revision's text together and check it. None if it is cut, changed or missing.
+
+    An append saves only what it adds, so its parents are looked up with `find`. The walk ends
+    early at `known`, a version and its text.
+    """
+    chain, text = [revision], ""
+    while chain[-1].splice:
+        if known and known[0] == chain[-1].parent:
+            text = known[1]
+            break
+        parent = find(chain[-1].parent or "")
+        if parent is None or parent.number >= chain[-1].number:
+            return None
+        chain.append(parent)
+    for link in reversed(chain):
+        part = scope.backend.text(link) if link.digest else None
+        if part is None:
+            return None
+        text = link.whole_text(part, text)
+    return text if revision.is_whole(text) else None
+
+
+def is_restorable(scope: Scope, head: Revision) -> bool:
+    """Whether history has the whole text of a path's newest revision."""
+
+    def find(version: str) -> Revision | None:
+        return next((revision for revision in older if revision.version == version), None)
+
+    older = scope.backend.history(head.path) if head.splice else iter(())
+    return assemble(scope, head, find) is not None
 
 
 def order(revision: Revision) -> tuple[int, bool, int]:

@@ -45,6 +45,12 @@ class Proposal(NamedTuple):
     def note(self) -> str:
         return f"{FOLDER}/{self.id}.json"
 
+    @property
+    def compared_with(self) -> str | None:
+        """For a finding of the sweep: the version of the other record, which `problem` quotes."""
+        found = re.fullmatch(r"sweep: \w+ of version ([0-9a-f]{16})", self.author.reason or "")
+        return found[1] if found else None
+
     def serialise(self) -> str:
         changes = [change._asdict() for change in self.changes]
         fields = self._asdict() | {"author": self.author._asdict(), "changes": changes}
@@ -61,6 +67,7 @@ class Proposal(NamedTuple):
             base,
             default_kind(path),
             status=self.status,
+            labels={},
             updated=self.time and f"{self.time[:19]}Z",
             problem=screened(self.problem),
             id=self.id,
@@ -81,6 +88,11 @@ def is_name(name: str) -> bool:
 
 def load_all(scope: Scope) -> list[Proposal]:
     return sorted((load(scope, name) for name in ids(scope)), key=lambda found: found.time[:-1])
+
+
+def bases(scope: Scope) -> set[str | None]:
+    """The versions on which held changes build."""
+    return {change.base for proposal in load_all(scope) for change in proposal.changes}
 
 
 def load(scope: Scope, proposal_id: str) -> Proposal:

@@ -96,7 +96,7 @@ class State:
     def record(self) -> Record:
         """The record, whatever its status. Text that the guards withhold is left out."""
         bare = Record(self.scope.name, self.path, self.version, updated=times.stamp(self.time))
-        bare = bare._replace(personal=self.scope.caller.personal or None)
+        bare = bare._replace(labels={}, personal=self.scope.caller.personal or None)
         if not self.stored:
             return bare._replace(status="deleted")
         bare = bare._replace(size=self.stored.size, kind=default_kind(self.path))

@@ -8,8 +8,10 @@ from datetime import datetime
 from typing import NamedTuple, TypeVar
 
 from memctl import guards
-from memctl.backend import Clock, Commit, Conflict, twin_error
-from memctl.core import approvals, metadata
+from memctl.backend import Clock, Commit, Conflict, Overtaken, twin_error
+from memctl.core import approvals, hand_edits, metadata
+from memctl.core.hand_edits import capture
+from memctl.core.past import is_restorable
 from memctl.core.proposals import Author, Proposal, Proposed
 from memctl.core.scope import Scope
 from memctl.core.state import State, describe
@@ -20,6 +22,7 @@ from memctl.errors import (
     SecretRejected,
     StorageError,
     TooLarge,
+    shell_word,
 )
 from memctl.model import names, times
 from memctl.model.document import Document
@@ -87,9 +90,26 @@ def transact(
                     scope.backend.commit(commit)
             except Conflict:
                 continue
+            except Overtaken as overtaken:
+                assert commit
+                _merge_late_hand_edits(scope, commit, overtaken.before)
             return result
     hint = "close the program that keeps saving it, then run the command again"
     raise StorageError("a file changed during each attempt to write it", hint)
+
+
+def _merge_late_hand_edits(scope: Scope, commit: Commit, before: Mapping[str, str | None]) -> None:
+    """Bring a commit's texts into the files that a person saved while it was under way."""
+    for path, base in before.items():
+        for _ in range(_ATTEMPTS):
+            with suppress(Conflict, Overtaken):
+                scope.backend.commit(hand_edits.merged_into(State.load(scope, path), base, commit))
+                break
+        else:
+            message = f"{path} kept changing, so this change is in its history but not in the file"
+            raise StorageError(
+                message, f"close the editor, then see `memctl log {shell_word(path)}`"
+            )
 
 
 def _prepare(scope: Scope, plan: Plan, options: Audit) -> tuple[Commit | None, list[Record]]:
@@ -240,15 +260,6 @@ def _hold(
     return commit, [held]
 
 
-def capture(states: Sequence[State], clock: Clock) -> Commit:
-    """The commit that records each hand edit among `states` as a revision of its own."""
-    edited = [state for state in states if state.edited]
-    revisions = [(state.as_revision(clock), _redacted(state)) for state in edited]
-    step = max(clock.step, *(revision.step for revision, _ in revisions), 0)
-    expected = {state.path: state.digest for state in edited}
-    return Commit(expected, revisions, clock=Clock(step, clock.turn) if revisions else None)
-
-
 def witness(scope: Scope, states: Sequence[State]) -> None:
     """Save hand edits that a caller is being shown, so that history can say what it saw.
 
@@ -264,12 +275,6 @@ def witness(scope: Scope, states: Sequence[State]) -> None:
         impatient = scope.caller._replace(limits=scope.limits._replace(lock_seconds=1))
         with suppress(MemctlError, OSError):
             transact(Scope(impatient, scope.name), prepare)
-
-
-def _redacted(state: State) -> str:
-    text = state.stored.text if state.stored else ""
-    fit = state.document is not None and not state.verdict
-    return text if fit else guards.redact_record(text, state.scope.limits)
 
 
 def _revise(
@@ -312,12 +317,30 @@ def _revise(
             origin=origin,
             splice=splice,
         )
-        revisions.append((revision, part))
+        revisions.append((revision.keeping(text or ""), part))
         state = State.of(scope, revision, text)
         state.parsed, state.verdict = after, None  # both were settled on the way in
         results.append(state.record._replace(changed=True))
     expected = {change.before.path: change.before.digest for change in changes}
-    return Commit(expected, revisions, records, notes, clock=Clock(step, turn)), results
+    mended = _mend_replaced(changes)
+    return Commit(expected, revisions, records, notes, (), Clock(step, turn), mended), results
+
+
+def _mend_replaced(changes: list[Change]) -> list[tuple[Revision, str]]:
+    """Save again each text that is about to be replaced, if history's copy of it is damaged."""
+    mended = []
+    for change in changes:
+        before = change.before
+        if before.edited or before.head is None or before.stored is None:
+            continue
+        # To check a run of appends is slow. One more keeps all of its text in the record anyway.
+        if before.head.splice and _extended(change, change.after):
+            continue
+        if is_restorable(before.scope, before.head):
+            continue
+        text = hand_edits.text_for_history(before)
+        mended.append((before.head._replace(splice=None).keeping(text), text))
+    return mended
 
 
 def _stamped(

@@ -13,19 +13,17 @@ from typing import NamedTuple
 from memctl.backend import Commit
 from memctl.core import proposals, records
 from memctl.core.scope import Scope
-from memctl.core.state import State
 from memctl.core.write import Change, Plan, transact, write
 from memctl.curation import findings, run
 from memctl.curation.command import Command
 from memctl.curation.findings import REPEAT, Finding
+from memctl.curation.retention import Retention
 from memctl.errors import MemctlError, ReviewerFailed, StorageError
-from memctl.history import purge
 from memctl.index import entries, text, usage
-from memctl.model import times
-from memctl.model.document import RETIRED
+from memctl.model import times, values
 from memctl.model.options import WriteOptions
 from memctl.model.record import Record
-from memctl.model.revision import OUTSIDE, digest
+from memctl.model.revision import digest
 from memctl.tasks import offload
 
 _NOTE = ".local/sweep.json"
@@ -59,13 +57,24 @@ class Swept(NamedTuple):
         return f"skipped: {self.skipped}" if self.skipped else done
 
 
+class _LastSweep(NamedTuple):
+    """What one sweep notes for the next."""
+
+    time: str
+    seen: set[str]  # the versions that it compared
+    raised: set[str]  # the keys of its findings
+    retired: dict[str, str] | None  # a retired version -> the time from which it counts
+
+
 def sweep(scope: Scope, command: Command | None, if_due: bool, dry_run: bool) -> Swept:
     scope.require("write")
-    last, seen, raised = _memory(scope)
+    last = _last_sweep(scope)
     due = times.stamp(times.now() - timedelta(hours=scope.caller.config.sweep.every_hours))
-    if if_due and due < last <= times.stamp(times.now()):
-        return Swept(0, [], f"not due; the last was at {last}")
-    every, examined, found = entries.ask(scope, lambda index: _look(scope, index, seen, raised))
+    if if_due and due < last.time <= times.stamp(times.now()):
+        return Swept(0, [], f"not due; the last was at {last.time}")
+    every, examined, found = entries.ask(
+        scope, lambda index: _look(scope, index, last.seen, last.raised)
+    )
     done = [_raise(scope, finding, dry_run) for finding in found]
     if command and examined and not dry_run:
         try:
@@ -73,37 +82,48 @@ def sweep(scope: Scope, command: Command | None, if_due: bool, dry_run: bool) ->
         except ReviewerFailed as error:
             scope.caller.warn(f"no reflections, until the next sweep: {error.message}")
             examined = examined[_REFLECTED:]
-    if overdue := [record.path for record in every if _is_overdue(scope, record)]:
-        purge.purge(scope, overdue, dry_run, {"reason": "retired for longer than retain_days"})
-        done += [Raised("erased", "retired", path, reason="over retain_days") for path in overdue]
+    retention = Retention(scope, last.retired, last.time)
+    for path in retention.erase_overdue(every, dry_run):
+        done.append(Raised("erased", "retired", path, reason="over retain_days"))
     result = Swept(len(examined), list(filter(None, done)))
-    result = result if examined or result.findings else result._replace(skipped="nothing new")
+    if not (examined or result.findings):
+        result = result._replace(skipped="nothing new")
     if not dry_run and every:
-        versions = {record.version for record in every}
-        keys = {key for key in raised | set(map(_key, found)) if key.partition(" ")[0] in versions}
-        state = {
-            "seen": sorted(seen & versions | {r.version or "" for r in examined}),
-            "raised": sorted(keys),
-        }
-        note = json.dumps(state | {"time": times.stamp(times.now())})
-        transact(
-            scope,
-            lambda: (Commit(notes={_NOTE: note, **dict.fromkeys(offload.unused(scope))}), None),
+        seen = last.seen | {record.version or "" for record in examined}
+        raised = last.raised | set(map(_key, found))
+        _note_sweep(
+            scope, _LastSweep(times.stamp(times.now()), seen, raised, retention.since), every
         )
         usage.note(scope.caller.storage, scope.name, "sweep", [str(result)])
     return result
 
 
-def _memory(scope: Scope) -> tuple[str, set[str], set[str]]:
-    """When the last sweep ran, the versions that it compared, and the findings that it raised."""
-    with suppress(ValueError, TypeError, KeyError, MemctlError):
+def _last_sweep(scope: Scope) -> _LastSweep:
+    with suppress(ValueError, TypeError, KeyError, AttributeError, MemctlError):
         state = json.loads(scope.backend.note(_NOTE) or "")
-        return (
-            times.stamp(times.parse_time(str(state["time"]))),
-            {*map(str, state["seen"])},
-            {*map(str, state["raised"])},
-        )
-    return "", set(), set()
+        retired = None
+        if "retired" in state:
+            retired = {version: values.time(time) for version, time in state["retired"].items()}
+        seen, raised = {*map(str, state["seen"])}, {*map(str, state["raised"])}
+        return _LastSweep(values.time(str(state["time"])), seen, raised, retired)
+    return _LastSweep("", set(), set(), None)
+
+
+def _note_sweep(scope: Scope, done: _LastSweep, records: list[Record]) -> None:
+    """Only what concerns the present versions is kept. Unused offloads go in the same step."""
+    versions = {record.version for record in records}
+    state = {
+        "seen": sorted(done.seen & versions),
+        "raised": sorted(key for key in done.raised if key.partition(" ")[0] in versions),
+        "retired": done.retired,
+        "time": done.time,
+    }
+
+    def prepare() -> tuple[Commit, None]:
+        notes = {_NOTE: json.dumps(state), **dict.fromkeys(offload.unused(scope))}
+        return Commit(notes=notes), None
+
+    transact(scope, prepare)
 
 
 def _key(finding: Finding) -> str:
@@ -208,15 +228,3 @@ def _reflect(scope: Scope, command: Command, fresh: list[Record]) -> list[Raised
         Raised("proposed", "reflection", r.path, None, r.id, r.problem)
         for r in run.propose(scope, sound, "reflection")
     ]
-
-
-def _is_overdue(scope: Scope, record: Record) -> bool:
-    limit = times.now() - timedelta(scope.caller.config.sweep.retain_days)
-    if record.status not in RETIRED or record.updated >= times.stamp(limit):
-        return False
-    state = State.load(scope, record.path)
-    # A file that came from elsewhere may carry an old date, so it counts from its arrival.
-    arrived = state.edited or not state.head or state.head.op in (OUTSIDE, "import")
-    return state.version == record.version and not (
-        arrived and state.stored and state.stored.modified >= limit
-    )

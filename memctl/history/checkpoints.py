@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 from memctl import guards
 from memctl.backend import Commit
+from memctl.core.hand_edits import capture
 from memctl.core.past import Pasts
 from memctl.core.scope import Scope
-from memctl.core.write import capture, secret_error, transact
+from memctl.core.write import secret_error, transact
 from memctl.errors import (
     InvalidArgument,
     InvalidPath,

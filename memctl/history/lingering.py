@@ -1,31 +1,142 @@
-"""Purged text that has come back from another machine or another branch."""
+"""Work out what a purge covers once another machine or branch brings its own revisions."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from itertools import takewhile
 
 from memctl.core.past import Past, order
 from memctl.model.revision import OUTSIDE, Revision
 
 
-def purged_versions(revisions: list[Revision], pasts: Iterable[Past]) -> set[str]:
-    """The versions that purges erased, and those that another machine or branch built on them."""
-    gone = {version for revision in revisions for version in revision.erased or ()}
-    records = {r.version: r.record for r in revisions if r.version in gone}
+def purged_versions(
+    revisions: list[Revision], pasts: Collection[Past], drafted_on: Collection[str | None] = ()
+) -> set[str]:
+    """The versions that must not be kept.
+
+    A person's purge covers all that was built on the record elsewhere. Retention gives way to
+    such work instead. `drafted_on` has the versions on which held changes build.
+    """
+    tombstones = [revision for revision in revisions if revision.erased]
+    if not tombstones:
+        return set()
+    ordered = sorted(revisions, key=order)
+    by_person = _erased_by(one for one in tombstones if one.is_purge)
+    purged = _with_all_built_on(by_person, ordered, pasts)
+    kept = [revision for revision in ordered if revision.version not in purged]
+    retired = _erased_by(_retention_in_force(tombstones, kept, drafted_on))
+    purged |= _put_back(purged, pasts)
+    return purged | _with_descendants(retired, ordered)
+
+
+def _erased_by(tombstones: Iterable[Revision]) -> set[str]:
+    return {version for tombstone in tombstones for version in tombstone.erased or ()}
+
+
+def _retention_in_force(
+    tombstones: list[Revision], revisions: list[Revision], drafted_on: Collection[str | None]
+) -> list[Revision]:
+    """Retention's tombstones, less those of records on which someone has worked since."""
+    records = {revision.version: revision.record for revision in revisions}
+    work: dict[str, set[str]] = {}  # a version -> the versions that changed or moved it
+    for revision in revisions:
+        for parent in (revision.parent, revision.merges):
+            is_deletion = revision.digest is None and not revision.moved
+            if parent and not is_deletion and records.get(parent) == revision.record:
+                work.setdefault(parent, set()).add(revision.version)
+    in_force = []
+    for tombstone in tombstones:
+        if tombstone.is_purge or not tombstone.erased:
+            continue
+        later = {one for version in tombstone.erased for one in work.get(version, ())}
+        is_worked_on = not later.issubset(tombstone.erased)
+        if not is_worked_on and tombstone.erased[0] not in drafted_on:
+            in_force.append(tombstone)
+    return in_force
+
+
+def _with_all_built_on(
+    erased: set[str], revisions: list[Revision], pasts: Collection[Past]
+) -> set[str]:
+    """Follow the erased versions through edits, moves, renames by hand and rollups."""
+    purged = _with_descendants(erased, revisions)
+    while True:
+        # Only what was done without knowing of the purge. The purge itself named the rest.
+        unaware = [one for one in revisions if one.version in purged and one.version not in erased]
+        offshoots = _archives(unaware, revisions) | _renamed_files(unaware, revisions, pasts)
+        if offshoots <= purged:
+            return purged
+        purged = _with_descendants(purged | offshoots, revisions)
+
+
+def _with_descendants(versions: set[str], revisions: list[Revision]) -> set[str]:
+    """`versions`, and each later revision of the same records. `revisions` are oldest first."""
+    records = {one.version: one.record for one in revisions if one.version in versions}
     departures = set()
-    for r in sorted(revisions, key=order) if gone else ():
-        is_heir = any(records.get(parent or "") == r.record for parent in (r.parent, r.merges))
-        is_heir |= bool(r.splice and r.parent in gone)
-        if r.version in gone or is_heir or (r.moved and (r.step, r.record) in departures):
-            records[r.version] = r.record
-            departures |= {(r.step, r.record)} if r.is_departure else set()
-    gone |= records.keys()
-    # A file that git or a person has put back still has the stamp of the revision that it was.
-    # At another path, it may be a copy that someone has made into a record of its own.
-    for past in (p for p in pasts if any(r.erased or r.version in gone for r in p.revisions)):
+    for revision in revisions:
+        parents = (revision.parent or "", revision.merges or "")
+        is_child = any(records.get(parent) == revision.record for parent in parents)
+        is_append = revision.splice is not None and revision.parent in versions
+        is_arrival = revision.moved is not None and (revision.step, revision.record) in departures
+        if revision.version in versions or is_child or is_append or is_arrival:
+            records[revision.version] = revision.record
+            if revision.is_departure:
+                departures.add((revision.step, revision.record))
+    return versions | records.keys()
+
+
+def _archives(purged: list[Revision], revisions: list[Revision]) -> set[str]:
+    """The records into which a rollup of a purged log put its entries, in the same operation."""
+    rollups = {(one.step, one.time) for one in purged if one.op == "rollup"}
+    return {
+        one.version for one in revisions if one.op == "rollup" and (one.step, one.time) in rollups
+    }
+
+
+def _renamed_files(
+    purged: list[Revision], revisions: list[Revision], pasts: Collection[Past]
+) -> set[str]:
+    """A file that appeared by hand, with the stamp or the text of one that vanished by hand."""
+    vanished = {one.record for one in purged if one.op == OUTSIDE and one.digest is None}
+    if not vanished:
+        return set()
+    originals = [one for one in revisions if one.record in vanished and one.digest]
+    versions = {one.version for one in originals}
+    digests = {one.digest for one in originals}
+    found = set()
+    for past in pasts:
+        for revision in _appearances(past):
+            if revision.record in vanished:
+                continue
+            if revision.digest in digests or _stamp(past, revision) in versions:
+                found.add(revision.version)
+    return found
+
+
+def _appearances(past: Past) -> Iterable[Revision]:
+    """The revisions with which a file appeared by hand at a free path."""
+    for revision in past.revisions:
+        parent = past.by_version.get(revision.parent or "")
+        was_free = parent is None or parent.digest is None
+        if revision.op == OUTSIDE and revision.digest and was_free:
+            yield revision
+
+
+def _put_back(purged: set[str], pasts: Iterable[Past]) -> set[str]:
+    """A file that git or a person has put back still has the stamp of the revision that it was.
+
+    At another path, it may be a copy that someone has made into a record of its own.
+    """
+    found = set()
+    for past in pasts:
+        if not any(one.erased or one.version in purged for one in past.revisions):
+            continue
         for revision in takewhile(lambda one: one.op == OUTSIDE, past.revisions):
-            document = past.state(revision).document
-            if document and document.meta.get("version") in gone:
-                gone.add(revision.version)
-    return gone
+            if _stamp(past, revision) in purged:
+                found.add(revision.version)
+    return found
+
+
+def _stamp(past: Past, revision: Revision) -> str | None:
+    document = past.state(revision).document
+    return document.meta.get("version") if document else None

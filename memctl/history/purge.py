@@ -1,136 +1,181 @@
-"""Erase records from everything that memctl keeps, and check that they are gone."""
+"""Erase whole records: their files, their revisions, and the changes that are held for them."""
 
 from __future__ import annotations
 
-import os
-import re
-import shutil
 from collections.abc import Callable, Container, Iterable, Sequence
 from contextlib import suppress
-from functools import partial
 from typing import NamedTuple
 
 from memctl import guards
-from memctl.backend import Clock, Commit
+from memctl.backend import Commit
 from memctl.core import proposals
 from memctl.core.past import Past, Pasts
+from memctl.core.proposals import Author, Proposal, Proposed
 from memctl.core.read import missing
 from memctl.core.scope import Scope
-from memctl.core.write import author_of, secret_error, transact
-from memctl.errors import MemctlError, StorageError
-from memctl.history import checkpoints
-from memctl.index import database, manifest
+from memctl.errors import MemctlError
+from memctl.history import checkpoints, copies, erasing, passages
+from memctl.history.erasing import Purge
 from memctl.index.vectors import Vectors
 from memctl.model import times
 from memctl.model.config import SCOPE_FILE
 from memctl.model.names import fold, slug_of
 from memctl.model.options import Audit
 from memctl.model.record import OFFLOAD, OFFLOADS, offload_note
-from memctl.model.revision import PURGE, Revision, fresh_version, path_key
+from memctl.model.revision import PURGE, RETENTION, SELF_NAMED, Revision, fresh_version, path_key
 
-SYNC_NOTE = ".local/sync.json"
-# They hold no text of a record.
-_KEPT = (SCOPE_FILE, f"{checkpoints.FOLDER}/", ".clock/", ".local/lock", SYNC_NOTE)
-_SELF_NAMED = ("remember", "digest", "reflection")
-_NEEDLES, _NEEDLE_CHARS = 200, 8
-
-
-class Purge(NamedTuple):
-    paths: list[str]
-    former: list[str]  # paths that it once had, where another record now stands
-    revisions: int
-    proposals: int
-    derived: list[str]  # records that were made from it, and may repeat it in other words
-    copies: list[str]  # other records and files that have one of its lines
-    in_git: bool
+# These hold no text of a record, so they outlast a purge of the whole scope.
+_KEPT = (
+    SCOPE_FILE,
+    f"{checkpoints.FOLDER}/",
+    f"{passages.FOLDER}/",
+    ".clock/",
+    ".local/lock",
+    erasing.SYNC_NOTE,
+)
+_RETENTION_REASON = "retired for longer than retain_days"
 
 
-def purge(scope: Scope, paths: Sequence[str] | None, dry_run: bool, options: Audit) -> Purge:
-    """`paths` of None is the whole scope."""
-    clean = None if paths is None else list(map(scope.clean, paths))
-    if dry_run:
-        return scope.backend.view(lambda: _prepare(scope, clean, options))[1]
-    commits: list[Commit] = []
+class _Target(NamedTuple):
+    """The revisions that are to go, and the paths at which they lie."""
 
-    def prepare() -> tuple[Commit | None, Purge]:
-        commit, report = _prepare(scope, clean, options)
-        commits.append(commit)
-        drop_derived(scope, commit)  # also beforehand, in case this process dies after the commit
-        return commit if commit.clock else None, report
+    revisions: set[Revision]
+    current: list[Past]  # the paths whose newest revision goes, and so their file too
+    former: list[Past]  # the paths that another record has taken since
+    names: set[str]  # the current paths and those that were asked for, folded
 
-    report = transact(scope, prepare)
-    with scope.backend.lock():
-        drop_derived(scope, commits[-1])
+    @property
+    def pasts(self) -> list[Past]:
+        return self.current + self.former
+
+    @property
+    def versions(self) -> set[str]:
+        return {revision.version for revision in self.revisions}
+
+
+def purge_record(scope: Scope, path: str, dry_run: bool, options: Audit) -> Purge:
+    """Erase the record at `path`, under every path that it has had."""
+    path = scope.clean(path)
+
+    def prepare() -> tuple[Commit, Purge]:
+        pasts = Pasts.whole(scope)
+        target = _target(pasts, pasts.lineage(path), [path])
+        commit, report = _plan(pasts, target, erasing.author(scope, options))
+        if not (report.proposals or pasts.at(path).revisions):
+            raise missing(pasts.at(path).now)
+        report = _with_copies(pasts, target, commit, report._replace(paths=report.paths or [path]))
+        names = [*(past.path for past in target.pasts), path, *commit.notes]
+        return commit, erasing.with_git(scope, report, names)
+
+    return erasing.run(scope, prepare, dry_run)
+
+
+def purge_scope(scope: Scope, dry_run: bool, options: Audit) -> Purge:
+    """Erase every record, and with them editors' backups, approvals and all other stray files."""
+
+    def prepare() -> tuple[Commit, Purge]:
+        pasts = Pasts.whole(scope)
+        target = _target(pasts, pasts.revisions(), [])
+        commit, report = _plan(pasts, target, erasing.author(scope, options))
+        strays = (name for name in scope.backend.names() if name not in commit.records)
+        notes = dict.fromkeys(name for name in strays if not name.startswith(_KEPT))
+        erase = [revision for revision in scope.backend.history() if not revision.erased]
+        commit = commit._replace(notes=notes, erase=erase)
+        if notes and not commit.clock:
+            commit = commit._replace(clock=scope.backend.clock())
+        has_text = copies.has_a_line_of(target.pasts, target.revisions)
+        report = report._replace(
+            proposals=len(proposals.ids(scope)), elsewhere=copies.find_elsewhere(scope, has_text)
+        )
+        return commit, erasing.with_git(scope, report, None)
+
+    report = erasing.run(scope, prepare, dry_run)
+    if not dry_run:
         with suppress(MemctlError):
-            if clean is None:
-                Vectors(scope).discard()
-            if os.path.isdir(scratch := scope.caller.storage.derived.path(sync_folder(scope))):
-                shutil.rmtree(scratch)  # a sync that is under way fails, so it sends nothing old
-        _verify(scope, commits[-1])
-    manifest.refresh(scope.caller, {})
+            Vectors(scope).discard()
     return report
 
 
-def sync_folder(scope: Scope) -> str:
-    """Where, among the derived data, a sync keeps its copy of the remote while it runs."""
-    return f"{scope.name}.sync"
+def erase_overdue(scope: Scope, overdue: Callable[[Pasts], list[str]], dry_run: bool) -> list[str]:
+    """Erase the records that `overdue` names once the lock is held. Returns their paths."""
+
+    def prepare() -> tuple[Commit, Purge]:
+        pasts = Pasts.whole(scope)
+        paths = overdue(pasts)
+        revisions = [revision for path in paths for revision in pasts.lineage(path)]
+        author = erasing.author(scope, {"reason": _RETENTION_REASON})
+        commit, report = _plan(pasts, _target(pasts, revisions, paths), author, RETENTION)
+        return commit, report._replace(paths=paths)
+
+    return erasing.run(scope, prepare, dry_run).paths
 
 
-def _prepare(scope: Scope, paths: list[str] | None, options: Audit) -> tuple[Commit, Purge]:
-    pasts, clock = Pasts.whole(scope), scope.backend.clock()
-    doomed = set(
-        pasts.revisions() if paths is None else (r for p in paths for r in pasts.lineage(p))
+def _target(pasts: Pasts, revisions: Iterable[Revision], asked: Sequence[str]) -> _Target:
+    going = {revision for revision in revisions if not revision.erased}
+    current, former = [], []
+    for past in pasts.loaded.values():
+        if past.revisions and past.revisions[0] in going:
+            current.append(past)
+        elif going.intersection(past.revisions):
+            former.append(past)
+    names = {fold(past.path) for past in current} | {fold(path) for path in asked}
+    return _Target(going, current, former, names)
+
+
+def _plan(
+    pasts: Pasts, target: _Target, author: Author, cause: str | None = None
+) -> tuple[Commit, Purge]:
+    """The commit that erases the target and leaves a tombstone at each of its paths."""
+    scope = pasts.scope
+    clock = scope.backend.clock()
+    tombstones = [_tombstone(past, target, author, cause) for past in target.pasts]
+    held = _proposals_without(scope, target)
+    notes = held | dict.fromkeys(offloaded(scope, target.current, target.names))
+    commit = Commit(
+        expected={past.path: past.now.digest for past in target.current},
+        revisions=[(tombstone, "") for tombstone in tombstones],
+        records=dict.fromkeys(past.path for past in target.current if past.now.stored),
+        notes=notes,
+        erase=[one for past in target.pasts for one in past.saved if one in target.revisions],
     )
-    doomed = {revision for revision in doomed if not revision.erased}
-    places = [past for past in pasts.loaded.values() if doomed.intersection(past.revisions)]
-    current = [past for past in places if past.revisions[0] in doomed]
-    names = {fold(past.path) for past in current} | set(map(fold, paths or ()))
-    held = [
-        proposal
-        for proposal in proposals.load_all(scope)
-        if paths is None
-        or any(fold(change.path) in names for change in proposal.changes)
-        or any(name in fold(proposal.problem) for name in names)
-    ]
-    if paths and not (held or pasts.at(paths[0]).revisions):
-        raise missing(pasts.at(paths[0]).now)
-    tombstones = [_tombstone(past, doomed, clock, options) for past in places]
-    erase = [revision for past in places for revision in past.saved if revision in doomed]
-    records = dict.fromkeys(past.path for past in current if past.now.stored)
-    notes = dict.fromkeys(proposal.note for proposal in held)
-    notes |= dict.fromkeys(offloaded(scope, current, names))
-    staying = [name for name in scope.backend.names() if name not in records and name not in notes]
-    if paths is None:  # editors' backups, files that cannot be opened, approvals
-        erase = [revision for revision in scope.backend.history() if not revision.erased]
-        notes |= dict.fromkeys(name for name in staying if not name.startswith(_KEPT))
-    versions = {revision.version for revision in doomed}
-    survivors = [revision for revision in pasts.revisions() if revision not in doomed]
-    heirs = {r.record for r in survivors if versions.intersection(r.inputs or ())}
-    heirs |= {
-        p.revisions[0].record
-        for p in pasts.loaded.values()
-        if p not in current and _is_made_from(p, names)
-    }
-    derived = [
-        p.path
-        for p in pasts.loaded.values()
-        if p.revisions and p.revisions[0].record in heirs and not p.revisions[0].is_departure
-    ]
-    copies = [] if paths is None else _copies(scope, _needles(places, doomed), staying, survivors)
+    if tombstones:
+        commit = commit._replace(clock=clock._replace(step=clock.step + 1))
+    elif notes:
+        commit = commit._replace(clock=clock)
     report = Purge(
-        sorted(past.path for past in current) or paths or [],
-        sorted(past.path for past in places if past not in current),
-        len(doomed),
-        len(held),
-        sorted(derived),
-        copies,
-        scope.backend.is_in_git(paths and [*(past.path for past in places), *paths, *notes]),
+        paths=sorted(past.path for past in target.current),
+        former=sorted(past.path for past in target.former),
+        revisions=len(target.revisions),
+        proposals=len(held),
+        derived=_derived(pasts, target),
+        copies=[],
     )
-    changed = Clock(clock.step + bool(tombstones), clock.turn) if tombstones or notes else None
-    expected = {past.path: past.now.digest for past in current}
-    return Commit(
-        expected, [(one, "") for one in tombstones], records, notes, erase, changed
-    ), report
+    return commit, report
+
+
+def _proposals_without(scope: Scope, target: _Target) -> dict[str, str | None]:
+    """The new text of each proposal that involves the target, or None where it goes as well."""
+    versions = target.versions
+
+    def is_of_target(change: Proposed) -> bool:
+        paths = {fold(change.path), fold(change.moved or "")}
+        return change.base in versions or bool(paths & target.names)
+
+    notes: dict[str, str | None] = {}
+    for proposal in proposals.load_all(scope):
+        if proposal.compared_with in versions:
+            notes[proposal.note] = None
+        elif any(map(is_of_target, proposal.changes)):
+            notes[proposal.note] = _remainder(proposal, is_of_target)
+    return notes
+
+
+def _remainder(proposal: Proposal, is_of_target: Callable[[Proposed], bool]) -> str | None:
+    """A proposal is about its first change. One that only supersedes the target still stands."""
+    if is_of_target(proposal.changes[0]):
+        return None
+    changes = tuple(change for change in proposal.changes if not is_of_target(change))
+    return proposal._replace(changes=changes).serialise()
 
 
 def offloaded(scope: Scope, pasts: Iterable[Past], names: Container[str] = ()) -> list[str]:
@@ -141,29 +186,17 @@ def offloaded(scope: Scope, pasts: Iterable[Past], names: Container[str] = ()) -
     return [*named, *(f"{OFFLOADS}/{name}" for name in files)]
 
 
-def _is_made_from(past: Past, names: set[str]) -> bool:
-    links = past.now.document.meta.get("links", {}) if past.now.document else {}
-    return any(
-        fold(path) in names
-        for relation in ("evidence", "rollup")
-        for path in links.get(relation, ())
-    )
-
-
-def _tombstone(past: Past, doomed: set[Revision], clock: Clock, options: Audit) -> Revision:
-    """Stands where the erased revisions stood, and so is the head only if one of them was."""
-    erased = [revision for revision in past.revisions if revision in doomed]
-    author = author_of(past.scope, options, clock)
-    if (verdict := guards.judge(("reason", author.reason))) and verdict.kind == guards.SECRET:
-        raise secret_error(verdict.reason)
-    # Where the path was made from the text, as by `remember`, it has to go as well.
-    first, name = past.state(erased[-1]).document, past.path.rpartition("/")[2]
-    telling = bool(first and "-" in (slug := slug_of(first.body)) and name.startswith(slug))
-    telling |= any(r.op in _SELF_NAMED for r in erased) or bool(guards.judge(("path", past.path)))
-    return Revision(
-        "" if telling else past.path,
+def _tombstone(past: Past, target: _Target, author: Author, cause: str | None) -> Revision:
+    """It stands where the erased revisions stood, so it is the newest only if one of them was."""
+    erased = [revision for revision in past.revisions if revision in target.revisions]
+    clock = past.scope.backend.clock()
+    number = erased[0].number
+    if erased[0] == past.revisions[0]:
+        number += 1
+    tombstone = Revision(
+        past.path,
         fresh_version(),
-        erased[0].number + (erased[0] == past.revisions[0]),
+        number,
         step=clock.step + 1,
         op=PURGE,
         time=times.stamp(times.now(), exact=True),
@@ -172,50 +205,56 @@ def _tombstone(past: Past, doomed: set[Revision], clock: Clock, options: Audit) 
         reason=author.reason,
         turn=clock.turn,
         erased=tuple(revision.version for revision in erased),
-        key=path_key(past.path) if telling else None,
+        cause=cause,
     )
+    if _path_tells_the_text(past, erased):
+        return tombstone._replace(path="", key=path_key(past.path))
+    return tombstone
 
 
-def _needles(places: list[Past], doomed: set[Revision]) -> list[str]:
-    lines: set[str] = set()
-    for past in places:
-        for state in (past.state(r) for r in reversed(past.revisions) if r in doomed):
-            lines.update(state.document.body.split("\n") if state.document else ())
-    bare = {re.sub(r"^\W+", "", line).strip() for line in lines if not line.startswith("#")}
-    return sorted((line for line in bare if len(line) >= _NEEDLE_CHARS), key=len)[-_NEEDLES:]
+def _path_tells_the_text(past: Past, erased: list[Revision]) -> bool:
+    """A path that was made from the text, as by `remember`, has to go with it."""
+    if any(revision.op in SELF_NAMED for revision in erased) or guards.judge(("path", past.path)):
+        return True
+    first = past.state(erased[-1]).document
+    if first is None:
+        return False
+    slug = slug_of(first.body)
+    return "-" in slug and past.path.rpartition("/")[2].startswith(slug)
 
 
-def _copies(
-    scope: Scope, needles: list[str], names: list[str], survivors: list[Revision]
-) -> list[str]:
-    def text_of(name: str) -> str:
-        stored = scope.backend.get(name)
-        return stored.text if stored else scope.backend.note(name) or ""
-
-    texts: list[tuple[str, Callable[[], str | None]]]
-    texts = [(name, partial(text_of, name)) for name in names]
-    texts += [(revision.path, partial(scope.backend.text, revision)) for revision in survivors]
-    found = set()
-    for name, read in texts if needles else ():
-        with suppress(MemctlError, OSError):
-            if name not in found and any(map((read() or "").__contains__, needles)):
-                found.add(name)
+def _derived(pasts: Pasts, target: _Target) -> list[str]:
+    """The records that superseded the target, rest on it as evidence, or archive its entries."""
+    versions = target.versions
+    successors = {
+        revision.record
+        for revision in pasts.revisions()
+        if revision not in target.revisions and versions.intersection(revision.inputs or ())
+    }
+    found = []
+    for past in pasts.loaded.values():
+        if not past.revisions or past in target.current or past.revisions[0].is_departure:
+            continue
+        if past.revisions[0].record in successors or _is_made_from(past, target.names):
+            found.append(past.path)
     return sorted(found)
 
 
-def drop_derived(scope: Scope, commit: Commit) -> None:
-    """Removing the files takes SQLite's free pages and its journal with them."""
-    with suppress(MemctlError):  # behind a symlink, memctl has written nothing
-        database.discard(scope)
-        manifest.discard(scope.caller.storage.derived)
-        Vectors(scope).forget(revision.place for revision, _ in commit.revisions)
+def _is_made_from(past: Past, names: set[str]) -> bool:
+    if past.now.document is None:
+        return False
+    links = past.now.document.meta.get("links", {})
+    sources = [*links.get("evidence", ()), *links.get("rollup", ())]
+    return any(fold(path) in names for path in sources)
 
 
-def _verify(scope: Scope, commit: Commit) -> None:
-    left = commit.notes.keys() & scope.backend.names()
-    left |= {revision.version for revision in {*commit.erase} & {*scope.backend.history()}}
-    left |= {
-        p for p in commit.records if (s := scope.backend.get(p)) and s.digest == commit.expected[p]
-    }
-    if left:
-        raise StorageError(f"{min(left)} could not be erased", "run the purge again")
+def _with_copies(pasts: Pasts, target: _Target, commit: Commit, report: Purge) -> Purge:
+    scope = pasts.scope
+    has_text = copies.has_a_line_of(target.pasts, target.revisions)
+    going = commit.records.keys() | {name for name, text in commit.notes.items() if text is None}
+    names = [name for name in scope.backend.names() if name not in going]
+    revisions = [revision for revision in pasts.revisions() if revision not in target.revisions]
+    return report._replace(
+        copies=copies.find(scope, has_text, names, revisions),
+        elsewhere=copies.find_elsewhere(scope, has_text),
+    )

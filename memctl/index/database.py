@@ -11,6 +11,7 @@ from functools import cache
 from typing import TypeVar
 
 from memctl import __version__
+from memctl.backend.disk import Folder
 from memctl.core.scope import Scope
 from memctl.errors import ConnectionFailed, MemctlError
 from memctl.model.record import Record
@@ -59,7 +60,7 @@ def use(scope: Scope, work: Callable[[sqlite3.Connection], T], *, save: bool = T
             with suppress(OSError):
                 discard(scope)
     with suppress(OSError, MemctlError, sqlite3.Error, ValueError, TypeError):
-        if save and os.path.isfile(path := scope.caller.storage.derived.path(_name(scope))):
+        if save and os.path.isfile(path := folder_of(scope).path(_name(scope))):
             with closing(sqlite3.connect(":memory:")) as copy:
                 with closing(sqlite3.connect(path, timeout=_BUSY_SECONDS / 5)) as source:
                     source.execute("BEGIN")
@@ -71,9 +72,13 @@ def use(scope: Scope, work: Callable[[sqlite3.Connection], T], *, save: bool = T
         return work(database)
 
 
+def folder_of(scope: Scope) -> Folder:
+    return scope.backend.index_folder or scope.caller.storage.derived
+
+
 def discard(scope: Scope) -> None:
     for suffix in ("-journal", "-wal", "-shm", ""):
-        scope.caller.storage.derived.remove(_name(scope) + suffix)
+        folder_of(scope).remove(_name(scope) + suffix)
 
 
 def _changes(database: sqlite3.Connection) -> object:
@@ -90,7 +95,7 @@ def _name(scope: Scope) -> str:
 
 
 def _open(scope: Scope) -> sqlite3.Connection:
-    folder, name = scope.caller.storage.derived, _name(scope)
+    folder, name = folder_of(scope), _name(scope)
     folder.path(f"{name}-journal")
     if not os.path.exists(path := folder.path(name)):
         folder.make(name.rpartition("/")[0])

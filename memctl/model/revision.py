@@ -19,6 +19,9 @@ else:
 NEW = "new"
 OUTSIDE = "outside"
 PURGE = "purge"
+RETENTION = "retention"
+SELF_NAMED = ("remember", "digest", "reflection")  # the ops that make a path from the text
+_REDACTION = "[REDACTED:"
 DAMAGED = "damaged"  # the op of a stand-in for a revision that cannot be read
 _TYPES = {"number": int, "step": int, "turn": int, "splice": list, "inputs": list, "erased": list}
 
@@ -48,6 +51,8 @@ class Revision(NamedTuple):
     splice: tuple[int, int, int] | None = None
     erased: tuple[str, ...] | None = None  # on a purge's tombstone: the versions that it stands for
     key: str | None = None  # on a tombstone that has no path: the path's hash
+    cause: str | None = None  # RETENTION on the tombstone of a sweep, where no person asked
+    kept: str | None = None  # the digest of the text as history has it, if that has a redaction
 
     def to_json(self) -> dict[str, Any]:
         return {key: value for key, value in self._asdict().items() if value is not None}
@@ -81,10 +86,29 @@ class Revision(NamedTuple):
         at, start, end = self.splice or (0, 0, 0)
         return part[:at] + parent_text[start:end] + part[at:]
 
+    def keeping(self, text: str) -> "Revision":
+        """This revision as it is saved with `text`, from which secrets may have been taken."""
+        if _REDACTION in text:
+            return self._replace(kept=digest(text))
+        return self._replace(kept=None)
+
+    def is_whole(self, text: str) -> bool:
+        """Whether `text` is all that was saved for this revision."""
+        if digest(text) in (self.digest, self.kept):
+            return True
+        # Earlier versions saved a redacted text without a digest of its own.
+        is_older_redaction = self.kept is None and _REDACTION in text
+        return is_older_redaction and (self.op == OUTSIDE or text.endswith("\n"))
+
     @property
     def place(self) -> str:
         """The hash of its path, which outlasts a purge."""
         return self.key or path_key(self.path)
+
+    @property
+    def is_purge(self) -> bool:
+        """Whether it is the tombstone of a purge that a person asked for."""
+        return bool(self.erased) and self.cause != RETENTION
 
     @property
     def is_departure(self) -> bool:

@@ -9,21 +9,20 @@ from functools import partial
 from pathlib import Path
 
 from memctl.core import proposals
-from memctl.core.past import Past, Pasts
+from memctl.core.past import Past
 from memctl.core.read import trouble
 from memctl.core.scope import Scope, home, recalled, spaces_of
 from memctl.curation import command
 from memctl.errors import MemctlError
-from memctl.history.lingering import purged_versions
 from memctl.index import database
 from memctl.index.entries import entries
 from memctl.model import lines, policy
 from memctl.model.names import fold
-from memctl.model.revision import DAMAGED
 from memctl.model.yamltext import Value
 from memctl.recall.graph import Graph
 from memctl.semantic.settings import chosen
 from memctl.setup.doctor_files import check_files, check_git
+from memctl.setup.doctor_history import check_history
 from memctl.setup.doctor_hooks import Check, check_hooks
 from memctl.store import Store
 from memctl.sync import branches
@@ -39,12 +38,21 @@ _ORIGINS = {
 def examine(store: Store, fix: bool) -> Iterator[Check]:
     for check in _checks(store):
         if check.repair and fix:
-            check.repair()
-            yield check._replace(level="fixed")
+            yield _repaired(check)
         elif check.repair:
             yield check._replace(message=f"{check.message}; `memctl doctor --fix` mends it")
         else:
             yield check
+
+
+def _repaired(check: Check) -> Check:
+    """One repair that fails does not keep the others from running."""
+    assert check.repair
+    try:
+        check.repair()
+    except (MemctlError, OSError) as error:
+        return check._replace(level="problem", message=f"{check.message}; not mended: {error}")
+    return check._replace(level="fixed")
 
 
 def _checks(store: Store) -> Iterator[Check]:
@@ -52,10 +60,10 @@ def _checks(store: Store) -> Iterator[Check]:
     yield Check("ok", "user", f"{store.user} ({_ORIGINS[store._user_origin]})")
     storage = store._caller.storage
     if not storage.exists():
-        yield Check("note", "store", "it has no config.yaml yet; the first write makes one")
+        yield Check("note", "store", "it has no config.yaml; `memctl init` makes one")
     scopes = {scope.key: scope for scope in [*recalled(store._caller), *spaces_of(store._caller)]}
     for scope in scopes.values():
-        for check in (check_files, _records, _links, _history, _index):
+        for check in (check_files, _records, _links, check_history, _index):
             try:
                 yield from check(scope)
             except (MemctlError, OSError) as error:
@@ -117,21 +125,8 @@ def _links(scope: Scope) -> Iterator[Check]:
             yield Check("note", scope.key, message)
 
 
-def _history(scope: Scope) -> Iterator[Check]:
-    pasts = Pasts.whole(scope)
-    purged = purged_versions(pasts.revisions() + pasts.nameless, pasts.loaded.values())
-    for past in (past for past in pasts.loaded.values() if purged & past.by_version.keys()):
-        message = f"{past.path} has text that was purged; `memctl purge` erases it again"
-        yield Check("problem", scope.key, message)
-    for revision in pasts.revisions() + pasts.nameless:
-        if revision.op == DAMAGED:
-            name = f"{revision.number}-{revision.version}.txt"
-            message = f"the history file {name} is damaged; restore it from a backup"
-            yield Check("problem", scope.key, message)
-
-
 def _index(scope: Scope) -> Iterator[Check]:
-    path = Path(scope.caller.storage.derived.path(f"{scope.name}.sqlite"))
+    path = Path(database.folder_of(scope).path(f"{scope.name}.sqlite"))
     try:
         if path.exists():
             with closing(sqlite3.connect(f"{path.as_uri()}?immutable=1", uri=True)) as index:

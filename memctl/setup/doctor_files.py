@@ -3,46 +3,111 @@
 from __future__ import annotations
 
 import os
-import shutil
-import subprocess
 from collections.abc import Iterator
 from functools import partial
 
 from memctl import locate
 from memctl.backend import Storage
 from memctl.backend.disk import Folder
-from memctl.backend.files import FileStorage, journal
+from memctl.backend.files import FileStorage, git, journal, shield
 from memctl.core.scope import Scope
+from memctl.model import lines
+from memctl.model.config import SCOPE_FILE
 from memctl.setup.doctor_hooks import Check
+
+_SHARED_PARTS = (".history/", ".proposals/", ".checkpoints/", ".passages/", ".clock/", SCOPE_FILE)
 
 
 def check_files(scope: Scope) -> Iterator[Check]:
-    if not (root := scope.caller.storage.folder):
+    storage = scope.caller.storage
+    if not isinstance(storage, FileStorage):
         return
-    folder = Folder(root, scope.name)
-    if journal.is_unfinished(folder):
-        recover = partial(scope.backend.view, lambda: None)
-        yield Check("problem", scope.key, "a write was interrupted, or is under way", recover)
-    for place, folders, names in os.walk(top := folder.path()):
-        folders[:] = [name for name in folders if name[0] != "."]
-        links = [name for name in folders if os.path.islink(os.path.join(place, name))]
-        for name in links + [n for n in names if n[0] != "." and not n.lower().endswith(".md")]:
-            path = os.path.relpath(os.path.join(place, name), top)
-            cause = "is a symlink" if name in links else "does not end in .md"
-            yield Check("note", scope.key, f"{path} {cause}, so it is not served")
-    personal = scope.name.startswith("users/") and os.name != "nt"
-    if personal and os.path.isdir(top) and os.stat(top).st_mode & 0o077:
+    folder = storage.folder_of(scope.name)
+    yield from _journal(scope, folder)
+    yield from _unserved_files(scope, folder.path())
+    if scope.name.startswith("shared/"):
+        yield from _hidden_from_git(scope, folder.path())
+    elif os.name != "nt" and os.path.isdir(top := folder.path()) and os.stat(top).st_mode & 0o077:
         message = "other accounts on this machine can open the folder"
         yield Check("note", scope.key, message, partial(os.chmod, top, 0o700))
 
 
+def _journal(scope: Scope, folder: Folder) -> Iterator[Check]:
+    damaged = journal.damaged(folder)
+    for name in damaged:
+        message = (
+            f"the journal {name} was cut short, so its write may be in place only in part. Compare "
+            "`memctl log --limit 5` with the staged texts beside it, then delete them"
+        )
+        yield Check("problem", scope.key, message)
+    if journal.is_unfinished(folder) and not damaged:
+        recover = partial(scope.backend.view, lambda: None)
+        yield Check("problem", scope.key, "a write was interrupted, or is under way", recover)
+
+
+def _unserved_files(scope: Scope, top: str) -> Iterator[Check]:
+    for place, folders, names in os.walk(top):
+        folders[:] = [name for name in folders if name[0] != "."]
+        for name in folders:
+            if os.path.islink(path := os.path.join(place, name)):
+                message = f"{os.path.relpath(path, top)} is a symlink, so it is not served"
+                yield Check("note", scope.key, message)
+        for name in names:
+            if name[0] != "." and not name.lower().endswith(".md"):
+                path = os.path.relpath(os.path.join(place, name), top)
+                yield Check("note", scope.key, f"{path} does not end in .md, so it is not served")
+
+
+def _hidden_from_git(scope: Scope, top: str) -> Iterator[Check]:
+    """A space that is ignored as a whole is so on purpose. One that is ignored in part is not."""
+    try:
+        if not os.path.isdir(top) or git.is_ignored(f"{top}/"):
+            return
+        hidden = [name for name in git.ignored_files(top) if _belongs_in_a_commit(name)]
+        if not hidden:
+            return
+        rule = git.ignore_rule(os.path.join(top, hidden[0]))
+    except git.GitUnavailable:
+        return  # `check_git` says so
+    message = (
+        f"git ignores {lines.count(len(hidden), 'file')} of this space, such as {hidden[0]} (by "
+        f"{rule}), so a commit leaves them out. Add the line !/shared/** at the top of the "
+        "store's .gitignore"
+    )
+    yield Check("problem", scope.key, message)
+
+
+def _belongs_in_a_commit(name: str) -> bool:
+    is_record = name.lower().endswith(".md") and not name.startswith(".")
+    return is_record or name.startswith(_SHARED_PARTS)
+
+
 def check_git(storage: Storage) -> Iterator[Check]:
-    root = storage.folder
-    if not (root and locate.is_store(root) and locate.checkout_of(root) and shutil.which("git")):
+    if not isinstance(storage, FileStorage):
         return
-    for name in ("users", locate.INDEX):
-        command = ["git", "-c", "core.fsmonitor=", "check-ignore", "-q", "--no-index", f"{name}/x"]
-        if subprocess.run(command, cwd=root, capture_output=True).returncode == 1:
-            missing = not os.path.lexists(os.path.join(root, ".gitignore"))
-            repair = FileStorage(root).write_git_files if missing else None
-            yield Check("note", "git", f"{name}/ is not ignored, so it can be committed", repair)
+    if not (locate.is_store(storage.name) and locate.checkout_of(storage.name)):
+        return
+    yield from _shield(storage)
+    try:
+        for name in shield.FOLDERS:
+            if not git.is_ignored(os.path.join(storage.name, name, "x")):
+                is_missing = not os.path.lexists(os.path.join(storage.name, ".gitignore"))
+                repair = partial(_restore_ignore_file, storage) if is_missing else None
+                message = f"{name}/ is not ignored, so it can be committed"
+                yield Check("note", "git", message, repair)
+    except git.GitUnavailable as error:
+        yield Check("note", "git", f"what git ignores could not be checked: {error}")
+
+
+def _shield(storage: FileStorage) -> Iterator[Check]:
+    for name in storage.shield.outdated():
+        if storage.shield.is_wanted(name):
+            message = f"{name}/ is not yet safe from `git clean -x` and from older branches"
+        else:
+            message = f"{name}/ is no longer in the store's .gitignore, but git cannot add it yet"
+        yield Check("note", "git", message, storage.shield.update)
+
+
+def _restore_ignore_file(storage: FileStorage) -> None:
+    storage.write_git_files()
+    storage.shield.update()

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Unpack
 
 from memctl import locate
 from memctl.backend.address import storage_at
+from memctl.backend.files import FileStorage
 from memctl.core.scope import Caller, home, recalled
 from memctl.errors import InvalidArgument, InvalidUser, NoStore
 from memctl.index import usage
@@ -67,6 +68,8 @@ class Store(History, Curation, Tasks, Exchange):
             hint = "run `memctl init` in your project, or name a store with --root"
             raise NoStore("there is no memory store at or above this folder", hint)
         self._address, self._root_reason = found  # with its password, if it has one
+        if self._root_reason == locate.IN_MAIN_CHECKOUT:
+            self._address = locate.in_this_worktree(self._address)  # for its committed spaces
         storage = storage_at(self._address)
         self.root, config = storage.name, storage.config()
         user, self._user_origin = locate.find_user(user, config.user)
@@ -82,6 +85,10 @@ class Store(History, Curation, Tasks, Exchange):
             locate.is_personal(self.root),
             self._beside,
         )
+        if isinstance(storage, FileStorage) and storage.left_in_worktree():
+            from memctl.sync import worktrees
+
+            worktrees.rescue(self._caller, storage)
 
     def _sibling(
         self, warn: Callable[[str], None], personal: bool = False, space: str | None = None

@@ -11,8 +11,8 @@ from memctl.store.base import Base, Time, public
 if TYPE_CHECKING:
     from memctl.history.changes import Diff, Origin
     from memctl.history.checkpoints import Checkpoint
+    from memctl.history.erasing import Purge
     from memctl.history.log import LogEntry
-    from memctl.history.purge import Purge
     from memctl.history.rewind import Rewind
     from memctl.model.options import Audit
     from memctl.model.record import Record
@@ -89,14 +89,19 @@ class History(Base):
         path: str | None = None,
         *,
         all: bool = False,
+        text: str | None = None,
         dry_run: bool = False,
         reason: str | None = None,
     ) -> Purge:
-        """Erase a record, or the whole scope, for good."""
-        from memctl.history import purge
+        """Erase a record, a passage of text or the whole scope, for good."""
+        from memctl.history import purge, purge_text
 
-        if (path is None) != all:
-            raise InvalidArgument("a purge takes a path or --all", "see `memctl purge --help`")
-        return purge.purge(
-            home(self._caller), None if path is None else [path], dry_run, {"reason": reason}
-        )
+        if [path is not None, text is not None, bool(all)].count(True) != 1:
+            message = "a purge takes a path or --all, or else --text"
+            raise InvalidArgument(message, "see `memctl purge --help`")
+        scope = home(self._caller)
+        if path is not None:
+            return purge.purge_record(scope, path, dry_run, {"reason": reason})
+        if text is not None:
+            return purge_text.purge_text(scope, text, dry_run, {"reason": reason})
+        return purge.purge_scope(scope, dry_run, {"reason": reason})

@@ -6,6 +6,7 @@ version and the same proposal.
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from datetime import datetime
 from typing import NamedTuple
 
@@ -15,7 +16,7 @@ from memctl.core.state import State
 from memctl.model import times
 from memctl.model.document import Document
 from memctl.model.merge import both_ways
-from memctl.model.revision import OUTSIDE, Revision, digest
+from memctl.model.revision import OUTSIDE, SELF_NAMED, Revision, digest
 from memctl.sync.sides import Copy
 
 SYNC = "sync"
@@ -26,12 +27,14 @@ class Outcome(NamedTuple):
     text: str | None
     made: Revision | None = None  # the revision that joins the two
     held: Proposal | None = None  # the side that lost a clash
+    second_fact: tuple[Revision, str] | None = None  # the side that moves to a path of its own
 
 
 class Joiner(NamedTuple):
     step: int  # of the revisions that it makes
     now: datetime
     under_review: bool
+    is_free: Callable[[str], bool]  # whether a new record may take a path
 
     def settle(self, one: Copy, other: Copy) -> Outcome:
         """A side that has seen the other's newest revision has accounted for it."""
@@ -48,7 +51,32 @@ class Joiner(NamedTuple):
         loser, winner = sorted((one, other), key=self._rank)
         if loser.text is None:
             return self._deleted_and_edited(loser, winner)
-        return self._both_edited(winner, loser)
+        return self._two_facts(winner, loser) or self._both_edited(winner, loser)
+
+    def _two_facts(self, winner: Copy, loser: Copy) -> Outcome | None:
+        """Where memctl chose one path for two different facts, one of them gets another."""
+        staying, leaving = winner, loser
+        if leaving.revisions[-1].op not in SELF_NAMED:
+            staying, leaving = loser, winner
+        first, second = _document(staying.state), _document(leaving.state)
+        if not (first and second) or staying.versions & leaving.versions:
+            return None
+        if leaving.revisions[-1].op not in SELF_NAMED or self._is_unreviewed(leaving):
+            return None
+        path = second_path(leaving.past.path, leaving.head.version)
+        if first.body.split() == second.body.split() or not self.is_free(path):
+            return None
+        head = leaving.head
+        version = digest(SYNC, path, head.version)[:16]
+        text = second.changed({"version": version}).text
+        record = digest(path, version)[:16]
+        # It keeps the time and the author of the fact, and the op that tells how it was named.
+        revision = Revision(path, version, 1, None, record, self.step, leaving.revisions[-1].op)
+        revision = revision._replace(
+            **{key: getattr(head, key) for key in ("time", *Author._fields)}, digest=digest(text)
+        )
+        outcome = self._joined(staying, leaving, first)
+        return outcome._replace(second_fact=(revision.keeping(text), text))
 
     def follow_move(self, gone: Copy, edited: Copy, arrived: Copy) -> list[Outcome]:
         """Carry an edit to where the other side moved the record: the old path, and the new."""
@@ -125,6 +153,11 @@ class Joiner(NamedTuple):
             merges=merged.version,
         )
         return Outcome(first.past.path, text, made)
+
+
+def second_path(path: str, version: str) -> str:
+    """The path for a remembered fact whose own path another machine gave to another fact."""
+    return f"{path[:-3]}-{version[:6]}.md"
 
 
 def clash(path: str, base: str, loser: Revision, after: Document | str | None) -> Proposal:

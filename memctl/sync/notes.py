@@ -10,7 +10,7 @@ from typing import Any
 from memctl.backend.disk import READ_CAP
 from memctl.core.scope import Scope
 from memctl.errors import InvalidRecord
-from memctl.history.purge import SYNC_NOTE
+from memctl.history.erasing import SYNC_NOTE
 from memctl.model import yamltext
 from memctl.model.config import SCOPE_FILE
 from memctl.model.revision import digest
@@ -25,6 +25,13 @@ def last_seen(scope: Scope, remote: str | None) -> Notes:
         if remote is not None and found["remote"] == remote:
             return {name: str(text) for name, text in found["notes"].items()}
     return {}
+
+
+def last_remote(scope: Scope) -> str | None:
+    """The identity of the branch with which the scope was last synced."""
+    with suppress(ValueError, TypeError, KeyError, RecursionError, InvalidRecord):
+        return str(json.loads(scope.backend.note(SYNC_NOTE) or "")["remote"])
+    return None
 
 
 def remembered(scope: Scope, remote: str | None, notes: Notes) -> Notes:

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from memctl import guards
+from memctl.core import proposals
 from memctl.core.state import State
 from memctl.core.write import secret_error
 from memctl.errors import MemctlError, StorageError
@@ -13,7 +14,7 @@ from memctl.history import purge
 from memctl.history.lingering import purged_versions
 from memctl.history.log import UNNAMED
 from memctl.model import times
-from memctl.model.revision import path_key
+from memctl.model.revision import Revision, path_key
 from memctl.sync.joining import Joiner, Outcome
 from memctl.sync.sides import Copy, Side
 from memctl.transfer import crossing
@@ -38,7 +39,9 @@ class Exchange:
             there.load(place, path)
         self.places = here.saved.keys() | there.saved.keys() | self.paths.keys()
         revisions = [r for side in self.sides for p in self.places for r in side.revisions(p)]
-        self.purged = purged_versions(revisions, [*here.pasts.values(), *there.pasts.values()])
+        pasts = [*here.pasts.values(), *there.pasts.values()]
+        drafted_on = proposals.bases(here.scope) | proposals.bases(there.scope)
+        self.purged = purged_versions(revisions, pasts, drafted_on)
         self._step = here.scope.backend.clock().including(revisions).step
         self._erase()
 
@@ -52,7 +55,7 @@ class Exchange:
         self.here.notes |= dict.fromkeys(purge.offloaded(self.here.scope, pasts))
 
     def join(self, under_review: bool) -> None:
-        joiner = Joiner(self._step + 1, times.now(), under_review)
+        joiner = Joiner(self._step + 1, times.now(), under_review, self._is_free)
         copies: dict[str, list[Copy]] = {}
         outcomes: dict[str, Outcome] = {}
         for place, path in self.paths.items():
@@ -70,6 +73,22 @@ class Exchange:
             outcomes |= _moved(joiner, place, copies, outcomes)
         for place, outcome in outcomes.items():
             self._stage(place, copies[place], outcome)
+            if outcome.second_fact:
+                self._stage_new_record(*outcome.second_fact)
+
+    def _is_free(self, path: str) -> bool:
+        """Whether the path is valid, and has had no record on either side."""
+        try:
+            return path_key(self.here.scope.clean(path)) not in self.places
+        except MemctlError:
+            return False
+
+    def _stage_new_record(self, revision: Revision, text: str) -> None:
+        for side in self.sides:
+            side.added.append((revision, text))
+            side.expected[revision.path] = None
+            side.records[revision.path] = text
+        self.report("merged", revision.path, reason="another fact had the same path")
 
     def _vetted(self, pair: list[Copy], joiner: Joiner) -> Outcome:
         """A present text with a secret stays where it is. Earlier ones cross redacted."""
@@ -86,7 +105,7 @@ class Exchange:
         return outcome
 
     def _stage(self, place: str, pair: list[Copy], outcome: Outcome) -> None:
-        path, text, made, held = outcome
+        path, text, made, held, _ = outcome
         changed = []
         for side, copy in zip(self.sides, pair, strict=True):
             side.added += side.lacking(place, pair) + ([(made, text or "")] if made else [])

@@ -5,23 +5,22 @@ from __future__ import annotations
 import os
 import random
 import re
-import shutil
 import time
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
 from memctl import guards, locate
 from memctl.backend import Commit
-from memctl.backend.disk import Folder
+from memctl.backend.disk import remove_tree
 from memctl.core import proposals
 from memctl.core.scope import Caller, Scope, home
 from memctl.core.write import transact
 from memctl.errors import ConnectionFailed, CrossScope, InvalidArgument
-from memctl.history import purge
+from memctl.history import erasing
 from memctl.model.config import SCOPE_FILE, parse_scope_settings
-from memctl.model.revision import digest, path_key
-from memctl.sync import notes
+from memctl.model.revision import path_key
+from memctl.sync import notes, passages, remotes
 from memctl.sync.git import Branch
 from memctl.sync.joining import SYNC
 from memctl.sync.records import Exchange, Transfer
@@ -46,40 +45,71 @@ class _Round(NamedTuple):
 
 
 def sync(caller: Caller, given: str | None) -> Synced:
-    """A grant can arrive by sync, so access is checked only once the remote's changes are in."""
-    with suppress(CrossScope):
+    with suppress(CrossScope):  # a grant can arrive by sync; see `_require_grant`
         home(caller)
     scope = Scope(caller, caller.scope_name)
-    config = Folder(locate.user_folder("config"), "remotes")  # a store never names its remote
-    setting = digest(scope.caller.storage.identity, scope.name)
-    known = os.fsdecode(found[0]).strip() if (found := config.read(setting)) else None
-    if (url := known if given is None else _checked(given)) is None:
+    known = remotes.remembered(scope)
+    url = known if given is None else _checked(given)
+    if url is None:
         message = f"{scope.name} has no remote yet"
         raise InvalidArgument(message, "name a git repository: `memctl sync --remote URL`")
-
-    def remember() -> None:
-        config.make()
-        config.replace(setting, os.fsencode(f"{locate.without_password(url)}\n"))
-        if locate.without_password(url) != url:
-            caller.warn("the remote is remembered without its credentials; give those to git")
-
-    if given and scope.backend.note(purge.SYNC_NOTE) is None:  # none has worked yet
-        remember()
-    derived, scratch = scope.caller.storage.derived, purge.sync_folder(scope)
-    with derived.locked(f"{scratch}.lock", scope.limits.lock_seconds):
-        shutil.rmtree(folder := derived.path(scratch), ignore_errors=True)
-        derived.make(own := f"{scratch}/{os.urandom(4).hex()}")  # a killed sync's git may live on
-        try:
-            branch = Branch(derived.path(own), url, _branch_name(scope))
-            heads = branch.heads()
-            if given and given != known:
-                remember()
-            _point_out_others(scope, branch, heads)
-            effects = _exchange(scope, branch, heads)
-        finally:
-            shutil.rmtree(folder, ignore_errors=True)
+    is_known = locate.without_password(url) == known
+    has_synced = notes.last_remote(scope) is not None
+    if scope.access != "write" and not (is_known or has_synced):
+        scope.require("write")
+    may_choose = given is not None and scope.access == "write"
+    if may_choose and not has_synced:
+        remotes.remember(scope, url)
+    with _scratch_folder(scope) as folder:
+        branch = Branch(folder, url, _branch_name(scope))
+        heads = branch.heads()
+        if may_choose and url != known:
+            remotes.remember(scope, url)
+        _point_out_others(scope, branch, heads)
+        effects = _exchange(scope, branch, heads, is_known)
     _advise(scope, effects)
     return Synced(locate.without_password(url), _branch_name(scope), effects)
+
+
+@contextmanager
+def _scratch_folder(scope: Scope) -> Iterator[str]:
+    """An empty folder for git. It holds records' texts, so nothing of it may stay behind."""
+    derived, scratch = scope.caller.storage.derived, erasing.sync_folder(scope)
+    with derived.locked(f"{scratch}.lock", scope.limits.lock_seconds):
+        with suppress(OSError):  # a killed sync's git may live on, and write there
+            remove_tree(derived.path(scratch))
+        derived.make(own := f"{scratch}/{os.urandom(4).hex()}")
+        try:
+            yield derived.path(own)
+        finally:
+            try:
+                remove_tree(derived.path(scratch))
+            except OSError as error:
+                scope.caller.warn(f"remove {derived.path(scratch)} by hand: {error.strerror}")
+
+
+def _require_grant(scope: Scope, remote: Snapshot, is_known: bool) -> None:
+    """What a sync brings in is a write, so only a writer may choose where it comes from.
+
+    Others may use the branch that the space is synced with already. A user who has no grant here
+    needs one there, which is how a grant arrives.
+    """
+    if scope.access == "write":
+        return
+    is_same_branch = remote.identity is not None and remote.identity == notes.last_remote(scope)
+    if not (is_known or is_same_branch):
+        scope.require("write")
+    if scope.access is None:
+        theirs = _mirror(scope, remote)
+        if theirs.settings.grants is None or theirs.access is None:
+            scope.require("read")
+
+
+def _mirror(scope: Scope, remote: Snapshot) -> Scope:
+    """The remote's branch as a scope."""
+    mirror = Scope(scope.caller, scope.name)
+    mirror.backend = remote
+    return mirror
 
 
 def _checked(url: str) -> str:
@@ -103,10 +133,14 @@ def _point_out_others(scope: Scope, branch: Branch, heads: dict[str, str]) -> No
         scope.caller.warn(f"the remote has the memory of {names}; if that is you, add --user")
 
 
-def _exchange(scope: Scope, branch: Branch, heads: dict[str, str]) -> list[Transfer]:
+def _exchange(
+    scope: Scope, branch: Branch, heads: dict[str, str], is_known: bool
+) -> list[Transfer]:
     effects: list[Transfer] = []
     for attempt in range(_ATTEMPTS):
         remote = Snapshot(scope, branch, branch.fetch(heads))
+        _require_grant(scope, remote, is_known)
+        effects += passages.catch_up(scope, _mirror(scope, remote), remote)
         done = _receive(scope, remote)
         effects += (one for one in done.effects if one.action != "sent")
         settled = home(scope.caller)  # with the grants that have just arrived
@@ -130,12 +164,12 @@ def _receive(scope: Scope, remote: Snapshot) -> _Round:
     def prepare() -> tuple[Commit | None, _Round]:
         done = _work_out(scope, remote)
         if done.here.erase:
-            purge.drop_derived(scope, done.here)
+            erasing.drop_derived(scope, done.here)
         return done.here if done.here.clock or done.here.notes else None, done
 
     done = transact(scope, prepare, access=None)
     if done.here.erase:
-        purge.drop_derived(scope, done.here)
+        erasing.drop_derived(scope, done.here)
     return done
 
 
@@ -145,9 +179,7 @@ def _note_pushed(scope: Scope, remote: Snapshot, done: _Round) -> None:
 
 
 def _work_out(scope: Scope, remote: Snapshot) -> _Round:
-    mirror = Scope(scope.caller, scope.name)
-    mirror.backend = remote
-    here, there, refused = Side(scope), Side(mirror), dict(remote.refused)
+    here, there, refused = Side(scope), Side(_mirror(scope, remote)), dict(remote.refused)
     exchange = Exchange(here, there, refused)
     ours, theirs = (crossing.notes(side.scope, refused.__setitem__) for side in (here, there))
     base = notes.last_seen(scope, remote.identity)
@@ -180,7 +212,7 @@ def _report_notes(exchange: Exchange) -> None:
 
 def _purged(exchange: Exchange, side: Side, had: notes.Notes) -> Iterator[str]:
     """The proposals that `side` made for a record before it heard of its purge."""
-    news = {revision.place for revision, _ in side.added if revision.erased}
+    news = {revision.place for revision, _ in side.added if revision.is_purge}
     for name in (name for name in had if name.startswith(proposals.FOLDER)):
         changes = proposals.parse(side.scope, "", had[name]).changes
         if any(one.base in exchange.purged or path_key(one.path) in news for one in changes):

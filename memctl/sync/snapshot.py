@@ -16,6 +16,7 @@ from memctl.backend.files import revisions
 from memctl.backend.files.scope import FileBackend
 from memctl.core.scope import Scope
 from memctl.errors import InvalidConfig, InvalidPath, MemctlError, TooLarge
+from memctl.history import passages
 from memctl.model.config import FORMAT
 from memctl.sync.git import Branch, Entry
 from memctl.transfer import crossing
@@ -33,7 +34,8 @@ class Snapshot(FileBackend):
             except MemctlError as error:
                 self.refused[entry.name] = error
         self._files, self._time = branch.read(wanted), min(branch.time, 2**34)
-        super().__init__(_Tree(self._files, self._time), 0, lambda: None)
+        super().__init__(_Tree(self._files, self._time), 0, None)
+        self._applied: dict[str, bytes | None] = {}
         # It tells this branch from one of the same name that was deleted and made again.
         self.identity = _identity(self._files.get(_MARKER)) if branch.tip else None
 
@@ -50,9 +52,20 @@ class Snapshot(FileBackend):
     def _clock(self) -> Clock:
         return Clock(max((revision.step for revision in self.history()), default=0))
 
+    def apply(self, commit: Commit) -> None:
+        """Change this copy of the branch. The next push carries the changes."""
+        for name, data, _ in self.steps(commit):
+            self._applied[name] = data
+            if data is None:
+                self._files.pop(name, None)
+            else:
+                self._files[name] = data
+        self.folder = _Tree(self._files, self._time)
+        vars(self).pop("_clock", None)
+
     def changes(self, commit: Commit) -> dict[str, bytes | None]:
-        """The files that `commit` would write or remove."""
-        files = {step.name: step.data for step in self.steps(commit)}
+        """The files to write or remove: for what was applied, and then for `commit`."""
+        files = self._applied | {step.name: step.data for step in self.steps(commit)}
         if files and not self.identity:
             self.identity = os.urandom(8).hex()
             files[_MARKER] = json.dumps({"format": FORMAT, "id": self.identity}).encode() + b"\n"
@@ -85,7 +98,8 @@ def _is_wanted(scope: Scope, entry: Entry) -> bool:
         raise InvalidPath("the path leads out of the scope")
     is_history = revisions.is_file_name(name) and re.match(r"\.history/[0-9a-f]{20}/", name)
     is_record = name.lower().endswith(".md") and not name.startswith(".")
-    if not (is_record or is_history or name == _MARKER or crossing.is_note(name)):
+    is_note = name == _MARKER or crossing.is_note(name) or passages.is_note(name)
+    if not (is_record or is_history or is_note):
         return False
     if is_record:
         scope.clean(name)

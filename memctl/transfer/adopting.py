@@ -132,4 +132,6 @@ def _last_text(chain: Chain) -> str | None:
     if chain[-1][0].digest is None:
         return None
     crossing.require_text(text)
+    if not chain[-1][0].is_whole(text):
+        raise InvalidRecord("its newest revision does not match its digest; export it again")
     return text

@@ -38,19 +38,34 @@ def redacted(scope: Scope, text: str) -> str:
 
 
 def without_secrets(past: Past, revisions: list[Revision]) -> Chain:
+    """The revisions with their stored texts, in which each secret is redacted."""
     saved = set(past.saved)
-    parts = [(past.scope.backend.text(r) if r in saved else past.text(r)) or "" for r in revisions]
-    if any(secret_in(past.scope, part) for part in parts):  # redacting would shift the splices
-        parts = [redacted(past.scope, past.text(revision) or "") for revision in revisions]
-        revisions = [revision._replace(splice=None) for revision in revisions]
+    chain: Chain = []
+    for revision in revisions:
+        if revision in saved and not _is_whole_only_in_the_file(past, revision):
+            chain.append((revision, past.scope.backend.text(revision) or ""))
+        else:
+            chain.append((revision._replace(splice=None), past.text(revision) or ""))
+    if any(secret_in(past.scope, part) for _, part in chain):
+        chain = [_redacted_whole(past, revision) for revision in revisions]
+    return [(_with_redacted_remarks(revision), part) for revision, part in chain]
+
+
+def _is_whole_only_in_the_file(past: Past, revision: Revision) -> bool:
+    is_present_text = revision.version == past.now.version and past.now.stored is not None
+    return is_present_text and past.saved_text(revision) is None
+
+
+def _redacted_whole(past: Past, revision: Revision) -> tuple[Revision, str]:
+    """Redacting would shift the splices, so the revision gets its whole text."""
+    text = redacted(past.scope, past.text(revision) or "")
+    return revision._replace(splice=None).keeping(text), text
+
+
+def _with_redacted_remarks(revision: Revision) -> Revision:
     redact = guards.secrets.redact
-    return [
-        (
-            r._replace(reason=r.reason and redact(r.reason), source=r.source and redact(r.source)),
-            part,
-        )
-        for r, part in zip(revisions, parts, strict=True)
-    ]
+    reason, source = revision.reason, revision.source
+    return revision._replace(reason=reason and redact(reason), source=source and redact(source))
 
 
 def require_sound(scope: Scope, revision: Revision) -> None:

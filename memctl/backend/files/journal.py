@@ -10,15 +10,17 @@ import json
 import os
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 from typing import NamedTuple
 
 from memctl.backend import Conflict
-from memctl.backend.disk import Folder, make_folders, sync_all, sync_folder
+from memctl.backend.disk import Folder, make_folders, rename, sync_all, sync_folder
 from memctl.errors import MemctlError, StorageError
 from memctl.model.revision import digest
 
 LOCAL = ".local"
 _PLAN, _PENDING, _STAGED = f"{LOCAL}/plan", f"{LOCAL}/pending", f"{LOCAL}/staged-"
+_SET_ASIDE = "damaged-journal-"
 
 
 class Step(NamedTuple):
@@ -35,8 +37,20 @@ def is_unfinished(folder: Folder) -> bool:
     return any(f"{LOCAL}/{name}" in (_PLAN, _PENDING) for name in folder.names(LOCAL))
 
 
-def run(folder: Folder, steps: Sequence[Step]) -> None:
-    """Apply `steps` in order. Raises Conflict if a person changed one of the files first."""
+def damaged(folder: Folder) -> list[str]:
+    """The journals that were cut short after their commit point, so that none can be finished."""
+    found = [f"{LOCAL}/{name}" for name in folder.names(LOCAL) if name.startswith(_SET_ASIDE)]
+    pending = folder.read(_PENDING)
+    if pending and _parse(pending[0]) is None:
+        found.append(_PENDING)
+    return found
+
+
+def run(folder: Folder, steps: Sequence[Step]) -> list[str]:
+    """Apply `steps` in order. Raises Conflict if a person changed one of the files first.
+
+    Returns the files that a person changed just after the commit point. Those stay as they are.
+    """
     plan = [(step.name, step.data is not None, step.over) for step in steps]
     made: set[str] = set()
     try:
@@ -54,14 +68,14 @@ def run(folder: Folder, steps: Sequence[Step]) -> None:
         sync_all([folder.path(f"{_STAGED}{number}") for number in staged], made)
         if not all(_is_untouched(folder, step.name, step.over) for step in steps):
             raise Conflict
-        os.rename(folder.path(_PLAN), folder.path(_PENDING))
+        rename(folder.path(_PLAN), folder.path(_PENDING))
     except BaseException:
         with suppress(OSError, MemctlError):
             recover(folder)
         raise
     try:
         sync_folder(folder.path(LOCAL))
-        _finish(folder, plan)
+        return _finish(folder, plan)
     except OSError as error:
         message = f"the change is recorded but not yet in place: {error.strerror}"
         hint = "mend the disk, then run `memctl list`: the next command completes the change"
@@ -70,38 +84,65 @@ def run(folder: Folder, steps: Sequence[Step]) -> None:
 
 def recover(folder: Folder) -> None:
     if found := folder.read(_PENDING):
-        _finish(folder, _parse(found[0]))
+        plan = _parse(found[0])
+        if plan is None:
+            _set_aside(folder)
+        else:
+            _finish(folder, plan)
     elif found := folder.read(_PLAN):
-        _clean(folder, _parse(found[0]), _PLAN)
+        # If it was cut short while it was written, nothing else had happened yet.
+        _clean(folder, _parse(found[0]) or [], _PLAN)
 
 
 _Plan = Sequence[tuple[str, bool, str | None]]
 
 
-def _parse(data: bytes) -> _Plan:
+def _parse(data: bytes) -> _Plan | None:
     try:
         return [(str(name), bool(staged), over) for name, staged, over in json.loads(data)]
     except (ValueError, TypeError, RecursionError):
-        return []  # cut short while it was written, so nothing else had happened yet
+        return None
 
 
-def _finish(folder: Folder, plan: _Plan) -> None:
+def _set_aside(folder: Folder) -> None:
+    """Keep a damaged journal and its staged texts for a person. `doctor` points to them."""
+    aside = f"{LOCAL}/{_SET_ASIDE}{os.urandom(4).hex()}"
+    folder.make(aside)
+    staged = [name for name in folder.names(LOCAL) if f"{LOCAL}/{name}".startswith(_STAGED)]
+    for name in (*staged, "pending"):
+        rename(f"{folder.path(LOCAL)}/{name}", f"{folder.path(aside)}/{name}")
+
+
+def _take_step(folder: Folder, name: str, source: str | None, over: str | None) -> bool:
+    """False if a person's later edit has overtaken the step."""
+    is_untouched = partial(_is_untouched, folder, name, over)
+    if source is None:
+        if is_untouched():
+            folder.remove(name)
+        return not os.path.lexists(folder.path(name))
+    if not os.path.isfile(folder.path(source)):
+        return True  # it was done before a crash
+    folder.make(name.rpartition("/")[0])
+    return rename(folder.path(source), folder.path(name), is_untouched)
+
+
+def _finish(folder: Folder, plan: _Plan) -> list[str]:
+    overtaken = []
     for number, (name, staged, over) in enumerate(plan):
-        source = f"{_STAGED}{number}"
-        # A step that fails these tests is done, or a person's later edit has overtaken it.
-        with suppress(MemctlError):
-            if staged and os.path.isfile(folder.path(source)):
-                folder.make(name.rpartition("/")[0])
-                if _is_untouched(folder, name, over):
-                    os.replace(folder.path(source), folder.path(name))
-            elif not staged and _is_untouched(folder, name, over):
-                folder.remove(name)
+        source = f"{_STAGED}{number}" if staged else None
+        try:
+            is_done = _take_step(folder, name, source, over)
+        except MemctlError:  # such as a symlink that now stands in the way
+            is_done = False
+        if not is_done:
+            overtaken.append(name)
     parents: list[str] = []
     for parent in {name.rpartition("/")[0] for name, _, _ in plan}:
         with suppress(MemctlError):
             parents += filter(os.path.isdir, [folder.path(parent)])
     sync_all((), parents)
     _clean(folder, plan, _PENDING)
+    return overtaken
 
 
 def _clean(folder: Folder, plan: _Plan, marker: str) -> None:

@@ -7,12 +7,12 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
-from typing import TypeVar
+from typing import Protocol, TypeVar
 
 from memctl import locate
-from memctl.backend import Clock, Commit, Conflict, Stored, encoding, twin_error
+from memctl.backend import Clock, Commit, Conflict, Overtaken, Stored, encoding, twin_error
 from memctl.backend.disk import Folder
-from memctl.backend.files import journal, revisions, scan
+from memctl.backend.files import git, journal, revisions, scan
 from memctl.backend.files.journal import LOCAL, Step
 from memctl.errors import InvalidPath, InvalidRecord, LockTimeout
 from memctl.model.document import unix_lines
@@ -24,9 +24,22 @@ _CLOCK = ".clock"
 _TICK = re.compile(r"([0-9]{1,15})-([0-9]{0,15})-[0-9a-f]+")
 
 
+class Surroundings(Protocol):
+    """What a scope needs from the store that it is in."""
+
+    def prepare_for_new_scope(self) -> None: ...
+
+    def protect(self) -> None: ...
+
+    def as_git_sees(self, folder: Folder) -> str: ...
+
+
 class FileBackend:
-    def __init__(self, folder: Folder, lock_seconds: int, create: Callable[[], object]) -> None:
-        self.folder, self._lock_seconds, self._create_store = folder, lock_seconds, create
+    index_folder: Folder | None = None
+
+    def __init__(self, folder: Folder, lock_seconds: int, store: Surroundings | None) -> None:
+        """Without a store it can only be read."""
+        self.folder, self._lock_seconds, self._store = folder, lock_seconds, store
         self._locked = False
 
     def get(self, path: str) -> Stored | None:
@@ -87,17 +100,12 @@ class FileBackend:
         return 0
 
     def is_in_git(self, paths: Sequence[str] | None) -> bool:
-        import subprocess
-
-        if not os.path.isdir(top := self.folder.top) or not locate.checkout_of(top):
-            return False
-        names = ["."] if paths is None else [*paths, *map(revisions.home, paths)]
-        for command in (["ls-files"], ["log", "--all", "--reflog", "-1", "--format=%h"]):
-            git = ["git", "-c", "core.fsmonitor=", "--literal-pathspecs", *command, "--", *names]
-            with suppress(OSError):
-                if subprocess.run(git, cwd=top, capture_output=True).stdout:
-                    return True
-        return False
+        assert self._store
+        top = self._store.as_git_sees(self.folder)
+        if paths is None:
+            return git.has_copy([top])
+        names = [*paths, *map(revisions.home, paths)]
+        return bool(names) and git.has_copy([os.path.join(top, name) for name in names])
 
     @contextmanager
     def lock(self) -> Iterator[None]:
@@ -125,40 +133,49 @@ class FileBackend:
         return read()  # a read-only store, or a stuck writer: each file is still whole
 
     def commit(self, commit: Commit) -> None:
+        assert self._store
         if not self._locked:
-            self._create_store()
+            self._store.prepare_for_new_scope()
             self.folder.make()
             raise Conflict
+        self._store.protect()
         self._refuse_twins([path for path, text in commit.records.items() if text is not None])
-        steps = self.steps(commit)
+        old = self._expected_files(commit)
+        steps = self._steps(commit, old)
         if commit.clock:
-            # An empty file named for the count: git can join two clocks without a conflict.
-            step, turn = commit.clock
-            tick = f"{step}-{'' if turn is None else turn}-{os.urandom(4).hex()}"
-            steps.append(Step(f"{_CLOCK}/{tick}", b""))
-            steps += [Step(f"{_CLOCK}/{name}", None) for name in self.folder.names(_CLOCK)]
-        journal.run(self.folder, steps)
+            steps += self._clock_steps(commit.clock)
+        overtaken = [name for name in journal.run(self.folder, steps) if name in commit.records]
+        if overtaken:
+            raise Overtaken({path: _text_of(old[path]) for path in overtaken})
 
     def steps(self, commit: Commit) -> list[Step]:
-        """History goes first, so that no reader meets a text whose revision is missing."""
-        steps = [
-            Step(revisions.file_name(revision), revisions.serialise(revision, text))
-            for revision, text in commit.revisions
-        ]
-        steps += [Step(revisions.file_name(revision), None) for revision in commit.erase]
-        steps += [
-            Step(name, text.encode() if isinstance(text, str) else text)
-            for name, text in commit.notes.items()
-        ]
-        return steps + self._record_steps(commit)
+        """The files that a commit writes or removes, apart from the clock."""
+        return self._steps(commit, self._expected_files(commit))
 
-    def _record_steps(self, commit: Commit) -> list[Step]:
+    def _expected_files(self, commit: Commit) -> dict[str, bytes | None]:
+        """The bytes of each record that the commit depends on. Raises Conflict if one changed."""
         old: dict[str, bytes | None] = {}
         for path, expected in commit.expected.items():
             found = self.folder.read(path)
             if (_stored(*found).digest if found else None) != expected:
                 raise Conflict
             old[path] = found[0] if found else None
+        return old
+
+    def _steps(self, commit: Commit, old: dict[str, bytes | None]) -> list[Step]:
+        """History goes first, so that no reader meets a text whose revision is missing."""
+        steps = [
+            Step(revisions.file_name(revision), revisions.serialise(revision, text))
+            for revision, text in (*commit.rewritten, *commit.revisions)
+        ]
+        steps += [Step(revisions.file_name(revision), None) for revision in commit.erase]
+        steps += [
+            Step(name, text.encode() if isinstance(text, str) else text)
+            for name, text in commit.notes.items()
+        ]
+        return steps + self._record_steps(commit, old)
+
+    def _record_steps(self, commit: Commit, old: dict[str, bytes | None]) -> list[Step]:
         moved = {revision.path: revision.moved for revision, _ in commit.revisions}
         steps = []
         for path, text in commit.records.items():
@@ -166,6 +183,12 @@ class FileBackend:
             data = None if text is None else encoding.encode(text, like)
             steps.append(Step(path, data, journal.fingerprint(old[path])))
         return sorted(steps, key=lambda step: step.data is None)
+
+    def _clock_steps(self, clock: Clock) -> list[Step]:
+        """The clock is an empty file named for the count, so git joins two without a conflict."""
+        turn = "" if clock.turn is None else clock.turn
+        new = Step(f"{_CLOCK}/{clock.step}-{turn}-{os.urandom(4).hex()}", b"")
+        return [new, *(Step(f"{_CLOCK}/{name}", None) for name in self.folder.names(_CLOCK))]
 
     def _refuse_twins(self, paths: list[str]) -> None:
         seen: dict[str, dict[str, str]] = {}
@@ -184,6 +207,15 @@ def _stored(data: bytes, status: os.stat_result) -> Stored:
     except InvalidRecord as error:  # history keeps the bytes, so they survive a replacement
         text, fault = unix_lines(data.decode(errors="surrogateescape")), error
     return Stored(text, digest(text), len(data), _modified(status), fault)
+
+
+def _text_of(data: bytes | None) -> str | None:
+    if data is None:
+        return None
+    try:
+        return encoding.decode(data)
+    except InvalidRecord:
+        return None
 
 
 def _modified(status: os.stat_result) -> datetime:

@@ -11,6 +11,7 @@ from datetime import UTC, datetime
 from typing import Any, TypeVar
 
 from memctl.backend import Clock, Commit, Conflict, Stored, encoding, twin_error
+from memctl.backend.disk import Folder
 from memctl.backend.postgres.session import Session
 from memctl.errors import CommitUnknown, ConnectionFailed, CrossScope, LockTimeout, TooLarge
 from memctl.model import times
@@ -30,6 +31,8 @@ _REVISIONS = "SELECT place, number, version, fields::text FROM memctl.revisions 
 
 
 class PostgresBackend:
+    index_folder: Folder | None = None
+
     def __init__(self, session: Session, scope: str, lock_seconds: int) -> None:
         self._session, self._scope, self._lock_seconds = session, scope, lock_seconds
 
@@ -152,13 +155,16 @@ class PostgresBackend:
         each(
             """DELETE FROM memctl.revisions WHERE scope = %s AND (place, number, version)
             IN (SELECT * FROM unnest(%s::text[], %s::bigint[], %s::text[]))""",
-            list(map(_key, commit.erase)),
+            [*map(_key, commit.erase), *(_key(revision) for revision, _ in commit.rewritten)],
         )
         each(
             """INSERT INTO memctl.revisions SELECT %s, *
             FROM unnest(%s::text[], %s::bigint[], %s::text[], %s::text[]::json[], %b::bytea[])
             ON CONFLICT DO NOTHING""",
-            [(*_key(r), json.dumps(r.to_json()), _bytes(text)) for r, text in commit.revisions],
+            [
+                (*_key(revision), json.dumps(revision.to_json()), _bytes(text))
+                for revision, text in (*commit.rewritten, *commit.revisions)
+            ],
         )
         each(
             "DELETE FROM memctl.records WHERE scope = %s AND path = ANY(%s)",
@@ -179,7 +185,7 @@ class PostgresBackend:
         )
         if commit.clock:
             query = "UPDATE memctl.scopes SET step = %s, turn = %s, purges = purges + %s"
-            purges = int(bool(commit.erase))
+            purges = int(bool(commit.erase or commit.rewritten))
             self._session.run(f"{query} WHERE name = %s", *commit.clock, purges, self._scope)
 
     def _roles(self, settings: str | None) -> tuple[list[str] | None, list[str] | None]:

@@ -1,0 +1,109 @@
+"""What every kind of purge shares: its report, its commit, and the check that follows."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+from memctl import guards
+from memctl.backend import Commit
+from memctl.backend.disk import remove_tree
+from memctl.backend.files.git import GitUnavailable
+from memctl.core.proposals import Author
+from memctl.core.scope import Scope
+from memctl.core.write import author_of, secret_error, transact
+from memctl.errors import MemctlError, StorageError
+from memctl.history.copies import OtherCopy
+from memctl.index import database, manifest
+from memctl.index.vectors import Vectors
+from memctl.model.options import Audit
+
+SYNC_NOTE = ".local/sync.json"
+
+
+class Purge(NamedTuple):
+    """What a purge erased or would erase, and where the text may still be."""
+
+    paths: list[str]
+    former: list[str]  # paths that it once had, where another record now stands
+    revisions: int
+    proposals: int
+    derived: list[str]  # records that were made from it, and may repeat it in other words
+    copies: list[str]  # other records and files that have one of its lines
+    in_git: bool = False
+    elsewhere: Sequence[OtherCopy] = ()  # the copies in other scopes
+    git_problem: str | None = None  # why git could not be asked for a copy
+    synced: bool = False  # the old commits of a sync's remote may have it
+    renamed: Sequence[str] = ()  # those of `paths` that are new, as the old ones spelled the text
+
+
+def author(scope: Scope, options: Audit) -> Author:
+    """Who purges, and why. The reason stays in history, so it may hold no secret."""
+    found = author_of(scope, options, scope.backend.clock())
+    verdict = guards.judge(("reason", found.reason))
+    if verdict and verdict.kind == guards.SECRET:
+        raise secret_error(verdict.reason)
+    return found
+
+
+def with_git(scope: Scope, report: Purge, names: Sequence[str] | None) -> Purge:
+    """The report, with what git may still have of these files, or for None of the whole scope."""
+    report = report._replace(synced=scope.backend.note(SYNC_NOTE) is not None)
+    try:
+        return report._replace(in_git=scope.backend.is_in_git(names))
+    except GitUnavailable as error:
+        return report._replace(git_problem=guards.safe_line(str(error)))
+
+
+def run(scope: Scope, prepare: Callable[[], tuple[Commit, Purge]], dry_run: bool) -> Purge:
+    """Make the commit that `prepare` works out, clear what was derived, and check the result."""
+    if dry_run:
+        return scope.backend.view(prepare)[1]
+
+    def prepare_and_clear() -> tuple[Commit | None, tuple[Commit, Purge]]:
+        commit, report = prepare()
+        if not commit.clock:
+            return None, (commit, report)
+        drop_derived(scope, commit)  # also beforehand, in case this process dies after the commit
+        return commit, (commit, report)
+
+    commit, report = transact(scope, prepare_and_clear)
+    with scope.backend.lock():
+        drop_derived(scope, commit)
+        _drop_sync_folder(scope)
+        _verify(scope, commit)
+    manifest.refresh(scope.caller, {})
+    return report
+
+
+def sync_folder(scope: Scope) -> str:
+    """Where, among the derived data, a sync keeps its copy of the remote while it runs."""
+    return f"{scope.name}.sync"
+
+
+def drop_derived(scope: Scope, commit: Commit) -> None:
+    """Removing the files takes SQLite's free pages and its journal with them."""
+    changed = [revision for revision, _ in (*commit.revisions, *commit.rewritten)]
+    with suppress(MemctlError):  # behind a symlink, memctl has written nothing
+        database.discard(scope)
+        manifest.discard(scope.caller.storage.derived)
+        Vectors(scope).forget({revision.place for revision in (*changed, *commit.erase)})
+
+
+def _drop_sync_folder(scope: Scope) -> None:
+    """A sync that is under way then fails, so it sends nothing old."""
+    with suppress(MemctlError):
+        remove_tree(scope.caller.storage.derived.path(sync_folder(scope)))
+
+
+def _verify(scope: Scope, commit: Commit) -> None:
+    removed_notes = {name for name, text in commit.notes.items() if text is None}
+    left = removed_notes.intersection(scope.backend.names())
+    left |= {revision.version for revision in {*commit.erase} & {*scope.backend.history()}}
+    for path in commit.records:
+        stored = scope.backend.get(path)
+        if stored and stored.digest == commit.expected[path]:
+            left.add(path)
+    if left:
+        raise StorageError(f"{min(left)} could not be erased", "run the purge again")

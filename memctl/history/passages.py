@@ -1,0 +1,159 @@
+"""A passage that is purged: how to find it in a text, and the note by which its purge travels.
+
+The note has the passage's length and a salted hash, and not the passage. Another machine slides
+that hash over its own texts. If it has the passage, it finds it there, and then erases it too.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+from collections.abc import Iterable
+from hashlib import blake2b
+from typing import NamedTuple
+
+from memctl.core.proposals import Author
+from memctl.core.scope import Scope
+from memctl.errors import InvalidArgument, InvalidRecord, MemctlError
+from memctl.model import times, yamltext
+from memctl.model.config import Limits
+from memctl.model.document import Document
+from memctl.model.yamltext import Value
+
+FOLDER = ".passages"
+MARKER = "[purged]"
+
+_SHORTEST, _LONGEST = 3, 4000  # characters
+_NOTE_NAME = re.compile(rf"\{FOLDER}/([0-9a-f]{{16}})\.json")
+# These keys hold no words of anyone's, and a marker would make their values invalid.
+_STRUCTURAL_KEYS = {
+    *("version", "updated", "provenance", "status", "pinned"),
+    *("importance", "expires", "ttl", "turn"),
+}
+
+
+def _normal_form(text: str) -> str:
+    return " ".join(text.lower().split())
+
+
+class Passage:
+    """Case does not count, and any run of white space matches any other."""
+
+    def __init__(self, text: str) -> None:
+        self.text = _normal_form(text)
+        if not _SHORTEST <= len(self.text) <= _LONGEST:
+            message = f"a passage has from {_SHORTEST} to {_LONGEST} characters"
+            raise InvalidArgument(message, "see `memctl purge --help`")
+        words = [re.escape(word) for word in self.text.split()]
+        # The marker matches first and stands for itself, so that it is never cut into.
+        self._in_text = re.compile(re.escape(MARKER) + "|" + r"\s+".join(words), re.IGNORECASE)
+        self._in_name = re.compile(r"[\s_-]+".join(words), re.IGNORECASE)
+
+    def is_in(self, text: str) -> bool:
+        return self.erased_from(text) != text
+
+    def erased_from(self, text: str) -> str:
+        return self._in_text.sub(MARKER, text)
+
+    def erased_from_name(self, name: str) -> str:
+        return self._in_name.sub("purged", name)
+
+    def erased_from_record(self, text: str, limits: Limits) -> str:
+        """A record's text without the passage, and with its front matter still readable."""
+        try:
+            document = Document(text, limits)
+            header = self._erased_from_header(document)
+        except (MemctlError, yamltext.YamlError):
+            return self.erased_from(text)
+        opening = text[: document.body_offset].replace(document.header, header, 1)
+        return opening + self.erased_from(text[document.body_offset :])
+
+    def _erased_from_header(self, document: Document) -> str:
+        changes: dict[str, Value | None] = {}
+        for key, item in document.items.items():
+            if key in _STRUCTURAL_KEYS:
+                continue
+            name = item.key if key in document.meta else self.erased_from(item.key)
+            value = self._erased_from_value(item.value)
+            if (name, value) != (item.key, item.value):
+                changes |= {item.key: None} | {name: value}
+        header = document.header
+        if changes:
+            header = yamltext.update(header, changes, document.limits.header_depth)
+        return re.sub(r"(?m)(?:^|\s)#.*", lambda comment: self.erased_from(comment[0]), header)
+
+    def _erased_from_value(self, value: Value) -> Value:
+        if isinstance(value, dict):
+            return {self.erased_from(k): self._erased_from_value(v) for k, v in value.items()}
+        if isinstance(value, list):
+            return [self._erased_from_value(entry) for entry in value]
+        return self.erased_from(value)
+
+
+class Notice(NamedTuple):
+    """That a passage was purged, by whom and when."""
+
+    id: str  # random; it is also the salt of the hash
+    length: int
+    hash: str
+    time: str
+    user: str
+    agent: str | None
+    reason: str | None
+
+    @classmethod
+    def of(cls, passage: Passage, author: Author) -> Notice:
+        salt = os.urandom(8).hex()
+        time = times.stamp(times.now(), exact=True)
+        reason = author.reason and passage.erased_from(author.reason)
+        hashed = _hash(salt, passage.text)
+        return cls(salt, len(passage.text), hashed, time, author.user or "", author.agent, reason)
+
+    @property
+    def note(self) -> str:
+        return f"{FOLDER}/{self.id}.json"
+
+    def serialise(self) -> str:
+        return json.dumps(self._asdict(), indent=1) + "\n"
+
+    def recover(self, texts: Iterable[str]) -> Passage | None:
+        """The passage, if one of the texts has it."""
+        seen = set()
+        for text in map(_normal_form, texts):
+            if text in seen:
+                continue
+            seen.add(text)
+            for start in range(len(text) - self.length + 1):
+                window = text[start : start + self.length]
+                if _hash(self.id, window) == self.hash and window == window.strip():
+                    return Passage(window)
+        return None
+
+
+def _hash(salt: str, text: str) -> str:
+    return blake2b(f"{salt}{text}".encode(errors="surrogatepass"), digest_size=16).hexdigest()
+
+
+def is_note(name: str) -> bool:
+    return _NOTE_NAME.fullmatch(name) is not None
+
+
+def notes(scope: Scope) -> set[str]:
+    """The notes of the passages that have been purged from a scope."""
+    names = (f"{FOLDER}/{name}" for name in scope.backend.notes(FOLDER))
+    return set(filter(is_note, names))
+
+
+def load(scope: Scope, name: str) -> Notice:
+    """A notice can come from a remote, so its shape is checked here."""
+    try:
+        fields = json.loads(scope.backend.note(name) or "")
+        notice = Notice(*(fields[key] for key in Notice._fields))
+        times.parse_time(notice.time)
+        "".join([notice.hash, notice.user, notice.agent or "", notice.reason or ""]).encode()
+        if notice.note == name and notice.length in range(_SHORTEST, _LONGEST + 1):
+            return notice._replace(length=int(notice.length))
+    except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
+        pass
+    raise InvalidRecord("the note of a purged passage is damaged")

@@ -1,0 +1,310 @@
+"""Erase one passage from a scope's records, history, proposals and offloads, and keep the rest.
+
+Each revision keeps its version and gets a new text. All of that follows from the passage alone,
+so two machines that erase it from the same revisions end with the same ones.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Container, Iterator
+from contextlib import suppress
+
+from memctl import guards
+from memctl.backend import Commit
+from memctl.core import proposals
+from memctl.core.past import Past, Pasts
+from memctl.core.proposals import Proposal
+from memctl.core.scope import Scope
+from memctl.errors import MemctlError, NotFound, StorageError
+from memctl.history import copies, erasing
+from memctl.history.erasing import Purge
+from memctl.history.passages import MARKER, Notice, Passage
+from memctl.model.document import Document
+from memctl.model.names import nearest_path, slug_of
+from memctl.model.options import Audit
+from memctl.model.record import OFFLOADS
+from memctl.model.revision import DAMAGED, OUTSIDE, Revision, digest, path_key
+
+PURGE_TEXT = "purge-text"
+
+
+def purge_text(scope: Scope, text: str, dry_run: bool, options: Audit) -> Purge:
+    passage = Passage(text)
+
+    def prepare() -> tuple[Commit, Purge]:
+        notice = Notice.of(passage, erasing.author(scope, options))
+        eraser = Eraser(scope, passage, notice)
+        commit, report = eraser.plan()
+        report = _with_copies(scope, passage, commit, report)
+        if not (commit.clock or report.copies or report.elsewhere):
+            hint = "copy it exactly from `memctl read`; case and spacing do not count"
+            raise NotFound(f"nothing in {scope.name} has that text", hint)
+        return commit, erasing.with_git(scope, report, [*eraser.old_paths, *commit.notes])
+
+    report = erasing.run(scope, prepare, dry_run)
+    if not dry_run:
+        _verify(scope, passage, options)
+    return report
+
+
+def _verify(scope: Scope, passage: Passage, options: Audit) -> None:
+    notice = Notice.of(passage, erasing.author(scope, options))
+    commit, _ = scope.backend.view(lambda: Eraser(scope, passage, notice).plan())
+    if commit.clock:
+        raise StorageError("the text was written again during the purge", "run the purge again")
+
+
+def _with_copies(scope: Scope, passage: Passage, commit: Commit, report: Purge) -> Purge:
+    """Name the files that memctl does not change: stray ones, and those that it cannot read."""
+    handled = {*commit.records, *commit.notes}
+    names = [name for name in scope.backend.names() if name not in handled]
+
+    def has_text(text: str) -> bool:
+        return passage.erased_from_record(text, scope.limits) != text
+
+    damaged = {one.path for one in scope.backend.history() if one.op == DAMAGED and one.path}
+    return report._replace(
+        copies=sorted({*copies.find(scope, has_text, names, ()), *damaged}),
+        elsewhere=copies.find_elsewhere(scope, has_text),
+    )
+
+
+class Eraser:
+    """Works out the commit that takes a passage out of one scope."""
+
+    def __init__(
+        self, scope: Scope, passage: Passage, notice: Notice, outdated: Container[str] = ()
+    ) -> None:
+        """`outdated` has versions whose successor a sync is about to bring."""
+        self._scope, self._passage, self._notice, self._outdated = scope, passage, notice, outdated
+        self._pasts = Pasts.whole(scope)
+        self._proposals = proposals.load_all(scope)
+        self._new_paths = self._renames()
+        self._clock = scope.backend.clock()
+        self._added: list[tuple[Revision, str]] = []
+        self._rewritten: list[tuple[Revision, str]] = []
+        self._erased: list[Revision] = []
+        self._records: dict[str, str | None] = {}
+        self._expected: dict[str, str | None] = {}
+        self.old_paths: list[str] = []  # of the records that change
+
+    def plan(self) -> tuple[Commit, Purge]:
+        """The commit has no clock if there is nothing to erase."""
+        for past in self._pasts.loaded.values():
+            had_revisions = self._erase_from_history(past)
+            had_file = self._erase_from_file(past)
+            if had_revisions or had_file:
+                self.old_paths.append(past.path)
+        for tombstone in self._pasts.nameless:
+            self._keep(tombstone, self._with_clean_fields(tombstone), "", has_new_text=False)
+        held = dict(self._clean_proposals())
+        notes: dict[str, str | bytes | None] = {**held, **dict(self._clean_offloads())}
+        paths = sorted(self._path(path) for path in self.old_paths)
+        renamed = [path for path in paths if path in self._new_paths.values()]
+        revisions = len(self._rewritten) + len(self._erased)
+        report = Purge(paths, [], revisions, len(held), [], [], renamed=renamed)
+        if not (paths or revisions or notes):
+            return Commit(), report
+        notes[self._notice.note] = self._notice.serialise()
+        clock = self._clock.including([revision for revision, _ in self._added])
+        commit = Commit(
+            self._expected, self._added, self._records, notes, self._erased, clock, self._rewritten
+        )
+        return commit, report
+
+    def _renames(self) -> dict[str, str]:
+        """A new path for each one that spells out the passage, or was made from a text with it."""
+        first_texts: dict[str, str | None] = {}
+        for proposal in self._proposals:
+            first_texts |= {change.path: change.text for change in proposal.changes}
+        for past in self._pasts.loaded.values():
+            written = [revision for revision in past.revisions if revision.digest]
+            first_texts[past.path] = past.text(written[-1]) if written else None
+        new_paths = {path: self._new_path(path, text) for path, text in first_texts.items()}
+        return {old: new for old, new in new_paths.items() if new != old}
+
+    def _new_path(self, path: str, first_text: str | None) -> str:
+        folder, slash, name = path[:-3].rpartition("/")
+        with suppress(MemctlError):
+            body = Document(first_text or "", self._scope.limits).body
+            clean = self._passage.erased_from(body)
+            if clean != body and name.startswith(slug_of(body)) and slug_of(clean) != slug_of(body):
+                name = slug_of(clean)
+        stem = self._passage.erased_from_name(f"{folder}{slash}{name}")
+        if stem == path[:-3]:
+            return path
+        # The suffix keeps it apart from every other path, on every machine.
+        return f"{nearest_path(stem, self._scope.limits)[:-3]}-{path_key(path)[:6]}.md"
+
+    def _path(self, path: str) -> str:
+        return self._new_paths.get(path, path)
+
+    def _relinked(self, text: str) -> str:
+        """`text` with the new path wherever it names a record that is renamed."""
+        for old, new in self._new_paths.items():
+            for old_name, new_name in ((old, new), (_last_step(old), _last_step(new))):
+                before, after = re.escape(old_name[:-3]), new_name[:-3].replace("\\", r"\\")
+                text = re.sub(rf"(?<![\w-]){before}(?=\.md\b)", after, text)
+                text = re.sub(rf"(?<=\[\[){before}(?=[\]|#])", after, text)
+        return text
+
+    def _clean_record(self, text: str) -> str:
+        return self._passage.erased_from_record(self._relinked(text), self._scope.limits)
+
+    def _clean_remark(self, text: str | None) -> str | None:
+        return text and self._passage.erased_from(self._relinked(text))
+
+    def _with_clean_fields(self, revision: Revision) -> Revision:
+        return revision._replace(
+            path=self._path(revision.path),
+            moved=revision.moved and self._path(revision.moved),
+            reason=self._clean_remark(revision.reason),
+            source=self._clean_remark(revision.source),
+        )
+
+    def _erase_from_history(self, past: Past) -> bool:
+        """Returns whether any revision changes."""
+        changed: set[str | None] = set()
+        previous: tuple[str | None, str] = (None, "")  # the last version, and its clean text
+        for revision in sorted(past.saved, key=lambda one: one.number):
+            if revision.op == DAMAGED:
+                continue
+            clean = self._with_clean_fields(revision)
+            part = self._scope.backend.text(revision) or ""
+            text = past.saved_text(revision)
+            if text is None:  # a deletion, or a part of a text that history has lost
+                new_part = self._clean_record(part)
+            else:
+                clean_text = self._clean_record(text)
+                new_part = part
+                if clean_text != text or (revision.splice and revision.parent in changed):
+                    clean, new_part = self._with_text(clean, clean_text, previous)
+                previous = revision.version, clean_text
+            if self._keep(revision, clean, new_part, has_new_text=new_part != part):
+                changed.add(revision.version)
+        return bool(changed)
+
+    def _with_text(
+        self, revision: Revision, text: str, previous: tuple[str | None, str]
+    ) -> tuple[Revision, str]:
+        """The revision for a new text, and what it stores. An append still leaves out the rest."""
+        was_append = revision.splice is not None
+        revision = revision._replace(digest=digest(text), splice=None).keeping(text)
+        if not was_append or previous[0] != revision.parent:
+            return revision, text
+        with suppress(MemctlError):
+            old, new = (Document(one, self._scope.limits) for one in (previous[1], text))
+            if new.body.startswith(old.body):
+                at, start, length = new.body_offset, old.body_offset, len(old.body)
+                part = text[:at] + text[at + length :]
+                return revision._replace(splice=(at, start, start + length)), part
+        return revision, text
+
+    def _keep(self, old: Revision, new: Revision, part: str, has_new_text: bool) -> bool:
+        """Put `new` in the place of `old`. Returns whether that changes anything."""
+        if new.place != old.place:
+            self._erased.append(old)
+            self._added.append((new, part))
+        elif new != old or has_new_text:
+            self._rewritten.append((new, part))
+        else:
+            return False
+        return True
+
+    def _erase_from_file(self, past: Past) -> bool:
+        """Returns whether the file changes."""
+        now, path = past.now, self._path(past.path)
+        if now.stored is None or now.stored.fault:
+            return False
+        text: str | None = self._clean_record(now.stored.text)
+        assert text is not None
+        if text == now.stored.text and path == past.path:
+            return False
+        # A hand edit gets a new version by itself, as that is a hash of its text.
+        if text != now.stored.text and now.head and not now.edited:
+            text = self._add_revision(past, now.head, text)
+        self._expected[past.path] = now.digest
+        if path != past.path:
+            self._records[past.path] = None
+        if text is not None or path == past.path:
+            self._expected.setdefault(path, None)
+            self._records[path] = text
+        return True
+
+    def _add_revision(self, past: Past, head: Revision, text: str) -> str | None:
+        """Give the record a new version, so that a write from the old text is refused.
+
+        Returns the record's text. One of which nothing is left is deleted.
+        """
+        if head.version in self._outdated:
+            return text
+        notice, document = self._notice, None
+        with suppress(MemctlError):
+            document = Document(text, self._scope.limits)
+        revision = Revision(
+            self._path(past.path),
+            digest(PURGE_TEXT, notice.id, head.version)[:16],
+            head.number + 1,
+            head.version,
+            head.record,
+            max(self._clock.step, head.step) + 1,
+            PURGE_TEXT,
+            notice.time,
+            notice.user,
+            notice.agent,
+            reason=notice.reason,
+            turn=head.turn,
+        )
+        if document and _is_only_markers(document.body):
+            self._added.append((revision, ""))
+            return None
+        if past.now.is_unreviewed:
+            revision = revision._replace(op=OUTSIDE)  # so that it is still held
+        if document and "ttl" in document.meta:
+            revision = revision._replace(time=head.time)  # so that its lifetime does not restart
+        if document and "version" in document.meta:
+            text = document.changed({"version": revision.version}).text
+        saved = guards.redact_record(text, self._scope.limits) if head.op == OUTSIDE else text
+        self._added.append((revision._replace(digest=digest(text)).keeping(saved), saved))
+        return text
+
+    def _clean_proposals(self) -> Iterator[tuple[str, str]]:
+        for proposal in self._proposals:
+            if not proposal.changes:  # damaged, so it is named as a copy if it has the text
+                continue
+            clean = self._clean_proposal(proposal)
+            if clean != proposal:
+                yield proposal.note, clean.serialise()
+
+    def _clean_proposal(self, proposal: Proposal) -> Proposal:
+        changes = tuple(
+            change._replace(
+                path=self._path(change.path),
+                moved=change.moved and self._path(change.moved),
+                text=change.text and self._clean_record(change.text),
+            )
+            for change in proposal.changes
+        )
+        author = proposal.author._replace(
+            reason=self._clean_remark(proposal.author.reason),
+            source=self._clean_remark(proposal.author.source),
+        )
+        problem = self._clean_remark(proposal.problem) or ""
+        return proposal._replace(changes=changes, author=author, problem=problem)
+
+    def _clean_offloads(self) -> Iterator[tuple[str, bytes]]:
+        for name in self._scope.backend.notes(OFFLOADS):
+            note = f"{OFFLOADS}/{name}"
+            data = self._scope.backend.blob(note, 2 * self._scope.limits.offload_bytes) or b""
+            text = data.decode(errors="surrogateescape")
+            if self._passage.is_in(text):
+                yield note, self._passage.erased_from(text).encode(errors="surrogateescape")
+
+
+def _last_step(path: str) -> str:
+    return path.rpartition("/")[2]
+
+
+def _is_only_markers(body: str) -> bool:
+    return MARKER in body and not re.search(r"\w", body.replace(MARKER, ""))
