@@ -4,9 +4,9 @@ import inspect
 
 import pytest
 from conftest import snapshot
-from fakes import INJECTION
+from fakes import INJECTION, github_token
 
-from memctl import Store
+from memctl import SecretRejected, Store
 
 METHODS = [name for name, _ in inspect.getmembers(Store, inspect.isfunction) if name[0] != "_"]
 
@@ -56,3 +56,10 @@ def test_results_share_no_mutable_state(store, scope):
     results = [given, written, *(read() for read in reads * 2)]
     identities = [id(one) for one in containers(results)]
     assert len(identities) == len(set(identities))
+
+
+@pytest.mark.parametrize("what", ["user", "space", "agent", "run"])
+def test_a_name_that_holds_a_secret_is_refused(store, what):
+    with pytest.raises(SecretRejected) as refused:
+        Store(store.root, **{what: github_token()})
+    assert github_token() not in str(refused.value)

@@ -21,7 +21,7 @@ from typer.main import get_command
 
 import memctl as package
 from memctl import Store, errors
-from memctl.anthropic import MemoryTool
+from memctl.anthropic import AsyncMemoryTool, MemoryTool
 from memctl.backend.postgres.schema import MIGRATIONS
 from memctl.cli.app import build
 from memctl.mcp_server import build as build_server
@@ -32,7 +32,8 @@ FORMAT_1 = json.loads((FIXTURES / "format-1.json").read_text("utf-8"))
 # Each runs twice, plain and with --json, on the format-1 store. V is the version of profile.md.
 CALLS = """list; read profile; read gone; search lisbon --explain; context --explain
 links topics/deploys; log; diff profile; blame profile; checkpoint; rewind early --dry-run
-purge profile --dry-run; review list --space team; sweep --dry-run; space list; labels; activity
+purge profile --dry-run; purge --text Lisbon --dry-run
+review list --space team; sweep --dry-run; space list; labels; activity
 todo list; resume; doctor; index; export --history --output out.jsonl; import in.md --dry-run
 put profile --if-version V --body x; put profile --if-version 0 --body x; append profile --body x
 edit profile --if-version V --pin; remember 'Works in Lisbon.'; append rules --space team --body x
@@ -96,6 +97,7 @@ def names(store):
         if inspect.isclass(error) and error is not errors.MemctlError:
             yield f"error {error.code} exit={error.exit_code}"
     yield from (f"python {name}" for name in [*package.__all__, "anthropic.MemoryTool"])
+    yield f"python anthropic.{AsyncMemoryTool.__name__}"
     methods = [one for name, one in inspect.getmembers(Store, callable) if name[0] != "_"]
     for function in (*methods, Store.__init__, package.compact, MemoryTool.__init__):
         for at, one in enumerate(inspect.signature(function).parameters.values()):

@@ -136,6 +136,9 @@ class Storage(Protocol):
 
     def exists(self, scope: str | None = None) -> bool: ...
 
+    def is_outdated(self) -> bool:
+        """Whether it works, but `create` would still migrate it."""
+
     def create(self) -> bool:
         """Make the store, or bring it up to date. False if there was nothing to do."""
 

@@ -12,7 +12,7 @@ from memctl.core import proposals
 from memctl.core.past import Past, Pasts
 from memctl.core.proposals import Author, Proposal, Proposed
 from memctl.core.read import missing
-from memctl.core.scope import Scope
+from memctl.core.scope import BINDINGS, Scope
 from memctl.errors import MemctlError
 from memctl.history import checkpoints, copies, erasing, passages
 from memctl.history.erasing import Purge
@@ -29,6 +29,7 @@ _KEPT = (
     SCOPE_FILE,
     f"{checkpoints.FOLDER}/",
     f"{passages.FOLDER}/",
+    f"{BINDINGS}/",
     ".clock/",
     ".local/lock",
     erasing.SYNC_NOTE,

@@ -20,6 +20,7 @@ from memctl.model import lines, policy
 from memctl.model.names import fold
 from memctl.model.yamltext import Value
 from memctl.recall.graph import Graph
+from memctl.recall.login import wrong_login_notice
 from memctl.semantic.settings import chosen
 from memctl.setup.doctor_files import check_files, check_git
 from memctl.setup.doctor_history import check_history
@@ -58,7 +59,11 @@ def _repaired(check: Check) -> Check:
 def _checks(store: Store) -> Iterator[Check]:
     yield Check("ok", "store", f"{store.root} ({store._root_reason})")
     yield Check("ok", "user", f"{store.user} ({_ORIGINS[store._user_origin]})")
+    if notice := wrong_login_notice(store._caller):
+        yield Check("note", "user", notice)
     storage = store._caller.storage
+    if storage.is_outdated():
+        yield Check("note", "store", "a migration is due; its owner runs `memctl init --root URL`")
     if not storage.exists():
         yield Check("note", "store", "it has no config.yaml; `memctl init` makes one")
     scopes = {scope.key: scope for scope in [*recalled(store._caller), *spaces_of(store._caller)]}

@@ -14,6 +14,7 @@ from memctl.backend.address import storage_at
 from memctl.backend.files import FileStorage
 from memctl.core.scope import Caller, home, recalled
 from memctl.errors import InvalidArgument, InvalidUser, NoStore
+from memctl.guards.names import refuse_secret_name
 from memctl.index import usage
 from memctl.model.names import clean_name
 from memctl.store.base import Time, public
@@ -73,7 +74,7 @@ class Store(History, Curation, Tasks, Exchange):
         storage = storage_at(self._address)
         self.root, config = storage.name, storage.config()
         user, self._user_origin = locate.find_user(user, config.user)
-        self.user = clean_name(user, "user", InvalidUser)
+        self.user = _checked_name(user, "user")
         self.space, self.agent = _named(space, "space"), _named(agent, "agent")
         who = self.user, self.space, self.agent, _named(run, "run")
         self._caller = Caller(
@@ -285,4 +286,10 @@ class Store(History, Curation, Tasks, Exchange):
 
 def _named(given: str | None, what: str) -> str | None:
     name = given or os.environ.get(f"MEMCTL_{what.upper()}")
-    return clean_name(name, what, InvalidUser) if name else None
+    return _checked_name(name, what) if name else None
+
+
+def _checked_name(name: str, what: str) -> str:
+    """These names are stored in each revision, so they are guarded like any other text."""
+    refuse_secret_name(name, what)
+    return clean_name(name, what, InvalidUser)

@@ -74,9 +74,8 @@ def _checked(scope: Scope, row: dict[str, Any]) -> tuple[Revision, str]:
         raise InvalidRecord("a revision is malformed") from None
     crossing.require_sound(scope, revision)
     names.require_portable(revision.path)
-    said = guards.judge(
-        ("path", revision.path), ("reason", revision.reason), ("source", revision.source)
-    )
+    remarks = ((key, getattr(revision, key)) for key in crossing.REMARKS)
+    said = guards.judge(("path", revision.path), *remarks)
     if reason := crossing.secret_in(scope, text) or (
         said and said.kind == guards.SECRET and said.reason
     ):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Callable
 from contextlib import suppress
+from typing import Any
 
 from memctl import guards
 from memctl.core import proposals
@@ -20,6 +21,7 @@ from memctl.model.revision import Revision
 
 Chain = list[tuple[Revision, str]]  # each with its stored text
 
+REMARKS = ("user", "agent", "run", "reason", "source")  # the free text of a revision or an author
 _MOST_STEPS = 10**11  # leaves room to count on
 
 
@@ -63,9 +65,11 @@ def _redacted_whole(past: Past, revision: Revision) -> tuple[Revision, str]:
 
 
 def _with_redacted_remarks(revision: Revision) -> Revision:
-    redact = guards.secrets.redact
-    reason, source = revision.reason, revision.source
-    return revision._replace(reason=reason and redact(reason), source=source and redact(source))
+    remarks = {key: getattr(revision, key) for key in REMARKS}
+    redacted: dict[str, Any] = {
+        key: guards.secrets.redact(text) for key, text in remarks.items() if text
+    }
+    return revision._replace(**redacted)
 
 
 def require_sound(scope: Scope, revision: Revision) -> None:
@@ -120,6 +124,7 @@ def require_note(scope: Scope, name: str, text: str) -> None:
         if not (proposal := proposals.parse(scope, "", text)).changes:
             raise InvalidRecord(proposal.problem)
         texts += (said for one in proposal.changes for said in (one.path, one.text) if said)
-        texts += filter(None, (proposal.problem, proposal.author.reason, proposal.author.source))
+        texts.append(proposal.problem)
+        texts += filter(None, (getattr(proposal.author, key) for key in REMARKS))
     if reason := next(filter(None, (secret_in(scope, said) for said in texts)), None):
         raise secret_error(reason)

@@ -20,8 +20,10 @@ from memctl.errors import (
     InvalidUser,
     MemctlError,
     NotFound,
+    SecretRejected,
     StorageError,
 )
+from memctl.guards.names import refuse_secret_name
 from memctl.model import names, times
 from memctl.model.document import HELD
 from memctl.model.revision import Revision, digest
@@ -93,7 +95,7 @@ def import_path(caller: Caller, given: str | os.PathLike[str], options: Options)
     for owner, items in waiting.items():
         try:
             scope = own if owner is None or caller.space else _scope(caller, owner)
-        except (InvalidUser, CrossScope) as error:
+        except (InvalidUser, CrossScope, SecretRejected) as error:
             outcomes += [_refusal(source, error) for source in items]
             continue
         for outcome in _Importer(scope, options).run(list(items.values())):
@@ -106,6 +108,7 @@ def import_path(caller: Caller, given: str | os.PathLike[str], options: Options)
 def _scope(caller: Caller, name: str) -> Scope:
     """The scope that a source names, for a caller who acts as its user or as one of its writers."""
     group, _, owner = name.partition("/")
+    refuse_secret_name(owner, "user")
     owner = names.clean_name(owner, "user", InvalidUser)
     if group != "shared":
         return home(caller._replace(user=owner, space=None))

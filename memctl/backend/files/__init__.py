@@ -76,6 +76,9 @@ class FileStorage:
             return os.path.isdir(self.folder_of(scope).top)
         return os.path.exists(Folder(self.name).path(CONFIG))
 
+    def is_outdated(self) -> bool:
+        return False
+
     def create(self) -> bool:
         is_new = not self.exists()
         if is_new:

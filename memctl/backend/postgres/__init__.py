@@ -49,6 +49,9 @@ class PostgresStorage:
             return bool(session.run("SELECT FROM memctl.scopes WHERE name = %s", scope))
         return schema.applied(session) >= schema.REQUIRED
 
+    def is_outdated(self) -> bool:
+        return schema.applied(session_for(self._url)) < len(schema.MIGRATIONS)
+
     def create(self) -> bool:
         return schema.migrate(session_for(self._url))
 
