@@ -12,17 +12,17 @@ from anthropic.lib.tools import ToolError
 from anthropic.tools.memory import BetaAbstractMemoryTool, BetaAsyncAbstractMemoryTool
 from anyio import to_thread
 
-from memctl.core import records
+from memctl.api import Store
 from memctl.core.scope import home
+from memctl.core.tokens import existing
 from memctl.core.write import Change, Plan, write
-from memctl.curation.move import move_all
-from memctl.errors import MemctlError, NotFound, VersionMismatch, from_os_error
 from memctl.guards import safe_line
 from memctl.guards.secrets import redact
 from memctl.index.entries import entries
 from memctl.model.document import HELD, unix_lines
+from memctl.model.errors import MemctlError, NotFound, VersionMismatch, from_os_error
 from memctl.model.record import Record
-from memctl.store import Store
+from memctl.records.move import move_all
 
 __all__ = ["AsyncMemoryTool", "MemoryTool"]
 
@@ -211,7 +211,7 @@ class MemoryTool(BetaAbstractMemoryTool):
             self._require_current(record)
 
         def plan() -> Plan:
-            states = (records.existing(scope, one.path, one.version or "") for one in doomed)
+            states = (existing(scope, one.path, one.version or "") for one in doomed)
             return Plan([Change(state, None, "delete") for state in states])
 
         for record in map(_kept, write(scope, plan, {})):

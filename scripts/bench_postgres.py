@@ -16,7 +16,7 @@ from pg_server import Server
 from timing import MEMCTL, Case, note, run
 
 from memctl import Store
-from memctl.backend.address import storage_at
+from memctl.storage.address import storage_at
 
 # The other users get copies of the first one's rows.
 CROWD = """

@@ -9,7 +9,7 @@ from hypothesis import HealthCheck, settings
 from pg_server import Server
 
 from memctl import Store
-from memctl.backend.address import storage_at
+from memctl.storage.address import storage_at
 
 settings.register_profile(
     "seeded",
@@ -108,7 +108,7 @@ def store(root, warnings):
 def configure(store, text):
     """Replace the store's config. It applies to Stores that are made afterwards."""
     if "://" in store.root:
-        SERVERS[0].sql("UPDATE memctl.store SET config = %s", text)
+        SERVERS[0].sql("UPDATE memctl.api SET config = %s", text)
     else:
         Path(store.root, "config.yaml").write_text(text)
 

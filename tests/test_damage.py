@@ -11,8 +11,8 @@ from conftest import SERVERS, memctl
 from fakes import github_token
 
 from memctl import NotFound, Store
-from memctl.backend import disk
-from memctl.backend.files import journal
+from memctl.storage import disk
+from memctl.storage.files import journal
 
 pytestmark = pytest.mark.contract
 

@@ -10,8 +10,8 @@ from conftest import REPOSITORY, memctl
 from make_docs import reference
 from typer.main import get_command
 
-from memctl import errors
 from memctl.cli.app import build
+from memctl.model import errors
 
 PAGES = [REPOSITORY / "README.md", *sorted(REPOSITORY.glob("docs/*.md"))]
 

@@ -83,7 +83,7 @@ def test_a_held_lock_times_out_and_a_dead_one_is_free(store):
     configure(store, "format: 1\nlimits:\n  lock_seconds: 1\n")
     code = (
         "from memctl import Store; from memctl.core.scope import home\n"
-        "with home(Store()._caller).backend.lock(): print(flush=True); input()"
+        "with home(Store()._caller).storage.lock(): print(flush=True); input()"
     )
     with subprocess.Popen([sys.executable, "-c", code], stdin=-1, stdout=-1) as holder:
         holder.stdout.readline()
@@ -133,7 +133,7 @@ def no_space():
 def outcome(store):
     """What a caller sees, and the shape of what is on disk."""
     seen = {record.path: store.read(record.path).body for record in store.list()}
-    revisions = sorted((r.path, r.number, r.op) for r in home(store._caller).backend.history())
+    revisions = sorted((r.path, r.number, r.op) for r in home(store._caller).storage.history())
     names = snapshot(Path(store.root, "users/ana"))
     local = sorted(name for name in names if name.startswith(".local/"))
     return seen, revisions, local, len(names)

@@ -11,10 +11,10 @@ from hypothesis import strategies as st
 from test_records import history
 
 from memctl import MemctlError, NotFound, Store, VersionMismatch
-from memctl.backend.files import journal
 from memctl.model import yamltext
 from memctl.model.config import Limits
 from memctl.model.document import Document
+from memctl.storage.files import journal
 
 HEADER = "---\nkind: fact\nprovenance: observed\n"
 

@@ -93,7 +93,7 @@ def test_a_time_or_a_duration_is_refused_or_usable(text):
         assert span >= 0 if isinstance(span, int) else span >= timedelta()
     with suppress(ValueError):
         time = times.parse_time(text)
-        assert times.parse_time(times.stamp(time, exact=True)) == time
+        assert times.parse_time(times.iso(time, exact=True)) == time
     with suppress(MemctlError):
         first, last = times.parse_span(text)
         assert first <= last

@@ -10,7 +10,7 @@ from fakes import github_token
 from mcp import Client
 
 from memctl import Store
-from memctl.mcp_server import build
+from memctl.mcp.server import build
 
 
 def connect(store):

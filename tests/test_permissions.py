@@ -15,10 +15,10 @@ from mcp import Client, StdioServerParameters
 
 from memctl import hooks
 from memctl.cli.app import build
-from memctl.errors import ConnectionFailed, from_os_error
 from memctl.harnesses import NAMES, everyday
 from memctl.hooks import memctl_commands
 from memctl.hooks.call import Call
+from memctl.model.errors import ConnectionFailed, from_os_error
 
 ALL = ("--harness", ",".join(NAMES))
 REFUSED = """\

@@ -15,9 +15,8 @@ import memctl as package
 from memctl.setup import wiring
 
 # A module may import from its own package and from those before it.
-LAYERS = """__version__ errors locate harnesses model guards backend core index history semantic
-    recall tasks curation transfer sync store hooks setup mcp_arguments mcp_server anthropic
-    cli __main__"""
+LAYERS = """__version__ locate model harnesses guards storage core index history recall records
+    tasks curation exchange checks api render hooks setup mcp anthropic cli __main__"""
 SOURCES = {
     ".".join(path.relative_to(REPOSITORY).with_suffix("").parts).removesuffix(".__init__"): path
     for path in (REPOSITORY / "memctl").rglob("*.py")
@@ -41,7 +40,7 @@ def test_imports_point_one_way():
         for name in imports(module):
             top, second, *_ = [*name.split("."), "__version__"]
             assert own == "cli" or top not in ("typer", "rich"), (module, name)
-            assert top != "psycopg" or module.startswith("memctl.backend.postgres"), module
+            assert top != "psycopg" or module.startswith("memctl.storage.postgres"), module
             assert top != "memctl" or rank(second) <= rank(own), (module, name)
             graph.setdefault(module, set()).add(
                 name if name in SOURCES else name.rpartition(".")[0]
@@ -54,13 +53,13 @@ def test_every_write_takes_the_one_path():
         return {name for name, path in SOURCES.items() if call in path.read_text("utf-8")}
 
     assert users(".commit(") == {"memctl.core.write"}
-    assert users("journal.run(") == {"memctl.backend.files.scope"}
+    assert users("journal.run(") == {"memctl.storage.files.scope"}
 
 
 @pytest.mark.parametrize(
     ("command", "absent"),
     [
-        ("hook guard", {"typer", "yaml", "sqlite3", "memctl.store", "json"}),
+        ("hook guard", {"typer", "yaml", "sqlite3", "memctl.api", "json"}),
         ("hook session-start", {"typer", "rich", "yaml"}),
         ("read a", {"rich", "yaml", "sqlite3", "socket"}),
         ("search x", {"rich", "yaml", "numpy", "socket"}),
@@ -80,11 +79,11 @@ def test_every_public_name_resolves():
 
 def test_the_repositorys_own_bob_files_are_the_packaged_ones():
     bob = wiring.named("bob")
-    for path, text in wiring.files(bob, wiring.Wishes()).items():
+    for path, text in wiring.files(bob, wiring.InstallOptions()).items():
         assert (REPOSITORY / path).read_text("utf-8") == text, "run `memctl init`"
     hooks = json.loads((REPOSITORY / bob.settings).read_text())["hooks"]
     assert hooks == {
-        event: [group] for event, group in wiring.hook_groups(bob, wiring.Wishes()).items()
+        event: [group] for event, group in wiring.hook_groups(bob, wiring.InstallOptions()).items()
     }
 
 

@@ -20,12 +20,13 @@ from conftest import git, memctl, snapshot
 from typer.main import get_command
 
 import memctl as package
-from memctl import Store, errors
+from memctl import Store
 from memctl.anthropic import AsyncMemoryTool, MemoryTool
-from memctl.backend.postgres.schema import MIGRATIONS
 from memctl.cli.app import build
-from memctl.mcp_server import build as build_server
+from memctl.mcp.server import build as build_server
+from memctl.model import errors
 from memctl.model.options import Filters, WriteOptions
+from memctl.storage.postgres.schema import MIGRATIONS
 
 FIXTURES = Path(__file__).parent / "fixtures"
 FORMAT_1 = json.loads((FIXTURES / "format-1.json").read_text("utf-8"))

@@ -11,7 +11,7 @@ from conftest import INHERITED, memctl, snapshot
 from terminal import on_terminal
 
 from memctl import MemctlError, Store
-from memctl.semantic import fetch, settings
+from memctl.recall.semantic import fetch, settings
 
 
 def enable(store, tmp_path, model=None):
@@ -41,7 +41,7 @@ def test_meaning_finds_what_keywords_miss(store, tmp_path):
 
 
 def test_writes_do_not_embed_and_search_catches_up_on_changed_lines(hybrid, monkeypatch, warnings):
-    from memctl.semantic.encoder import Encoder
+    from memctl.recall.semantic.encoder import Encoder
 
     embedded, real = [], Encoder.passage
     monkeypatch.setattr(
@@ -122,7 +122,7 @@ def test_a_model_with_its_own_onnx_file_from_a_folder(store, tmp_path):
 
 
 def test_a_converted_model_agrees_with_the_published_onnx_file(store, tmp_path):
-    from memctl.semantic.encoder import Encoder
+    from memctl.recall.semantic.encoder import Encoder
 
     enable(store, tmp_path, "Xenova/all-MiniLM-L6-v2")
     published = Encoder(settings.chosen(store.root))

@@ -10,7 +10,8 @@ import typer
 from memctl import __version__
 from memctl.cli import output
 from memctl.cli.groups import expand
-from memctl.errors import InvalidArgument, MemctlError, TooLarge, from_os_error
+from memctl.model.errors import InvalidArgument, MemctlError, TooLarge, from_os_error
+from memctl.model.hints import Command, Message, see_help
 
 # The heading in --help, the module in this package, and its commands.
 COMMANDS = {
@@ -81,11 +82,13 @@ def _is_command(word: str | None) -> bool:
 
 def _usage_hint(command: str) -> str:
     if _is_command(command):
-        return f"see `memctl {command} --help`"
+        return see_help(f"{command}")
     if meant := next((name for name, words in _SYNONYMS.items() if command in words.split()), None):
-        return f"did you mean `memctl {meant}`?"
-    flags = "flags go after the command, as in `memctl list --json`; " * command.startswith("-")
-    return f"{flags}see `memctl --help`"
+        return Message("did you mean ", Command(f"{meant}"), "?")
+    flags = Message(
+        "flags go after the command, as in ", Command("list", json=True), "; "
+    ) * command.startswith("-")
+    return Message(f"{flags}see ", Command("--help"))
 
 
 def _top(

@@ -18,8 +18,9 @@ from memctl.cli.options import (
 )
 from memctl.cli.review import Patience, ReviewerLine
 from memctl.cli.review import review_command as review_command
-from memctl.errors import InvalidArgument
 from memctl.model import lines
+from memctl.model.errors import InvalidArgument
+from memctl.model.hints import see_help
 
 _SPACE_ACTIONS = {
     "list": 0,
@@ -101,15 +102,13 @@ def space_command(
     store, screen = session
     given = names or []
     if (action == "grant") == (write is None):
-        raise InvalidArgument(
-            "a grant, and only that, takes --read or --write", "see `memctl space --help`"
-        )
+        raise InvalidArgument("a grant, and only that, takes --read or --write", see_help("space"))
     if _SPACE_ACTIONS.get(action) != len(given):
         message = (
             "expected list; create, set or remove NAME; grant NAME USER with --read or --write; "
         )
         raise InvalidArgument(
-            message + "revoke NAME USER; bind or unbind NAME AGENT", "see `memctl space --help`"
+            message + "revoke NAME USER; bind or unbind NAME AGENT", see_help("space")
         )
     if action == "remove":
         store.space_remove(*given)
@@ -150,7 +149,7 @@ def labels_command(
     store, screen = session
     if action not in ("list", "declare", "forget") or (action == "list") != (key is None):
         raise InvalidArgument(
-            "expected no arguments, or declare or forget with a key", "see `memctl labels --help`"
+            "expected no arguments, or declare or forget with a key", see_help("labels")
         )
     if key is not None and action == "declare":
         store.labels_declare(key, description=description)

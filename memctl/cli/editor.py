@@ -6,14 +6,16 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from memctl.backend.encoding import decode
 from memctl.cli.options import Session, required
-from memctl.core import records
 from memctl.core.scope import home
 from memctl.core.state import State
-from memctl.errors import InvalidArgument, MemctlError, from_os_error, shell_word
+from memctl.core.tokens import expect
+from memctl.model.encoding import decode
+from memctl.model.errors import InvalidArgument, MemctlError, from_os_error
+from memctl.model.hints import Command, Help, Message
 from memctl.model.options import Audit
 from memctl.model.record import Record
+from memctl.records.put import rewrite
 
 
 def edit(
@@ -22,13 +24,13 @@ def edit(
     store, screen = session
     scope = home(store._caller)
     scope.require("write")
-    state = scope.backend.view(lambda: State.load(scope, scope.clean(path)))
+    state = scope.storage.view(lambda: State.load(scope, scope.clean(path)))
     if resume:  # the kept text merges with whatever has changed since its version
         token = required(token, path)
     else:
         token = token or (state.version if state.is_live else None) or "new"
-        records.expect(state, token)
-    text = state.stored.text if state.stored and state.is_live else ""
+        expect(state, token)
+    text = state.file.text if state.file and state.is_live else ""
     data = Path(resume).read_bytes() if resume else text.encode(errors="surrogateescape")
     descriptor, name = tempfile.mkstemp(prefix="memctl-", suffix=".md")
     with open(descriptor, "wb") as file:
@@ -38,10 +40,11 @@ def edit(
         _run_editor(draft)
         if not (edited := decode(draft.read_bytes())).strip():
             raise InvalidArgument(
-                "the text is empty, so nothing was saved", "to remove a record, use `memctl delete`"
+                "the text is empty, so nothing was saved",
+                Message("to remove a record, use ", Command("delete")),
             )
         record = screen.overruling(
-            lambda ok: records.rewrite(
+            lambda ok: rewrite(
                 scope, path, edited, token, bool(resume), audit | {"false_alarm": ok}
             )
         )
@@ -51,10 +54,10 @@ def edit(
             text.strip().encode(errors="replace"),
             b"",
         ):
-            again = (
-                f"`memctl edit {shell_word(path)} --resume {shell_word(name)} --if-version {token}`"
+            again = Message(Command("edit", path, resume=name, if_version=token))
+            error.hint = Message(
+                f"your text is kept in {name} and ", again, " reopens it; ", error.hint
             )
-            error.hint = f"your text is kept in {name} and {again} reopens it; {error.hint}"
         else:
             draft.unlink(missing_ok=True)
         raise error from None
@@ -71,7 +74,7 @@ def _run_editor(draft: Path) -> None:
     # The variable is a shell command by convention, as in `code --wait`.
     if status := subprocess.run(f"{editor} {quoted}", shell=True).returncode:
         message = f"the editor ({editor}) exited with status {status}, so nothing was saved"
-        raise InvalidArgument(message, "check $EDITOR, or see `memctl edit --help`")
+        raise InvalidArgument(message, Message("check $EDITOR, or see ", Help("edit")))
 
 
 def edited(text: str) -> str:

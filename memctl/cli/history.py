@@ -18,8 +18,9 @@ from memctl.cli.options import (
     required,
 )
 from memctl.cli.output import Screen
-from memctl.errors import ConfirmationRequired, VersionMismatch
 from memctl.model import lines
+from memctl.model.errors import ConfirmationRequired, VersionMismatch
+from memctl.model.hints import Command, Help, Message
 
 if TYPE_CHECKING:
     from memctl.history.erasing import Purge
@@ -274,8 +275,12 @@ def _warn_of_copies(screen: Screen, report: "Purge") -> None:
         screen.warn(f"git may keep a copy, as it could not be asked: {report.git_problem}")
     if report.synced:
         screen.warn(
-            "other machines keep the text until each has run `memctl sync`, and the remote's old "
-            "commits keep it after that; see `memctl sync --help`"
+            Message(
+                "other machines keep the text until each has run ",
+                Command("sync"),
+                ", and the remote's old commits keep it after that; see ",
+                Help("sync"),
+            )
         )
 
 

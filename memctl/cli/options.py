@@ -6,12 +6,13 @@ from typing import Annotated, NamedTuple
 
 from typer import Argument, Context, Option
 
+from memctl.api import Store
 from memctl.cli.groups import Group
 from memctl.cli.output import Screen
-from memctl.errors import InvalidArgument, InvalidRecord, shell_word
 from memctl.locate import without_password
+from memctl.model.errors import InvalidArgument, InvalidRecord
+from memctl.model.hints import Command, Help, Message, shell_word
 from memctl.model.options import Audit, Filters, WriteOptions
-from memctl.store import Store
 
 Str = str | None
 
@@ -119,7 +120,7 @@ def _optional_path(
     ] = None,
 ) -> Str:
     if name is not None and path is not None:
-        hint = "give the path once; text goes after --body. See `memctl --help`"
+        hint = Message("give the path once; text goes after --body. See ", Command("--help"))
         raise InvalidArgument("there is both a --path and a path argument", hint)
     return path if name is None else name
 
@@ -129,7 +130,9 @@ OptionalPath = Annotated[Str, Group(_optional_path)]
 
 def _path(given: OptionalPath) -> str:
     if given is None:
-        raise InvalidArgument("no record is named", "add its path; `memctl list` shows them")
+        raise InvalidArgument(
+            "no record is named", Message("add its path; ", Command("list"), " shows them")
+        )
     return given
 
 
@@ -141,7 +144,7 @@ Token = Annotated[
 
 def required(token: Str, path: str, or_else: str = "") -> str:
     if not token:
-        hint = f"get it from `memctl read {shell_word(path)}`{or_else}"
+        hint = Message("get it from ", Command("read", path), f"{or_else}")
         raise InvalidArgument("--if-version is required", hint)
     return token
 
@@ -152,8 +155,8 @@ class Text(NamedTuple):
 
     def read(self, store: Store) -> str:
         """The text from the flag, the file or the pipe, less the line end that closes a file."""
-        from memctl.backend.encoding import decode
         from memctl.core.metadata import too_large
+        from memctl.model.encoding import decode
 
         hint = "give it with --body TEXT or --file FILE, or pipe it in"
         if self.body is not None:
@@ -204,8 +207,8 @@ def free_text(words: list[str] | None, screen: Screen) -> Str:
 
             flags = [name for one in screen.context.command.params for name in one.opts]
             near = get_close_matches(name := word.partition("=")[0], flags, 1, 0.7)
-            hint = (
-                f"see `memctl {screen.context.info_name} --help`; if it is text, put -- before it"
+            hint = Message(
+                "see ", Help(f"{screen.context.info_name}"), "; if it is text, put -- before it"
             )
             raise InvalidArgument(
                 f"No such option: {name}", f"did you mean {near[0]}?" if near else hint

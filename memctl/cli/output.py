@@ -11,11 +11,12 @@ from typing import Any
 
 import typer
 
-from memctl.errors import MemctlError, NotFound, SecretRejected
+from memctl.api import Store
 from memctl.model import lines
 from memctl.model.document import HELD
+from memctl.model.errors import MemctlError, NotFound, SecretRejected
+from memctl.model.hints import Command, Message
 from memctl.model.record import Record
-from memctl.store import Store
 
 
 def use_utf8() -> None:
@@ -55,8 +56,10 @@ class Screen:
     def written(self, record: Record, verb: str = "stored") -> None:
         if record.status in HELD and record.id:
             self.warn(
-                f"not in memory yet: {record.problem}. "
-                f"A person decides with `memctl review show {record.id}`"
+                Message(
+                    f"not in memory yet: {record.problem}. A person decides with ",
+                    Command("review show", record.id),
+                )
             )
         if verb == "moved" and record.owner[0] == "space" and "--space" not in self._carried:
             self.warn(f"it is now in the space {record.owner[1]}")
@@ -114,5 +117,5 @@ class Screen:
         """One line with no secret in it, whose commands address the caller's scope."""
         from memctl.guards import safe_line
 
-        command = r"`memctl (?!init|hook|space)(?![^`]*--help)[^`]*(?=`)"
+        command = Message(Command("(?!init|hook|space)(?![^"), "]*--help)[^`]*(?=`)")
         return safe_line(re.sub(command, lambda m: m[0] + self._carried, text[:4000]))

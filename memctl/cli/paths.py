@@ -7,10 +7,11 @@ from contextlib import suppress
 from difflib import get_close_matches
 from typing import Any
 
+from memctl.api import Store
 from memctl.core.scope import home, spaces_of
-from memctl.errors import MemctlError, shell_word
 from memctl.index.entries import outline
-from memctl.store import Store
+from memctl.model.errors import MemctlError
+from memctl.model.hints import Command, Message
 
 _COMPARED = 5000  # the newest records
 
@@ -35,7 +36,7 @@ def suggestion(store: Store, wanted: str) -> str | None:
             near = get_close_matches(typed, known, 1, 0.75)
             near += [name for name in known if len(typed) > 3 and name.startswith(typed)]
             if near:
-                return f"did you mean `memctl read {shell_word(known[near[0]])}`?"
+                return Message("did you mean ", Command("read", known[near[0]]), "?")
     return None
 
 

@@ -6,8 +6,9 @@ from typer import Argument, Option
 
 from memctl.cli import views
 from memctl.cli.options import AsOf, Filtered, Reader, RecordPath, Str, flag, free_text
-from memctl.errors import InvalidArgument
 from memctl.model import lines
+from memctl.model.errors import InvalidArgument
+from memctl.model.hints import see_help
 
 _NAMED_DROPS = 10
 
@@ -35,9 +36,7 @@ def search_command(
     # A flag is a likely thing to look for, so a query of one word may be one.
     text = (words[0] if words and len(words) == 1 else free_text(words, screen)) or query
     if (query is None) == (not words):
-        raise InvalidArgument(
-            "give one query, as the argument or with --query", "see `memctl search --help`"
-        )
+        raise InvalidArgument("give one query, as the argument or with --query", see_help("search"))
     hits = store.search(text or "", limit=limit, mode=mode, as_of=as_of, explain=explain, **filters)
     views.show_listing(screen, hits, hits=True)
 
@@ -88,7 +87,7 @@ def links_command(
     """
     store, screen = session
     if format not in ("text", "mermaid"):
-        raise InvalidArgument("the format is text or mermaid", "see `memctl links --help`")
+        raise InvalidArgument("the format is text or mermaid", see_help("links"))
     found = store.links(path, incoming=incoming, transitive=transitive)
     rows = [
         {"from": a, "to": b, "type": kind, "status": status, "depth": depth}

@@ -26,8 +26,9 @@ from memctl.cli.options import (
     required,
 )
 from memctl.cli.output import Screen
-from memctl.errors import InvalidArgument, InvalidRecord, shell_word
 from memctl.model import lines
+from memctl.model.errors import InvalidArgument, InvalidRecord
+from memctl.model.hints import Command, Help, Message, see_help, shell_word
 from memctl.model.record import Record, default_summary
 
 _ALL_LINES = ":"
@@ -49,7 +50,7 @@ def remember_command(
     """
     store, screen = session
     if (given := free_text(words, screen)) and text.body is not None:
-        raise InvalidArgument("the text is given twice", "see `memctl remember --help`")
+        raise InvalidArgument("the text is given twice", see_help("remember"))
     fact = (text._replace(body=given) if given else text).read(store)
     record = screen.overruling(
         lambda ok: store.remember(
@@ -57,7 +58,9 @@ def remember_command(
         )
     )
     if record.status == "active" and not record.changed:
-        screen.warn(f"{record.path} says this already; see `memctl edit --help` to change it")
+        screen.warn(
+            Message(f"{record.path} says this already; see ", Help("edit"), " to change it")
+        )
     if record.owner[0] == "space" and not store.space:
         screen.warn(
             f"it went to your agent's space; address it with --space {shell_word(record.owner[1])}"
@@ -152,8 +155,8 @@ def _piped_bytes(screen: Screen, record: Record) -> bool:
 def _refuse_bad_encoding(screen: Screen, record: Record) -> None:
     if record.status == "broken" and "bad encoding" in (record.problem or ""):
         screen.warnings.clear()
-        put = f"memctl put {shell_word(record.path)} --if-version {record.version}"
-        hint = f"save the file as UTF-8, or replace it with `{put}`"
+        put = Command("put", record.path, if_version=record.version)
+        hint = Message("save the file as UTF-8, or replace it with ", put)
         raise InvalidRecord(f"{record.scope}/{record.path} {record.problem}", hint)
 
 
@@ -178,7 +181,9 @@ def list_command(
     if not store._caller.storage.exists():
         screen.warn(f"there is no store at {store.root} yet; the first write makes one")
     elif not records and filters["folder"] and not (as_of or turn):
-        screen.warn(f"nothing matches under {filters['folder']}; `memctl list` shows all")
+        screen.warn(
+            Message(f"nothing matches under {filters['folder']}; ", Command("list"), " shows all")
+        )
     elif not records and defaulted and not any([as_of, turn, *filters.values()]):
         screen.warn(f"this is the memory of {store.user}, a default name; choose one with --user")
 
@@ -210,7 +215,7 @@ def edit_command(
         options["redact"] and if_version
     ):
         if not screen.interactive:
-            hint = "give --old and --new, or a metadata flag; see `memctl edit --help`"
+            hint = Message("give --old and --new, or a metadata flag; see ", Help("edit"))
             raise InvalidArgument("nothing to change, and no terminal for an editor", hint)
         from memctl.cli import editor
 
@@ -281,7 +286,7 @@ def move_command(
     store, screen = session
     given = [name for name in (path, *(paths or ()), to) if name is not None]
     if len(given) != 2 and not (to_space and len(given) == 1):
-        raise InvalidArgument("a move takes two paths", "see `memctl move --help`")
+        raise InvalidArgument("a move takes two paths", see_help("move"))
     record = store.move(
         given[0], given[-1], to_space=to_space, if_version=required(if_version, given[0]), **options
     )

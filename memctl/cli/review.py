@@ -6,8 +6,9 @@ import typer
 from typer import Argument
 
 from memctl.cli.options import Session, Str, Writer, actions, flag
-from memctl.errors import InvalidArgument, MemctlError, shell_word
 from memctl.model import lines
+from memctl.model.errors import InvalidArgument, MemctlError
+from memctl.model.hints import Command, Message, see_help
 from memctl.model.record import Record
 
 ReviewerLine = Annotated[
@@ -41,17 +42,17 @@ def review_command(
         id is None
     ):
         message = "review takes list, run or digest; or show, approve or reject with an id"
-        raise InvalidArgument(message, "run `memctl review list` for the ids")
+        raise InvalidArgument(message, Message("run ", Command("review list"), " for the ids"))
     if reviewer == "" or (timeout is not None and not timeout > 0):
         raise InvalidArgument(
-            "--reviewer is empty, or --timeout is not above zero", "see `memctl review --help`"
+            "--reviewer is empty, or --timeout is not above zero", see_help("review")
         )
     if action == "run":
         result = store.review_run(reviewer=reviewer, timeout=timeout, transcript=transcript)
         screen.show(result._asdict(), str(result))
     elif action == "digest":
         if transcript is None:
-            raise InvalidArgument("a digest needs --transcript", "see `memctl review --help`")
+            raise InvalidArgument("a digest needs --transcript", see_help("review"))
         held = store.review_digest(transcript, reviewer=reviewer, timeout=timeout)
         said = [*map(lines.written_line, held), f"{len(held)} proposed"]
         screen.show({"records": [record.to_json() for record in held]}, *said)
@@ -74,7 +75,7 @@ def _approve(session: Session, id: str) -> None:
 def _reject(session: Session, id: str, reason: Str = None) -> None:
     record = session.store.review_reject(id, reason=reason)
     if record.status == "withheld":
-        log = f"`memctl log {shell_word(record.path)}`"
+        log = Message(Command("log", record.path))
         session.screen.warn(f"the file was put back, or removed if it was new; {log} has its text")
     session.screen.show(record.to_json(), f"rejected {lines.fields(id=id, path=record.path)}")
 

@@ -6,10 +6,11 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 from memctl.cli.options import DryRun, Located, Many, Reader, Str, flag
-from memctl.errors import InvalidArgument
 from memctl.harnesses import NAMES
 from memctl.model import lines
-from memctl.semantic.settings import chosen
+from memctl.model.errors import InvalidArgument
+from memctl.model.hints import see_help
+from memctl.recall.semantic.settings import chosen
 
 
 def init_command(
@@ -113,7 +114,7 @@ def index_command(
     """
     store, screen = session
     if name and not semantic:
-        raise InvalidArgument("a model's name goes with --semantic", "see `memctl index --help`")
+        raise InvalidArgument("a model's name goes with --semantic", see_help("index"))
     with screen.progress("Embedding") if semantic or model else nullcontext() as bar:
         count = store.index(semantic=semantic, model=model or name, progress=bar)
     used = chosen(store._caller.storage.identity)

@@ -18,8 +18,9 @@ from memctl.cli.options import (
     flag,
     free_text,
 )
-from memctl.errors import InvalidArgument, TooLarge
 from memctl.model import lines
+from memctl.model.errors import InvalidArgument, TooLarge
+from memctl.model.hints import see_help
 
 File = Annotated[Str, flag("--file", "FILE", "Read this file, not stdin.")]
 _CONVERSATION_BYTES = 64 << 20
@@ -44,9 +45,7 @@ def todo_command(
     store, screen = session
     text = free_text(words, screen) or body
     if action not in ("add", "done", "list") or (action == "list") != (text is None):
-        raise InvalidArgument(
-            "expected list, or add or done with an item", "see `memctl todo --help`"
-        )
+        raise InvalidArgument("expected list, or add or done with an item", see_help("todo"))
     if text is not None:
         screen.written((store.todo_add if action == "add" else store.todo_done)(text, path=path))
         return
@@ -157,7 +156,7 @@ def compact_command(
         )
     except (ValueError, RecursionError) as error:
         raise InvalidArgument(
-            f"the input is not usable JSON: {error}", "see `memctl compact --help`"
+            f"the input is not usable JSON: {error}", see_help("compact")
         ) from None
     print(json.dumps(result))
 

@@ -9,9 +9,10 @@ from typing import Annotated
 from typer import Argument, Option
 
 from memctl.cli.options import DryRun, Reader, Str, Writer, flag
-from memctl.errors import InvalidArgument, InvalidPath, missing_extra
-from memctl.hooks.stores import Stores
+from memctl.hooks.stores import GuardedFolders
 from memctl.model import lines
+from memctl.model.errors import InvalidArgument, InvalidPath, missing_extra
+from memctl.model.hints import Command, Message, see_help
 
 _ACTIONS = ("imported", "unchanged", "held", "refused", "skipped")
 _SYNCED = ("sent", "received", "merged", "clash", "purged", "withheld", "refused")
@@ -42,7 +43,7 @@ def import_command(
 
     store, screen = session
     if not (given := source or path):
-        raise InvalidArgument("there is nothing to import", "see `memctl import --help`")
+        raise InvalidArgument("there is nothing to import", see_help("import"))
     with screen.progress("Importing") as bar:
         found = store.import_(
             given, into=into, dry_run=dry_run, redact=redact, all_users=all_users, progress=bar
@@ -59,7 +60,7 @@ def import_command(
     if counts["refused"]:
         screen.warn(f"{counts['refused']} refused and not imported; mend them and import again")
     if counts["held"] and not dry_run:
-        screen.warn(f"{counts['held']} held; see `memctl review`")
+        screen.warn(Message(f"{counts['held']} held; see ", Command("review")))
     data = {"dry_run": dry_run, **counts, "items": [one._asdict() for one in found]}
     screen.show(data, *text, lines.fields(**counts, dry_run=dry_run or None))
 
@@ -78,7 +79,7 @@ def export_command(
     Example: memctl export --history --output memory.jsonl
     """
     store, screen = session
-    if output and Stores(store.root, os.getcwd()).inside(os.path.abspath(output)):
+    if output and GuardedFolders(store.root, os.getcwd()).inside(os.path.abspath(output)):
         raise InvalidPath("the output is inside a store", "choose another place for --output")
     if output and (os.path.isdir(output) or not os.path.isdir(os.path.dirname(output) or ".")):
         raise InvalidPath(
@@ -132,7 +133,7 @@ def mcp_command(session: Writer) -> None:
     Example: memctl mcp --agent desktop
     """
     try:
-        from memctl.mcp_server import build
+        from memctl.mcp.server import build
     except ImportError:
         raise missing_extra("mcp", "the MCP server") from None
     build(session.store).run()

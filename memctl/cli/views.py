@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from memctl.cli.output import Screen
 from memctl.model import lines, paging
+from memctl.model.hints import Command, Message
 from memctl.model.record import Listing, Record
 
 if TYPE_CHECKING:
@@ -22,7 +23,9 @@ def show_record(screen: Screen, record: Record, span: str | None = None) -> None
     data = record.to_json() | {"notice": lines.NOTICE}
     long_notice = None
     if not screen.rich:
-        long_notice = paging.long_notice(record, span, paging="--lines", editing="`memctl edit`")
+        long_notice = paging.long_notice(
+            record, span, paging="--lines", editing=Message(Command("edit"))
+        )
     if long_notice:
         data = {"long": long_notice} | data
     screen.show(data, lines.record_text(record, long_notice))

@@ -9,16 +9,16 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable
 
-from memctl.backend.disk import Folder
 from memctl.core.scope import Scope
 from memctl.locate import user_folder
+from memctl.storage.disk import Folder
 
 FOLDER = ".local/approved"
 _KEY = "approval.key"
 
 
 def is_approved(scope: Scope, digest: str, committing: Iterable[str] = ()) -> bool:
-    signatures = scope.backend.notes(FOLDER) + [name.rpartition("/")[2] for name in committing]
+    signatures = scope.storage.notes(FOLDER) + [name.rpartition("/")[2] for name in committing]
     if not signatures:
         return False
     found = Folder(user_folder("config")).read(_KEY)

@@ -8,7 +8,8 @@ from functools import cached_property
 
 from memctl import locate
 from memctl.core.scope import Caller
-from memctl.errors import InvalidPath, NotFound
+from memctl.model.errors import InvalidPath, NotFound
+from memctl.model.hints import Help, Message
 from memctl.model.record import Record
 
 _LARGEST = 32 * 1024 * 1024
@@ -41,7 +42,7 @@ class Project:
             if not os.path.lexists(file):
                 real = os.path.realpath(os.path.join(self.tops[0], file))
             top = next((top for top in self.tops if top in locate.ancestors(real)), None)
-            hint = "name a file of the project; see `memctl put --help`"
+            hint = Message("name a file of the project; see ", Help("put"))
             if top is None:
                 raise InvalidPath(f"the cited file {file} is outside the project", hint)
             name = os.path.relpath(real, top).replace(os.sep, "/")

@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from memctl import guards
-from memctl.backend import Clock, Commit
 from memctl.core.state import State
-from memctl.errors import MergeConflict, shell_word
+from memctl.model.errors import MergeConflict
+from memctl.model.hints import Command, Message
 from memctl.model.revision import Revision
+from memctl.storage import Clock, Commit
 
 
 def capture(states: Sequence[State], clock: Clock) -> Commit:
@@ -28,11 +29,11 @@ def capture(states: Sequence[State], clock: Clock) -> Commit:
 
 def text_for_history(state: State) -> str:
     """The file's text, with its secrets redacted unless the guards have passed it."""
-    if state.stored is None:
+    if state.file is None:
         return ""
     if state.document is not None and not state.verdict:
-        return state.stored.text
-    return guards.redact_record(state.stored.text, state.scope.limits)
+        return state.file.text
+    return guards.redact_record(state.file.text, state.scope.limits)
 
 
 def merged_into(state: State, base: str | None, overtaken: Commit) -> Commit:
@@ -46,15 +47,17 @@ def merged_into(state: State, base: str | None, overtaken: Commit) -> Commit:
     expected = {path: state.digest}
     if ours is None and overtaken.erase:
         return Commit(expected, records={path: None})  # a purge keeps no text
-    saving = capture([state], scope.backend.clock())
+    saving = capture([state], scope.storage.clock())
     if ours is None and state.head and state.head.is_departure:
         scope.caller.warn(f"{path} was edited by hand while it was moved, so that file stays too")
         return saving
     text, has_both = _merge(state, base, ours)
     if not has_both:
         scope.caller.warn(
-            f"{path} was edited by hand at the same moment. That edit is in its history: "
-            f"`memctl log {shell_word(path)}`"
+            Message(
+                f"{path} was edited by hand at the same moment. That edit is in its history: ",
+                Command("log", path),
+            )
         )
     return saving._replace(expected=expected, records={path: text})
 
@@ -63,11 +66,11 @@ def _merge(state: State, base: str | None, ours: str | None) -> tuple[str | None
     """The file's next text, and whether the person's change is wholly in it."""
     from memctl.model.merge import merge
 
-    stored = state.stored
+    file = state.file
     # An empty file is most likely one that an editor is in the middle of saving.
-    if ours is None or base is None or stored is None or stored.fault or not stored.text:
+    if ours is None or base is None or file is None or file.fault or not file.text:
         return ours, False
     try:
-        return merge(base, ours, stored.text, hint=""), True
+        return merge(base, ours, file.text, hint=""), True
     except MergeConflict:
-        return merge(base, ours, stored.text, hint=None), False
+        return merge(base, ours, file.text, hint=None), False

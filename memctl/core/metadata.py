@@ -6,9 +6,10 @@ from typing import Any
 
 from memctl.core.cites import Project
 from memctl.core.scope import Scope
-from memctl.errors import InvalidArgument, InvalidRecord, TooLarge
 from memctl.model import times, yamltext
 from memctl.model.document import FIELDS, Document, unix_lines
+from memctl.model.errors import InvalidArgument, InvalidRecord, TooLarge
+from memctl.model.hints import Command, Flag, Message, see_help
 from memctl.model.options import WriteOptions
 from memctl.model.record import default_kind
 
@@ -18,7 +19,7 @@ _REMOVABLE = ("summary", "source", "importance", "ttl", "expires")
 def blank(scope: Scope, path: str) -> Document:
     """A new record. The write path fills in the stamps."""
     fields = {"kind": default_kind(path), "provenance": "stated"}
-    stamps = {"version": "0", "updated": times.stamp(times.now())}
+    stamps = {"version": "0", "updated": times.iso(times.now())}
     return Document("", scope.limits).changed(fields | stamps)
 
 
@@ -38,7 +39,11 @@ def clean_text(scope: Scope, text: str, what: str = "body") -> str:
 
 
 def too_large(message: str) -> TooLarge:
-    hint = "split it by subject with `memctl put`, or raise the limit in the store's config.yaml"
+    hint = Message(
+        "split it by subject with ",
+        Command("put"),
+        ", or raise the limit in the store's config.yaml",
+    )
     return TooLarge(message, hint)
 
 
@@ -69,7 +74,7 @@ def apply(scope: Scope, base: Document, options: WriteOptions, body: str | None)
             fields[key] = None if value is False else _checked(scope, key, value)
     if fields.keys() & {"ttl", "expires"}:  # either one is the record's new lifetime
         fields = {"ttl": None, "expires": None} | fields
-    if (fields.get("expires") or "never") <= times.stamp(times.now()):
+    if (fields.get("expires") or "never") <= times.iso(times.now()):
         scope.caller.warn(f"{fields['expires']} has passed, so the record will not be recalled")
     return base.changed(fields, body)
 
@@ -91,7 +96,9 @@ def _checked(scope: Scope, key: str, value: Any) -> Any:
         return FIELDS[key](text)
     except ValueError as error:
         hint = (
-            "for a time from now, use --ttl 1d" if key == "expires" else "see `memctl put --help`"
+            Message("for a time from now, use ", Flag("ttl"), " 1d")
+            if key == "expires"
+            else see_help("put")
         )
         raise InvalidArgument(f"{key}: {error}", hint) from None
 

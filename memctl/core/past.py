@@ -7,7 +7,8 @@ from contextlib import suppress
 
 from memctl.core.scope import Scope
 from memctl.core.state import State
-from memctl.errors import MemctlError, NotFound, shell_word
+from memctl.model.errors import MemctlError, NotFound
+from memctl.model.hints import Command, Message
 from memctl.model.names import fold
 from memctl.model.revision import OUTSIDE, Revision
 
@@ -20,17 +21,17 @@ class Past:
     def __init__(self, scope: Scope, path: str, saved: Iterable[Revision] | None = None) -> None:
         self.scope, self.path = scope, path
         self.now = State.load(scope, path)
-        self.saved = list(scope.backend.history(path) if saved is None else saved)
+        self.saved = list(scope.storage.history(path) if saved is None else saved)
         self.revisions = sorted(self.saved, key=lambda revision: revision != self.now.head)
         if self.now.edited:
-            self.revisions.insert(0, self.now.as_revision(scope.backend.clock()))
+            self.revisions.insert(0, self.now.as_revision(scope.storage.clock()))
         self.by_version = {revision.version: revision for revision in self.revisions}
         self._last: tuple[str, str] | None = None  # spares a walk when texts are read in order
 
     def text(self, revision: Revision) -> str | None:
         """The whole text. None for a deletion, or where history has lost a part of it."""
         if revision.version == self.now.version:
-            return self.now.stored.text if self.now.stored else None
+            return self.now.file.text if self.now.file else None
         return self.saved_text(revision)
 
     def saved_text(self, revision: Revision) -> str | None:
@@ -69,13 +70,13 @@ class Pasts:
         """Every path that has or had a record, apart from files that cannot be opened."""
         pasts = cls(scope)
         saved: dict[str, list[Revision]] = {}
-        for revision in scope.backend.history():
+        for revision in scope.storage.history():
             if revision.path:
                 saved.setdefault(fold(revision.path), []).append(revision)
             else:
                 pasts.nameless.append(revision)
         paths = {key: revisions[0].path for key, revisions in saved.items()}
-        paths |= {fold(path): path for path in scope.backend.stamps()}
+        paths |= {fold(path): path for path in scope.storage.scan()}
         for key, path in paths.items():
             with suppress(MemctlError, OSError):
                 pasts.loaded[key] = Past(scope, scope.clean(path), saved.get(key, ()))
@@ -129,12 +130,10 @@ class Pasts:
         if not (document and (stamp := document.meta.get("version"))):
             return None
         if self._owners is None:
-            self._owners = {r.version: r.path for r in self.scope.backend.history()}
+            self._owners = {r.version: r.path for r in self.scope.storage.history()}
         origin = self._owners.get(stamp)
         return (
-            origin
-            if origin and origin != revision.path and not self.at(origin).now.stored
-            else None
+            origin if origin and origin != revision.path and not self.at(origin).now.file else None
         )
 
     def find(self, path: str, version: str) -> Revision:
@@ -143,7 +142,7 @@ class Pasts:
         known = {r.version: r for r in [*self.lineage(path), *self.at(path).revisions] if r.path}
         found = [revision for name, revision in known.items() if name.startswith(version)]
         if len(found) != 1 or len(version) < _SHORTEST_PREFIX:
-            hint = f"run `memctl log {shell_word(path)}` for its versions"
+            hint = Message("run ", Command("log", path), " for its versions")
             raise NotFound(f"{path} has no such version in its history", hint)
         return found[0]
 
@@ -169,7 +168,7 @@ def assemble(
             return None
         chain.append(parent)
     for link in reversed(chain):
-        part = scope.backend.text(link) if link.digest else None
+        part = scope.storage.text(link) if link.digest else None
         if part is None:
             return None
         text = link.whole_text(part, text)
@@ -182,7 +181,7 @@ def is_restorable(scope: Scope, head: Revision) -> bool:
     def find(version: str) -> Revision | None:
         return next((revision for revision in older if revision.version == version), None)
 
-    older = scope.backend.history(head.path) if head.splice else iter(())
+    older = scope.storage.history(head.path) if head.splice else iter(())
     return assemble(scope, head, find) is not None
 
 

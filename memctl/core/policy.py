@@ -6,16 +6,17 @@ from datetime import timedelta
 
 from memctl import guards
 from memctl.core.scope import Scope
-from memctl.errors import PolicyDenied
 from memctl.model import policy, times
 from memctl.model.document import RETIRED, Document
+from memctl.model.errors import PolicyDenied
+from memctl.model.hints import Command, Flag, Message
 from memctl.model.record import default_kind
 
 _LOG_OPS = ("log", "rollup")
 _WHERE = {
-    "user": "leave out --space",
-    "team": "add --space with an ordinary space",
-    "global": "add --space with a space for everyone",
+    "user": Message("leave out ", Flag("space")),
+    "team": Message("add ", Flag("space"), " with an ordinary space"),
+    "global": Message("add ", Flag("space"), " with a space for everyone"),
 }
 
 
@@ -29,9 +30,13 @@ def enforced(scope: Scope, path: str, document: Document, op: str) -> Document:
         return document
     said = f"the policy says: {guards.screened(rule.sentence)}"
     if rule.action == "discard":
-        raise PolicyDenied(said, "do not store this; `memctl context` lists the rules")
+        raise PolicyDenied(
+            said, Message("do not store this; ", Command("context"), " lists the rules")
+        )
     if rule.action == "summarize" and op not in _LOG_OPS:
-        raise PolicyDenied(said, "add it to a log instead: `memctl append PATH --log`")
+        raise PolicyDenied(
+            said, Message("add it to a log instead: ", Command("append", "PATH", log=True))
+        )
     here = (
         "user"
         if scope.name.startswith("users/")
@@ -40,7 +45,7 @@ def enforced(scope: Scope, path: str, document: Document, op: str) -> Document:
         else "team"
     )
     if rule.scopes and here not in rule.scopes:
-        raise PolicyDenied(said, f"{_WHERE[rule.scopes[0]]}; see `memctl space list`")
+        raise PolicyDenied(said, Message(f"{_WHERE[rule.scopes[0]]}; see ", Command("space list")))
     if rule.ttl and not _is_within(document.meta.get("ttl"), rule.ttl):
         scope.caller.warn(f"{path} lasts {rule.ttl}, as {said}")
         return document.changed({"ttl": rule.ttl})

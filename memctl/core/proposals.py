@@ -5,8 +5,8 @@ import re
 from typing import NamedTuple
 
 from memctl.core.scope import Scope
-from memctl.errors import InvalidRecord, MemctlError, StorageError
 from memctl.model.document import HELD, Document
+from memctl.model.errors import InvalidRecord, MemctlError, StorageError
 from memctl.model.record import Record, default_kind
 
 FOLDER = ".proposals"
@@ -79,7 +79,7 @@ class Proposal(NamedTuple):
 
 
 def ids(scope: Scope) -> list[str]:
-    return [name[:12] for name in scope.backend.notes(FOLDER) if is_name(name)]
+    return [name[:12] for name in scope.storage.notes(FOLDER) if is_name(name)]
 
 
 def is_name(name: str) -> bool:
@@ -97,7 +97,7 @@ def bases(scope: Scope) -> set[str | None]:
 
 def load(scope: Scope, proposal_id: str) -> Proposal:
     try:
-        text = scope.backend.note(f"{FOLDER}/{proposal_id}.json")
+        text = scope.storage.note(f"{FOLDER}/{proposal_id}.json")
     except StorageError:
         raise
     except MemctlError:

@@ -5,18 +5,18 @@ from contextlib import suppress
 from functools import cached_property
 from typing import NamedTuple
 
-from memctl.backend import Storage
-from memctl.errors import (
+from memctl.model import names
+from memctl.model.config import SCOPE_FILE, Config, Limits, ScopeSettings, parse_scope_settings
+from memctl.model.errors import (
     CrossScope,
     InvalidConfig,
     InvalidPath,
     InvalidRecord,
     InvalidUser,
     MemctlError,
-    shell_word,
 )
-from memctl.model import names
-from memctl.model.config import SCOPE_FILE, Config, Limits, ScopeSettings, parse_scope_settings
+from memctl.model.hints import Command, Flag, Message, shell_word
+from memctl.storage import Storage
 
 BINDINGS = ".local/bindings"
 
@@ -46,13 +46,13 @@ class Scope:
     def __init__(self, caller: Caller, name: str) -> None:
         self.caller, self.name, self.limits = caller, name, caller.limits
         self.key = f"personal/{name}" if caller.personal else name  # unique among recalled scopes
-        self.backend = caller.storage.open(name, caller.limits.lock_seconds)
+        self.storage = caller.storage.open(name, caller.limits.lock_seconds)
 
     @cached_property
     def settings(self) -> ScopeSettings:
         name = f"{self.caller.storage.name}/{self.name}/{SCOPE_FILE}"
         try:
-            text = self.backend.note(SCOPE_FILE)
+            text = self.storage.note(SCOPE_FILE)
         except InvalidRecord as error:
             raise InvalidConfig(f"{name} {error.message}", error.hint) from None
         return parse_scope_settings(text, name) if text else ScopeSettings()
@@ -71,14 +71,16 @@ class Scope:
     def require(self, access: str) -> None:
         """Refuse a caller who may not read, or may not write, this scope."""
         user, agent = self.caller.user, self.caller.agent
-        name = shell_word(self.name.partition("/")[2])
+        name = self.name.partition("/")[2]
         if self.access not in (access, "write"):
-            hint = f"ask a writer for `memctl space grant {name} {shell_word(user)} --{access}`"
+            hint = Message(
+                "ask a writer for ", Command("space grant", name, user, **{access: True})
+            )
             if access == "read":
-                hint += " (or --write)"
+                hint = Message(hint, " (or ", Flag("write"), ")")
             raise CrossScope(f"user {user} may not {access} {self.name}", hint)
         if access == "write" and agent and not self._admits(agent):
-            hint = f"ask the user for `{bind_command(self, agent)}`"
+            hint = Message("ask the user for ", bind_command(self, agent))
             raise CrossScope(f"agent {agent} is not bound to {self.name}", hint)
 
     def _admits(self, agent: str) -> bool:
@@ -107,7 +109,9 @@ def home(caller: Caller) -> Scope:
     if caller.storage.has_twin(name):
         what = "space" if caller.space else "user"
         message = f"the {what} name differs from an existing one only in case or Unicode form"
-        raise InvalidUser(message, f"check the spelling of --{what}; see `memctl doctor`")
+        raise InvalidUser(
+            message, Message(f"check the spelling of --{what}; see ", Command("doctor"))
+        )
     scope = Scope(caller, name)
     scope.require("read")
     return scope
@@ -186,8 +190,8 @@ def is_accepted(space: Scope, agent: str) -> bool:
     if not needs_acceptance(caller):
         return True
     note = binding_note(space, agent)
-    accepted = Scope(caller, f"users/{caller.user}").backend.note(note)
-    return accepted is not None and accepted == space.backend.note(note)
+    accepted = Scope(caller, f"users/{caller.user}").storage.note(note)
+    return accepted is not None and accepted == space.storage.note(note)
 
 
 def binding_note(space: Scope, agent: str) -> str:
@@ -204,14 +208,15 @@ def ignored_binding(space: Scope, agent: str) -> str:
     warning = (
         f"the binding of {shell_word(agent)} to {shell_word(space.name)} is ignored for writes, "
         f"as {space.caller.user} has not accepted it; "
-        f"a user with a write grant accepts it with `{bind_command(space, agent)}`"
+        "a user with a write grant accepts it with "
     )
-    return screened(warning) or ""
+    message = Message(warning, bind_command(space, agent))
+    shown = screened(str(message)) or ""
+    return message if shown == message else shown
 
 
-def bind_command(space: Scope, agent: str) -> str:
-    name = space.name.partition("/")[2]
-    return f"memctl space bind {shell_word(name)} {shell_word(agent)}"
+def bind_command(space: Scope, agent: str) -> Command:
+    return Command("space bind", space.name.removeprefix("shared/"), agent)
 
 
 def every_scope(caller: Caller) -> list[Scope]:

@@ -6,14 +6,15 @@ from datetime import datetime, timedelta
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from memctl.backend import Clock, Stored
 from memctl.core import approvals
 from memctl.core.scope import Scope
-from memctl.errors import InvalidRecord, MemctlError
 from memctl.model import names, times
 from memctl.model.document import FIELDS, HELD, STAMPS, Document, has_merge_markers
+from memctl.model.errors import InvalidRecord, MemctlError
+from memctl.model.hints import Command, Message
 from memctl.model.record import Record, default_kind, default_summary
 from memctl.model.revision import OUTSIDE, Revision, derived_version, digest
+from memctl.storage import Clock, RecordFile
 
 if TYPE_CHECKING:
     from memctl.guards import Verdict
@@ -24,9 +25,9 @@ _COPIED = FIELDS.keys() - {*STAMPS, "kind", "summary"}
 class State:
     """A text, or none, on top of the path's newest revision."""
 
-    def __init__(self, scope: Scope, path: str, stored: Stored | None, head: Revision | None):
-        self.scope, self.path, self.stored, self.head = scope, path, stored, head
-        self.digest = stored.digest if stored else None
+    def __init__(self, scope: Scope, path: str, file: RecordFile | None, head: Revision | None):
+        self.scope, self.path, self.file, self.head = scope, path, file, head
+        self.digest = file.digest if file else None
         # Made, changed or deleted by a person or by git since the newest revision.
         self.edited = self.digest != (head.digest if head else None)
         self.version = head.version if head else None
@@ -35,24 +36,24 @@ class State:
 
     @classmethod
     def load(cls, scope: Scope, path: str) -> State:
-        stored = scope.backend.get(path)  # before the head, as writers publish in the other order
-        return cls(scope, path, stored, scope.backend.head(path, stored.digest if stored else None))
+        file = scope.storage.get(path)  # before the head, as writers publish in the other order
+        return cls(scope, path, file, scope.storage.head(path, file.digest if file else None))
 
     @classmethod
     def of(cls, scope: Scope, revision: Revision, text: str | None) -> State:
         """The state that `revision` recorded."""
-        stored = None
+        file = None
         if revision.digest and text is not None:
             size = len(text.encode(errors="replace"))
-            stored = Stored(text, revision.digest, size, times.parse_time(revision.time))
-        return cls(scope, revision.path, stored, revision)
+            file = RecordFile(text, revision.digest, size, times.parse_time(revision.time))
+        return cls(scope, revision.path, file, revision)
 
     @cached_property
     def parsed(self) -> Document | MemctlError | None:
-        if self.stored is None or self.stored.fault:
-            return self.stored.fault if self.stored else None
+        if self.file is None or self.file.fault:
+            return self.file.fault if self.file else None
         try:
-            return Document(self.stored.text, self.scope.limits)
+            return Document(self.file.text, self.scope.limits)
         except MemctlError as error:
             return error
 
@@ -64,7 +65,9 @@ class State:
     def fault(self) -> MemctlError | None:
         """Why the record is broken, if it is."""
         if self.document and self.document.faults:
-            hint = "correct that line in an editor, or replace the record with `memctl put`"
+            hint = Message(
+                "correct that line in an editor, or replace the record with ", Command("put")
+            )
             return InvalidRecord("; ".join(self.document.faults.values()), hint)
         return self.parsed if isinstance(self.parsed, MemctlError) else None
 
@@ -88,18 +91,18 @@ class State:
             return before
         if not before and self.document and "updated" in self.document.meta:
             return min(times.parse_time(self.document.meta["updated"]), times.now())
-        changed = self.stored.modified if self.stored else self.scope.backend.touched(self.path)[0]
+        changed = self.file.modified if self.file else self.scope.storage.touched(self.path)[0]
         seen = min(changed, times.now())
         return max(seen, before) if before else seen
 
     @cached_property
     def record(self) -> Record:
         """The record, whatever its status. Text that the guards withhold is left out."""
-        bare = Record(self.scope.name, self.path, self.version, updated=times.stamp(self.time))
+        bare = Record(self.scope.name, self.path, self.version, updated=times.iso(self.time))
         bare = bare._replace(labels={}, personal=self.scope.caller.personal or None)
-        if not self.stored:
+        if not self.file:
             return bare._replace(status="deleted")
-        bare = bare._replace(size=self.stored.size, kind=default_kind(self.path))
+        bare = bare._replace(size=self.file.size, kind=default_kind(self.path))
         review_id = digest(self.path, self.version or "")[:12]
         if self.verdict:
             return bare._replace(status="withheld", problem=self.verdict.reason, id=review_id)
@@ -112,7 +115,7 @@ class State:
         if ignored := self.document.ignored:
             record = record._replace(problem="; ".join(ignored.values()))
         if isinstance(ttl := record.ttl and times.parse_ttl(record.ttl), timedelta):
-            end = times.stamp(self.time + ttl)
+            end = times.iso(self.time + ttl)
             record = record._replace(expires=min(end, record.expires or end))
         elif record.ttl and record.turn is None:
             record = record._replace(turn=(self.head.turn if self.head else None) or 0)
@@ -127,7 +130,7 @@ class State:
 
     def as_revision(self, clock: Clock) -> Revision:
         """A hand edit, as history will have it."""
-        head, (_, is_latest) = self.head, self.scope.backend.touched(self.path)
+        head, (_, is_latest) = self.head, self.scope.storage.touched(self.path)
         return Revision(
             self.path,
             self.version or "",
@@ -136,7 +139,7 @@ class State:
             self.identity,
             max(clock.step + is_latest, head.step + 1 if head else 1),
             OUTSIDE,
-            times.stamp(self.time, exact=True),
+            times.iso(self.time, exact=True),
             turn=clock.turn if is_latest or not head else head.turn,
             digest=self.digest,
         )
@@ -145,17 +148,17 @@ class State:
     def is_unreviewed(self) -> bool:
         """Whether this is a hand edit in a scope under review."""
         by_hand = self.edited or (self.head is not None and self.head.op == OUTSIDE)
-        return by_hand and self.stored is not None and self.scope.settings.review
+        return by_hand and self.file is not None and self.scope.settings.review
 
     @property
     def is_live(self) -> bool:
         """Whether the path is taken. A deleted or expired record leaves it free."""
-        if not self.stored:
+        if not self.file:
             return False
         meta = self.document.meta if self.document else {}
         if "ttl" not in meta and "expires" not in meta:
             return True
-        return not is_expired(self.record, times.now(), self.scope.backend.clock().turn)
+        return not is_expired(self.record, times.now(), self.scope.storage.clock().turn)
 
 
 def describe(bare: Record, document: Document) -> Record:
@@ -171,7 +174,7 @@ def describe(bare: Record, document: Document) -> Record:
 
 
 def is_expired(record: Record, now: datetime, turn: int | None) -> bool:
-    if record.expires and record.expires <= times.stamp(now):
+    if record.expires and record.expires <= times.iso(now):
         return True
     ttl = times.parse_ttl(record.ttl) if record.ttl else None
     return isinstance(ttl, int) and (turn or 0) - (record.turn or 0) > ttl

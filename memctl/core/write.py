@@ -8,27 +8,27 @@ from datetime import datetime
 from typing import NamedTuple, TypeVar
 
 from memctl import guards
-from memctl.backend import Clock, Commit, Conflict, Overtaken, twin_error
 from memctl.core import approvals, hand_edits, metadata
 from memctl.core.hand_edits import capture
 from memctl.core.past import is_restorable
 from memctl.core.proposals import Author, Proposal, Proposed
 from memctl.core.scope import Scope
 from memctl.core.state import State, describe
-from memctl.errors import (
+from memctl.model import names, times
+from memctl.model.document import Document
+from memctl.model.errors import (
     InvalidArgument,
     InvalidRecord,
     MemctlError,
     SecretRejected,
     StorageError,
     TooLarge,
-    shell_word,
 )
-from memctl.model import names, times
-from memctl.model.document import Document
+from memctl.model.hints import Command, Flag, Help, IfOffered, Message, see_help
 from memctl.model.options import Audit
 from memctl.model.record import Record, default_kind
 from memctl.model.revision import OUTSIDE, Revision, digest, fresh_version
+from memctl.storage import Clock, Commit, Conflict, Overtaken, twin_error
 
 T = TypeVar("T")
 Notes = dict[str, str | bytes | None]
@@ -54,7 +54,7 @@ class Change(NamedTuple):
     @property
     def is_void(self) -> bool:
         if self.after is None:
-            return self.before.stored is None
+            return self.before.file is None
         old = self.before.document if self.before.is_live else None
         return not self.always and old is not None and old.content == self.after.content
 
@@ -70,10 +70,12 @@ class Plan(NamedTuple):
 
 def write(scope: Scope, plan: Callable[[], Plan], options: Audit) -> list[Record]:
     """Run `plan` under the scope's lock, guard its changes, and commit or hold them."""
-    is_new = scope.caller.space and not (scope.backend.clock().step or scope.settings.grants)
+    is_new = scope.caller.space and not (scope.storage.clock().step or scope.settings.grants)
     written = transact(scope, lambda: _prepare(scope, plan(), options))
     if is_new:
-        scope.caller.warn(f"{scope.name} is new and open to every user; see `memctl space --help`")
+        scope.caller.warn(
+            Message(f"{scope.name} is new and open to every user; see ", Help("space"))
+        )
     return written
 
 
@@ -83,11 +85,11 @@ def transact(
     if access:
         scope.require(access)
     for _ in range(_ATTEMPTS):
-        with scope.backend.lock():
+        with scope.storage.lock():
             commit, result = prepare()
             try:
                 if commit:
-                    scope.backend.commit(commit)
+                    scope.storage.commit(commit)
             except Conflict:
                 continue
             except Overtaken as overtaken:
@@ -103,17 +105,17 @@ def _merge_late_hand_edits(scope: Scope, commit: Commit, before: Mapping[str, st
     for path, base in before.items():
         for _ in range(_ATTEMPTS):
             with suppress(Conflict, Overtaken):
-                scope.backend.commit(hand_edits.merged_into(State.load(scope, path), base, commit))
+                scope.storage.commit(hand_edits.merged_into(State.load(scope, path), base, commit))
                 break
         else:
             message = f"{path} kept changing, so this change is in its history but not in the file"
             raise StorageError(
-                message, f"close the editor, then see `memctl log {shell_word(path)}`"
+                message, Message("close the editor, then see ", Command("log", path))
             )
 
 
 def _prepare(scope: Scope, plan: Plan, options: Audit) -> tuple[Commit | None, list[Record]]:
-    clock = scope.backend.clock()
+    clock = scope.storage.clock()
     author = plan.author or author_of(scope, options, clock)
     notes = dict(plan.notes)
     changes, suspicions = [], []
@@ -138,7 +140,7 @@ def _prepare(scope: Scope, plan: Plan, options: Audit) -> tuple[Commit | None, l
     real = [change for change in changes if not change.is_void]
     suspicion = next(filter(None, suspicions), None)
     if suspicion and plan.curated:
-        raise InvalidRecord(suspicion, "a person decides with `memctl review`")
+        raise InvalidRecord(suspicion, Message("a person decides with ", Command("review")))
     why = plan.hold or ("the scope is under review" if scope.settings.review else None)
     if real and not (plan.reviewed or plan.curated) and (suspicion or why):
         status = ("quarantined", suspicion) if suspicion else ("draft", why or "")
@@ -156,12 +158,13 @@ def _prepare(scope: Scope, plan: Plan, options: Audit) -> tuple[Commit | None, l
 def author_of(scope: Scope, options: Audit, clock: Clock) -> Author:
     turn = options.get("turn")
     if turn is not None and (type(turn) is not int or not 0 <= turn < 10**15):
-        raise InvalidArgument(
-            "the turn must be a whole number, zero or more", "see `memctl put --help`"
-        )
+        raise InvalidArgument("the turn must be a whole number, zero or more", see_help("put"))
     if turn is not None and turn < (clock.turn or 0):
         message = f"turn {turn} is lower than turn {clock.turn}, which this scope has reached"
-        raise InvalidArgument(message, f"run the command again with --turn {clock.turn} or higher")
+        raise InvalidArgument(
+            message,
+            Message("run the command again with ", Flag("turn"), f" {clock.turn} or higher"),
+        )
     said = []
     for what, text in (("reason", options.get("reason")), ("source", options.get("source"))):
         text = metadata.clean_text(scope, text or "", what)
@@ -173,10 +176,10 @@ def author_of(scope: Scope, options: Audit, clock: Clock) -> Author:
 
 
 def _check_path(scope: Scope, state: State) -> None:
-    if state.stored is None:
+    if state.file is None:
         names.require_portable(state.path)
     head = state.head
-    if head and head.digest and head.path != state.path and scope.backend.get(head.path):
+    if head and head.digest and head.path != state.path and scope.storage.get(head.path):
         raise twin_error(head.path)
 
 
@@ -186,7 +189,7 @@ def _check_text(
     """Refuse what must not be stored. Returns the reason to quarantine, if there is one."""
     assert change.after
     verdict = guards.judge_record(change.before.path, change.after, _judged(change))
-    if not verdict and scope.backend.notes(approvals.FOLDER):  # an approval may have to carry over
+    if not verdict and scope.storage.notes(approvals.FOLDER):  # an approval may have to carry over
         verdict = guards.judge_record(change.before.path, change.after)
     if verdict and approvals.is_approved(scope, verdict.digest, notes):
         verdict = None
@@ -203,7 +206,9 @@ def _check_text(
         if verdict.kind == guards.SECRET or reviewed:
             notes |= approvals.approval(scope, verdict.digest)
     if faults := change.after.faults:
-        hint = "correct that line in an editor, or replace the record with `memctl put`"
+        hint = Message(
+            "correct that line in an editor, or replace the record with ", Command("put")
+        )
         raise InvalidRecord(f"{change.before.path} {'; '.join(faults.values())}", hint)
     return verdict.reason if verdict and verdict.kind == guards.INJECTION else None
 
@@ -223,8 +228,9 @@ def _extended(change: Change, after: Document | None) -> Document | None:
 
 
 def secret_error(reason: str) -> SecretRejected:
-    hint = (
-        "say where the secret is kept instead of its value, or run the command again with --redact"
+    hint = Message(
+        "say where the secret is kept instead of its value",
+        IfOffered(", or run the command again with ", Flag("redact")),
     )
     return SecretRejected(reason, hint)
 
@@ -246,11 +252,11 @@ def _hold(
     proposal = Proposal(
         digest(*said)[:12],  # so that asking twice holds one change
         *status,
-        times.stamp(times.now(), exact=True),
+        times.iso(times.now(), exact=True),
         author,
         tuple(proposed),
     )
-    if scope.backend.note(proposal.note) is None:
+    if scope.storage.note(proposal.note) is None:
         notes[proposal.note] = proposal.serialise()
     # The proposal may have to merge from these states later, so history must have them.
     commit = capture([change.before for change in changes], clock)._replace(notes=notes)
@@ -260,7 +266,7 @@ def _hold(
     return commit, [held]
 
 
-def witness(scope: Scope, states: Sequence[State]) -> None:
+def save_hand_edits(scope: Scope, states: Sequence[State]) -> None:
     """Save hand edits that a caller is being shown, so that history can say what it saw.
 
     Not in a space, where a read would leave changes for git; and never at the cost of the read.
@@ -269,7 +275,7 @@ def witness(scope: Scope, states: Sequence[State]) -> None:
     paths = [s.path for s in states if s.edited and (s.head is None or s.head.path in (s.path, ""))]
 
     def prepare() -> tuple[Commit, None]:
-        return capture([State.load(scope, path) for path in paths], scope.backend.clock()), None
+        return capture([State.load(scope, path) for path in paths], scope.storage.clock()), None
 
     if paths and scope.name.startswith("users/"):
         impatient = scope.caller._replace(limits=scope.limits._replace(lock_seconds=1))
@@ -306,7 +312,7 @@ def _revise(
             change.record or change.before.identity,
             step,
             change.op,
-            times.stamp(time, exact=True),
+            times.iso(time, exact=True),
             *by._replace(
                 turn=turn, source=source and guards.secrets.redact(source) if origin else source
             ),
@@ -331,7 +337,7 @@ def _mend_replaced(changes: list[Change]) -> list[tuple[Revision, str]]:
     mended = []
     for change in changes:
         before = change.before
-        if before.edited or before.head is None or before.stored is None:
+        if before.edited or before.head is None or before.file is None:
             continue
         # To check a run of appends is slow. One more keeps all of its text in the record anyway.
         if before.head.splice and _extended(change, change.after):
@@ -353,7 +359,7 @@ def _stamped(
         "version": version,
         "kind": meta.get("kind") or default_kind(change.before.path),
         "provenance": meta.get("provenance", "stated"),
-        "updated": times.stamp(now),
+        "updated": times.iso(now),
     }
     counted = named or "turn" in meta or meta.get("ttl", "").endswith(("turn", "turns"))
     return change.after.changed(fields | ({"turn": turn or 0} if counted else {}))

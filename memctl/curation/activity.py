@@ -7,11 +7,12 @@ from datetime import timedelta
 from typing import Any
 
 from memctl.core.scope import Scope
-from memctl.errors import InvalidArgument
 from memctl.guards import screened
 from memctl.index import usage
 from memctl.index.entries import entries
 from memctl.model import times
+from memctl.model.errors import InvalidArgument
+from memctl.model.hints import Flag, Message, see_help
 from memctl.model.revision import path_key
 
 _TOP = 10
@@ -19,10 +20,10 @@ _TOP = 10
 
 def activity(scope: Scope, days: int) -> dict[str, Any]:
     if not 1 <= days <= 3660:
-        raise InvalidArgument("--days is from 1 to 3660", "see `memctl activity --help`")
-    dates = [times.stamp(times.now() - timedelta(back))[:10] for back in reversed(range(days))]
+        raise InvalidArgument(Message(Flag("days"), " is from 1 to 3660"), see_help("activity"))
+    dates = [times.iso(times.now() - timedelta(back))[:10] for back in reversed(range(days))]
     events = usage.events(scope.caller.storage, scope.name)
-    writes = Counter(r.time[:10] for r in scope.backend.history() if not r.is_departure)
+    writes = Counter(r.time[:10] for r in scope.storage.history() if not r.is_departure)
     reads, by_path, refusals = Counter[str](), Counter[str](), Counter[str]()
     for (time, kind, detail), count in events.items():
         if kind == "read":

@@ -52,7 +52,7 @@ def by_time(scope: Scope, active: list[Record]) -> Iterator[Finding]:
     )
     last_read = {event.detail: event.time for event in reads}
     days = scope.caller.config.sweep.unread_days
-    long_ago = times.stamp(now - timedelta(days))
+    long_ago = times.iso(now - timedelta(days))
     for record in active:
         if record.cites and (changed := project.changed(record)):
             yield Finding(

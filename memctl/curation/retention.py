@@ -66,9 +66,9 @@ class Retention:
             since = self._retired_since(state)
         # A file that came from elsewhere may carry an old date, so it counts from its arrival.
         has_arrived = state.edited or not state.head or state.head.op in (OUTSIDE, "import")
-        if has_arrived and state.stored:
-            since = max(since, state.stored.modified)
-        self.since[state.version] = times.stamp(since)
+        if has_arrived and state.file:
+            since = max(since, state.file.modified)
+        self.since[state.version] = times.iso(since)
         return since < self._limit
 
     def _retired_since(self, state: State) -> datetime:
@@ -93,7 +93,7 @@ class Retention:
 
         A time in the future comes from a clock that was ahead, and is left out.
         """
-        revisions = [one for one in self._scope.backend.history() if one.op != OUTSIDE]
+        revisions = [one for one in self._scope.storage.history() if one.op != OUTSIDE]
         steps: list[tuple[int, datetime]] = []
         for step, time in sorted((one.step, times.parse_time(one.time)) for one in revisions):
             if time <= self._now and (not steps or time > steps[-1][1]):

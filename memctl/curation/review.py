@@ -8,13 +8,14 @@ from memctl import guards
 from memctl.core import approvals, proposals
 from memctl.core.past import Past
 from memctl.core.proposals import Proposal, Proposed
-from memctl.core.records import readable
 from memctl.core.scope import Scope
 from memctl.core.state import State
+from memctl.core.tokens import readable
 from memctl.core.write import Change, Plan, write
-from memctl.errors import InvalidRecord, MergeConflict, NotFound
 from memctl.index.entries import entries
 from memctl.model.document import HELD, RETIRED, Document
+from memctl.model.errors import InvalidRecord, MergeConflict, NotFound
+from memctl.model.hints import Command, Message
 from memctl.model.merge import merge_documents
 from memctl.model.options import Audit
 from memctl.model.record import Record
@@ -32,13 +33,13 @@ def show(scope: Scope, review_id: str) -> Record:
     pairs: list[tuple[str, State | None, str | None]]
     if isinstance(found, State):
         record = found.record
-        pairs = [(found.path, _last_served(found), found.stored.text if found.stored else None)]
+        pairs = [(found.path, _last_served(found), found.file.text if found.file else None)]
     else:
         record = found.record(scope)
         pairs = [(c.path, Past(scope, c.path).at_version(c.base), c.text) for c in found.changes]
     shown: list[str] = []
     for path, before, text in pairs:
-        old = before.stored.text if before and before.stored else ""
+        old = before.file.text if before and before.file else ""
         old, new = (guards.redact_record(side, scope.limits) for side in (old, text or ""))
         shown += unified_diff(
             old.splitlines(), new.splitlines(), path, f"{path} (held)", lineterm=""
@@ -55,7 +56,7 @@ def approve(scope: Scope, review_id: str, options: Audit) -> Record:
         if isinstance(found, State):
             return _approve_file(found)
         if not found.changes:
-            raise InvalidRecord(found.problem, f"run `memctl review reject {found.id}`")
+            raise InvalidRecord(found.problem, Message("run ", Command("review reject", found.id)))
         changes = [rebased(scope, found, change) for change in found.changes]
         return Plan(changes, {found.note: None}, found.author, reviewed=True)
 
@@ -96,7 +97,9 @@ def _find(scope: Scope, review_id: str) -> Proposal | State:
             state = State.load(scope, entry.path)
             if state.record.id == review_id:
                 return state
-    raise NotFound("nothing is held under that id", "run `memctl review` for the present ids")
+    raise NotFound(
+        "nothing is held under that id", Message("run ", Command("review"), " for the present ids")
+    )
 
 
 def _approve_file(state: State) -> Plan:
@@ -112,7 +115,7 @@ def _approve_file(state: State) -> Plan:
 def _last_served(state: State) -> State | None:
     """The newest earlier state that was fit to serve, unless the record was deleted since."""
     for earlier in Past(state.scope, state.path).states():
-        if earlier.stored is None:
+        if earlier.file is None:
             return None
         if earlier.version != state.version and earlier.record.status in ("active", *RETIRED):
             return earlier
@@ -122,7 +125,9 @@ def _last_served(state: State) -> State | None:
 def rebased(scope: Scope, proposal: Proposal, change: Proposed) -> Change:
     state = State.load(scope, change.path)
     after = None if change.text is None else Document(change.text, scope.limits)
-    hint = f"run `memctl review reject {proposal.id}`, and make the change again on today's text"
+    hint = Message(
+        "run ", Command("review reject", proposal.id), ", and make the change again on today's text"
+    )
     if change.base != (state.version if state.is_live else None):
         then = Past(scope, change.path).at_version(change.base)
         base = then.document if then else None

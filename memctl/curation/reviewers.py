@@ -7,8 +7,8 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from memctl.curation import likeness
-from memctl.curation.command import Command
-from memctl.errors import ReviewerFailed
+from memctl.curation.program import Program
+from memctl.model.errors import ReviewerFailed
 from memctl.model.record import Record
 
 ACTIONS = ("promote", "rewrite", "merge", "reject", "leave")
@@ -96,7 +96,7 @@ Answer with one JSON object and nothing else: {"decisions": [...]}, where each d
 {"action": "leave", "id": ID}"""
 
 
-def by_command(command: Command) -> Reviewer:
+def by_command(command: Program) -> Reviewer:
     def review(docket: Docket) -> list[Decision]:
         request = {
             "drafts": [draft._asdict() for draft in docket.drafts],

@@ -9,23 +9,26 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from memctl import guards
-from memctl.core import metadata, proposals, records
+from memctl.core import metadata, proposals
 from memctl.core.past import Past
 from memctl.core.proposals import Proposal
 from memctl.core.scope import Scope
 from memctl.core.state import State
+from memctl.core.tokens import existing, readable
 from memctl.core.write import Change, Plan, write
-from memctl.curation import command, remember, review
+from memctl.curation import program, review
 from memctl.curation.reviewers import Decision, Docket, Draft, Reviewer, by_command, by_rules
-from memctl.errors import InvalidArgument, MemctlError, NotFound, ReviewerFailed, StorageError
 from memctl.index import usage
 from memctl.index.entries import entries
 from memctl.model.document import Document
+from memctl.model.errors import InvalidArgument, MemctlError, NotFound, ReviewerFailed, StorageError
+from memctl.model.hints import Flag, Help, Message
 from memctl.model.options import WriteOptions
 from memctl.model.record import Record
 from memctl.model.revision import fresh_version
 from memctl.recall.listing import count_held
 from memctl.recall.search import Request, search
+from memctl.records import remember
 
 _DRAFTS, _RELATED = 200, 3
 
@@ -160,8 +163,8 @@ def _merged(
     if into is None:
         keeper, *rest = _promoted(scope, drafts[0], body)
     else:
-        state = records.existing(scope, into.path, into.version or "")
-        keeper, rest = Change(state, records.readable(state).changed({}, body), "merge"), []
+        state = existing(scope, into.path, into.version or "")
+        keeper, rest = Change(state, readable(state).changed({}, body), "merge"), []
     folded: list[Change] = []
     for draft in drafts[into is None :]:
         (change, *more), document = draft.changes, draft.document(scope, draft.changes[0].path)
@@ -169,7 +172,7 @@ def _merged(
             raise InvalidArgument("only a draft that writes one record can be merged into another")
         place = State.load(scope, change.path)
         if (
-            place.stored
+            place.file
             or place.head
             or change.path in (one.before.path for one in [keeper, *folded])
         ):
@@ -193,12 +196,13 @@ Answer with one JSON object and nothing else: {"drafts": [{"text": ONE FACT}, ..
 def digest(
     scope: Scope, given: str | None, seconds: float | None, path: str | os.PathLike[str]
 ) -> list[Record]:
-    if not (chosen := command.configured(scope, given, seconds)):
+    if not (chosen := program.configured(scope, given, seconds)):
         raise InvalidArgument(
-            "a digest needs a reviewer command", "add --reviewer CMD; see `memctl review --help`"
+            "a digest needs a reviewer command",
+            Message("add ", Flag("reviewer"), " CMD; see ", Help("review")),
         )
     scope.require("write")
-    answer = chosen.ask("digest", _DIGEST, {"transcript": command.transcript(path)}, "drafts")
+    answer = chosen.ask("digest", _DIGEST, {"transcript": program.transcript(path)}, "drafts")
     options: WriteOptions = {"provenance": "observed", "source": "digest of a conversation"}
     held = propose(scope, ((one, options) for one in answer), "digest")
     usage.note(scope.caller.storage, scope.name, "review", [f"digest: {len(held)} proposed"])
@@ -230,6 +234,6 @@ def run_configured(
 ) -> Reviewed:
     if callable(given):
         return run(scope, given)
-    chosen = command.configured(scope, given, seconds)
+    chosen = program.configured(scope, given, seconds)
     reviewer = by_command(chosen) if chosen else by_rules
-    return run(scope, reviewer, command.transcript(transcript) if transcript else None)
+    return run(scope, reviewer, program.transcript(transcript) if transcript else None)

@@ -8,8 +8,6 @@ from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 from memctl import guards
-from memctl.backend import Commit
-from memctl.core import records
 from memctl.core.scope import (
     BINDINGS,
     Caller,
@@ -22,19 +20,18 @@ from memctl.core.scope import (
     needs_acceptance,
     spaces_of,
 )
-from memctl.core.state import State
-from memctl.core.write import Change, Plan, secret_error, transact, write
-from memctl.errors import InvalidArgument, InvalidUser, NotFound, VersionMismatch, shell_word
+from memctl.core.spaces import named_space
+from memctl.core.write import secret_error, transact
 from memctl.guards.names import refuse_secret_name
 from memctl.index.entries import entries
 from memctl.model import yamltext
 from memctl.model.config import SCOPE_FILE, ScopeSettings, parse_scope_settings
-from memctl.model.document import HELD
+from memctl.model.errors import InvalidArgument, InvalidUser, NotFound
+from memctl.model.hints import Command, Flag, Message, see_help
 from memctl.model.lines import count
 from memctl.model.names import clean_name
-from memctl.model.options import Audit
-from memctl.model.record import Record
 from memctl.recall.listing import count_held
+from memctl.storage import Commit
 
 _DESCRIPTION_CHARS = 200
 
@@ -58,19 +55,11 @@ class Label(NamedTuple):
     description: str = ""
 
 
-def space(caller: Caller, name: str, *, new: bool = False) -> Scope:
-    """Spaces are managed by users, so the agent's binding plays no part."""
-    scope = home(caller._replace(space=clean_name(name, "space", InvalidUser), agent=None))
-    if not new and scope.backend.note(SCOPE_FILE) is None and not scope.backend.stamps():
-        raise NotFound(f"there is no space {name}", "see `memctl space list`")
-    return scope
-
-
 def listing(caller: Caller) -> list[Space]:
     return [
         summary(scope)
         for scope in spaces_of(caller)
-        if scope.backend.note(SCOPE_FILE) or scope.backend.stamps()
+        if scope.storage.note(SCOPE_FILE) or scope.storage.scan()
     ]
 
 
@@ -113,11 +102,12 @@ def _warnings(scope: Scope, held: int, broken: int) -> list[str]:
 
 def change(scope: Scope, edit: Callable[[ScopeSettings], Mapping[str, Any]]) -> None:
     def prepare() -> tuple[Commit, None]:
-        text = scope.backend.note(SCOPE_FILE) or ""
+        text = scope.storage.note(SCOPE_FILE) or ""
         changes = edit(parse_scope_settings(text, SCOPE_FILE))
         if "grants" in changes and "write" not in changes["grants"].values():
             raise InvalidArgument(
-                "nobody could write to the space", "grant another user --write first"
+                "nobody could write to the space",
+                Message("grant another user ", Flag("write"), " first"),
             )
         return Commit(notes={SCOPE_FILE: yamltext.update(text, changes)}), None
 
@@ -129,21 +119,23 @@ def create(caller: Caller, name: str, review: bool, everyone: bool) -> Space:
 
     def edit(settings: ScopeSettings) -> dict[str, Any]:
         if settings.grants is not None:
-            raise InvalidArgument(f"space {name} exists already", "see `memctl space list`")
+            raise InvalidArgument(
+                f"space {name} exists already", Message("see ", Command("space list"))
+            )
         return {
             "grants": {caller.user: "write"},
             "review": review or None,
             "everyone": everyone or None,
         }
 
-    change(scope := space(caller, name, new=True), edit)
+    change(scope := named_space(caller, name, new=True), edit)
     return summary(scope)
 
 
 def configure(caller: Caller, name: str, review: bool | None, everyone: bool | None) -> Space:
     given = {"review": review, "everyone": everyone}
     change(
-        scope := space(caller, name),
+        scope := named_space(caller, name),
         lambda _: {k: v or None for k, v in given.items() if v is not None},
     )
     return summary(scope)
@@ -154,13 +146,13 @@ def grant(caller: Caller, name: str, user: str, access: str | None) -> Space:
         refuse_secret_name(user, "user")
     clean_name(user, "user", InvalidUser)
     if access not in ("read", "write", None):
-        raise InvalidArgument("a grant is read or write", "see `memctl space --help`")
+        raise InvalidArgument("a grant is read or write", see_help("space"))
 
     def edit(settings: ScopeSettings) -> dict[str, Any]:
         grants = {**(settings.grants or {caller.user: "write"}), user: access}
         return {"grants": {who: what for who, what in grants.items() if what}}
 
-    change(scope := space(caller, name), edit)
+    change(scope := named_space(caller, name), edit)
     return summary(scope)
 
 
@@ -168,11 +160,11 @@ def bind(caller: Caller, name: str, agent: str) -> Space:
     """Bind the agent to the space, or accept the binding that another user has made."""
     refuse_secret_name(agent, "agent")
     clean_name(agent, "agent", InvalidUser)
-    scope = space(caller, name)
+    scope = named_space(caller, name)
     other = accepted_space(caller, agent)
     if other and other.name != scope.name:
-        words = map(shell_word, [other.name.partition("/")[2], agent])
-        hint = f"run `memctl space unbind {' '.join(words)}` first"
+        unbind = Command("space unbind", other.name.removeprefix("shared/"), agent)
+        hint = Message("run ", unbind, " first")
         raise InvalidArgument(f"{agent} is bound to {other.name} already", hint)
     change(scope, lambda settings: {"agents": [*_other_agents(settings, agent), agent]})
     if needs_acceptance(caller):
@@ -183,7 +175,7 @@ def bind(caller: Caller, name: str, agent: str) -> Space:
 def unbind(caller: Caller, name: str, agent: str) -> Space:
     """End the binding for every user. Nobody's acceptance carries over to a later one."""
     clean_name(agent, "agent", InvalidUser)
-    scope = space(caller, name)
+    scope = named_space(caller, name)
     if needs_acceptance(caller):
         _set_note(scope, binding_note(scope, agent), None)
     change(scope, lambda settings: {"agents": _other_agents(settings, agent) or None})
@@ -199,7 +191,7 @@ def _accept(scope: Scope, agent: str) -> None:
     note = binding_note(scope, agent)
 
     def prepare() -> tuple[Commit, str]:
-        mark = scope.backend.note(note) or os.urandom(16).hex()
+        mark = scope.storage.note(note) or os.urandom(16).hex()
         return Commit(notes={note: mark}), mark
 
     mark = transact(scope, prepare)
@@ -211,47 +203,21 @@ def _set_note(scope: Scope, name: str, text: str | None) -> None:
 
 
 def remove(caller: Caller, name: str) -> None:
-    scope = space(caller, name)
+    scope = named_space(caller, name)
 
     def prepare() -> tuple[Commit, None]:
         # Without its grants a space is open, so no text may stay behind.
         if (
-            scope.backend.stamps()
+            scope.storage.scan()
             or count_held(scope, ())
-            or any(r.digest for r in scope.backend.history())
+            or any(r.digest for r in scope.storage.history())
         ):
-            hint = f"erase them first: `memctl purge --all --space {shell_word(name)}`"
+            hint = Message("erase them first: ", Command("purge", all=True, space=name))
             raise InvalidArgument(f"space {name} still has records or history", hint)
-        marks = [f"{BINDINGS}/{mark}" for mark in scope.backend.notes(BINDINGS)]
+        marks = [f"{BINDINGS}/{mark}" for mark in scope.storage.notes(BINDINGS)]
         return Commit(notes=dict.fromkeys([SCOPE_FILE, *marks])), None
 
     transact(scope, prepare)
-
-
-def promote(
-    scope: Scope, path: str, to: str | None, name: str, if_version: str, options: Audit
-) -> Record:
-    """Two scopes share no commit. The copy comes first, so a crash leaves both, never neither."""
-    path = scope.clean(path)
-    scope.require("write")
-    document = records.readable(records.existing(scope, path, if_version))
-    target = Scope(scope.caller._replace(space=name), space(scope.caller, name).name)
-    if target.name == scope.name:
-        raise InvalidArgument(f"{path} is in that space already", "see `memctl move --help`")
-
-    def plan() -> Plan:
-        there = State.load(target, target.clean(to or path))
-        if there.is_live and not (arrival := Change(there, document, "promote")).is_void:
-            hint = "add --to with another path; see `memctl move --help`"
-            raise VersionMismatch(f"{arrival.before.path} exists already in {target.name}", hint)
-        return Plan([Change(there, document, "promote")])
-
-    record = write(target, plan, options)[0]
-    if record.status in HELD:
-        scope.caller.warn(f"your own {path} stays; delete it once the space has accepted the copy")
-    else:
-        records.delete(scope, path, if_version, {"reason": f"promoted to {target.name}"})
-    return record
 
 
 def labels(scope: Scope) -> list[Label]:
@@ -282,7 +248,7 @@ def declare(scope: Scope, key: str, description: str | None) -> None:
 
     def edit(settings: ScopeSettings) -> dict[str, Any]:
         if description is None and key not in settings.labels:
-            raise NotFound(f"the label {key} is not declared", "run `memctl labels`")
+            raise NotFound(f"the label {key} is not declared", Message("run ", Command("labels")))
         merged = {**settings.labels, key: description}
         return {"labels": {name: text for name, text in merged.items() if text is not None} or None}
 

@@ -10,20 +10,21 @@ from contextlib import suppress
 from datetime import timedelta
 from typing import NamedTuple
 
-from memctl.backend import Commit
-from memctl.core import proposals, records
+from memctl.core import proposals
 from memctl.core.scope import Scope
+from memctl.core.tokens import existing, readable
 from memctl.core.write import Change, Plan, transact, write
 from memctl.curation import findings, run
-from memctl.curation.command import Command
 from memctl.curation.findings import REPEAT, Finding
+from memctl.curation.program import Program
 from memctl.curation.retention import Retention
-from memctl.errors import MemctlError, ReviewerFailed, StorageError
 from memctl.index import entries, text, usage
 from memctl.model import times, values
+from memctl.model.errors import MemctlError, ReviewerFailed, StorageError
 from memctl.model.options import WriteOptions
 from memctl.model.record import Record
 from memctl.model.revision import digest
+from memctl.storage import Commit
 from memctl.tasks import offload
 
 _NOTE = ".local/sweep.json"
@@ -66,11 +67,11 @@ class _LastSweep(NamedTuple):
     retired: dict[str, str] | None  # a retired version -> the time from which it counts
 
 
-def sweep(scope: Scope, command: Command | None, if_due: bool, dry_run: bool) -> Swept:
+def sweep(scope: Scope, command: Program | None, if_due: bool, dry_run: bool) -> Swept:
     scope.require("write")
     last = _last_sweep(scope)
-    due = times.stamp(times.now() - timedelta(hours=scope.caller.config.sweep.every_hours))
-    if if_due and due < last.time <= times.stamp(times.now()):
+    due = times.iso(times.now() - timedelta(hours=scope.caller.config.sweep.every_hours))
+    if if_due and due < last.time <= times.iso(times.now()):
         return Swept(0, [], f"not due; the last was at {last.time}")
     every, examined, found = entries.ask(
         scope, lambda index: _look(scope, index, last.seen, last.raised)
@@ -91,16 +92,14 @@ def sweep(scope: Scope, command: Command | None, if_due: bool, dry_run: bool) ->
     if not dry_run and every:
         seen = last.seen | {record.version or "" for record in examined}
         raised = last.raised | set(map(_key, found))
-        _note_sweep(
-            scope, _LastSweep(times.stamp(times.now()), seen, raised, retention.since), every
-        )
+        _note_sweep(scope, _LastSweep(times.iso(times.now()), seen, raised, retention.since), every)
         usage.note(scope.caller.storage, scope.name, "sweep", [str(result)])
     return result
 
 
 def _last_sweep(scope: Scope) -> _LastSweep:
     with suppress(ValueError, TypeError, KeyError, AttributeError, MemctlError):
-        state = json.loads(scope.backend.note(_NOTE) or "")
+        state = json.loads(scope.storage.note(_NOTE) or "")
         retired = None
         if "retired" in state:
             retired = {version: values.time(time) for version, time in state["retired"].items()}
@@ -182,10 +181,10 @@ def _raise(scope: Scope, finding: Finding, dry_run: bool) -> Raised | None:
     kind, record, reason, change, other = finding
 
     def plan() -> Plan:
-        state = records.existing(scope, record.path, record.version or "")
+        state = existing(scope, record.path, record.version or "")
         if other:
-            records.existing(scope, other.path, other.version or "")
-        changes = [Change(state, change(records.readable(state)), "sweep")]
+            existing(scope, other.path, other.version or "")
+        changes = [Change(state, change(readable(state)), "sweep")]
         return Plan(changes, hold=None if kind == REPEAT else f"{kind}: {reason}")
 
     try:
@@ -206,7 +205,7 @@ def _why(finding: Finding) -> str:
     )
 
 
-def _reflect(scope: Scope, command: Command, fresh: list[Record]) -> list[Raised]:
+def _reflect(scope: Scope, command: Program, fresh: list[Record]) -> list[Raised]:
     shown = {record.path: record for record in fresh if record.kind != "reflection"}
     request = {"records": [record.to_json() for record in shown.values()]}
     answer = command.ask("reflect", _REFLECT, request, "reflections") if shown else []

@@ -6,13 +6,13 @@ from contextlib import suppress
 from functools import lru_cache
 from typing import NamedTuple
 
-from memctl.errors import MemctlError
 from memctl.guards import injections, secrets
 from memctl.guards.rules import Finding
 from memctl.locate import without_password
 from memctl.model import yamltext
 from memctl.model.config import Limits
 from memctl.model.document import FIELDS, Document
+from memctl.model.errors import MemctlError
 from memctl.model.lines import one_line
 from memctl.model.revision import digest
 from memctl.model.yamltext import Value

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from memctl.guards import values
 from memctl.guards.labels import HINT, PASSWORD, SECRET, Label, is_described, labels_in
 from memctl.guards.rules import Finding, line_after, line_before
+from memctl.model.hints import Flag, Message
 
 # How firmly the text between a name and a value ties the two together.
 ASSIGNED, STATED, PLACED, NEAR = "assigned", "stated", "placed", "near"
@@ -92,7 +93,13 @@ _LINKS = [
         r"\s{0,60}+(?:(?:```|~~~)\w{0,12}\s{1,60}+)?(?:[->] )?(?=\S++[ \r]*+(?:\n|$))",
     ),
     # ENV NAME VALUE, --name VALUE, machine host password VALUE
-    Link(NEAR, "", rf"{_CLOSE}(?: to| --body| --value| [-–—→]>?)?[ \t]{{1,60}}+(?!-)"),
+    Link(
+        NEAR,
+        "",
+        Message(
+            f"{_CLOSE}(?: to| ", Flag("body"), "| ", Flag("value"), "| [-–—→]>?)?[ \\t]{1,60}+(?!-)"
+        ),
+    ),
 ]
 # A value ends at its closing quote or at a space, and at an escaped newline or quote.
 _VALUE = (

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from memctl.errors import SecretRejected
 from memctl.guards import secrets
+from memctl.model.errors import SecretRejected
 
 _SHORTEST_SECRET = 8
 

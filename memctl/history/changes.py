@@ -6,13 +6,14 @@ from difflib import unified_diff
 from typing import Any, NamedTuple
 
 from memctl import guards
+from memctl.core.explain import missing, trouble
 from memctl.core.past import Pasts
-from memctl.core.read import missing, trouble
 from memctl.core.scope import Scope
 from memctl.core.state import State
-from memctl.errors import InvalidRecord, shell_word
 from memctl.history.log import LogEntry, entry
 from memctl.model.document import line_provenance
+from memctl.model.errors import InvalidRecord
+from memctl.model.hints import Command, Message
 from memctl.model.merge import opcodes
 from memctl.model.revision import Revision
 
@@ -60,7 +61,7 @@ def diff(scope: Scope, path: str, old: str | None, new: str | None) -> Diff:
             text = f"--- {names[0]}\n+++ {names[1]}"
         return Diff(path, before.version if before else None, after.version, text)
 
-    return scope.backend.view(look)
+    return scope.storage.view(look)
 
 
 def blame(scope: Scope, path: str) -> list[Origin]:
@@ -72,7 +73,7 @@ def blame(scope: Scope, path: str) -> list[Origin]:
         if not now.is_live:
             raise missing(now)
         if now.record.body is None:
-            hint = f"see `memctl log {shell_word(path)}`"
+            hint = Message("see ", Command("log", path))
             raise InvalidRecord(trouble(now.record) or f"{path} cannot be served", hint)
         lines: list[str] = []
         origins: list[tuple[Revision, str]] = []  # with the record's provenance at the time
@@ -81,7 +82,7 @@ def blame(scope: Scope, path: str) -> list[Origin]:
         restored = {revision.restores for revision in chain}
         for revision in reversed(chain):
             state = pasts.state(revision)
-            if state.stored and not state.document:
+            if state.file and not state.document:
                 continue  # a broken header hides the body for one revision
             later = state.document.body.split("\n") if state.document else []
             before = provenance
@@ -103,7 +104,7 @@ def blame(scope: Scope, path: str) -> list[Origin]:
             for number, (text, (revision, then)) in enumerate(zip(lines, origins, strict=True), 1)
         ]
 
-    return scope.backend.view(look)
+    return scope.storage.view(look)
 
 
 def _chain(pasts: Pasts, path: str) -> list[Revision]:
@@ -121,12 +122,12 @@ def _chain(pasts: Pasts, path: str) -> list[Revision]:
 
 
 def _shown(state: State) -> list[str]:
-    if state.stored is None:
+    if state.file is None:
         return []
     if state.document is None:
-        verdict = guards.judge(("file", state.stored.text[: 2 * state.scope.limits.record_bytes]))
-        if not verdict and len(state.stored.text) <= 2 * state.scope.limits.record_bytes:
-            return state.stored.text.removesuffix("\n").split("\n")
+        verdict = guards.judge(("file", state.file.text[: 2 * state.scope.limits.record_bytes]))
+        if not verdict and len(state.file.text) <= 2 * state.scope.limits.record_bytes:
+            return state.file.text.removesuffix("\n").split("\n")
     if state.document is None or state.verdict or state.record.id:
         return [f"[{state.record.status}: {state.record.problem}]"]
     return state.document.content.split("\n")

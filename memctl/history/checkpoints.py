@@ -6,21 +6,15 @@ import json
 from typing import NamedTuple
 
 from memctl import guards
-from memctl.backend import Commit
 from memctl.core.hand_edits import capture
 from memctl.core.past import Pasts
 from memctl.core.scope import Scope
 from memctl.core.write import secret_error, transact
-from memctl.errors import (
-    InvalidArgument,
-    InvalidPath,
-    InvalidRecord,
-    MemctlError,
-    NotFound,
-    shell_word,
-)
 from memctl.model import times
+from memctl.model.errors import InvalidArgument, InvalidPath, InvalidRecord, MemctlError, NotFound
+from memctl.model.hints import Command, Flag, Message
 from memctl.model.names import clean_name, fold
+from memctl.storage import Commit
 
 FOLDER = ".checkpoints"
 
@@ -40,30 +34,35 @@ def create(scope: Scope, name: str, replace: bool) -> Checkpoint:
         for other in _names(scope):
             if other != name and fold(other) == fold(name):
                 message = f"the name differs from {other} only in case or Unicode form"
-                raise InvalidPath(message, "choose another; `memctl checkpoint` lists them")
+                raise InvalidPath(
+                    message, Message("choose another; ", Command("checkpoint"), " lists them")
+                )
             if other == name and not replace:
-                hint = (
-                    f"choose another name, or run `memctl checkpoint {shell_word(name)} --replace`"
+                hint = Message(
+                    "choose another name, or run ", Command("checkpoint", name, replace=True)
                 )
                 raise InvalidArgument(f"checkpoint {name} exists already", hint)
         states = [past.now for past in Pasts.whole(scope).loaded.values()]
         versions = sorted(state.version for state in states if state.is_live and state.version)
-        made = Checkpoint(name, times.stamp(times.now()), versions)
+        made = Checkpoint(name, times.iso(times.now()), versions)
         text = json.dumps({"time": made.time, "versions": versions}, indent=0) + "\n"
-        return capture(states, scope.backend.clock())._replace(notes={note: text}), made
+        return capture(states, scope.storage.clock())._replace(notes={note: text}), made
 
     return transact(scope, prepare)
 
 
 def load(scope: Scope, name: str) -> Checkpoint:
-    if (text := scope.backend.note(_note(name))) is None:
-        raise NotFound(f"there is no checkpoint {name}", "run `memctl checkpoint` to list them")
+    if (text := scope.storage.note(_note(name))) is None:
+        raise NotFound(
+            f"there is no checkpoint {name}",
+            Message("run ", Command("checkpoint"), " to list them"),
+        )
     try:
         fields = json.loads(text)
-        time = times.stamp(times.parse_time(fields["time"]))
+        time = times.iso(times.parse_time(fields["time"]))
         return Checkpoint(name, time, [version.lower() for version in fields["versions"]])
     except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
-        hint = "see `memctl log`, and rewind by --steps"
+        hint = Message("see ", Command("log"), ", and rewind by ", Flag("steps"))
         raise InvalidRecord(f"the file of checkpoint {name} is damaged", hint) from None
 
 
@@ -78,7 +77,7 @@ def load_all(scope: Scope) -> list[Checkpoint]:
 
 
 def _names(scope: Scope) -> list[str]:
-    return [name[:-5] for name in scope.backend.notes(FOLDER) if name.endswith(".json")]
+    return [name[:-5] for name in scope.storage.notes(FOLDER) if name.endswith(".json")]
 
 
 def _note(name: str) -> str:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from memctl import guards
 from memctl.core.past import Past
 from memctl.core.scope import Scope, home, spaces_of
-from memctl.errors import MemctlError
+from memctl.model.errors import MemctlError
 from memctl.model.revision import Revision
 
 HasText = Callable[[str], bool]
@@ -52,7 +52,7 @@ def find(
         if not revision.path or revision.path in found:
             continue
         with suppress(MemctlError, OSError):
-            parts = (scope.backend.text(revision), revision.reason, revision.source)
+            parts = (scope.storage.text(revision), revision.reason, revision.source)
             if any(has_text(part) for part in parts if part):
                 found.add(revision.path)
     return sorted(found)
@@ -63,7 +63,7 @@ def find_elsewhere(scope: Scope, has_text: HasText) -> list[OtherCopy]:
     found = []
     for other in _other_scopes(scope):
         with suppress(MemctlError, OSError):
-            paths = find(other, has_text, other.backend.names(), other.backend.history())
+            paths = find(other, has_text, other.storage.names(), other.storage.history())
             found += [OtherCopy(other.key, guards.screened(path) or "") for path in paths]
     return found
 
@@ -80,6 +80,6 @@ def _other_scopes(scope: Scope) -> list[Scope]:
 
 
 def _text_of(scope: Scope, name: str) -> str:
-    if stored := scope.backend.get(name):
-        return stored.text
-    return (scope.backend.blob(name, scope.limits.offload_bytes) or b"").decode(errors="replace")
+    if file := scope.storage.get(name):
+        return file.text
+    return (scope.storage.blob(name, scope.limits.offload_bytes) or b"").decode(errors="replace")

@@ -7,17 +7,17 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from memctl import guards
-from memctl.backend import Commit
-from memctl.backend.disk import remove_tree
-from memctl.backend.files.git import GitUnavailable
 from memctl.core.proposals import Author
 from memctl.core.scope import Scope
 from memctl.core.write import author_of, secret_error, transact
-from memctl.errors import MemctlError, StorageError
 from memctl.history.copies import OtherCopy
 from memctl.index import database, manifest
 from memctl.index.vectors import Vectors
+from memctl.model.errors import MemctlError, StorageError
 from memctl.model.options import Audit
+from memctl.storage import Commit
+from memctl.storage.disk import remove_tree
+from memctl.storage.files.git import GitUnavailable
 
 SYNC_NOTE = ".local/sync.json"
 
@@ -40,7 +40,7 @@ class Purge(NamedTuple):
 
 def author(scope: Scope, options: Audit) -> Author:
     """Who purges, and why. The reason stays in history, so it may hold no secret."""
-    found = author_of(scope, options, scope.backend.clock())
+    found = author_of(scope, options, scope.storage.clock())
     verdict = guards.judge(("reason", found.reason))
     if verdict and verdict.kind == guards.SECRET:
         raise secret_error(verdict.reason)
@@ -49,9 +49,9 @@ def author(scope: Scope, options: Audit) -> Author:
 
 def with_git(scope: Scope, report: Purge, names: Sequence[str] | None) -> Purge:
     """The report, with what git may still have of these files, or for None of the whole scope."""
-    report = report._replace(synced=scope.backend.note(SYNC_NOTE) is not None)
+    report = report._replace(synced=scope.storage.note(SYNC_NOTE) is not None)
     try:
-        return report._replace(in_git=scope.backend.is_in_git(names))
+        return report._replace(in_git=scope.storage.is_in_git(names))
     except GitUnavailable as error:
         return report._replace(git_problem=guards.safe_line(str(error)))
 
@@ -59,7 +59,7 @@ def with_git(scope: Scope, report: Purge, names: Sequence[str] | None) -> Purge:
 def run(scope: Scope, prepare: Callable[[], tuple[Commit, Purge]], dry_run: bool) -> Purge:
     """Make the commit that `prepare` works out, clear what was derived, and check the result."""
     if dry_run:
-        return scope.backend.view(prepare)[1]
+        return scope.storage.view(prepare)[1]
 
     def prepare_and_clear() -> tuple[Commit | None, tuple[Commit, Purge]]:
         commit, report = prepare()
@@ -69,7 +69,7 @@ def run(scope: Scope, prepare: Callable[[], tuple[Commit, Purge]], dry_run: bool
         return commit, (commit, report)
 
     commit, report = transact(scope, prepare_and_clear)
-    with scope.backend.lock():
+    with scope.storage.lock():
         drop_derived(scope, commit)
         _drop_sync_folder(scope)
         _verify(scope, commit)
@@ -99,11 +99,11 @@ def _drop_sync_folder(scope: Scope) -> None:
 
 def _verify(scope: Scope, commit: Commit) -> None:
     removed_notes = {name for name, text in commit.notes.items() if text is None}
-    left = removed_notes.intersection(scope.backend.names())
-    left |= {revision.version for revision in {*commit.erase} & {*scope.backend.history()}}
+    left = removed_notes.intersection(scope.storage.names())
+    left |= {revision.version for revision in {*commit.erase} & {*scope.storage.history()}}
     for path in commit.records:
-        stored = scope.backend.get(path)
-        if stored and stored.digest == commit.expected[path]:
+        file = scope.storage.get(path)
+        if file and file.digest == commit.expected[path]:
             left.add(path)
     if left:
         raise StorageError(f"{min(left)} could not be erased", "run the purge again")

@@ -8,14 +8,15 @@ from datetime import datetime
 from itertools import accumulate, groupby
 from typing import Any, NamedTuple
 
+from memctl.core.explain import missing
 from memctl.core.past import Pasts, order
-from memctl.core.read import missing
 from memctl.core.scope import Scope
 from memctl.core.state import State
-from memctl.core.write import witness
-from memctl.errors import InvalidArgument
+from memctl.core.write import save_hand_edits
 from memctl.guards import screened
 from memctl.model import times
+from memctl.model.errors import InvalidArgument
+from memctl.model.hints import see_help
 from memctl.model.revision import OUTSIDE, Revision
 
 UNNAMED = "(unnamed)"  # stands for a path that a purge erased
@@ -56,7 +57,7 @@ def entry(revision: Revision) -> LogEntry:
         _version(revision.parent),
         screened(revision.path) or UNNAMED,
         screened(revision.op) or "",
-        times.stamp(times.parse_time(revision.time)),
+        times.iso(times.parse_time(revision.time)),
         screened(revision.actor) or "",
         user=screened(revision.user),
         agent=screened(revision.agent),
@@ -99,17 +100,17 @@ def log(
         return _with_successions(scope, shown)
 
     if limit is not None and limit < 1:
-        raise InvalidArgument("the limit must be 1 or more", "see `memctl log --help`")
+        raise InvalidArgument("the limit must be 1 or more", see_help("log"))
     seen: list[State] = []
-    entries = scope.backend.view(look)
-    witness(scope, seen)
+    entries = scope.storage.view(look)
+    save_hand_edits(scope, seen)
     return entries
 
 
 def _with_successions(scope: Scope, shown: list[Revision]) -> list[LogEntry]:
     """Revisions name each other by version alone, so that a purged path leaves no trace."""
     linked = any(revision.inputs or revision.op == "supersede" for revision in shown)
-    every = list(scope.backend.history()) if linked else []
+    every = list(scope.storage.history()) if linked else []
     names = {r.version: f"{screened(r.path)}@{r.version}" for r in every}
     successors = {old: names[r.version] for r in every for old in r.inputs or ()}
     return [

@@ -6,12 +6,13 @@ from collections.abc import Iterable
 from datetime import datetime
 from functools import cached_property
 
+from memctl.core.explain import missing
 from memctl.core.past import Past, Pasts
-from memctl.core.read import missing
 from memctl.core.scope import Scope
 from memctl.core.state import State, is_expired
-from memctl.errors import InvalidArgument, NotFound, shell_word
 from memctl.model import times
+from memctl.model.errors import InvalidArgument, NotFound
+from memctl.model.hints import Command, Message, see_help
 from memctl.model.record import Record
 from memctl.model.revision import Revision
 
@@ -21,7 +22,7 @@ class Moment:
 
     def __init__(self, scope: Scope, as_of: str | datetime | None, turn: int | None) -> None:
         if turn is not None and turn < 0:
-            raise InvalidArgument("a turn is zero or more", "see `memctl read --help`")
+            raise InvalidArgument("a turn is zero or more", see_help("read"))
         self.scope, self.given_turn = scope, turn
         self.given_time = None if as_of is None else times.parse_span(as_of)[1]
 
@@ -39,7 +40,7 @@ class Moment:
             return self.given_turn
         turns = (
             revision.turn or 0
-            for revision in self.scope.backend.history()
+            for revision in self.scope.storage.history()
             if self.includes(revision)
         )
         return max(turns, default=0)
@@ -53,7 +54,7 @@ class Moment:
     def records(self) -> list[Record]:
         pasts: Iterable[Past] = Pasts.whole(self.scope).loaded.values()
         states = (past.state(found) for past in pasts if (found := self.newest(past.revisions)))
-        return sorted((self.record(s) for s in states if s.stored), key=lambda record: record.path)
+        return sorted((self.record(s) for s in states if s.file), key=lambda record: record.path)
 
 
 def read(
@@ -61,7 +62,7 @@ def read(
 ) -> Record:
     path = scope.clean(path)
     if version is not None and (as_of is not None or turn is not None):
-        raise InvalidArgument("a version needs no time or turn", "see `memctl read --help`")
+        raise InvalidArgument("a version needs no time or turn", see_help("read"))
     moment = Moment(scope, as_of, turn)
 
     def look() -> Record:
@@ -76,12 +77,12 @@ def read(
         if revision is None:
             if not (known := pasts.at(path).revisions) or known[-1].erased:
                 raise missing(State(scope, path, None, known[-1] if known else None))
-            hint = f"run `memctl log {shell_word(path)}` to see when it was written"
+            hint = Message("run ", Command("log", path), " to see when it was written")
             raise NotFound(f"there was no record at {path} yet", hint)
         state = pasts.at(revision.path or path).state(revision)
         record = moment.record(state)
-        if not state.stored or (record.status == "expired" and version is None):
+        if not state.file or (record.status == "expired" and version is None):
             raise missing(state)
         return record
 
-    return scope.backend.view(look)
+    return scope.storage.view(look)

@@ -15,10 +15,11 @@ from typing import NamedTuple
 
 from memctl.core.proposals import Author
 from memctl.core.scope import Scope
-from memctl.errors import InvalidArgument, InvalidRecord, MemctlError
 from memctl.model import times, yamltext
 from memctl.model.config import Limits
 from memctl.model.document import Document
+from memctl.model.errors import InvalidArgument, InvalidRecord, MemctlError
+from memctl.model.hints import see_help
 from memctl.model.yamltext import Value
 
 FOLDER = ".passages"
@@ -44,7 +45,7 @@ class Passage:
         self.text = _normal_form(text)
         if not _SHORTEST <= len(self.text) <= _LONGEST:
             message = f"a passage has from {_SHORTEST} to {_LONGEST} characters"
-            raise InvalidArgument(message, "see `memctl purge --help`")
+            raise InvalidArgument(message, see_help("purge"))
         words = [re.escape(word) for word in self.text.split()]
         # The marker matches first and stands for itself, so that it is never cut into.
         self._in_text = re.compile(re.escape(MARKER) + "|" + r"\s+".join(words), re.IGNORECASE)
@@ -105,7 +106,7 @@ class Notice(NamedTuple):
     @classmethod
     def of(cls, passage: Passage, author: Author) -> Notice:
         salt = os.urandom(8).hex()
-        time = times.stamp(times.now(), exact=True)
+        time = times.iso(times.now(), exact=True)
         reason = author.reason and passage.erased_from(author.reason)
         hashed = _hash(salt, passage.text)
         return cls(salt, len(passage.text), hashed, time, author.user or "", author.agent, reason)
@@ -141,14 +142,14 @@ def is_note(name: str) -> bool:
 
 def notes(scope: Scope) -> set[str]:
     """The notes of the passages that have been purged from a scope."""
-    names = (f"{FOLDER}/{name}" for name in scope.backend.notes(FOLDER))
+    names = (f"{FOLDER}/{name}" for name in scope.storage.notes(FOLDER))
     return set(filter(is_note, names))
 
 
 def load(scope: Scope, name: str) -> Notice:
     """A notice can come from a remote, so its shape is checked here."""
     try:
-        fields = json.loads(scope.backend.note(name) or "")
+        fields = json.loads(scope.storage.note(name) or "")
         notice = Notice(*(fields[key] for key in Notice._fields))
         times.parse_time(notice.time)
         "".join([notice.hash, notice.user, notice.agent or "", notice.reason or ""]).encode()

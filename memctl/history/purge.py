@@ -7,22 +7,22 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from memctl import guards
-from memctl.backend import Commit
 from memctl.core import proposals
+from memctl.core.explain import missing
 from memctl.core.past import Past, Pasts
 from memctl.core.proposals import Author, Proposal, Proposed
-from memctl.core.read import missing
 from memctl.core.scope import BINDINGS, Scope
-from memctl.errors import MemctlError
 from memctl.history import checkpoints, copies, erasing, passages
 from memctl.history.erasing import Purge
 from memctl.index.vectors import Vectors
 from memctl.model import times
 from memctl.model.config import SCOPE_FILE
+from memctl.model.errors import MemctlError
 from memctl.model.names import fold, slug_of
 from memctl.model.options import Audit
 from memctl.model.record import OFFLOAD, OFFLOADS, offload_note
 from memctl.model.revision import PURGE, RETENTION, SELF_NAMED, Revision, fresh_version, path_key
+from memctl.storage import Commit
 
 # These hold no text of a record, so they outlast a purge of the whole scope.
 _KEPT = (
@@ -78,12 +78,12 @@ def purge_scope(scope: Scope, dry_run: bool, options: Audit) -> Purge:
         pasts = Pasts.whole(scope)
         target = _target(pasts, pasts.revisions(), [])
         commit, report = _plan(pasts, target, erasing.author(scope, options))
-        strays = (name for name in scope.backend.names() if name not in commit.records)
+        strays = (name for name in scope.storage.names() if name not in commit.records)
         notes = dict.fromkeys(name for name in strays if not name.startswith(_KEPT))
-        erase = [revision for revision in scope.backend.history() if not revision.erased]
+        erase = [revision for revision in scope.storage.history() if not revision.erased]
         commit = commit._replace(notes=notes, erase=erase)
         if notes and not commit.clock:
-            commit = commit._replace(clock=scope.backend.clock())
+            commit = commit._replace(clock=scope.storage.clock())
         has_text = copies.has_a_line_of(target.pasts, target.revisions)
         report = report._replace(
             proposals=len(proposals.ids(scope)), elsewhere=copies.find_elsewhere(scope, has_text)
@@ -128,14 +128,14 @@ def _plan(
 ) -> tuple[Commit, Purge]:
     """The commit that erases the target and leaves a tombstone at each of its paths."""
     scope = pasts.scope
-    clock = scope.backend.clock()
+    clock = scope.storage.clock()
     tombstones = [_tombstone(past, target, author, cause) for past in target.pasts]
     held = _proposals_without(scope, target)
     notes = held | dict.fromkeys(offloaded(scope, target.current, target.names))
     commit = Commit(
         expected={past.path: past.now.digest for past in target.current},
         revisions=[(tombstone, "") for tombstone in tombstones],
-        records=dict.fromkeys(past.path for past in target.current if past.now.stored),
+        records=dict.fromkeys(past.path for past in target.current if past.now.file),
         notes=notes,
         erase=[one for past in target.pasts for one in past.saved if one in target.revisions],
     )
@@ -182,7 +182,7 @@ def _remainder(proposal: Proposal, is_of_target: Callable[[Proposed], bool]) -> 
 def offloaded(scope: Scope, pasts: Iterable[Past], names: Container[str] = ()) -> list[str]:
     """The files behind these pointer records, and behind those that once had such a path."""
     pointers = (past.now.record for past in pasts if past.now.record.kind == OFFLOAD)
-    files = (name for name in scope.backend.notes(OFFLOADS) if f"offloads/{name}.md" in names)
+    files = (name for name in scope.storage.notes(OFFLOADS) if f"offloads/{name}.md" in names)
     named = filter(None, (offload_note(record.labels) for record in pointers))
     return [*named, *(f"{OFFLOADS}/{name}" for name in files)]
 
@@ -190,7 +190,7 @@ def offloaded(scope: Scope, pasts: Iterable[Past], names: Container[str] = ()) -
 def _tombstone(past: Past, target: _Target, author: Author, cause: str | None) -> Revision:
     """It stands where the erased revisions stood, so it is the newest only if one of them was."""
     erased = [revision for revision in past.revisions if revision in target.revisions]
-    clock = past.scope.backend.clock()
+    clock = past.scope.storage.clock()
     number = erased[0].number
     if erased[0] == past.revisions[0]:
         number += 1
@@ -200,7 +200,7 @@ def _tombstone(past: Past, target: _Target, author: Author, cause: str | None) -
         number,
         step=clock.step + 1,
         op=PURGE,
-        time=times.stamp(times.now(), exact=True),
+        time=times.iso(times.now(), exact=True),
         user=author.user,
         agent=author.agent,
         reason=author.reason,
@@ -253,7 +253,7 @@ def _with_copies(pasts: Pasts, target: _Target, commit: Commit, report: Purge) -
     scope = pasts.scope
     has_text = copies.has_a_line_of(target.pasts, target.revisions)
     going = commit.records.keys() | {name for name, text in commit.notes.items() if text is None}
-    names = [name for name in scope.backend.names() if name not in going]
+    names = [name for name in scope.storage.names() if name not in going]
     revisions = [revision for revision in pasts.revisions() if revision not in target.revisions]
     return report._replace(
         copies=copies.find(scope, has_text, names, revisions),

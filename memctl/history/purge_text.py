@@ -11,20 +11,21 @@ from collections.abc import Container, Iterator
 from contextlib import suppress
 
 from memctl import guards
-from memctl.backend import Commit
 from memctl.core import proposals
 from memctl.core.past import Past, Pasts
 from memctl.core.proposals import Proposal
 from memctl.core.scope import Scope
-from memctl.errors import MemctlError, NotFound, StorageError
 from memctl.history import copies, erasing
 from memctl.history.erasing import Purge
 from memctl.history.passages import MARKER, Notice, Passage
 from memctl.model.document import Document
+from memctl.model.errors import MemctlError, NotFound, StorageError
+from memctl.model.hints import Command, Message
 from memctl.model.names import nearest_path, slug_of
 from memctl.model.options import Audit
 from memctl.model.record import OFFLOADS
 from memctl.model.revision import DAMAGED, OUTSIDE, Revision, digest, path_key
+from memctl.storage import Commit
 
 PURGE_TEXT = "purge-text"
 
@@ -38,7 +39,9 @@ def purge_text(scope: Scope, text: str, dry_run: bool, options: Audit) -> Purge:
         commit, report = eraser.plan()
         report = _with_copies(scope, passage, commit, report)
         if not (commit.clock or report.copies or report.elsewhere):
-            hint = "copy it exactly from `memctl read`; case and spacing do not count"
+            hint = Message(
+                "copy it exactly from ", Command("read"), "; case and spacing do not count"
+            )
             raise NotFound(f"nothing in {scope.name} has that text", hint)
         return commit, erasing.with_git(scope, report, [*eraser.old_paths, *commit.notes])
 
@@ -50,7 +53,7 @@ def purge_text(scope: Scope, text: str, dry_run: bool, options: Audit) -> Purge:
 
 def _verify(scope: Scope, passage: Passage, options: Audit) -> None:
     notice = Notice.of(passage, erasing.author(scope, options))
-    commit, _ = scope.backend.view(lambda: Eraser(scope, passage, notice).plan())
+    commit, _ = scope.storage.view(lambda: Eraser(scope, passage, notice).plan())
     if commit.clock:
         raise StorageError("the text was written again during the purge", "run the purge again")
 
@@ -58,12 +61,12 @@ def _verify(scope: Scope, passage: Passage, options: Audit) -> None:
 def _with_copies(scope: Scope, passage: Passage, commit: Commit, report: Purge) -> Purge:
     """Name the files that memctl does not change: stray ones, and those that it cannot read."""
     handled = {*commit.records, *commit.notes}
-    names = [name for name in scope.backend.names() if name not in handled]
+    names = [name for name in scope.storage.names() if name not in handled]
 
     def has_text(text: str) -> bool:
         return passage.erased_from_record(text, scope.limits) != text
 
-    damaged = {one.path for one in scope.backend.history() if one.op == DAMAGED and one.path}
+    damaged = {one.path for one in scope.storage.history() if one.op == DAMAGED and one.path}
     return report._replace(
         copies=sorted({*copies.find(scope, has_text, names, ()), *damaged}),
         elsewhere=copies.find_elsewhere(scope, has_text),
@@ -81,7 +84,7 @@ class Eraser:
         self._pasts = Pasts.whole(scope)
         self._proposals = proposals.load_all(scope)
         self._new_paths = self._renames()
-        self._clock = scope.backend.clock()
+        self._clock = scope.storage.clock()
         self._added: list[tuple[Revision, str]] = []
         self._rewritten: list[tuple[Revision, str]] = []
         self._erased: list[Revision] = []
@@ -171,7 +174,7 @@ class Eraser:
             if revision.op == DAMAGED:
                 continue
             clean = self._with_clean_fields(revision)
-            part = self._scope.backend.text(revision) or ""
+            part = self._scope.storage.text(revision) or ""
             text = past.saved_text(revision)
             if text is None:  # a deletion, or a part of a text that history has lost
                 new_part = self._clean_record(part)
@@ -215,14 +218,14 @@ class Eraser:
     def _erase_from_file(self, past: Past) -> bool:
         """Returns whether the file changes."""
         now, path = past.now, self._path(past.path)
-        if now.stored is None or now.stored.fault:
+        if now.file is None or now.file.fault:
             return False
-        text: str | None = self._clean_record(now.stored.text)
+        text: str | None = self._clean_record(now.file.text)
         assert text is not None
-        if text == now.stored.text and path == past.path:
+        if text == now.file.text and path == past.path:
             return False
         # A hand edit gets a new version by itself, as that is a hash of its text.
-        if text != now.stored.text and now.head and not now.edited:
+        if text != now.file.text and now.head and not now.edited:
             text = self._add_revision(past, now.head, text)
         self._expected[past.path] = now.digest
         if path != past.path:
@@ -294,9 +297,9 @@ class Eraser:
         return proposal._replace(changes=changes, author=author, problem=problem)
 
     def _clean_offloads(self) -> Iterator[tuple[str, bytes]]:
-        for name in self._scope.backend.notes(OFFLOADS):
+        for name in self._scope.storage.notes(OFFLOADS):
             note = f"{OFFLOADS}/{name}"
-            data = self._scope.backend.blob(note, 2 * self._scope.limits.offload_bytes) or b""
+            data = self._scope.storage.blob(note, 2 * self._scope.limits.offload_bytes) or b""
             text = data.decode(errors="surrogateescape")
             if self._passage.is_in(text):
                 yield note, self._passage.erased_from(text).encode(errors="surrogateescape")

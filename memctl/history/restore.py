@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 from memctl.core import metadata
+from memctl.core.explain import missing
 from memctl.core.past import Pasts
-from memctl.core.read import missing
-from memctl.core.records import expect, readable
 from memctl.core.scope import Scope
 from memctl.core.state import State
+from memctl.core.tokens import expect, readable
 from memctl.core.write import Change, Plan, write
-from memctl.errors import InvalidArgument, NotFound, shell_word
 from memctl.model import times
 from memctl.model.document import RETIRED
+from memctl.model.errors import InvalidArgument, NotFound
+from memctl.model.hints import Command, Flag, Message
 from memctl.model.options import Audit
 from memctl.model.record import Record
 
@@ -25,16 +26,16 @@ def restore(
         pasts = Pasts(scope)
         now = expect(pasts.at(path).now, if_version, expired_too=True)
         source = _last(pasts, now) if version is None else pasts.state(pasts.find(path, version))
-        if source.stored is None:
-            hint = f"choose an earlier one from `memctl log {shell_word(path)}`"
+        if source.file is None:
+            hint = Message("choose an earlier one from ", Command("log", path))
             raise NotFound(
                 "that version has no text: it is a deletion, or history has lost it", hint
             )
-        metadata.clean_text(scope, source.stored.text)
+        metadata.clean_text(scope, source.file.text)
         document = readable(source)
         ended = {
             "status": document.meta.get("status") in RETIRED,
-            "expires": document.meta.get("expires", "never") <= times.stamp(times.now()),
+            "expires": document.meta.get("expires", "never") <= times.iso(times.now()),
         }
         if ended["expires"]:
             scope.caller.warn(f"its date of expiry had passed, so {path} no longer has one")
@@ -46,7 +47,7 @@ def restore(
 
 def _last(pasts: Pasts, now: State) -> State:
     if now.is_live and now.record.status not in RETIRED:
-        hint = f"pick one from `memctl log {shell_word(now.path)}` and add --version"
+        hint = Message("pick one from ", Command("log", now.path), " and add ", Flag("version"))
         raise InvalidArgument(f"{now.path} is not deleted or retired, so name a version", hint)
     for revision in pasts.at(now.path).revisions:
         if revision.digest:

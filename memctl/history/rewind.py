@@ -6,15 +6,16 @@ from itertools import groupby
 from typing import NamedTuple
 
 from memctl import guards
+from memctl.core.explain import describe_change
 from memctl.core.past import Past, Pasts, order
-from memctl.core.read import describe_change
 from memctl.core.scope import Scope
 from memctl.core.state import State
 from memctl.core.write import Change, Plan, write
-from memctl.errors import InvalidArgument, NotFound, VersionMismatch, shell_word
 from memctl.history import checkpoints
 from memctl.history.log import UNNAMED, timeline
 from memctl.model.document import HELD
+from memctl.model.errors import InvalidArgument, NotFound, VersionMismatch
+from memctl.model.hints import Command, Flag, Help, Message
 from memctl.model.lines import count
 from memctl.model.options import Audit
 from memctl.model.record import Record
@@ -48,10 +49,17 @@ def rewind(
     if sum(part is not None for part in target) != 1 or (
         target.steps is not None and target.steps < 1
     ):
-        message = "a rewind takes one of a checkpoint's name, --steps (1 or more) and --run"
-        raise InvalidArgument(message, "see `memctl log` and `memctl checkpoint`")
+        message = Message(
+            "a rewind takes one of a checkpoint's name, ",
+            Flag("steps"),
+            " (1 or more) and ",
+            Flag("run"),
+        )
+        raise InvalidArgument(
+            message, Message("see ", Command("log"), " and ", Command("checkpoint"))
+        )
     if dry_run:
-        return Rewind(scope.backend.view(lambda: _work_out(scope, target))[1])
+        return Rewind(scope.storage.view(lambda: _work_out(scope, target))[1])
     effects: list[Effect] = []
 
     def plan() -> Plan:
@@ -79,13 +87,13 @@ def _work_out(scope: Scope, target: Target) -> tuple[list[Change], list[Effect]]
     changes = []
     for past, revision in sorted(goals, key=lambda goal: goal[0].path):
         then = past.state(revision) if revision else None
-        if target.name is not None and revision and then and then.stored and not then.is_live:
+        if target.name is not None and revision and then and then.file and not then.is_live:
             effects.append(Effect("lost", past.path, revision.version, "it has expired since"))
-        if revision and revision.digest and then and not then.stored:
+        if revision and revision.digest and then and not then.file:
             effects.append(Effect("lost", past.path, revision.version, "history has lost its text"))
         elif _content(then) == _content(past.now):
             continue
-        elif revision and then and then.stored and then.record.body is None:
+        elif revision and then and then.file and then.record.body is None:
             problem = f"it is {then.record.status}: {then.record.problem}"
             effects.append(Effect("lost", past.path, revision.version, problem))
         elif revision and then and then.is_live:
@@ -112,10 +120,10 @@ def _work_out(scope: Scope, target: Target) -> tuple[list[Change], list[Effect]]
 
 def _content(state: State | None) -> str | None:
     """What a state says, apart from its stamps. None if it recalls nothing."""
-    if state is None or state.stored is None or not state.is_live:
+    if state is None or state.file is None or not state.is_live:
         return None
     if state.document is None:
-        return state.stored.text
+        return state.file.text
     # A write adds these to a file that lacks them, and renews the turn.
     added = {"kind": state.record.kind, "provenance": state.record.provenance, "turn": None}
     return state.document.changed(added).content
@@ -134,7 +142,9 @@ def _to_checkpoint(pasts: Pasts, versions: set[str]) -> tuple[_Goals, list[Revis
         message = f"{len(unknown)} of the checkpoint's revisions are missing from history"
         raise NotFound(
             message,
-            "restore .history/ from a backup, or see `memctl log` and `memctl restore --help`",
+            Message(
+                "restore .history/ from a backup, or see ", Command("log"), " and ", Help("restore")
+            ),
         )
     return goals, lost
 
@@ -143,14 +153,14 @@ def _by_steps(pasts: Pasts, steps: int) -> tuple[_Goals, list[Revision]]:
     operations = timeline(pasts)
     # An operation whose revisions were purged still counts, or the rewind would go too far.
     present = {revision.step for operation in operations for revision in operation}
-    top = pasts.scope.backend.clock().step
+    top = pasts.scope.storage.clock().step
     for step in range(top, max(top - min(steps, 10**5), 0), -1):
         if step not in present:
             later = sum(operation[0].step > step for operation in operations)
             operations.insert(later, [Revision("", "", 0, step=step)])
     if steps > len(operations):
         message = f"the scope has had only {len(operations)} steps"
-        raise InvalidArgument(message, "run `memctl log` to count them")
+        raise InvalidArgument(message, Message("run ", Command("log"), " to count them"))
     undone = {revision for operation in operations[:steps] for revision in operation}
     goals: _Goals = []
     for past in pasts.loaded.values():
@@ -178,8 +188,11 @@ def _before_run(pasts: Pasts, run: str) -> _Goals:
             result = past.state(theirs[0])
             if not is_mine and _content(result) != _content(past.at_version(theirs[-1].parent)):
                 message = f"{past.path} was {describe_change(result)}, after run {run} wrote it"
-                hint = f"nothing was rewound; see `memctl log {shell_word(past.path)}`"
+                hint = Message("nothing was rewound; see ", Command("log", past.path))
                 raise VersionMismatch(message, hint)
     if not goals:
-        raise NotFound(f"history has nothing from run {run}", "run `memctl log` to see the runs")
+        raise NotFound(
+            f"history has nothing from run {run}",
+            Message("run ", Command("log"), " to see the runs"),
+        )
     return goals

@@ -8,7 +8,7 @@ from __future__ import annotations
 import os
 
 from memctl import locate
-from memctl.hooks.shell import Command
+from memctl.hooks.shell import ShellCommand
 from memctl.hooks.shell_state import ShellState
 from memctl.hooks.stores import Blocked
 from memctl.hooks.words import word_set
@@ -21,7 +21,7 @@ def refuse(what: str, advice: str) -> None:
     raise Blocked(f"This memctl command runs without approval, so it may not {what}. {advice}")
 
 
-def check_substitutions(command: Command) -> None:
+def check_substitutions(command: ShellCommand) -> None:
     for inner in (one for commands in command.nested for one in commands):
         if not _is_plain_text(inner):
             refuse(
@@ -30,7 +30,7 @@ def check_substitutions(command: Command) -> None:
             )
 
 
-def _is_plain_text(command: Command) -> bool:
+def _is_plain_text(command: ShellCommand) -> bool:
     """Tell whether a substitution only yields the date, the folder or a here-document."""
     if command.nested or command.redirects:
         return False

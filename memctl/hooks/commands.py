@@ -10,9 +10,9 @@ import os
 
 from memctl.hooks import file_commands
 from memctl.hooks.call import Call
-from memctl.hooks.shell import Command, parse
+from memctl.hooks.shell import ShellCommand, parse
 from memctl.hooks.shell_state import UNKNOWN, Script, ShellState
-from memctl.hooks.stores import Stores
+from memctl.hooks.stores import GuardedFolders
 from memctl.hooks.words import operands, program, short_options, starting_points, word_set
 
 # They show names at most.
@@ -41,14 +41,14 @@ _WRAPPERS = {
 class Invocation:
     """A command behind its keywords, assignments and wrappers, such as sudo."""
 
-    def __init__(self, command: Command, stdin: list[str]) -> None:
+    def __init__(self, command: ShellCommand, stdin: list[str]) -> None:
         self.command = command
         self.stdin = stdin  # the here-documents of the pipeline so far
         self.words: list[str] = []
         self.assigned: dict[str, str] = {}
 
 
-def check_script(call: Call, stores: Stores, text: str, cwd: str, powershell: bool) -> None:
+def check_script(call: Call, stores: GuardedFolders, text: str, cwd: str, powershell: bool) -> None:
     """Raise Blocked if the script must not run."""
     script = Script(call, stores, text)
     if not powershell:
@@ -64,7 +64,7 @@ def _run_powershell(shell: ShellState, text: str) -> None:
     _run(shell, parse(powershell.as_posix_script(text)))
 
 
-def _run(shell: ShellState, commands: list[Command]) -> None:
+def _run(shell: ShellState, commands: list[ShellCommand]) -> None:
     upstream: list[str] = []  # files in a store that the command before the pipe may name
     stdin: list[str] = []
     for command in commands:
@@ -81,7 +81,7 @@ def _run(shell: ShellState, commands: list[Command]) -> None:
             upstream = shell.files_below(starting_points(words[1:]))[:1]
 
 
-def _expanded(shell: ShellState, command: Command) -> list[str]:
+def _expanded(shell: ShellState, command: ShellCommand) -> list[str]:
     words = [text for word in command.words for text in shell.expand(word)]
     if shell.powershell:
         from memctl.hooks import powershell
@@ -219,7 +219,7 @@ def _judge_find(shell: ShellState, arguments: list[str]) -> None:
     found = shell.files_below(starts)[:1]
     for words in _executed_by_find(arguments):
         shell.script.reread(words)
-        invocation = _unwrap(Invocation(Command(), []), [*words, *found], [])
+        invocation = _unwrap(Invocation(ShellCommand(), []), [*words, *found], [])
         _judge(shell.child(), invocation)
 
 

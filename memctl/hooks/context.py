@@ -9,7 +9,7 @@ from memctl.hooks.call import Call
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from memctl.store import Store
+    from memctl.api import Store
 
 
 def answer(call: Call) -> Reply:
@@ -60,7 +60,7 @@ def _adding(call: Call, text: str) -> Reply:
 
 
 def _open_store(call: Call, warn: Callable[[str], None]) -> Store:
-    from memctl.store import Store
+    from memctl.api import Store
 
     personal = "personal" in call.flags
     root = call.flags.get("root")

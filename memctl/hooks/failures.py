@@ -57,7 +57,7 @@ def recent(project: str) -> list[Failure]:
 
 
 def _cause(error: Exception) -> str:
-    from memctl.errors import MemctlError
+    from memctl.model.errors import MemctlError
 
     if isinstance(error, MemctlError):
         return error.code

@@ -6,7 +6,7 @@ import os
 
 from memctl.harnesses.base import Reply
 from memctl.hooks.call import Call
-from memctl.hooks.stores import Blocked, Stores, patched_paths
+from memctl.hooks.stores import Blocked, GuardedFolders, patched_paths
 
 _PATH_KEYS = (
     "path",
@@ -48,7 +48,7 @@ def check(call: Call) -> None:
     arguments = call.payload.get("tool_input") or call.payload.get("input")
     if not isinstance(arguments, dict):
         arguments = {"command": arguments}
-    stores = Stores(call.flags.get("root"), call.folder)
+    stores = GuardedFolders(call.flags.get("root"), call.folder)
     _check_paths(call, stores, tool, arguments)
     for key in ("command", "patch", "input", "diff"):
         text = _text(arguments.get(key))
@@ -63,7 +63,9 @@ def check(call: Call) -> None:
             check_script(call, stores, text, os.path.join(call.folder, str(folder)), powershell)
 
 
-def _check_paths(call: Call, stores: Stores, tool: str, arguments: dict[str, object]) -> None:
+def _check_paths(
+    call: Call, stores: GuardedFolders, tool: str, arguments: dict[str, object]
+) -> None:
     reading = tool == "rg" or any(word in tool for word in _READING_WORDS)
     paths = _paths(arguments)
     if reading:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from memctl.harnesses import everyday
 from memctl.harnesses.base import FIRST_WIRING
-from memctl.hooks.shell import Command, unquoted
+from memctl.hooks.shell import ShellCommand, unquoted
 from memctl.hooks.shell_state import ShellState
 from memctl.hooks.stores import Blocked
 from memctl.hooks.words import word_set
@@ -67,7 +67,7 @@ class CommandLine:
         return "--resume" in self.options or self.options.keys() <= _EDITOR_FLAGS
 
 
-def check(shell: ShellState, arguments: list[str], command: Command) -> None:
+def check(shell: ShellState, arguments: list[str], command: ShellCommand) -> None:
     for line in _readings(arguments, command):
         shell.refuse(line.input_files(), writing=False)
         reserved = _reserved_part(line)
@@ -80,7 +80,7 @@ def check(shell: ShellState, arguments: list[str], command: Command) -> None:
             _check_everyday(shell, line, command)
 
 
-def _readings(arguments: list[str], command: Command) -> list[CommandLine]:
+def _readings(arguments: list[str], command: ShellCommand) -> list[CommandLine]:
     """A shell splits a variable's value into words if the variable stands outside quotes."""
     readings = [CommandLine(arguments)]
     if command.has_bare_variable:
@@ -107,7 +107,7 @@ def _reserved_part(line: CommandLine) -> str | None:
     return next((flag for flag in line.options if flag in _PERSON_FLAGS), None)
 
 
-def _check_everyday(shell: ShellState, line: CommandLine, command: Command) -> None:
+def _check_everyday(shell: ShellState, line: CommandLine, command: ShellCommand) -> None:
     """These run unasked, and under Codex outside the sandbox, so they must keep to the project."""
     from memctl.hooks import bounds
 

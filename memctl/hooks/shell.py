@@ -25,13 +25,13 @@ _TOKEN = re.compile(
 _IN_QUOTES = r'(?s)"|\$\(|`|\\.?|[^"$`\\]+|\$'  # compiled only if a script needs it
 
 
-class Command:
+class ShellCommand:
     def __init__(self, *, piped: bool = False) -> None:
         self.words: list[str] = []
         self.redirects: list[tuple[str, str]] = []  # operator, target
         self.stdin: list[str] = []  # from here-documents and here-strings
         self.piped = piped  # reads the output of the command before it
-        self.nested: list[list[Command]] = []  # subshells and substitutions
+        self.nested: list[list[ShellCommand]] = []  # subshells and substitutions
         self.has_bare_variable = False  # outside quotes, where its value is split into words
 
     def file_redirects(self) -> list[tuple[str, str]]:
@@ -43,7 +43,7 @@ class Command:
         ]
 
 
-def parse(script: str) -> list[Command]:
+def parse(script: str) -> list[ShellCommand]:
     return _Reader(script.replace(LITERAL, "")).commands(None)
 
 
@@ -62,10 +62,10 @@ class _Reader:
         if depth > _DEEPEST_HEREDOC:  # each level reads the text below it again
             raise RecursionError("its here-documents are nested too deeply")
         self.script, self.at, self.depth = script, 0, depth
-        self.heredocs: list[tuple[Command, str, bool]] = []
+        self.heredocs: list[tuple[ShellCommand, str, bool]] = []
 
-    def commands(self, closer: str | None) -> list[Command]:
-        found = [Command()]
+    def commands(self, closer: str | None) -> list[ShellCommand]:
+        found = [ShellCommand()]
         word: list[str] = []
         operator, quoted = "", False
         while True:
@@ -96,16 +96,16 @@ class _Reader:
             return "end", text
         return kind, text
 
-    def _separate(self, found: list[Command], operator: str) -> None:
+    def _separate(self, found: list[ShellCommand], operator: str) -> None:
         if operator == "(":
             found[-1].nested.append(self.commands(")"))
             return
         if operator == "\n":
             self._read_heredocs()
         if found[-1].words or found[-1].redirects or found[-1].nested:
-            found.append(Command(piped=operator in ("|", "|&")))
+            found.append(ShellCommand(piped=operator in ("|", "|&")))
 
-    def _piece(self, command: Command, kind: str | None, text: str) -> str:
+    def _piece(self, command: ShellCommand, kind: str | None, text: str) -> str:
         if kind == "substitution":
             inner = self.commands("`" if text == "`" else ")")
             command.nested.append(inner)
@@ -120,7 +120,7 @@ class _Reader:
             command.has_bare_variable = True
         return text
 
-    def _double_quoted(self, command: Command, closer: str | None = '"') -> str:
+    def _double_quoted(self, command: ShellCommand, closer: str | None = '"') -> str:
         pieces = []
         pattern = re.compile(_IN_QUOTES)
         while token := pattern.match(self.script, self.at):
@@ -135,7 +135,7 @@ class _Reader:
                 pieces.append(_literal(text, "~*?["))
         return "".join(pieces)
 
-    def _place(self, command: Command, operator: str, word: str, quoted: bool) -> None:
+    def _place(self, command: ShellCommand, operator: str, word: str, quoted: bool) -> None:
         if operator == "<<<":
             command.stdin.append(unquoted(word))
         elif operator.startswith("<<"):

@@ -7,7 +7,7 @@ import re
 
 from memctl.hooks.call import Call
 from memctl.hooks.shell import LITERAL, unquoted
-from memctl.hooks.stores import LONGEST_PATH, Allowance, Blocked, Stores
+from memctl.hooks.stores import LONGEST_PATH, Allowance, Blocked, GuardedFolders
 from memctl.hooks.variables import steers_memctl
 
 UNKNOWN = "${}"  # stands for a value that only the running shell knows
@@ -22,7 +22,7 @@ _MOST_FOLDERS = 5000
 class Script:
     """What all the shells of one tool call share."""
 
-    def __init__(self, call: Call, stores: Stores, text: str) -> None:
+    def __init__(self, call: Call, stores: GuardedFolders, text: str) -> None:
         self.call = call
         self.stores = stores
         # Characters that are read again or made by expansion.

@@ -52,9 +52,9 @@ def _has_proposals(root: str) -> bool:
 
 def _review(call: Call, root: str, notes: list[str]) -> None:
     """Review each scope that has drafts, and add a line about it to `notes`."""
+    from memctl.api import Store
     from memctl.core import proposals
     from memctl.core.scope import home, spaces_of
-    from memctl.store import Store
 
     store = Store(root, user=call.flags.get("user"), warn=lambda _: None)
     caller = store._caller._replace(agent=None, space=None)
@@ -82,9 +82,9 @@ def _may_ask(call: Call) -> bool:
 
 def _is_first(call: Call) -> bool:
     """Stop fires after every answer; a marker keeps the question to once a conversation."""
-    from memctl.backend.disk import Folder
-    from memctl.errors import MemctlError
+    from memctl.model.errors import MemctlError
     from memctl.model.revision import digest
+    from memctl.storage.disk import Folder
 
     session = call.payload.get("session_id")
     if not session:

@@ -32,7 +32,7 @@ class Allowance:
             raise Blocked("This call is too involved for memctl's guard. Simplify or split it.")
 
 
-class Stores:
+class GuardedFolders:
     """The store in effect, and any other that a path leads into."""
 
     def __init__(self, given: str | None, cwd: str) -> None:
@@ -120,7 +120,7 @@ class Stores:
 
     def _as_arguments(self, path: str, inner: str) -> str:
         """Return the words that name the file's record on memctl's command line."""
-        from memctl.errors import shell_word
+        from memctl.model.hints import shell_word
 
         group, _, rest = inner.partition("/")
         owner, _, record = rest.partition("/")

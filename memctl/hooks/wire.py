@@ -76,8 +76,8 @@ def _is_ready(patience: float) -> bool:
 
 
 def _payload_limit() -> int:
-    from memctl.errors import MemctlError
-    from memctl.store import Store
+    from memctl.api import Store
+    from memctl.model.errors import MemctlError
 
     try:
         return Store()._caller.limits.hook_bytes

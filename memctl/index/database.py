@@ -11,10 +11,10 @@ from functools import cache
 from typing import TypeVar
 
 from memctl import __version__
-from memctl.backend.disk import Folder
 from memctl.core.scope import Scope
-from memctl.errors import ConnectionFailed, MemctlError
+from memctl.model.errors import ConnectionFailed, MemctlError
 from memctl.model.record import Record
+from memctl.storage.disk import Folder
 
 T = TypeVar("T")
 
@@ -73,7 +73,7 @@ def use(scope: Scope, work: Callable[[sqlite3.Connection], T], *, save: bool = T
 
 
 def folder_of(scope: Scope) -> Folder:
-    return scope.backend.index_folder or scope.caller.storage.derived
+    return scope.storage.index_folder or scope.caller.storage.derived
 
 
 def discard(scope: Scope) -> None:
@@ -128,7 +128,7 @@ def _check(database: sqlite3.Connection, fingerprint: int) -> None:
 
 def _fingerprint(scope: Scope, path: str) -> int:
     """Ties an index to its inputs, and to this very file: a clone cannot ship one."""
-    place = (scope.caller.storage.identity, os.stat(path).st_ino, scope.backend.generation())
+    place = (scope.caller.storage.identity, os.stat(path).st_ino, scope.storage.generation())
     rules = (_EDITION, __version__, Record._fields, scope.limits, scope.settings.review, scope.key)
     return zlib.crc32(ascii((place, rules)).encode(), _guards()) // 4 + 1
 

@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 from memctl.core import approvals
 from memctl.core.scope import Scope
 from memctl.core.state import State
-from memctl.errors import MemctlError, StorageError
 from memctl.index import database
 from memctl.model import times
+from memctl.model.errors import MemctlError, StorageError
 from memctl.model.record import Record
 from memctl.model.revision import digest
 
@@ -49,7 +49,7 @@ class Entry(NamedTuple):
 
 def moment(scope: Scope) -> dict[str, Any]:
     """The parameters of STATUS."""
-    return {"now": times.stamp(times.now()), "turn": scope.backend.clock().turn or 0}
+    return {"now": times.iso(times.now()), "turn": scope.storage.clock().turn or 0}
 
 
 def ask(scope: Scope, query: Callable[[sqlite3.Connection], T], *, save: bool = True) -> T:
@@ -61,7 +61,7 @@ def ask(scope: Scope, query: Callable[[sqlite3.Connection], T], *, save: bool = 
 
     if not save or os.environ.get("MEMCTL_KEEP_INDEX"):
         return database.use(scope, work, save=False)  # no view, as that may finish a write
-    return scope.backend.view(lambda: database.use(scope, work))
+    return scope.storage.view(lambda: database.use(scope, work))
 
 
 def entries(scope: Scope, *, save: bool = True) -> list[Entry]:
@@ -119,12 +119,12 @@ def fact_of(body: str) -> str:
 
 
 def _refresh(scope: Scope, index: sqlite3.Connection) -> None:
-    approved = ascii(scope.backend.notes(approvals.FOLDER))
+    approved = ascii(scope.storage.notes(approvals.FOLDER))
     if index.execute("SELECT value FROM meta WHERE key = 'approved'").fetchone() != (approved,):
         with index:
             index.execute("DELETE FROM records WHERE flagged")
             index.execute("REPLACE INTO meta VALUES ('approved', ?)", (approved,))
-    stamps = scope.backend.stamps()
+    stamps = scope.storage.scan()
     known = dict(index.execute("SELECT path, stamp FROM records"))
     if known == stamps and all(stamps.values()):
         return
@@ -146,13 +146,13 @@ def _judge(
     """The statement that brings one row up to date."""
     try:
         state = State.load(scope, scope.clean(path))
-        if state.stored is None:
+        if state.file is None:
             return "DELETE FROM records WHERE path = ?", (path,)
         query = "SELECT stamp FROM records WHERE path = ? AND version = ?"
         if not state.edited and (row := index.execute(query, (path, state.version)).fetchone()):
             update = "UPDATE records SET stamp = ? WHERE path = ? AND version = ?"
             return (update, (stamp, path, state.version)) if row[0] != stamp else None
-        order = (times.stamp(state.time, exact=True)[:-1], state.head.step if state.head else 0)
+        order = (times.iso(state.time, exact=True)[:-1], state.head.step if state.head else 0)
         return insertion(state.record, stamp, state.objection is not None, order)
     except StorageError:
         raise

@@ -7,12 +7,12 @@ import os
 from collections.abc import Mapping
 from contextlib import suppress
 
-from memctl.backend.disk import Folder
 from memctl.core.scope import Caller, every_scope
-from memctl.errors import MemctlError
 from memctl.index.entries import entries
 from memctl.model import times
+from memctl.model.errors import MemctlError
 from memctl.model.record import OFFLOAD, Record
+from memctl.storage.disk import Folder
 
 NAME = "manifest.json"
 _FIELDS = ("path", "version", "kind", "provenance", "size", "updated", "summary")
@@ -42,7 +42,7 @@ def refresh(caller: Caller, listed: Mapping[str, list[Record]]) -> None:
         if not old or old[0].partition(b", ")[2] != ending:
             folder.make()
             discard(folder, f"{NAME}.")  # left by a process that was killed
-            start = f'{{"updated": "{times.stamp(times.now())}", '.encode()
+            start = f'{{"updated": "{times.iso(times.now())}", '.encode()
             folder.replace(NAME, start + ending, durable=False)
 
 

@@ -6,12 +6,12 @@ from collections.abc import Iterable
 from contextlib import suppress
 from typing import NamedTuple
 
-from memctl.backend import Storage
 from memctl.core.scope import Caller
-from memctl.errors import MemctlError
 from memctl.model import times
+from memctl.model.errors import MemctlError
 from memctl.model.record import Record
 from memctl.model.revision import path_key
+from memctl.storage import Storage
 
 _FLAGS = os.O_WRONLY | os.O_APPEND | os.O_CREAT | getattr(os, "O_NONBLOCK", 0)
 _COMPACT_BYTES = 1 << 20
@@ -27,7 +27,7 @@ def note(storage: Storage, scope: str, kind: str, details: Iterable[str]) -> Non
     """Takes no lock, waits for no disk, and never fails."""
     with suppress(OSError, MemctlError):
         if storage.exists(scope) and not os.environ.get("MEMCTL_KEEP_INDEX"):
-            time = times.stamp(times.now())[: 10 if kind in ("read", "refusal") else None]
+            time = times.iso(times.now())[: 10 if kind in ("read", "refusal") else None]
             folder = storage.derived
             folder.make(scope.partition("/")[0])
             with open(os.open(folder.path(f"{scope}.usage"), _FLAGS, 0o600), "wb", 0) as file:

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from contextlib import closing, suppress
 
 from memctl.core.scope import Scope
-from memctl.errors import MemctlError
+from memctl.model.errors import MemctlError
 
 # `key` is the hash of a path; `version` is null until all of the record's lines are in `data`.
 _TABLE = "vectors (key TEXT PRIMARY KEY, model TEXT, version TEXT, data BLOB)"

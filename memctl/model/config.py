@@ -3,8 +3,9 @@
 from collections.abc import Callable
 from typing import NamedTuple, TypeVar
 
-from memctl.errors import InvalidConfig
 from memctl.model import values, yamltext
+from memctl.model.errors import InvalidConfig
+from memctl.model.hints import Command, Message
 from memctl.model.yamltext import Value
 
 FORMAT = 1
@@ -75,11 +76,13 @@ def parse_config(text: str, name: str) -> Config:
     file = SettingsFile(text, name)
     version = file.get("format", values.whole, 0)
     if not version:
-        hint = f"add the line 'format: {FORMAT}' if this is a store, or run `memctl init`"
+        hint = Message(
+            f"add the line 'format: {FORMAT}' if this is a store, or run ", Command("init")
+        )
         raise InvalidConfig(f"{name} has no format number", hint)
     if version > FORMAT:
         message = f"{name}: the store has format {version}; this memctl knows up to {FORMAT}"
-        raise InvalidConfig(message, "upgrade memctl, then run `memctl doctor`")
+        raise InvalidConfig(message, Message("upgrade memctl, then run ", Command("doctor")))
     return Config(
         file.get("user", values.text, None),
         file.get("limits", _limits, Limits()),
@@ -153,5 +156,5 @@ class SettingsFile:
             raise self._error(item.start + 1, f"{key}: {error}") from None
 
     def _error(self, line: int, cause: str) -> InvalidConfig:
-        hint = "correct that line in an editor, then run `memctl doctor`"
+        hint = Message("correct that line in an editor, then run ", Command("doctor"))
         return InvalidConfig(f"{self.name} line {line}: {cause}", hint)

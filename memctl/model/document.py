@@ -6,11 +6,12 @@ import re
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from memctl.errors import InvalidRecord, MemctlError, TooLarge
 from memctl.model import values, yamltext
 from memctl.model.config import Limits
+from memctl.model.errors import InvalidRecord, MemctlError, TooLarge
+from memctl.model.hints import Command, Message
 from memctl.model.markdown import fenced_lines
-from memctl.model.yamltext import Item, Value
+from memctl.model.yamltext import Value, YamlEntry
 
 PROVENANCES = ("stated", "observed", "derived")
 HELD = ("draft", "quarantined")
@@ -50,7 +51,7 @@ class Document:
     def __init__(self, text: str, limits: Limits) -> None:
         self.text, self.limits = text, limits
         self.header, self._rest = "", text
-        self.items: dict[str, Item] = {}
+        self.items: dict[str, YamlEntry] = {}
         self.meta: dict[str, Any] = {}
         self.faults: dict[str, str] = {}
         self.ignored: dict[str, str] = {}
@@ -140,14 +141,14 @@ class Document:
         for item in items:
             self._read_item(item, offset + item.start + 1)
 
-    def _parse(self, header: str) -> tuple[Item, ...]:
+    def _parse(self, header: str) -> tuple[YamlEntry, ...]:
         if len(header.encode(errors="replace")) > (limit := self.limits.header_bytes):
             raise yamltext.YamlError(f"over header_bytes ({limit})", 1, over_limit=True)
         if (marker := f"\n{header}".find("\n<<<<<<< ")) >= 0:
             raise yamltext.YamlError("unresolved merge markers", header.count("\n", 0, marker) + 1)
         return yamltext.parse(header, self.limits.header_depth)
 
-    def _read_item(self, item: Item, line: int) -> None:
+    def _read_item(self, item: YamlEntry, line: int) -> None:
         key = item.key.lower() if item.key.lower() in FIELDS else item.key
         if key in self.items:
             raise _unreadable(yamltext.YamlError(f"{key} is given twice", line), 0)
@@ -171,7 +172,9 @@ def _unreadable(error: yamltext.YamlError, offset: int) -> MemctlError:
     if cause.startswith("mapping values"):
         cause = "a value that contains ': ' needs quotes"
     kind = TooLarge if error.over_limit else InvalidRecord
-    hint = "correct the front matter in an editor, or replace the record with `memctl put`"
+    hint = Message(
+        "correct the front matter in an editor, or replace the record with ", Command("put")
+    )
     return kind(f"line {error.line + offset}: front matter: {cause}", hint)
 
 

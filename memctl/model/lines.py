@@ -6,6 +6,7 @@ import json
 import re
 from typing import TYPE_CHECKING
 
+from memctl.model.hints import Command, Message
 from memctl.model.record import Listing, Record, default_summary
 
 if TYPE_CHECKING:
@@ -103,11 +104,11 @@ def hit_lines(hit: Record, most: int) -> str:
 def next_line(path: str, item: Item, room: int) -> str:
     """An item that does not fit is named, not cut."""
     opening = f"Next in {word(path)}, item {item.number}:"
-    for ending in (one_line(item.text), "see `memctl todo list`"):
+    for ending in (one_line(item.text), Message("see ", Command("todo list"))):
         line = confined(f"{opening} {ending}")
         if size(line) <= room:
             return line
-    return "Next: `memctl todo list`"
+    return Message("Next: ", Command("todo list"))
 
 
 def size(*texts: str) -> int:
@@ -120,11 +121,13 @@ def count(number: int, noun: str) -> str:
 
 
 def held_line(held: int) -> str:
-    return f"Held for review, not shown: {held}. A person settles them with `memctl review`."
+    return Message(
+        f"Held for review, not shown: {held}. A person settles them with ", Command("review"), "."
+    )
 
 
 def broken_line(broken: int) -> str:
-    return f"Broken records: {broken}. Run `memctl doctor`."
+    return Message(f"Broken records: {broken}. Run ", Command("doctor"), ".")
 
 
 def listing_text(records: Listing) -> str:

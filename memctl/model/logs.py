@@ -40,7 +40,7 @@ def entry(text: str, time: datetime, *, pinned: bool) -> str:
     opening = re.match(rf"(?:[-*+] +)?{_LABEL}", text)
     assert opening
     said = text[opening.end() :].strip("\n").replace("\n", "\n  ")
-    return f"- {opening[1] or ''}{times.stamp(time)} {_PINNED * pinned}{said}"
+    return f"- {opening[1] or ''}{times.iso(time)} {_PINNED * pinned}{said}"
 
 
 def blocks(body: str) -> list[Block]:

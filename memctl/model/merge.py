@@ -6,8 +6,8 @@ from contextlib import suppress
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
-from memctl.errors import InvalidRecord, MemctlError, MergeConflict
 from memctl.model.document import Document
+from memctl.model.errors import InvalidRecord, MemctlError, MergeConflict
 
 _SHOWN_LINES = 8
 

@@ -5,15 +5,18 @@ from __future__ import annotations
 import re
 import unicodedata
 
-from memctl.errors import InvalidPath, MemctlError, TooLarge
 from memctl.model.config import Limits
+from memctl.model.errors import InvalidPath, MemctlError, TooLarge
+from memctl.model.hints import Command, Message
 
 _DEVICES = {"con", "prn", "aux", "nul", "conin$", "conout$"}
 _DEVICES |= {port + digit for port in ("com", "lpt") for digit in "123456789"}
 _JOINERS = "\u200c\u200d"  # part of ordinary Persian and Hindi words, and of emoji
 _NAME_BYTES = 128
 _SLUG_CHARS = 40
-_PATH_HINT = "use a relative path such as topics/build.md; `memctl list` shows the existing ones"
+_PATH_HINT = Message(
+    "use a relative path such as topics/build.md; ", Command("list"), " shows the existing ones"
+)
 
 
 def fold(name: str) -> str:

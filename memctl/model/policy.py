@@ -5,8 +5,9 @@ from __future__ import annotations
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
-from memctl.errors import InvalidConfig
 from memctl.model import values
+from memctl.model.errors import InvalidConfig
+from memctl.model.hints import Command, Message
 from memctl.model.names import fold
 from memctl.model.yamltext import Value
 
@@ -37,7 +38,7 @@ def parse(given: Value | None) -> list[Rule]:
         try:
             rules.append(_rule(entry))
         except ValueError as error:
-            hint = "correct it in the store's config.yaml, then run `memctl doctor`"
+            hint = Message("correct it in the store's config.yaml, then run ", Command("doctor"))
             raise InvalidConfig(f"policy rule {number}: {error}", hint) from None
     return rules
 

@@ -6,7 +6,8 @@ import os
 import re
 from datetime import UTC, datetime, timedelta
 
-from memctl.errors import InvalidArgument
+from memctl.model.errors import InvalidArgument
+from memctl.model.hints import Command, Flag, Message
 
 MONTHS = "january february march april may june july august september october november december"
 _DAY = 86400
@@ -37,7 +38,7 @@ def now() -> datetime:
         raise InvalidArgument(f"MEMCTL_NOW: {error}", hint) from None
 
 
-def stamp(time: datetime, *, exact: bool = False) -> str:
+def iso(time: datetime, *, exact: bool = False) -> str:
     """ISO 8601 with a Z, in whole seconds unless `exact`."""
     return time.isoformat(timespec="auto" if exact else "seconds").replace("+00:00", "Z")
 
@@ -66,11 +67,13 @@ def parse_span(given: str | datetime) -> tuple[datetime, datetime]:
             span = re.sub("^an? ", "1 ", text.removesuffix(" ago"))
             back = parse_ttl("0s" if text == "now" else span)
             if isinstance(back, int):
-                raise ValueError("a time cannot be given in turns; use --turn")
+                raise ValueError(Message("a time cannot be given in turns; use ", Flag("turn")))
             return (time := now() - back), time
         start = {"today": today, "yesterday": today - timedelta(1)}.get(text) or parse_time(text)
     except ValueError as error:
-        hint = "write 2026-12-25, 2026-12-25T09:30:00Z or '2 days ago'; see `memctl log`"
+        hint = Message(
+            "write 2026-12-25, 2026-12-25T09:30:00Z or '2 days ago'; see ", Command("log")
+        )
         raise InvalidArgument(str(error), hint) from None
     clock = (
         re.search(r"\d[t ]\d\d:?\d\d(:?\d\d)?([.,]\d)?", text)

@@ -6,10 +6,10 @@ import re
 from collections.abc import Callable
 
 from memctl.model import times
-from memctl.model.yamltext import Item, Value
+from memctl.model.yamltext import Value, YamlEntry
 
 
-def is_unset(item: Item) -> bool:
+def is_unset(item: YamlEntry) -> bool:
     return item.plain and item.value in ("", "~", "null", "Null", "NULL")
 
 
@@ -92,7 +92,7 @@ def fraction(value: Value) -> float:
 
 
 def time(value: Value) -> str:
-    return times.stamp(times.parse_time(text(value)))
+    return times.iso(times.parse_time(text(value)))
 
 
 def ttl(value: Value) -> str:

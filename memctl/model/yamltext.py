@@ -32,7 +32,7 @@ class NotAMapping(YamlError):
     pass
 
 
-class Item(NamedTuple):
+class YamlEntry(NamedTuple):
     """One `key: value` entry, on lines `start` up to `end`."""
 
     key: str
@@ -42,10 +42,10 @@ class Item(NamedTuple):
     indent: int = 0
     comment: str = ""  # what follows the value on its last line
     plain: bool = False  # an unquoted scalar
-    children: tuple["Item", ...] = ()  # the entries of a block mapping
+    children: tuple["YamlEntry", ...] = ()  # the entries of a block mapping
 
 
-def parse(text: str, depth: int = 10) -> tuple[Item, ...]:
+def parse(text: str, depth: int = 10) -> tuple[YamlEntry, ...]:
     lines = text.split("\n")
     items = parse_simple(lines)
     return parse_full(lines, depth) if items is None else items
@@ -55,9 +55,9 @@ def load(text: str, depth: int = 10) -> dict[str, Value]:
     return {item.key: item.value for item in parse(text, depth)}
 
 
-def parse_simple(lines: list[str]) -> tuple[Item, ...] | None:
+def parse_simple(lines: list[str]) -> tuple[YamlEntry, ...] | None:
     """One scalar a line, nested at most once. None if the text is anything more."""
-    items: list[Item] = []
+    items: list[YamlEntry] = []
     opened = False
     for number, line in enumerate(lines):
         if not line.isprintable():
@@ -68,7 +68,7 @@ def parse_simple(lines: list[str]) -> tuple[Item, ...] | None:
             return None
         nested, key, quoted, plain = match.groups()
         value = (plain or "") if quoted is None else quoted.replace("''", "'")
-        item = Item(key, value, number, number + 1, 2 if nested else 0, plain=quoted is None)
+        item = YamlEntry(key, value, number, number + 1, 2 if nested else 0, plain=quoted is None)
         if (nested and not opened) or any(
             key == other.key for other in (items[-1].children if nested else items)
         ):
@@ -76,14 +76,16 @@ def parse_simple(lines: list[str]) -> tuple[Item, ...] | None:
         if nested:
             children = (*items[-1].children, item)
             mapping = {child.key: child.value for child in children}
-            items[-1] = Item(items[-1].key, mapping, items[-1].start, item.end, children=children)
+            items[-1] = YamlEntry(
+                items[-1].key, mapping, items[-1].start, item.end, children=children
+            )
         else:
             items.append(item)
             opened = quoted is None and plain is None
     return tuple(items)
 
 
-def parse_full(lines: list[str], depth: int) -> tuple[Item, ...]:
+def parse_full(lines: list[str], depth: int) -> tuple[YamlEntry, ...]:
     import yaml
 
     for number, line in enumerate(lines, 1):
@@ -132,8 +134,8 @@ class _Reader:
                 return
             yield event
 
-    def mapping(self, level: int) -> tuple[tuple[Item, ...], Any]:
-        items: dict[str, Item] = {}
+    def mapping(self, level: int) -> tuple[tuple[YamlEntry, ...], Any]:
+        items: dict[str, YamlEntry] = {}
         end = None
         for event in self.until("MappingEndEvent"):
             start = event.start_mark
@@ -142,7 +144,7 @@ class _Reader:
                 raise YamlError("a key is repeated or is not text", start.line + 1)
             value, children, end = self.node(opening := next(self.events), level)
             rest = self.lines[end.line][end.column :] if end.column else ""
-            items[key] = Item(
+            items[key] = YamlEntry(
                 key,
                 value,
                 start.line,
@@ -154,7 +156,7 @@ class _Reader:
             )
         return tuple(items.values()), end
 
-    def node(self, event: Any, level: int) -> tuple[Value, tuple[Item, ...], Any]:
+    def node(self, event: Any, level: int) -> tuple[Value, tuple[YamlEntry, ...], Any]:
         """The value that `event` opens, its block entries, and the mark where it ends."""
         kind, line = type(event).__name__, event.start_mark.line + 1
         if kind == "ScalarEvent":
@@ -165,7 +167,7 @@ class _Reader:
         if level >= self.depth:
             raise YamlError(f"nested beyond header_depth ({self.depth})", line, over_limit=True)
         value: Value
-        children: tuple[Item, ...] = ()
+        children: tuple[YamlEntry, ...] = ()
         if kind == "MappingStartEvent":
             children, end = self.mapping(level + 1)
             value = {item.key: item.value for item in children}
@@ -202,7 +204,7 @@ def update(text: str, changes: Mapping[str, Any], depth: int = 10) -> str:
 
 
 def _rewrite(
-    lines: list[str], items: tuple[Item, ...], wanted: Mapping[str, Any], end: int
+    lines: list[str], items: tuple[YamlEntry, ...], wanted: Mapping[str, Any], end: int
 ) -> None:
     indent = items[0].indent if items else 0
     present = {item.key for item in items}

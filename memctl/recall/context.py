@@ -10,11 +10,12 @@ from typing import NamedTuple
 
 from memctl.core.cites import Project
 from memctl.core.scope import Caller, Scope, overseen, recalled
-from memctl.errors import InvalidArgument, InvalidConfig
 from memctl.index import entries
 from memctl.index.entries import Entry
 from memctl.model import lines
 from memctl.model.config import CONTEXT_CEILING
+from memctl.model.errors import InvalidArgument, InvalidConfig
+from memctl.model.hints import Command, Message
 from memctl.model.lines import size
 from memctl.model.record import Record
 from memctl.recall import login
@@ -115,7 +116,7 @@ def _checked_budget(caller: Caller, budget: int | None) -> int:
     if budget is None:
         budget = caller.limits.context_bytes
     if budget < SMALLEST:
-        hint = f"run `memctl context --budget {SMALLEST}` or more"
+        hint = Message("run ", Command("context", budget=SMALLEST), " or more")
         raise InvalidArgument(f"a budget under {SMALLEST} bytes cannot hold the header", hint)
     return min(budget, CONTEXT_CEILING)
 
@@ -284,4 +285,6 @@ def _best_match_again(page: _Page, hits: list[Record], lines_after: int) -> list
 
 def _left_out(number: int) -> str:
     more = lines.count(number, "more record")
-    return f"{more} not shown. Run `memctl list` or `memctl search QUERY`."
+    return Message(
+        f"{more} not shown. Run ", Command("list"), " or ", Command("search", "QUERY"), "."
+    )

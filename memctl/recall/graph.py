@@ -7,7 +7,7 @@ import sqlite3
 from collections import defaultdict
 from typing import NamedTuple
 
-from memctl.core.read import missing
+from memctl.core.explain import missing
 from memctl.core.scope import Scope
 from memctl.core.state import State
 from memctl.index import entries

@@ -7,13 +7,14 @@ from datetime import datetime
 
 from memctl.core import proposals
 from memctl.core.cites import Project
-from memctl.core.read import trouble
+from memctl.core.explain import trouble
 from memctl.core.scope import Caller, Scope, recalled
-from memctl.errors import InvalidArgument
 from memctl.index import manifest
 from memctl.index.entries import Entry, entries
 from memctl.model import values
 from memctl.model.document import FIELDS, HELD, RETIRED
+from memctl.model.errors import InvalidArgument
+from memctl.model.hints import Command, Message, see_help
 from memctl.model.options import Filters
 from memctl.model.record import OFFLOAD, Listing, Record
 
@@ -31,7 +32,7 @@ def listing(
 
         moments = [Moment(scope, as_of, turn) for scope in recalled(caller)]
         then = (
-            record for moment in moments for record in moment.scope.backend.view(moment.records)
+            record for moment in moments for record in moment.scope.storage.view(moment.records)
         )
         return Listing(record._replace(body=None) for record in then if wanted(record))
     result, listed, project = Listing(), {}, Project(caller)
@@ -56,7 +57,9 @@ def warn_about(scope: Scope, records: Iterable[Record]) -> None:
     for problem in problems[:_WARNINGS]:
         scope.caller.warn(problem)
     if len(problems) > _WARNINGS:
-        scope.caller.warn(f"{len(problems) - _WARNINGS} more files need care; run `memctl doctor`")
+        scope.caller.warn(
+            Message(f"{len(problems) - _WARNINGS} more files need care; run ", Command("doctor"))
+        )
 
 
 def matcher(filters: Filters) -> Callable[[Record], bool]:
@@ -74,7 +77,7 @@ def matcher(filters: Filters) -> Callable[[Record], bool]:
             if value and (key, word := readers[key](value)) != ("status", "all"):
                 equal[key] = word
         except ValueError as error:
-            raise InvalidArgument(f"{key}: {error}", "see `memctl list --help`") from None
+            raise InvalidArgument(f"{key}: {error}", see_help("list")) from None
     folder = (filters.get("folder") or "").removeprefix("./").strip("/")
     prefix = f"{folder}/" if folder not in ("", ".") else ""
     labels = (filters.get("labels") or {}).items()

@@ -5,10 +5,11 @@ Another user's scope is only asked whether it is empty. Its name and its records
 
 from memctl import locate
 from memctl.core.scope import Caller, Scope, home
-from memctl.errors import MemctlError
 from memctl.model import lines
+from memctl.model.errors import MemctlError
+from memctl.model.hints import Command, Message
 
-SHORT_NOTICE = "Wrong user? Set MEMCTL_USER; run `memctl doctor`."
+SHORT_NOTICE = Message("Wrong user? Set MEMCTL_USER; run ", Command("doctor"), ".")
 
 
 def wrong_login_notice(caller: Caller) -> str | None:
@@ -16,7 +17,7 @@ def wrong_login_notice(caller: Caller) -> str | None:
     if caller.space or not _uses_login_name(caller):
         return None
     own = home(caller)
-    if own.backend.stamps():
+    if own.storage.scan():
         return None
     others = (name for name in _user_scopes(caller) if name != own.name)
     if not any(_has_records(caller, name) for name in others):
@@ -42,7 +43,7 @@ def _user_scopes(caller: Caller) -> list[str]:
 
 def _has_records(caller: Caller, scope_name: str) -> bool:
     try:
-        return bool(Scope(caller, scope_name).backend.stamps())
+        return bool(Scope(caller, scope_name).storage.scan())
     except PermissionError:
         return True  # another account made the folder, which happens at its first write
     except (MemctlError, OSError):

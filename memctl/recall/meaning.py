@@ -10,20 +10,21 @@ from math import inf, log
 from typing import TYPE_CHECKING
 
 from memctl.core.scope import Scope
-from memctl.errors import MemctlError, missing_extra
 from memctl.index import database, entries, terms, text
 from memctl.index.text import Statistics
 from memctl.index.vectors import Vectors
+from memctl.model.errors import MemctlError, missing_extra
+from memctl.model.hints import Command, Message
 from memctl.model.lines import count
 from memctl.model.record import Record
 from memctl.recall.keywords import rarity
 from memctl.recall.query import Query
 from memctl.recall.ranking import Candidate
-from memctl.semantic import settings
-from memctl.semantic.settings import Model
+from memctl.recall.semantic import settings
+from memctl.recall.semantic.settings import Model
 
 if TYPE_CHECKING:
-    from memctl.semantic.space import Progress, Space
+    from memctl.recall.semantic.space import Progress, Space
 
 _LINES = 100  # ranked by meaning
 _COMMON = 0.5  # the weight of a stop word in the query's vector; a rare word has about 6
@@ -34,7 +35,7 @@ def enable(scopes: list[Scope], name: str | None, progress: Progress | None) -> 
     """Choose the store's model, fetching it if need be, and embed everything."""
     identity = scopes[0].caller.storage.identity
     try:
-        from memctl.semantic import fetch
+        from memctl.recall.semantic import fetch
 
         model = settings.chosen(identity)
         if name or not (model and model.is_present):
@@ -68,15 +69,23 @@ def rank(
     except MemctlError:
         raise
     except Exception as error:  # the runtimes share no base class, and keywords still work
-        cure = _MISSING.hint if isinstance(error, ImportError) else "run `memctl index --semantic`"
+        cure = (
+            _MISSING.hint
+            if isinstance(error, ImportError)
+            else Message("run ", Command("index", semantic=True))
+        )
         caller.warn(
             f"fell back to keywords: {model.name} does not load ({type(error).__name__}); {cure}"
         )
         return False
     if space.behind:
         caller.warn(
-            f"semantic search is behind: {count(space.behind, 'record')} matched by keywords only. "
-            "`memctl index --semantic` catches up"
+            Message(
+                f"semantic search is behind: {count(space.behind, 'record')} "
+                "matched by keywords only. ",
+                Command("index", semantic=True),
+                " catches up",
+            )
         )
     place, previous = 0, inf
     for number, (one, at, similarity) in enumerate(lines):
@@ -88,8 +97,8 @@ def rank(
 def _space(
     model: Model, scopes: list[Scope], seconds: float, progress: Progress | None = None
 ) -> Space:
-    from memctl.semantic import encoder
-    from memctl.semantic.space import Source, Space
+    from memctl.recall.semantic import encoder
+    from memctl.recall.semantic.space import Source, Space
 
     space = Space(encoder.load(model))
     deadline = time.monotonic() + seconds

@@ -6,10 +6,10 @@ import re
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
-from memctl.errors import TooLarge
 from memctl.index import terms
 from memctl.index.text import date_term
 from memctl.model import times
+from memctl.model.errors import TooLarge
 
 _MOST_TERMS = 64
 _DAY = r"\d{1,2}(?:st|nd|rd|th)?"

@@ -8,7 +8,7 @@ from memctl.core.scope import Scope
 from memctl.index import database, entries, text
 from memctl.index.vectors import Vectors
 from memctl.recall import meaning
-from memctl.semantic import settings
+from memctl.recall.semantic import settings
 
 
 def rebuild(

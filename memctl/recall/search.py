@@ -12,16 +12,17 @@ from typing import Any, NamedTuple, TypeVar
 from memctl.core import proposals
 from memctl.core.cites import Project
 from memctl.core.scope import Caller, Scope
-from memctl.errors import InvalidArgument
 from memctl.index import database, entries, text
 from memctl.index.text import Statistics, Text, label_term
+from memctl.model.errors import InvalidArgument
+from memctl.model.hints import Command, Message, see_help
 from memctl.model.options import Filters
 from memctl.model.record import Listing, Record
 from memctl.recall import keywords, ranking
 from memctl.recall.listing import WAITING, matcher, warn_about
 from memctl.recall.query import Query
 from memctl.recall.ranking import Candidate
-from memctl.semantic import settings
+from memctl.recall.semantic import settings
 
 T = TypeVar("T")
 
@@ -39,9 +40,9 @@ class Request(NamedTuple):
 
 def search(caller: Caller, scopes: list[Scope], request: Request) -> Listing:
     if request.limit < 1:
-        raise InvalidArgument("the limit must be 1 or more", "see `memctl search --help`")
+        raise InvalidArgument("the limit must be 1 or more", see_help("search"))
     if request.mode not in (None, *MODES):
-        raise InvalidArgument("the mode is keyword or hybrid", "see `memctl search --help`")
+        raise InvalidArgument("the mode is keyword or hybrid", see_help("search"))
     query, wanted = Query(request.query, caller.limits.query_bytes), matcher(request.filters)
     result, sizes = Listing(), []
     candidates: dict[tuple[str, str], Candidate] = {}
@@ -62,7 +63,9 @@ def search(caller: Caller, scopes: list[Scope], request: Request) -> Listing:
         fused = meaning.rank(model, scopes, query, corpus, wanted, candidates)
     elif request.mode == "hybrid" and query.terms:
         cause = (
-            "the past is not embedded" if model else "run `memctl index --semantic` to add meaning"
+            "the past is not embedded"
+            if model
+            else Message("run ", Command("index", semantic=True), " to add meaning")
         )
         caller.warn(f"fell back to keywords: {cause}")
     found = ranking.hits(list(candidates.values()), query, corpus, caller.config.ranking, fused)
@@ -104,7 +107,7 @@ def _in_the_past(
 ) -> T:
     from memctl.history.moments import Moment
 
-    records = scope.backend.view(Moment(scope, as_of, None).records)
+    records = scope.storage.view(Moment(scope, as_of, None).records)
     moment.update(now="", turn=-1)  # what had expired by then is marked already
 
     def work(index: sqlite3.Connection) -> T:

@@ -8,30 +8,23 @@ import shutil
 import subprocess
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
 
 from memctl import locate
-from memctl.errors import MemctlError
+from memctl.api import Store
 from memctl.harnesses.base import WIRING
 from memctl.hooks import failures
 from memctl.model import lines
+from memctl.model.check import Check
+from memctl.model.errors import MemctlError
 from memctl.setup import changes, settings, wiring
 from memctl.setup.changes import Changes, read
 from memctl.setup.install import Installer, installed_in
-from memctl.setup.wiring import Wishes
-from memctl.store import Store
+from memctl.setup.wiring import InstallOptions
 
 _FAILURES_SHOWN = 5
-
-
-class Check(NamedTuple):
-    level: str  # ok, note, problem or fixed
-    topic: str
-    message: str
-    repair: Callable[[], object] | None = None
 
 
 def check_hooks(store: Store) -> Iterator[Check]:
@@ -93,7 +86,7 @@ def _check_tool(store: Store, installer: Installer) -> Iterator[Check]:
 
 
 def _registered(
-    installer: Installer, wishes: Wishes
+    installer: Installer, wishes: InstallOptions
 ) -> tuple[dict[str, str], list[str], list[str]]:
     """Return the command of each sound hook, the events that are disabled, and the faults."""
     harness = installer.harness
@@ -114,14 +107,14 @@ def _registered(
     return commands, disabled, faults
 
 
-def _other_store(store: Store, installer: Installer, wishes: Wishes) -> str | None:
+def _other_store(store: Store, installer: Installer, wishes: InstallOptions) -> str | None:
     found = wishes.root and locate.find_root(wishes.root, str(installer.project))
     if found and os.path.realpath(found[0]) != os.path.realpath(store.root):
         return found[0]
     return None
 
 
-def _outdated_files(installer: Installer, wishes: Wishes, planned: Changes) -> list[str]:
+def _outdated_files(installer: Installer, wishes: InstallOptions, planned: Changes) -> list[str]:
     return [
         f"{path} is missing or out of date"
         for path in wiring.files(installer.harness, wishes)
@@ -140,7 +133,7 @@ def _installation_faults(installer: Installer, planned: Changes) -> list[str]:
 
 
 def _run_all(
-    store: Store, installer: Installer, wishes: Wishes, commands: dict[str, str]
+    store: Store, installer: Installer, wishes: InstallOptions, commands: dict[str, str]
 ) -> list[str]:
     """Return what is wrong with the hooks' answers."""
     folder = store._caller.storage.folder  # a database has no file for the guard to keep

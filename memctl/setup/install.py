@@ -10,15 +10,15 @@ from pathlib import Path
 
 import memctl
 from memctl import harnesses
-from memctl.errors import InvalidConfig
 from memctl.harnesses.base import FIRST_WIRING, Harness, Rule
+from memctl.model.errors import InvalidConfig
 from memctl.setup import settings, wiring
 from memctl.setup.changes import Changes, read
 from memctl.setup.settings import Settings
-from memctl.setup.wiring import Wishes
+from memctl.setup.wiring import InstallOptions
 
 _SIGN = b"Written by `memctl init`"
-_EVERYTHING = Wishes(recall=True, mcp=True)
+_EVERYTHING = InstallOptions(recall=True, mcp=True)
 
 
 class Installer:
@@ -47,7 +47,7 @@ class Installer:
             if wiring.is_ours(self.harness, handler)
         ]
 
-    def wishes(self) -> Wishes:
+    def wishes(self) -> InstallOptions:
         """Return what an earlier `init` was asked for, which a later one keeps."""
         servers = self.harness.servers
         return wiring.wishes_in(self.commands())._replace(
@@ -61,7 +61,7 @@ class Installer:
             return self.wishes().grants
         return self._read(self.own_rules) is not None
 
-    def installing(self, wishes: Wishes) -> Changes:
+    def installing(self, wishes: InstallOptions) -> Changes:
         wanted = wiring.files(self.harness, wishes)
         changes: Changes = {
             path: self._own_file(path, text, wishes) for path, text in wanted.items()
@@ -103,7 +103,7 @@ class Installer:
     def _removal_of(self, paths: list[str]) -> Changes:
         return {path: None for path in paths if self._is_ours(path)}
 
-    def _own_file(self, path: str, text: str, wishes: Wishes) -> bytes:
+    def _own_file(self, path: str, text: str, wishes: InstallOptions) -> bytes:
         old = self._read(path)
         if not old:
             return text.encode()
@@ -135,7 +135,7 @@ class Installer:
         except InvalidConfig:
             return {}
 
-    def _concerns(self, name: str, wishes: Wishes) -> bool:
+    def _concerns(self, name: str, wishes: InstallOptions) -> bool:
         if name == self.harness.settings or (name == self.harness.servers and wishes.mcp):
             return True
         has_rules = any(rule.file == name for rule in self.harness.rules(wishes.mcp))
@@ -148,7 +148,7 @@ class Installer:
     def _backup(self, name: str) -> str:
         return f"{self.local}/{name.rpartition('/')[2]}.before"
 
-    def _settings_changes(self, name: str, wishes: Wishes) -> Changes:
+    def _settings_changes(self, name: str, wishes: InstallOptions) -> Changes:
         old = self._read(name)
         before = settings.parse(old, name)
         after = self._with_memctl(before, name, wishes)
@@ -188,7 +188,7 @@ class Installer:
             return both[0] == both[1]
         return then == now
 
-    def _with_memctl(self, found: Settings, name: str, wishes: Wishes) -> Settings:
+    def _with_memctl(self, found: Settings, name: str, wishes: InstallOptions) -> Settings:
         harness = self.harness
         if name == harness.settings or wishes.grants:
             found = settings.with_defaults(found, harness.required_settings.get(name, {}))

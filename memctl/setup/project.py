@@ -11,15 +11,16 @@ from pathlib import Path
 from typing import NamedTuple
 
 from memctl import harnesses, locate
-from memctl.backend import Storage
-from memctl.backend.address import storage_at
-from memctl.backend.files import GIT_FILES
-from memctl.errors import InvalidArgument, MemctlError, shell_word
 from memctl.harnesses.base import WIRING, Harness
+from memctl.model.errors import InvalidArgument, MemctlError
+from memctl.model.hints import shell_word
 from memctl.setup import changes, wiring
 from memctl.setup.changes import Changes
 from memctl.setup.install import Installer, installed_in
-from memctl.setup.wiring import Wishes
+from memctl.setup.wiring import InstallOptions
+from memctl.storage import Storage
+from memctl.storage.address import storage_at
+from memctl.storage.files import GIT_FILES
 
 _STORE_ENTRIES = {"users", "shared", locate.INDEX, *GIT_FILES, ".DS_Store"}
 
@@ -83,7 +84,7 @@ def _make_store(storage: Storage, exists: bool, dry_run: bool) -> str:
     return "unchanged"
 
 
-def _wishes(installer: Installer, request: Request, unusual: str | None) -> Wishes:
+def _wishes(installer: Installer, request: Request, unusual: str | None) -> InstallOptions:
     """Add the request to what an earlier `init` was asked for."""
     had = installer.wishes()
     wishes = had._replace(
@@ -134,7 +135,7 @@ def _installation_notes(request: Request, folder: str | None, unusual: str | Non
     return notes
 
 
-def _tool_notes(harness: Harness, wishes: Wishes) -> list[str]:
+def _tool_notes(harness: Harness, wishes: InstallOptions) -> list[str]:
     """Say what the agent may now do unasked, and what is left to the user."""
     if not wishes.allow:
         note = (

@@ -8,10 +8,10 @@ import tomllib
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from memctl.backend import encoding
-from memctl.errors import InvalidConfig, InvalidRecord
 from memctl.harnesses.base import Rule
 from memctl.harnesses.everyday import SERVER
+from memctl.model import encoding
+from memctl.model.errors import InvalidConfig, InvalidRecord
 from memctl.setup import jsonc
 
 Settings = dict[str, Any]

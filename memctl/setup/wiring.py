@@ -8,9 +8,9 @@ from importlib import resources
 from typing import Any, NamedTuple
 
 from memctl import harnesses
-from memctl.errors import InvalidArgument
 from memctl.harnesses import everyday
 from memctl.harnesses.base import FIRST_WIRING, WIRING, Harness, Launch
+from memctl.model.errors import InvalidArgument
 from memctl.setup import launching
 
 _SKILL_FILES = ("SKILL.md", "reference.md")
@@ -26,7 +26,7 @@ _TIMEOUTS = {
 _FIRST_STUB_DIGEST = "29cebf6c168fb06154aec7ef24a120c8c1c40e817f8616d697f383133cde46b3"
 
 
-class Wishes(NamedTuple):
+class InstallOptions(NamedTuple):
     root: str | None = None  # only where the hooks would not find the store by themselves
     recall: bool = False
     mcp: bool = False
@@ -48,7 +48,7 @@ def named(name: str) -> Harness:
     return harnesses.load(name.lower())
 
 
-def hooks(harness: Harness, wishes: Wishes) -> list[str]:
+def hooks(harness: Harness, wishes: InstallOptions) -> list[str]:
     optional = {
         "prompt": wishes.recall,
         "subagent-start": wishes.wiring > FIRST_WIRING,
@@ -65,7 +65,7 @@ def skill_paths(harness: Harness) -> dict[str, str]:
     return {f"{harness.skills}/{everyday.SKILL}/{name}": name for name in _SKILL_FILES}
 
 
-def files(harness: Harness, wishes: Wishes) -> dict[str, str]:
+def files(harness: Harness, wishes: InstallOptions) -> dict[str, str]:
     """Return the stubs, the skill and the permission files, by their path in a project."""
     texts = {}
     for hook in hooks(harness, wishes):
@@ -85,7 +85,7 @@ def is_first_stub(data: bytes, hook: str) -> bool:
     return hashlib.sha256(template).hexdigest() == _FIRST_STUB_DIGEST
 
 
-def launch(harness: Harness, hook: str, wishes: Wishes) -> Launch:
+def launch(harness: Harness, hook: str, wishes: InstallOptions) -> Launch:
     flags = f"--harness {harness.name}"
     spell = launching.first_launch
     if wishes.wiring > FIRST_WIRING:
@@ -98,13 +98,13 @@ def launch(harness: Harness, hook: str, wishes: Wishes) -> Launch:
     return spell(harness, stub_path(harness, hook), flags, wishes.root, wishes.python)
 
 
-def wishes_in(commands: list[str]) -> Wishes:
+def wishes_in(commands: list[str]) -> InstallOptions:
     """Return what the hook commands say of the `init` that wrote them."""
     if not commands:
-        return Wishes()
+        return InstallOptions()
     numbers = [re.search(r" --wiring (\d{1,4})\b", command) for command in commands]
     programs = {command.partition(" ")[0] for command in commands} & {"python", "python3"}
-    return Wishes(
+    return InstallOptions(
         root=next(filter(None, map(launching.root_in, commands)), None),
         digest=any(" --digest" in command for command in commands),
         allow=not any(" --no-allow" in command for command in commands),
@@ -113,11 +113,11 @@ def wishes_in(commands: list[str]) -> Wishes:
     )
 
 
-def handler(harness: Harness, hook: str, wishes: Wishes) -> dict[str, Any]:
+def handler(harness: Harness, hook: str, wishes: InstallOptions) -> dict[str, Any]:
     return harness.handler(launch(harness, hook, wishes), _TIMEOUTS[hook])
 
 
-def hook_groups(harness: Harness, wishes: Wishes) -> dict[str, dict[str, Any]]:
+def hook_groups(harness: Harness, wishes: InstallOptions) -> dict[str, dict[str, Any]]:
     """Return the entry for each event."""
     groups = {}
     for hook in hooks(harness, wishes):
@@ -126,7 +126,7 @@ def hook_groups(harness: Harness, wishes: Wishes) -> dict[str, dict[str, Any]]:
     return groups
 
 
-def server(harness: Harness, wishes: Wishes) -> dict[str, Any]:
+def server(harness: Harness, wishes: InstallOptions) -> dict[str, Any]:
     entry: dict[str, Any] = {"command": "memctl", "args": ["mcp"]}
     if wishes.root:
         entry["args"] += ["--root", wishes.root]

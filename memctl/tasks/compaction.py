@@ -7,11 +7,12 @@ from collections import defaultdict
 from collections.abc import Callable
 from typing import Any
 
-from memctl.errors import InvalidArgument
 from memctl.guards.secrets import redact
+from memctl.model.errors import InvalidArgument
+from memctl.model.hints import Command, Flag, Message, see_help
 from memctl.model.logs import identifiers
 from memctl.tasks.messages import (
-    Message,
+    ChatMessage,
     as_data,
     attachments,
     inseparable,
@@ -25,7 +26,7 @@ from memctl.tasks.messages import (
 _INSTRUCTING = ("system", "developer")
 _NAMED = 40
 _CLEARED_STUB_WORDS, _STORED_STUB_WORDS = 5, 6
-_HELP = "see `memctl compact --help`"
+_HELP = see_help("compact")
 _LOG = logging.getLogger("memctl")
 
 
@@ -44,7 +45,9 @@ def compact(
     """
     before = _checked(messages)
     if budget < 0 or keep < 0:
-        raise InvalidArgument("--budget and --keep are zero or more", _HELP)
+        raise InvalidArgument(
+            Message(Flag("budget"), " and ", Flag("keep"), " are zero or more"), _HELP
+        )
     if words(before) <= budget:
         return [_without_pin(message) for message in messages]
 
@@ -62,12 +65,12 @@ def compact(
     return [_without_pin(message) for message in result]
 
 
-def _checked(messages: Any) -> list[Message]:
+def _checked(messages: Any) -> list[ChatMessage]:
     """Return the messages as plain data, if each has one of the known forms."""
     expected = "expected a JSON list of {id, text, pinned}, or of an API's messages"
     if not isinstance(messages, list):
         raise InvalidArgument(expected, _HELP)
-    data: list[Message] = as_data(messages)
+    data: list[ChatMessage] = as_data(messages)
     for number, message in enumerate(data, 1):
         is_known = isinstance(message, dict) and (
             is_plain(message) or "role" in message or "type" in message
@@ -93,7 +96,7 @@ def _without_pin(message: Any) -> Any:
     return {key: value for key, value in message.items() if key != "pinned"}
 
 
-def _staying(messages: list[Message], keep: int) -> set[int]:
+def _staying(messages: list[ChatMessage], keep: int) -> set[int]:
     """Return the positions of pinned, instructing and recent messages, and of any tied to them."""
     tied: dict[int, list[set[int]]] = defaultdict(list)
     for group in inseparable(messages):
@@ -109,7 +112,7 @@ def _staying(messages: list[Message], keep: int) -> set[int]:
     return staying
 
 
-def _always_stays(message: Message) -> bool:
+def _always_stays(message: ChatMessage) -> bool:
     is_pinned = message.get("pinned") not in (None, False, "", "false")
     return is_pinned or message.get("role") in _INSTRUCTING
 
@@ -128,7 +131,7 @@ def _clear_results(
                 messages[position] = message
 
 
-def _clear(result: Message, offload: Callable[[str], str] | None) -> int:
+def _clear(result: ChatMessage, offload: Callable[[str], str] | None) -> int:
     """Swap one result for a stub, if that is shorter. Return the number of words saved."""
     key = "output" if "output" in result else "content"
     size = words(result.get(key))
@@ -136,7 +139,7 @@ def _clear(result: Message, offload: Callable[[str], str] | None) -> int:
         return 0
     text = "\n".join(texts(result[key]))
     if offload and text.strip():
-        result[key] = f"[stored: memctl read {offload(text)} --lines 1:50]"
+        result[key] = f"[stored: {Command('read', offload(text), lines='1:50').as_typed()}]"
     else:
         result[key] = f"[tool result cleared: {size} words]"
     return size - words(result[key])
@@ -155,7 +158,11 @@ def _without_the_rest(messages: list[Any], staying: set[int]) -> list[Any]:
 
 
 def _warn_of_losses(
-    before: list[Message], after: list[Message], warn: Callable[[str], None], *, offloaded: bool
+    before: list[ChatMessage],
+    after: list[ChatMessage],
+    warn: Callable[[str], None],
+    *,
+    offloaded: bool,
 ) -> None:
     if dropped := len(attachments(before)) - len(attachments(after)):
         warn(f"images and files dropped: {dropped}")

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
-Message = dict[str, Any]
+ChatMessage = dict[str, Any]
 
 _TEXT_KEYS = {
     "text",
@@ -42,7 +42,7 @@ def as_data(value: Any) -> Any:
     return value
 
 
-def is_plain(message: Message) -> bool:
+def is_plain(message: ChatMessage) -> bool:
     """Whether the message has memctl's own form, {id, text, pinned}."""
     return isinstance(message.get("text"), str)
 
@@ -52,7 +52,7 @@ def texts(value: Any) -> list[str]:
     return [piece for piece in _pieces(value) if isinstance(piece, str)]
 
 
-def attachments(value: Any) -> list[Message]:
+def attachments(value: Any) -> list[ChatMessage]:
     """Return the blocks that hold an image or a file."""
     return [piece for piece in _pieces(value) if isinstance(piece, dict)]
 
@@ -71,7 +71,7 @@ def words(value: Any) -> int:
     return total
 
 
-def _pieces(value: Any) -> Iterator[str | Message]:
+def _pieces(value: Any) -> Iterator[str | ChatMessage]:
     """Yield each text and each attachment."""
     if isinstance(value, str):
         yield value
@@ -88,7 +88,7 @@ def _pieces(value: Any) -> Iterator[str | Message]:
                 yield from _pieces(entry)
 
 
-def _holds_text(block: Message, key: str) -> bool:
+def _holds_text(block: ChatMessage, key: str) -> bool:
     if key == "data":
         return block.get("type") == "text"  # the source of a text document
     if "type" in block and not is_plain(block):
@@ -96,7 +96,7 @@ def _holds_text(block: Message, key: str) -> bool:
     return key in _TEXT_KEYS
 
 
-def _is_attachment(block: Message) -> bool:
+def _is_attachment(block: ChatMessage) -> bool:
     source = block.get("source")
     has_text_source = isinstance(source, dict) and source.get("type") in ("text", "content")
     return block.get("type") in (*_IMAGES, *_FILES) and not (has_text_source or is_plain(block))
@@ -112,7 +112,7 @@ def _strings(value: Any) -> Iterator[str]:
             yield from _strings(entry)
 
 
-def parts(message: Message) -> list[Message]:
+def parts(message: ChatMessage) -> list[ChatMessage]:
     """Return the message, its content blocks and its tool calls."""
     found = [message]
     for key in ("content", "tool_calls"):
@@ -121,17 +121,17 @@ def parts(message: Message) -> list[Message]:
     return found
 
 
-def is_tool_result(part: Message) -> bool:
+def is_tool_result(part: ChatMessage) -> bool:
     results = ("tool_result", "function_call_output", "custom_tool_call_output")
     return part.get("role") == "tool" or part.get("type") in results
 
 
-def inseparable(messages: list[Message]) -> list[set[int]]:
+def inseparable(messages: list[ChatMessage]) -> list[set[int]]:
     """Return groups of positions. An API refuses a list that has only part of a group."""
     return [*_calls_with_results(messages), *_reasoning_with_output(messages)]
 
 
-def _calls_with_results(messages: list[Message]) -> list[set[int]]:
+def _calls_with_results(messages: list[ChatMessage]) -> list[set[int]]:
     positions: dict[str, set[int]] = defaultdict(set)
     for position, message in enumerate(messages):
         for part in parts(message):
@@ -143,7 +143,7 @@ def _calls_with_results(messages: list[Message]) -> list[set[int]]:
     return list(positions.values())
 
 
-def _reasoning_with_output(messages: list[Message]) -> list[set[int]]:
+def _reasoning_with_output(messages: list[ChatMessage]) -> list[set[int]]:
     """OpenAI's `reasoning` item belongs with the other items of the same response."""
     responses: list[set[int]] = [set()]
     for position, message in enumerate(messages):
@@ -158,7 +158,7 @@ def _reasoning_with_output(messages: list[Message]) -> list[set[int]]:
     ]
 
 
-def _is_model_output(message: Message) -> bool:
+def _is_model_output(message: ChatMessage) -> bool:
     if "role" in message:
         return bool(message["role"] == "assistant")
     return not str(message.get("type")).endswith(("_output", "_response"))

@@ -6,24 +6,21 @@ import subprocess
 import unicodedata
 from contextlib import suppress
 
-from memctl.core import metadata, read, records
+from memctl.core import metadata
+from memctl.core.explain import missing
 from memctl.core.scope import Scope
 from memctl.core.state import State
+from memctl.core.tokens import readable
 from memctl.core.write import Change, Plan, write
-from memctl.errors import (
-    AmbiguousMatch,
-    InvalidArgument,
-    InvalidRecord,
-    NoMatch,
-    NotFound,
-    shell_word,
-)
 from memctl.guards import screened
 from memctl.index import entries
 from memctl.model import lines, logs
+from memctl.model.errors import AmbiguousMatch, InvalidArgument, InvalidRecord, NoMatch, NotFound
+from memctl.model.hints import Command, Flag, Message, see_help
 from memctl.model.lines import size
 from memctl.model.logs import Item
 from memctl.model.record import Record
+from memctl.records.read import read
 
 DEFAULT = "todo.md"
 _SMALLEST, _NOTES, _COMMITS = 250, 8, 5
@@ -43,11 +40,11 @@ def add(scope: Scope, given: str | None, text: str) -> Record:
     path, text = task_path(scope, given), metadata.clean_text(scope, text).strip()
     text = next((item.text for item in logs.items(text)), text) if "\n" not in text else ""
     if not text:
-        raise InvalidArgument("an item is one line of text", "see `memctl todo --help`")
+        raise InvalidArgument("an item is one line of text", see_help("todo"))
 
     def plan() -> Plan:
         state = State.load(scope, path)
-        base = records.readable(state) if state.is_live else metadata.blank(scope, path)
+        base = readable(state) if state.is_live else metadata.blank(scope, path)
         waiting = any(item.text == text and not item.done for item in logs.items(base.body))
         body = (
             base.body
@@ -65,8 +62,8 @@ def done(scope: Scope, given: str | None, which: int | str) -> Record:
 
     def plan() -> Plan:
         if not (state := State.load(scope, path)).is_live:
-            raise read.missing(state)
-        document = records.readable(state)
+            raise missing(state)
+        document = readable(state)
         item, body = (
             _one(logs.items(document.body), str(which).strip(), path),
             document.body.split("\n"),
@@ -84,7 +81,7 @@ def _one(items: list[Item], which: str, path: str) -> Item:
     if not (found or which.isdecimal()):
         found = [item for item in items if which and which.casefold() in item.text.casefold()]
     found = [item for item in found if not item.done] or found[:1]
-    hint = f"name one item, by its number from `memctl todo list --path {shell_word(path)}`"
+    hint = Message("name one item, by its number from ", Command("todo list", path=path))
     if len(found) != 1:
         raise (
             AmbiguousMatch(f"{len(found)} open items match", hint)
@@ -96,26 +93,26 @@ def _one(items: list[Item], which: str, path: str) -> Item:
 
 def listing(scope: Scope, given: str | None) -> list[Item]:
     path = task_path(scope, given)
-    found = logs.items(_body(scope, path)) if given or scope.backend.get(path) else []
+    found = logs.items(_body(scope, path)) if given or scope.storage.get(path) else []
     return [item._replace(path=path) for item in found]
 
 
 def _body(scope: Scope, path: str) -> str:
-    record = read.read(scope, path)
+    record = read(scope, path)
     if record.body is None or record.id:
-        raise InvalidRecord(f"{path} is {record.status}", "run `memctl review list`")
+        raise InvalidRecord(f"{path} is {record.status}", Message("run ", Command("review list")))
     return record.body
 
 
 def resume(scope: Scope, given: str | None, budget: int) -> str:
     """Room goes to the next item, then open items, notes and commits. The next item stands last."""
     if budget < _SMALLEST:
-        raise InvalidArgument(
-            f"the budget is at least {_SMALLEST} bytes", "see `memctl resume --help`"
-        )
+        raise InvalidArgument(f"the budget is at least {_SMALLEST} bytes", see_help("resume"))
     path = task_path(scope, given)
-    if given is None and not scope.backend.get(path):
-        raise NotFound("there is no open task", "start one with `memctl todo add TEXT`")
+    if given is None and not scope.storage.get(path):
+        raise NotFound(
+            "there is no open task", Message("start one with ", Command("todo add", "TEXT"))
+        )
     body = _body(scope, path)
     waiting = [item for item in logs.items(body) if not item.done]
     header = _briefing_header(path, budget)
@@ -183,7 +180,14 @@ def _notes(body: str) -> list[str]:
 
 
 def _commits() -> list[str]:
-    command = ["git", "-c", "log.showSignature=false", "log", f"-{_COMMITS}", "--format=%h %s"]
+    command = [
+        "git",
+        "-c",
+        "log.showSignature=false",
+        "log",
+        f"-{_COMMITS}",
+        Message(Flag("format"), "=%h %s"),
+    ]
     with suppress(OSError, subprocess.TimeoutExpired):
         said = subprocess.run(command, capture_output=True, timeout=10).stdout.decode(
             errors="replace"

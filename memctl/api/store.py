@@ -1,0 +1,625 @@
+"""The public interface: one caller's view of a store.
+
+Each method imports the module that does its work, since start-up is most of a call's time.
+"""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any, Unpack
+
+from memctl import locate
+from memctl.api.calls import Time, public
+from memctl.core.scope import Caller, Scope, bound, every_scope, home, overseen, recalled
+from memctl.guards.names import refuse_secret_name
+from memctl.index import usage
+from memctl.model.errors import InvalidArgument, InvalidUser, NoStore
+from memctl.model.hints import Command, Flag, Message, see_help
+from memctl.model.names import clean_name
+from memctl.storage.address import storage_at
+from memctl.storage.files import FileStorage
+
+if TYPE_CHECKING:
+    from memctl.curation.reviewers import Reviewer
+    from memctl.curation.run import Reviewed
+    from memctl.curation.spaces import Label, Space
+    from memctl.curation.sweep import Swept
+    from memctl.exchange.sync.run import Synced
+    from memctl.exchange.transfer.importing import Outcome
+    from memctl.history.changes import Diff, Origin
+    from memctl.history.checkpoints import Checkpoint
+    from memctl.history.erasing import Purge
+    from memctl.history.log import LogEntry
+    from memctl.history.rewind import Rewind
+    from memctl.model.logs import Item
+    from memctl.model.options import Audit, Filters, WriteOptions
+    from memctl.model.record import Listing, Record
+    from memctl.recall.context import Context
+    from memctl.recall.graph import Link
+
+
+def _log(message: str) -> None:
+    import logging
+
+    logging.getLogger("memctl").warning(message)
+
+
+class Store:
+    """Methods and arguments mirror the commands and flags. Safe to share between threads.
+
+    What is not given is found as the command line finds it. `warn` receives the notes that
+    the command line prints on stderr; by default they go to the `memctl` logger.
+    """
+
+    @public
+    def __init__(
+        self,
+        root: str | os.PathLike[str] | None = None,
+        *,
+        user: str | None = None,
+        space: str | None = None,
+        agent: str | None = None,
+        run: str | None = None,
+        personal: bool = False,
+        warn: Callable[[str], None] = _log,
+    ) -> None:
+        if personal and root is not None:
+            raise InvalidArgument(
+                Message(Flag("personal"), " and ", Flag("root"), " name two stores"),
+                "leave one of them out",
+            )
+        if personal and not locate.is_store(locate.personal_root()):
+            raise NoStore(
+                "there is no personal store", Message("run ", Command("init", personal=True))
+            )
+        given = None if root is None else os.fspath(root)
+        found = (
+            (locate.personal_root(), Message("given with ", Flag("personal")))
+            if personal
+            else locate.find_root(given)
+        )
+        if found is None:
+            hint = Message(
+                "run ", Command("init"), " in your project, or name a store with ", Flag("root")
+            )
+            raise NoStore("there is no memory store at or above this folder", hint)
+        self._address, self._root_reason = found  # with its password, if it has one
+        if self._root_reason == locate.IN_MAIN_CHECKOUT:
+            self._address = locate.in_this_worktree(self._address)  # for its committed spaces
+        storage = storage_at(self._address)
+        self.root, config = storage.name, storage.config()
+        user, self._user_origin = locate.find_user(user, config.user)
+        self.user = _checked_name(user, "user")
+        self.space, self.agent = _named(space, "space"), _named(agent, "agent")
+        who = self.user, self.space, self.agent, _named(run, "run")
+        self._caller = Caller(
+            storage,
+            config.limits,
+            config,
+            *who,
+            warn,
+            locate.is_personal(self.root),
+            self._beside,
+        )
+        if isinstance(storage, FileStorage) and storage.left_in_worktree():
+            from memctl.exchange.sync import worktrees
+
+            worktrees.rescue(self._caller, storage)
+
+    def _sibling(
+        self, warn: Callable[[str], None], personal: bool = False, space: str | None = None
+    ) -> Store:
+        """The same caller again. A user that one store's config chose does not carry to another."""
+        user = None if personal and self._user_origin in ("config", "login") else self.user
+        root, run = None if personal else self._address, self._caller.run
+        return Store(
+            root,
+            user=user,
+            space=space or self.space,
+            agent=self.agent,
+            run=run,
+            personal=personal,
+            warn=warn,
+        )
+
+    def _beside(self) -> Caller | None:
+        if self._caller.personal or not locate.is_store(locate.personal_root()):
+            return None
+        return self._sibling(self._caller.warn, personal=True)._caller
+
+    @public
+    def put(
+        self,
+        path: str,
+        body: str,
+        *,
+        if_version: str,
+        merge: bool = False,
+        supersedes: Sequence[str] = (),
+        **options: Unpack[WriteOptions],
+    ) -> Record:
+        """Create a record (`if_version="new"`), or replace its body."""
+        from memctl.records import put
+
+        return put.put(home(self._caller), path, body, if_version, merge, supersedes, options)
+
+    @public
+    def read(
+        self,
+        path: str,
+        *,
+        version: str | None = None,
+        as_of: Time = None,
+        turn: int | None = None,
+        lines: str | None = None,
+        grep: str | None = None,
+    ) -> Record:
+        """The record. Its body is None if it is broken or withheld; `problem` says why."""
+        scope = home(self._caller)
+        if version is None and as_of is None and turn is None:
+            from memctl.records import read
+
+            usage.note_reads(self._caller, [record := read.read(scope, path)])
+        else:
+            from memctl.history import moments
+
+            record = moments.read(scope, path, version, as_of, turn)
+        if lines is None and grep is None:
+            return record
+        from memctl.records import partial
+
+        return partial.part(scope, record, lines, grep)
+
+    @public
+    def edit(
+        self,
+        path: str,
+        *,
+        if_version: str,
+        old: str | None = None,
+        new: str | None = None,
+        confirm: bool = False,
+        **options: Unpack[WriteOptions],
+    ) -> Record:
+        """Replace the one occurrence of `old`, change metadata, or both."""
+        from memctl.records import edit
+
+        return edit.edit(home(self._caller), path, if_version, old, new, confirm, options)
+
+    @public
+    def append(
+        self,
+        path: str,
+        body: str,
+        *,
+        if_version: str | None = None,
+        log: bool = False,
+        **options: Unpack[WriteOptions],
+    ) -> Record:
+        """Add lines to a record, which is created if need be."""
+        from memctl.records import append
+
+        return append.append(home(self._caller), path, body, if_version, log, options)
+
+    @public
+    def remember(
+        self, text: str, *, supersedes: Sequence[str] = (), **options: Unpack[WriteOptions]
+    ) -> Record:
+        """Store `text` at a path made from it, unless a record says the same already."""
+        from memctl.records import remember
+
+        return remember.remember(self._default_scope(), text, supersedes, options)
+
+    @public
+    def move(
+        self,
+        path: str,
+        to: str | None = None,
+        *,
+        if_version: str,
+        to_space: str | None = None,
+        **options: Unpack[Audit],
+    ) -> Record:
+        """Within a scope, links to the record and from it are mended in the same step."""
+        from memctl.records import move, move_to_space
+
+        if to_space is not None:
+            return move_to_space.promote(
+                home(self._caller), path, to, to_space, if_version, options
+            )
+        return move.move(home(self._caller), path, to or path, if_version, options)
+
+    @public
+    def delete(self, path: str, *, if_version: str, **options: Unpack[Audit]) -> Record:
+        from memctl.records import delete
+
+        return delete.delete(home(self._caller), path, if_version, options)
+
+    @public
+    def archive(self, path: str, *, if_version: str, **options: Unpack[Audit]) -> Record:
+        from memctl.records import delete
+
+        return delete.archive(home(self._caller), path, if_version, options)
+
+    @public
+    def search(
+        self,
+        query: str,
+        *,
+        limit: int = 10,
+        mode: str | None = None,
+        as_of: Time = None,
+        explain: bool = False,
+        **filters: Unpack[Filters],
+    ) -> Listing:
+        """Records with `score` and `matches`, best first."""
+        from memctl.recall import search
+
+        request = search.Request(query, limit, mode, as_of, filters)
+        hits = search.search(self._caller, recalled(self._caller), request)
+        hits[:] = hits if explain else [hit._replace(explain=None) for hit in hits]
+        usage.note_reads(self._caller, hits[:3])  # the ones that a caller is likely to have read
+        return hits
+
+    @public
+    def context(self, *, query: str | None = None, budget: int | None = None) -> Context:
+        """The text that a conversation starts with: a str, whose `parts` say what it holds."""
+        from memctl.recall import context
+
+        return context.context(self._caller, query, budget)
+
+    @public
+    def links(self, path: str, *, incoming: bool = False, transitive: bool = False) -> list[Link]:
+        from memctl.recall import graph
+
+        return graph.links(home(self._caller), path, incoming, transitive)
+
+    @public
+    def index(
+        self,
+        *,
+        semantic: bool | None = None,
+        model: str | None = None,
+        progress: Callable[[int, int], None] | None = None,
+    ) -> int:
+        """Rebuild the index of the caller's scopes. Returns the number of active records.
+
+        `semantic=True` also fetches a model and embeds; `False` goes back to keywords alone.
+        """
+        from memctl.recall import rebuild
+
+        rebuild.rebuild(recalled(self._caller), semantic, model, progress)
+        return len(self.list())
+
+    @public
+    def log(
+        self, path: str | None = None, *, since: Time = None, limit: int | None = None
+    ) -> list[LogEntry]:
+        """The revisions of one record or of the scope, newest first."""
+        from memctl.history import log
+
+        return log.log(home(self._caller), path, since, limit)
+
+    @public
+    def diff(self, path: str, *, old: str | None = None, new: str | None = None) -> Diff:
+        """`old` and `new` are the versions that --from and --to take."""
+        from memctl.history import changes
+
+        return changes.diff(home(self._caller), path, old, new)
+
+    @public
+    def blame(self, path: str) -> list[Origin]:
+        from memctl.history import changes
+
+        return changes.blame(home(self._caller), path)
+
+    @public
+    def restore(
+        self,
+        path: str,
+        *,
+        version: str | None = None,
+        if_version: str = "new",
+        **options: Unpack[Audit],
+    ) -> Record:
+        from memctl.history import restore
+
+        return restore.restore(home(self._caller), path, version, if_version, options)
+
+    @public
+    def checkpoint(self, name: str, *, replace: bool = False) -> Checkpoint:
+        from memctl.history import checkpoints
+
+        return checkpoints.create(home(self._caller), name, replace)
+
+    @public
+    def checkpoints(self) -> list[Checkpoint]:
+        from memctl.history import checkpoints
+
+        return checkpoints.load_all(home(self._caller))
+
+    @public
+    def rewind(
+        self,
+        name: str | None = None,
+        *,
+        steps: int | None = None,
+        run: str | None = None,
+        dry_run: bool = False,
+        previewed: Rewind | None = None,
+        reason: str | None = None,
+    ) -> Rewind:
+        """With `previewed`, the result of a dry run, it does exactly that or nothing."""
+        from memctl.history import rewind
+
+        target = rewind.Target(name, steps, run)
+        return rewind.rewind(home(self._caller), target, dry_run, previewed, {"reason": reason})
+
+    @public
+    def purge(
+        self,
+        path: str | None = None,
+        *,
+        all: bool = False,
+        text: str | None = None,
+        dry_run: bool = False,
+        reason: str | None = None,
+    ) -> Purge:
+        """Erase a record, a passage of text or the whole scope, for good."""
+        from memctl.history import purge, purge_text
+
+        if [path is not None, text is not None, bool(all)].count(True) != 1:
+            message = Message("a purge takes a path or ", Flag("all"), ", or else ", Flag("text"))
+            raise InvalidArgument(message, see_help("purge"))
+        scope = home(self._caller)
+        if path is not None:
+            return purge.purge_record(scope, path, dry_run, {"reason": reason})
+        if text is not None:
+            return purge_text.purge_text(scope, text, dry_run, {"reason": reason})
+        return purge.purge_scope(scope, dry_run, {"reason": reason})
+
+    def _overseen(self) -> list[Scope]:
+        return overseen(self._caller, recalled(self._caller))
+
+    @public
+    def review(self) -> list[Record]:
+        """What is held or withheld, without its text."""
+        from memctl.curation import review
+
+        return [record for scope in self._overseen() for record in review.waiting(scope)]
+
+    @public
+    def review_show(self, id: str) -> Record:
+        """One held item; its body is the difference that approving it would make."""
+        from memctl.curation import review
+
+        return review.show(review.holder(self._overseen(), id), id)
+
+    @public
+    def review_approve(self, id: str) -> Record:
+        from memctl.curation import review
+
+        return review.approve(review.holder(self._overseen(), id), id, {})
+
+    @public
+    def review_reject(self, id: str, *, reason: str | None = None) -> Record:
+        from memctl.curation import review
+
+        return review.reject(review.holder(self._overseen(), id), id, {"reason": reason})
+
+    @public
+    def review_run(
+        self,
+        *,
+        reviewer: str | Reviewer | None = None,
+        timeout: float | None = None,
+        transcript: str | os.PathLike[str] | None = None,
+    ) -> Reviewed:
+        """Decide on all drafts, by the given command, the configured one, or the built-in rules."""
+        from memctl.curation import run
+
+        first, *others = self._overseen()
+        scopes = [scope for scope in others if scope.settings.review and scope.is_writable]
+        results = [
+            run.run_configured(scope, reviewer, timeout, transcript) for scope in (first, *scopes)
+        ]
+        return run.Reviewed(*map(sum, zip(*results, strict=True)))
+
+    @public
+    def review_digest(
+        self,
+        transcript: str | os.PathLike[str],
+        *,
+        reviewer: str | None = None,
+        timeout: float | None = None,
+    ) -> list[Record]:
+        from memctl.curation import run
+
+        return run.digest(self._default_scope(), reviewer, timeout, transcript)
+
+    @public
+    def sweep(
+        self,
+        *,
+        if_due: bool = False,
+        dry_run: bool = False,
+        reviewer: str | None = None,
+        timeout: float | None = None,
+    ) -> Swept:
+        from memctl.curation import program, sweep
+
+        scope = home(self._caller)
+        return sweep.sweep(scope, program.configured(scope, reviewer, timeout), if_due, dry_run)
+
+    @public
+    def spaces(self) -> list[Space]:
+        from memctl.curation import spaces
+
+        return spaces.listing(self._caller)
+
+    @public
+    def space_create(self, name: str, *, review: bool = False, everyone: bool = False) -> Space:
+        from memctl.curation import spaces
+
+        return spaces.create(self._caller, name, review, everyone)
+
+    @public
+    def space_set(
+        self, name: str, *, review: bool | None = None, everyone: bool | None = None
+    ) -> Space:
+        from memctl.curation import spaces
+
+        return spaces.configure(self._caller, name, review, everyone)
+
+    @public
+    def space_remove(self, name: str) -> None:
+        from memctl.curation import spaces
+
+        spaces.remove(self._caller, name)
+
+    @public
+    def space_grant(self, name: str, user: str, *, access: str = "read") -> Space:
+        from memctl.curation import spaces
+
+        return spaces.grant(self._caller, name, user, access)
+
+    @public
+    def space_revoke(self, name: str, user: str) -> Space:
+        from memctl.curation import spaces
+
+        return spaces.grant(self._caller, name, user, None)
+
+    @public
+    def space_bind(self, name: str, agent: str) -> Space:
+        from memctl.curation import spaces
+
+        return spaces.bind(self._caller, name, agent)
+
+    @public
+    def space_unbind(self, name: str, agent: str) -> Space:
+        from memctl.curation import spaces
+
+        return spaces.unbind(self._caller, name, agent)
+
+    @public
+    def labels(self) -> list[Label]:
+        from memctl.curation import spaces
+
+        return spaces.labels(home(self._caller))
+
+    @public
+    def labels_declare(self, key: str, *, description: str = "") -> None:
+        from memctl.curation import spaces
+
+        spaces.declare(home(self._caller), key, description)
+
+    @public
+    def labels_forget(self, key: str) -> None:
+        from memctl.curation import spaces
+
+        spaces.declare(home(self._caller), key, None)
+
+    @public
+    def activity(self, *, days: int = 14) -> dict[str, Any]:
+        from memctl.curation import activity
+
+        return activity.activity(home(self._caller), days)
+
+    @public
+    def todo_add(self, text: str, *, path: str | None = None) -> Record:
+        from memctl.tasks import todo
+
+        return todo.add(home(self._caller), path, text)
+
+    @public
+    def todo_done(self, item: int | str, *, path: str | None = None) -> Record:
+        """`item` is its number, its text, or a part of that which only one open item has."""
+        from memctl.tasks import todo
+
+        return todo.done(home(self._caller), path, item)
+
+    @public
+    def todo_list(self, *, path: str | None = None) -> list[Item]:
+        from memctl.tasks import todo
+
+        return todo.listing(home(self._caller), path)
+
+    @public
+    def resume(self, path: str | None = None, *, budget: int = 3000) -> str:
+        from memctl.tasks import todo
+
+        return todo.resume(home(self._caller), path, budget)
+
+    @public
+    def rollup(self, path: str, *, keep: int = 10, summarizer: str | None = None) -> Record:
+        from memctl.curation.program import Program
+        from memctl.records import rollup
+
+        return rollup.rollup(
+            home(self._caller), path, keep, Program(summarizer).run if summarizer else None
+        )
+
+    @public
+    def offload(self, content: str | bytes, **options: Unpack[WriteOptions]) -> Record:
+        """The pointer record. `read(path, lines=":")` has the text as its body."""
+        from memctl.tasks import offload
+
+        return offload.offload(home(self._caller), content, options)
+
+    @public
+    def import_(
+        self,
+        path: str | os.PathLike[str],
+        *,
+        into: str | None = None,
+        dry_run: bool = False,
+        redact: bool = False,
+        all_users: bool = False,
+        progress: Callable[[int, int], None] | None = None,
+    ) -> list[Outcome]:
+        """What became of each thing in the file or folder. One refusal does not stop the rest."""
+        from memctl.exchange.transfer import importing
+
+        return importing.import_path(
+            self._caller, path, importing.Options(into, dry_run, redact, progress, all_users)
+        )
+
+    @public
+    def export(self, *, history: bool = False, all_users: bool = False) -> list[dict[str, Any]]:
+        """The objects that `memctl export` prints, one a line."""
+        from memctl.exchange.transfer import exporting
+
+        scopes = every_scope(self._caller) if all_users else [home(self._caller)]
+        return [row for scope in scopes for row in exporting.export(scope, history)]
+
+    @public
+    def sync(self, *, remote: str | None = None) -> Synced:
+        """Exchange the scope with a git remote, which is remembered for the next time."""
+        from memctl.exchange.sync import run
+
+        return run.sync(self._caller, remote)
+
+    def _default_scope(self) -> Scope:
+        """Where a fact goes when the caller names no place: its agent's space, if there is one."""
+        return (None if self._caller.space else bound(self._caller)) or home(self._caller)
+
+    @public
+    def list(
+        self, *, as_of: Time = None, turn: int | None = None, **filters: Unpack[Filters]
+    ) -> Listing:
+        """Records without their bodies, in order of path. `.held` counts what waits in review."""
+        from memctl.recall import listing
+
+        return listing.listing(self._caller, filters, as_of, turn)
+
+
+def _named(given: str | None, what: str) -> str | None:
+    name = given or os.environ.get(f"MEMCTL_{what.upper()}")
+    return _checked_name(name, what) if name else None
+
+
+def _checked_name(name: str, what: str) -> str:
+    """These names are stored in each revision, so they are guarded like any other text."""
+    refuse_secret_name(name, what)
+    return clean_name(name, what, InvalidUser)

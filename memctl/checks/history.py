@@ -1,0 +1,79 @@
+"""The part of `doctor` that checks a scope's history against its digests and its parents."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from memctl.core import proposals
+from memctl.core.past import Past, Pasts
+from memctl.core.scope import Scope
+from memctl.history.lingering import purged_versions
+from memctl.model import lines
+from memctl.model.check import Check
+from memctl.model.hints import Command, Message
+from memctl.model.revision import DAMAGED, Revision
+from memctl.storage.files.revisions import file_name
+
+_CURE = "restore it from a backup"
+
+
+def check_history(scope: Scope) -> Iterator[Check]:
+    pasts = Pasts.whole(scope)
+    revisions = pasts.revisions() + pasts.nameless
+    purged = purged_versions(revisions, pasts.loaded.values(), proposals.bases(scope))
+    known = {revision.version for revision in revisions}
+    known.update(*(revision.erased or () for revision in revisions))
+    for revision in revisions:
+        if revision.op == DAMAGED:
+            name = f"{revision.number}-{revision.version}.txt"
+            yield Check("problem", scope.key, f"the history file {name} is damaged; {_CURE}")
+    for past in pasts.loaded.values():
+        if purged & past.by_version.keys():
+            message = Message(
+                f"{past.path} has text that was purged; ", Command("purge"), " erases it again"
+            )
+            yield Check("problem", scope.key, message)
+        for damage in (*_missing_parents(past, known), *_cut_texts(past)):
+            yield Check("problem", scope.key, damage)
+        yield from _missing_newest(past, known)
+
+
+def _missing_parents(past: Past, known: set[str]) -> Iterator[str]:
+    if any(revision.erased for revision in past.saved):
+        return  # a purge also takes revisions that its tombstone does not list
+    parents = {parent for one in past.saved for parent in (one.parent, one.merges) if parent}
+    for parent in sorted(parents - known):
+        yield f"history is missing version {lines.word(parent[:16])} of {past.path}; {_CURE}"
+
+
+def _cut_texts(past: Past) -> Iterator[str]:
+    """An append that rests on a damaged text is lost with it, so only the cause is named."""
+    lost: set[str | None] = set()
+    for revision in sorted(past.saved, key=lambda one: one.number):
+        if revision.op == DAMAGED or _rests_on_a_loss(past, revision, lost):
+            lost.add(revision.version)
+        elif revision.digest and past.saved_text(revision) is None:
+            lost.add(revision.version)
+            yield (
+                f"version {revision.version} of {past.path} is damaged: {file_name(revision)} "
+                f"was cut or changed, so it does not match its digest; {_CURE}"
+            )
+
+
+def _rests_on_a_loss(past: Past, revision: Revision, lost: set[str | None]) -> bool:
+    if revision.splice is None:
+        return False
+    return revision.parent in lost or revision.parent not in past.by_version
+
+
+def _missing_newest(past: Past, known: set[str]) -> Iterator[Check]:
+    """A file whose stamp history does not know has lost its revision, or came from elsewhere."""
+    stamp = past.now.document.meta.get("version", "") if past.now.document else ""
+    is_stamp = len(stamp) == 16 and set(stamp) <= set("0123456789abcdef")
+    if not (past.now.edited and is_stamp) or stamp in known:
+        return
+    message = (
+        f"history is missing version {stamp}, which {past.path} names. The record is whole, "
+        "and its next write saves it"
+    )
+    yield Check("problem" if past.saved else "note", past.scope.key, message)

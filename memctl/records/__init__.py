@@ -1,0 +1,1 @@
+"""The operations on records: put, edit, append, read, move, remember, delete."""

@@ -1,0 +1,80 @@
+"""Move a record, and in the same step mend the links that the move would break."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from memctl.core.scope import Scope
+from memctl.core.state import State
+from memctl.core.tokens import existing, readable
+from memctl.core.write import Change, Plan, write
+from memctl.model import links
+from memctl.model.document import Document
+from memctl.model.errors import VersionMismatch
+from memctl.model.hints import Command, Message
+from memctl.model.links import Reference, Resolver
+from memctl.model.options import Audit
+from memctl.model.record import Record
+from memctl.recall.graph import Graph
+
+
+def move(scope: Scope, path: str, to: str, if_version: str, options: Audit) -> Record:
+    to += scope.clean(path).rpartition("/")[2] if to.endswith("/") else ""
+    return move_all(scope, [(path, to, if_version)], options)[0]
+
+
+def move_all(scope: Scope, moves: Sequence[tuple[str, str, str]], options: Audit) -> list[Record]:
+    """Each move is a path, its new path, and its version."""
+    moves = [(scope.clean(path), scope.clean(to), token) for path, to, token in moves]
+    renamed = {path: to for path, to, _ in moves}
+
+    def plan() -> Plan:
+        mender, changes = _Mender(Graph(scope), renamed), []
+        for path, to, token in moves:
+            source, target = existing(scope, path, token), State.load(scope, to)
+            if target.is_live:
+                hint = Message("choose another path, or see it with ", Command("read", to))
+                raise VersionMismatch(f"{to} exists already", hint)
+            arrived = mender.mended(path, readable(source))
+            changes.append(Change(target, arrived, "move", path, source.identity, always=True))
+            changes.append(Change(source, None, "move", to))
+        for path in sorted(mender.affected() - {*renamed, *renamed.values()}):
+            state = State.load(scope, path)
+            if state.is_live and state.document and state.record.body is not None:
+                changes.append(Change(state, mender.mended(path, state.document), "relink"))
+        return Plan(changes)
+
+    written = write(scope, plan, options)
+    if mended := [record.path for record in written[2 * len(moves) :]]:
+        scope.caller.warn(f"links were mended in {', '.join(mended)}")
+    return written
+
+
+class _Mender:
+    """Keeps every link on the record that it meant before the move."""
+
+    def __init__(self, graph: Graph, renamed: dict[str, str]) -> None:
+        self.graph, self.renamed = graph, renamed
+        self.after = Resolver(self.renamed.get(path, path) for path in graph.statuses)
+
+    def affected(self) -> set[str]:
+        found = self.graph.references.items()
+        return {path for path, references in found if any(self.target(path, r) for r in references)}
+
+    def target(self, source: str, reference: Reference) -> str | None:
+        """The link's new spelling, if it needs one."""
+        meant, exists = self.graph.resolver.resolve(source, reference) or ("", False)
+        source, meant = self.renamed.get(source, source), self.renamed.get(meant, meant)
+        if not exists or self.after.resolve(source, reference) == (meant, True):
+            return None
+        return links.spelled(source, reference, meant)
+
+    def mended(self, path: str, document: Document) -> Document:
+        typed = {
+            relation: [
+                self.target(path, Reference(links.TYPED, one, relation)) or one for one in paths
+            ]
+            for relation, paths in document.meta.get("links", {}).items()
+        }
+        body = links.retargeted(document.body, lambda reference: self.target(path, reference))
+        return document.changed({"links": typed} if typed else {}, body)

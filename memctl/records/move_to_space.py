@@ -1,0 +1,43 @@
+"""Move a record into a shared space."""
+
+from __future__ import annotations
+
+from memctl.core.scope import (
+    Scope,
+)
+from memctl.core.spaces import named_space
+from memctl.core.state import State
+from memctl.core.tokens import existing, readable
+from memctl.core.write import Change, Plan, write
+from memctl.model.document import HELD
+from memctl.model.errors import InvalidArgument, VersionMismatch
+from memctl.model.hints import Flag, Help, Message, see_help
+from memctl.model.options import Audit
+from memctl.model.record import Record
+from memctl.records.delete import delete
+
+
+def promote(
+    scope: Scope, path: str, to: str | None, name: str, if_version: str, options: Audit
+) -> Record:
+    """Two scopes share no commit. The copy comes first, so a crash leaves both, never neither."""
+    path = scope.clean(path)
+    scope.require("write")
+    document = readable(existing(scope, path, if_version))
+    target = Scope(scope.caller._replace(space=name), named_space(scope.caller, name).name)
+    if target.name == scope.name:
+        raise InvalidArgument(f"{path} is in that space already", see_help("move"))
+
+    def plan() -> Plan:
+        there = State.load(target, target.clean(to or path))
+        if there.is_live and not (arrival := Change(there, document, "promote")).is_void:
+            hint = Message("add ", Flag("to"), " with another path; see ", Help("move"))
+            raise VersionMismatch(f"{arrival.before.path} exists already in {target.name}", hint)
+        return Plan([Change(there, document, "promote")])
+
+    record = write(target, plan, options)[0]
+    if record.status in HELD:
+        scope.caller.warn(f"your own {path} stays; delete it once the space has accepted the copy")
+    else:
+        delete(scope, path, if_version, {"reason": f"promoted to {target.name}"})
+    return record

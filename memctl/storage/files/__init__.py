@@ -1,0 +1,175 @@
+"""A store as a folder: its config, and a folder for each scope."""
+
+from __future__ import annotations
+
+import os
+from contextlib import suppress
+
+from memctl import locate
+from memctl.locate import CONFIG, INDEX
+from memctl.model import encoding
+from memctl.model.config import SCOPE_FILE, Config, parse_config, starter_config
+from memctl.model.errors import InvalidConfig, InvalidRecord, MemctlError, NoStore
+from memctl.model.hints import Command, Flag, Message
+from memctl.storage.disk import Folder
+from memctl.storage.files import git
+from memctl.storage.files.scope import FileScope
+from memctl.storage.files.shield import Shield
+
+GIT_FILES = {
+    ".gitignore": f"""\
+# Personal records, derived data and machine-local state stay out of git.
+# To commit personal records, remove the next line and run `memctl doctor --fix`.
+/users/
+/{INDEX}/
+.local/
+""",
+    ".gitattributes": """\
+# Two branches can save one hand edit under one name, with different first lines.
+**/.history/** merge=union
+""",
+}
+
+
+class FileStorage:
+    """In a linked git worktree, a store has two folders.
+
+    `root` is the store as this worktree has it, with the spaces that are committed.
+    `private_root` is shared by all worktrees. It has the personal records and all else that git
+    does not keep. Anywhere else, the two are one folder.
+    """
+
+    def __init__(self, root: str, private_root: str | None = None) -> None:
+        self.root = root
+        self.private_root = private_root or locate.private_root(root)
+        self.identity = os.path.realpath(self.private_root)
+        self.name = root  # the folder whose config.yaml and .gitignore apply
+        if self._is_split and os.path.exists(os.path.join(self.private_root, CONFIG)):
+            self.name = self.private_root
+        self.folder: str | None = self.name
+
+    @property
+    def _is_split(self) -> bool:
+        return self.private_root != self.root
+
+    @property
+    def derived(self) -> Folder:
+        return Folder(self.private_root, INDEX)
+
+    @property
+    def shield(self) -> Shield:
+        return Shield(self.root, self.private_root, self.name)
+
+    def config(self) -> Config:
+        if os.path.lexists(self.name) and not os.path.isdir(self.name):
+            hint = Message("name a folder with ", Flag("root"), ", or run ", Command("init"))
+            raise NoStore(f"{self.name} is not a folder", hint)
+        if not (found := Folder(self.name).read(CONFIG, 256 * 1024)):
+            return Config()
+        name = os.path.join(self.name, CONFIG)
+        try:
+            return parse_config(encoding.decode(found[0]), name)
+        except InvalidRecord as error:
+            raise InvalidConfig(f"{name} {error.message}", error.hint) from None
+
+    def exists(self, scope: str | None = None) -> bool:
+        if scope:
+            return os.path.isdir(self.folder_of(scope).top)
+        return os.path.exists(Folder(self.name).path(CONFIG))
+
+    def is_outdated(self) -> bool:
+        return False
+
+    def create(self) -> bool:
+        is_new = not self.exists()
+        if is_new:
+            Folder(self.name).make()
+            self.write_git_files()
+            Folder(self.name).replace(CONFIG, starter_config().encode())
+        self.protect()
+        return is_new
+
+    def prepare_for_new_scope(self) -> None:
+        """Make the store if there is none.
+
+        On a branch from before `init` the store has no config. Making one would stop git from
+        switching back to the branch that has it.
+        """
+        if not locate.is_shielded(os.path.join(self.private_root, locate.USERS)):
+            self.create()
+
+    def protect(self) -> None:
+        """A sandbox may forbid this. The write goes ahead then, and `doctor` tells."""
+        with suppress(OSError, MemctlError):
+            self.shield.update()
+
+    def write_git_files(self) -> None:
+        folder = Folder(self.name)
+        for name, text in GIT_FILES.items():
+            if not os.path.exists(folder.path(name)):
+                folder.replace(name, text.encode())
+
+    def scopes(self, group: str) -> list[str]:
+        roots = {self.root, self.private_root}
+        names = {name for root in roots for name in Folder(root, group).names()}
+        scopes = [f"{group}/{name}" for name in sorted(names) if not name.startswith(".")]
+        return [scope for scope in scopes if self.exists(scope)]
+
+    def has_twin(self, scope: str) -> bool:
+        return any(Folder(root).twin(scope, {}) for root in {self.root, self.private_root})
+
+    def open(self, scope: str, lock_seconds: int) -> FileScope:
+        folder = self.folder_of(scope)
+        backend = FileScope(folder, lock_seconds, self)
+        if folder.root != self.private_root:
+            backend.index_folder = Folder(self.root, INDEX)  # each worktree has its own records
+        return backend
+
+    def folder_of(self, scope: str) -> Folder:
+        if not self._is_split:
+            return Folder(self.root, scope)
+        if scope.startswith("shared/"):
+            is_here = self._is_space_of_worktree(scope)
+        else:
+            is_here = self._is_left_in_worktree(scope)
+        return Folder(self.root if is_here else self.private_root, scope)
+
+    def as_git_sees(self, folder: Folder) -> str:
+        """A scope's folder inside a checkout, where git can be asked about it."""
+        if folder.root == locate.in_main_checkout(self.root):
+            return folder.top
+        return os.path.join(self.root, folder.base)
+
+    def left_in_worktree(self) -> list[str]:
+        """The users' scopes that this worktree has for itself, as earlier versions made them."""
+        if not self._is_split:
+            return []
+        scopes = (f"users/{name}" for name in Folder(self.root, "users").names() if name[0] != ".")
+        return [scope for scope in scopes if self._is_left_in_worktree(scope)]
+
+    def _is_left_in_worktree(self, scope: str) -> bool:
+        if not os.path.isdir(f"{self.root}/{scope}"):
+            return False
+        was_written_here = os.path.isdir(f"{self.root}/{scope}/.local")
+        return was_written_here or not os.path.isdir(f"{self.private_root}/{scope}")
+
+    def _is_space_of_worktree(self, scope: str) -> bool:
+        """A space that is committed, or that could be, follows this worktree's branch."""
+        if _has_content(f"{self.root}/{scope}"):
+            return True
+        try:
+            if _has_content(private := f"{self.private_root}/{scope}"):
+                in_checkout = self.private_root == locate.in_main_checkout(self.root)
+                return in_checkout and git.is_tracked(private)
+            has_store = os.path.exists(os.path.join(self.root, CONFIG))
+            return has_store and not git.is_ignored(f"{self.root}/{scope}/{SCOPE_FILE}")
+        except git.GitUnavailable:
+            return False
+
+
+def _has_content(folder: str) -> bool:
+    """A switch of branches leaves the folder of a space behind, with only its lock in it."""
+    if not os.path.isdir(folder):
+        return False
+    with os.scandir(folder) as entries:
+        return any(entry.name != ".local" for entry in entries)

@@ -1,0 +1,130 @@
+"""Keep personal records out of commits, and safe from git's ways of tidying up.
+
+The store's .gitignore is not enough. It is absent on a branch from before `init`, and
+`git clean -x` and `git stash --all` take ignored files too. So two things are added:
+
+- Lines in the repository's `info/exclude`, which holds on every branch and in every worktree.
+- An empty repository inside `users/` and `_index/`, as git leaves other repositories alone.
+
+The .gitignore still decides. When a person removes a folder's line from it, both are taken away.
+"""
+
+from __future__ import annotations
+
+import os
+import re
+
+from memctl import locate
+from memctl.storage.disk import Folder, make_folders, remove_tree
+
+FOLDERS = (locate.USERS, locate.INDEX)
+
+_COMMENT = b"# memctl keeps these out of commits on every branch."
+_EXPLANATION = """\
+memctl made this empty repository so that `git clean` and `git stash` leave the folder alone.
+To commit the folder, remove its line from the store's .gitignore and run `memctl doctor --fix`.
+"""
+_REPOSITORY_FOLDERS = ("objects", "refs", "info")
+_REPOSITORY_FILES = {
+    locate.SHIELD_MARK: _EXPLANATION,
+    "info/exclude": "*\n",  # so that an editor shows no changes in it
+    "HEAD": "ref: refs/heads/main\n",
+}
+
+
+class Shield:
+    """The protection of one store. It applies only where the store lies in a git checkout."""
+
+    def __init__(self, root: str, private_root: str, settings_root: str) -> None:
+        self._root = root
+        self._private_root = private_root
+        self._settings_root = settings_root
+        self._checkout = locate.checkout_of(root)
+
+    def outdated(self) -> list[str]:
+        """The folders whose protection is not as the store's .gitignore asks."""
+        if self._checkout is None:
+            return []
+        found = []
+        for name in FOLDERS:
+            if self.is_wanted(name):
+                if not (self._is_excluded(name) and self._is_repository(name)):
+                    found.append(name)
+            elif self._is_removable(name):
+                found.append(name)
+        return found
+
+    def is_wanted(self, name: str) -> bool:
+        return locate.stays_out_of_git(self._settings_root, name)
+
+    def update(self) -> None:
+        for name in self.outdated():
+            if self.is_wanted(name):
+                # The exclusion comes first: `git add` fails on an empty repository that it sees.
+                self._exclude(name)
+                self._make_repository(name)
+            else:
+                self._stop_excluding(name)
+                remove_tree(self._repository(name).path())
+
+    def _repository(self, name: str) -> Folder:
+        return Folder(self._private_root, f"{name}/.git")
+
+    def _is_repository(self, name: str) -> bool:
+        top = self._repository(name).top
+        if os.path.isfile(top):  # the person's own submodule or worktree
+            return True
+        return all(os.path.exists(f"{top}/{part}") for part in ("HEAD", "objects", "refs"))
+
+    def _is_removable(self, name: str) -> bool:
+        """Whether the repository is memctl's own, and nobody has committed to it."""
+        repository = self._repository(name)
+        is_ours = os.path.isfile(f"{repository.top}/{locate.SHIELD_MARK}")
+        return is_ours and not repository.names("objects")
+
+    def _make_repository(self, name: str) -> None:
+        if self._is_repository(name):
+            return
+        repository = self._repository(name)
+        for folder in _REPOSITORY_FOLDERS:
+            repository.make(folder)
+        for file, text in _REPOSITORY_FILES.items():
+            repository.replace(file, text.encode())
+
+    def _exclude_file(self) -> str:
+        assert self._checkout
+        return os.path.join(locate.git_folder(self._checkout), "info", "exclude")
+
+    def _exclude_lines(self) -> list[bytes]:
+        try:
+            with open(self._exclude_file(), "rb") as file:
+                return file.read().splitlines()
+        except FileNotFoundError:
+            return []
+
+    def _pattern(self, name: str) -> bytes:
+        """The ignore rule for a folder of the store, from the top of the checkout."""
+        place = os.path.relpath(self._root, self._checkout).replace(os.sep, "/")
+        if place == ".":
+            return os.fsencode(f"/{name}/")
+        escaped = re.sub(r"[\\*?\[]", r"\\\g<0>", place).replace("\n", "?")
+        return os.fsencode(f"/{escaped}/{name}/")
+
+    def _is_excluded(self, name: str) -> bool:
+        return self._pattern(name) in self._exclude_lines()
+
+    def _exclude(self, name: str) -> None:
+        present = self._exclude_lines()
+        wanted = [_COMMENT, self._pattern("shared/*/.local"), self._pattern(name)]
+        missing = [line for line in wanted if line not in present]
+        if missing:
+            self._write_exclude_lines(present + missing)
+
+    def _stop_excluding(self, name: str) -> None:
+        pattern = self._pattern(name)
+        self._write_exclude_lines([line for line in self._exclude_lines() if line != pattern])
+
+    def _write_exclude_lines(self, lines: list[bytes]) -> None:
+        folder, name = os.path.split(os.path.realpath(self._exclude_file()))
+        make_folders(folder)
+        Folder(folder).replace(name, b"\n".join(lines) + b"\n", mode=0o666)
