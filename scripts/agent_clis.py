@@ -27,6 +27,7 @@ from memctl.locate import checkout_of
 USER = "demo-user"
 PROMPT = "Which port does the billing service use?"
 INDEX = "Memory index"
+MCP_TRIES = 30
 Result = tuple[str, bool]  # what was checked, and whether it held
 
 
@@ -65,9 +66,11 @@ class Agent:
         self.project = project
         self.folder = folder
 
-    def converse(self, calls: Sequence[Step]) -> list[str]:
+    def converse(self, calls: Sequence[Step], with_mcp: bool = False) -> list[str]:
         """Hold one conversation. Return the requests that reached the model."""
         model = MockModel(calls)
+        if with_mcp:
+            model.calls.insert(0, self._wait_for_server(model))
         self.driver.prepare(model.url, self.project.top, self.folder)
         done = subprocess.run(
             [self.driver.executable, *self.driver.arguments, PROMPT],
@@ -81,6 +84,17 @@ class Agent:
         if done.returncode or not model.requests:
             sys.exit(f"{self.driver.name} failed:\n{done.stderr.decode()[-2000:]}")
         return model.requests
+
+    def _wait_for_server(self, model: MockModel, tries: int = 0) -> Step:
+        """Codex does not wait for an MCP server to start, and the mock is faster than a model."""
+
+        def step(request: str) -> Call:
+            if request.count("unsupported call") == tries and tries < MCP_TRIES:
+                time.sleep(min(tries, 1))
+                model.calls.insert(0, self._wait_for_server(model, tries + 1))
+            return self.driver.mcp("memory_read", path="ports.md")
+
+        return step
 
     def memctl(self, arguments: str) -> Step:
         """Return a shell call. VERSION stands for the last version that the model has read."""
@@ -101,39 +115,32 @@ def _with_version(make: Callable[[str], Call]) -> Step:
     return step
 
 
-def _after_a_pause(call: Call) -> Step:
-    """Codex does not wait for an MCP server to start, and the mock answers faster than a model."""
-
-    def step(request: str) -> Call:
-        time.sleep(5)
-        return call
-
-    return step
-
-
 def life_of_a_fact(agent: Agent) -> Iterator[Result]:
     """Remember, find, correct and delete one fact in the shell and another through MCP."""
     driver, project = agent.driver, agent.project
     agent.converse(
         [
-            _after_a_pause(driver.shell("memctl remember 'Releases are cut on Tuesdays.'")),
+            driver.shell("memctl remember 'Releases are cut on Tuesdays.'"),
             driver.mcp("memory_remember", text="The staging host is called heron."),
-        ]
+        ],
+        with_mcp=True,
     )
     by_shell, by_mcp = project.path_of("Tuesdays"), project.path_of("heron")
     yield "remembers a fact", by_shell is not None
     yield "remembers a fact through MCP, as the same user", by_mcp is not None
     by_shell, by_mcp = by_shell or "missing.md", by_mcp or "missing.md"
 
-    first, after_search, *_ = agent.converse(
+    requests = agent.converse(
         [
-            _after_a_pause(driver.shell("memctl search releases")),
+            driver.shell("memctl search releases"),
             agent.memctl(f"read {by_shell}"),
             agent.memctl(f"edit {by_shell} --if-version VERSION --old Tuesdays --new Fridays"),
             driver.mcp("memory_read", path=by_mcp),
             agent.mcp("memory_edit", path=by_mcp, old="heron", new="egret"),
-        ]
+        ],
+        with_mcp=True,
     )
+    first, after_search = requests[0], requests[-5]  # four calls follow the search
     yield "starts the next conversation with it", "cut on Tuesdays" in first
     yield "finds it", after_search.count("cut on Tuesdays") > first.count("cut on Tuesdays")
     yield "corrects it", project.path_of("Fridays") == by_shell
@@ -141,11 +148,12 @@ def life_of_a_fact(agent: Agent) -> Iterator[Result]:
 
     first, *_ = agent.converse(
         [
-            _after_a_pause(driver.shell(f"memctl read {by_shell}")),
+            driver.shell(f"memctl read {by_shell}"),
             agent.memctl(f"delete {by_shell} --if-version VERSION"),
             driver.mcp("memory_read", path=by_mcp),
             agent.mcp("memory_delete", path=by_mcp),
-        ]
+        ],
+        with_mcp=True,
     )
     yield "deletes it", "Fridays" in first and project.path_of("Fridays") is None
     yield "deletes it through MCP", "egret" in first and project.path_of("egret") is None

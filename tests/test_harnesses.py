@@ -136,7 +136,7 @@ def test_each_tool_gets_its_own_units_and_server_file(project):
     codex = tomllib.loads((project / ".codex/config.toml").read_text())["mcp_servers"]
     passed = set(codex["memctl"].pop("env_vars"))
     assert passed >= {"MEMCTL_ROOT", "MEMCTL_USER", "MEMCTL_AGENT", "PGPASSWORD"}
-    assert codex == server
+    assert codex == {"memctl": server["memctl"] | {"startup_timeout_sec": 30}}
 
 
 def test_existing_settings_survive_a_dry_run_an_install_and_an_uninstall(project):

@@ -46,7 +46,7 @@ class Codex(Harness):
 
     def server_settings(self) -> dict[str, object]:
         """The server is not `required`: Codex would not start for a teammate without memctl."""
-        return {"env_vars": _IDENTITY.split()}
+        return {"env_vars": _IDENTITY.split(), "startup_timeout_sec": 30}
 
     def rules(self, mcp: bool) -> list[Rule]:
         if not mcp:
