@@ -138,6 +138,7 @@ def test_doctor_explains_changes_nothing_and_fixes_what_is_safe(project):
     (project / ".bob/hooks/guard.py").unlink()
     (project / ".bob/settings.json").write_text('{"theme": 1}')
     (project / "memory/.gitignore").unlink()
+    (project / ".git/info/exclude").write_text("")
     (project / "memory/_index/users/ana.sqlite").write_text("junk" * 99)
     (scope / ".local/plan").write_text("[")
     (scope / "bad.md").write_text("---\nkind: [\n---\n")
