@@ -121,6 +121,39 @@ def scope(store):
     return folder
 
 
+@pytest.fixture
+def at(monkeypatch):
+    """A function that sets the clock."""
+    return lambda when: monkeypatch.setenv("MEMCTL_NOW", when)
+
+
+@pytest.fixture
+def team(store, warnings):
+    """A space whose changes wait for review, and to which the agent bob is bound."""
+    store.space_create("team", review=True)
+    store.space_bind("team", "bob")
+    return Store(store.root, space="team", warn=warnings.append)
+
+
+@pytest.fixture
+def remote(tmp_path):
+    """An empty, bare git repository."""
+    git("init", "--bare", tmp_path / "remote.git")
+    return str(tmp_path / "remote.git")
+
+
+@pytest.fixture
+def clone(tmp_path, remote, warnings):
+    """A function that makes a store and syncs it with the remote."""
+
+    def make(name, **who):
+        made = Store(tmp_path / name, warn=warnings.append, **who)
+        made.sync(remote=remote)
+        return made
+
+    return make
+
+
 class Result:
     def __init__(self, process):
         self.status = process.returncode

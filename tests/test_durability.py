@@ -1,11 +1,9 @@
 """Races between real processes, writers killed at every step, and full disks."""
 
-import errno
 import itertools
 import multiprocessing
 import os
 import shutil
-import signal
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -13,13 +11,12 @@ from pathlib import Path
 
 import pytest
 from conftest import configure, memctl, snapshot
+from faults import interrupted, kill, no_space
 
-from memctl import StorageError, Store, VersionMismatch
+from memctl import Store, VersionMismatch
 from memctl.core.scope import home
 
 pytestmark = pytest.mark.contract
-
-STEPS = ("open", "fsync", "mkdir", "rename", "replace", "unlink", "rmdir")
 
 
 def test_of_twenty_processes_with_one_token_one_wins(store):
@@ -91,43 +88,6 @@ def test_a_held_lock_times_out_and_a_dead_one_is_free(store):
         assert store.read("a").body == "x"
         holder.kill()
     assert store.append("a", "y").body == "x\ny"
-
-
-def interrupted(action, at, fault):
-    """Run `action` in a child whose `at`-th call to the disk fails. False if it has fewer."""
-    if (child := os.fork()) == 0:
-        calls = itertools.count(1)
-        struck = []
-
-        def wrap(real):
-            def call(*arguments, **options):
-                if next(calls) == at:
-                    struck.append(at)
-                    fault()
-                return real(*arguments, **options)
-
-            return call
-
-        for name in STEPS:
-            setattr(os, name, wrap(getattr(os, name)))
-        try:
-            action()
-        except StorageError:
-            pass
-        except BaseException:
-            os._exit(9)
-        os._exit(1 if struck else 0)
-    status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
-    assert status != 9, f"step {at} raised something other than StorageError"
-    return status != 0
-
-
-def kill():
-    os.kill(os.getpid(), signal.SIGKILL)
-
-
-def no_space():
-    raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
 
 def outcome(store):

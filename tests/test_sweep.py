@@ -12,11 +12,6 @@ from memctl.curation import likeness
 pytestmark = pytest.mark.contract
 
 
-@pytest.fixture
-def at(monkeypatch):
-    return lambda when: monkeypatch.setenv("MEMCTL_NOW", when)
-
-
 def kinds(result):
     return sorted((one.action, one.kind, one.path) for one in result.findings)
 

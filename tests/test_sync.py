@@ -1,4 +1,5 @@
 """Clones of one scope, through a real git remote."""
+# ruff: noqa: F811
 
 import itertools
 import json
@@ -10,30 +11,14 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
-from conftest import git, holders, memctl, snapshot
+from conftest import clone, git, holders, memctl, remote, snapshot  # noqa: F401
 from fakes import INJECTION, github_token
-from test_durability import interrupted, kill
+from faults import interrupted, kill
+from syncing import BRANCH, by_hand, edit, settle, tip
 
 from memctl import CrossScope, MemctlError, NotFound, Store
 
-BRANCH = "memctl/users/ana"
 CANARY = "The quokka lives at Zanzibar Street"
-
-
-@pytest.fixture
-def remote(tmp_path):
-    git("init", "--bare", tmp_path / "remote.git")
-    return str(tmp_path / "remote.git")
-
-
-@pytest.fixture
-def clone(tmp_path, remote, warnings):
-    def make(name, **who):
-        made = Store(tmp_path / name, warn=warnings.append, **who)
-        made.sync(remote=remote)
-        return made
-
-    return make
 
 
 @pytest.fixture
@@ -43,36 +28,6 @@ def pair(clone):
     one.put("a", "first\nsecond\nthird", if_version="new")
     one.sync()
     return one, clone("two")
-
-
-def edit(store, old, new, path="a"):
-    return store.edit(path, if_version=store.read(path).version, old=old, new=new)
-
-
-def settle(*stores):
-    """Sync each until all have everything, and check that they then agree."""
-    effects = [one[:2] for store in stores + stores[:-1] for one in store.sync().changes]
-    assert all(state(store) == state(stores[0]) for store in stores)
-    assert all(one.action == "refused" for store in stores for one in store.sync().changes)
-    return effects
-
-
-def state(store):
-    records = {r.path: (r.version, store.read(r.path).body) for r in store.list()}
-    return records, {entry.version for entry in store.log()}, [r.id for r in store.review()]
-
-
-def by_hand(remote, change):
-    """Commit to the remote as a person with plain git would."""
-    shutil.rmtree("checkout", ignore_errors=True)
-    git("clone", "-b", BRANCH, remote, "checkout")
-    change(Path("checkout"))
-    git("add", "-A", cwd="checkout"), git("commit", "-m", "by hand", cwd="checkout")
-    git("push", cwd="checkout")
-
-
-def tip(remote):
-    return subprocess.run(["git", "archive", BRANCH], cwd=remote, capture_output=True).stdout
 
 
 @pytest.mark.contract

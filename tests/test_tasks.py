@@ -6,9 +6,9 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from conftest import configure, git, holders, memctl
 from fakes import INJECTION, github_token, private_key
+from faults import interrupted, kill
 from hypothesis import given
 from hypothesis import strategies as st
-from test_durability import interrupted, kill
 
 from memctl import AmbiguousMatch, MemctlError, NoMatch, SecretRejected, Store, compact
 

@@ -28,4 +28,5 @@ jobs:
         shell: bash
         run: |
           python -m pip install -e '.[dev]'
-          python -m pytest -n auto tests/test_{guards,model,records,history,links,search,sweep}.py
+          python -m pytest -n auto tests/test_{guards,state_machine,records,links,search,sweep}.py \
+            tests/test_{history,citations,expiry,replacing}.py

@@ -1,4 +1,4 @@
-"""Seeded fuzzing of what the project parses itself, and each limit under a cap on memory.
+"""Seeded fuzzing of everything that memctl parses itself.
 
 EXAMPLES=5000 makes a long run.
 """
@@ -13,7 +13,6 @@ from datetime import timedelta
 from pathlib import Path
 
 import pytest
-from conftest import memctl
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -220,104 +219,3 @@ def test_no_arguments_end_in_a_traceback(store, command, data):
     for flag in data.draw(st.lists(st.sampled_from(flags), max_size=3)):
         words += [flag, *data.draw(st.lists(ARGUMENTS, max_size=1))]
     run(name, *words)
-
-
-BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 9}]\n" for n in range(30))
-DEEP = "a: " + "[" * 8000
-
-
-def capped(*arguments, **options):
-    resource = pytest.importorskip("resource")
-    if sys.platform != "linux":
-        pytest.skip("only Linux enforces a cap on address space")
-    return memctl(
-        *arguments,
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (300 << 20,) * 2),
-        **options,
-    )
-
-
-@pytest.mark.parametrize(
-    ("command", "limit"),
-    [
-        ("put a --if-version new --file /dev/zero", "record_bytes"),
-        ("offload /dev/zero", "offload_bytes"),
-        ("compact --budget 1 --file /dev/zero", "64 MiB"),
-        ("import /dev/zero", "record_bytes"),
-        ("import huge.md", "record_bytes"),
-        ("import huge.json", "1 GiB"),
-        ("read huge", "too large to open"),
-        (f"read {'a' * 100_000}", "path_bytes"),
-        (f"read {'a/' * 11}a", "path_segments"),
-        (f"search {'a' * 100_000}", "query_bytes"),
-        (f"append a --body x --summary {'a' * 100_000}", "header_bytes"),
-    ],
-    ids=lambda text: text[:20],
-)
-def test_each_limit_refuses_under_a_memory_cap(scope, command, limit):
-    for file in (Path("huge.md"), Path("huge.json"), scope / "huge.md"):
-        file.write_text("[")
-        os.truncate(file, 1 << 31)
-    assert limit in capped(*command.split()).refused("too_large")
-
-
-def test_an_endless_hook_payload_is_refused_under_a_memory_cap(store):
-    assert "hook_bytes" in capped("hook", "guard", stdin=b" " * (40 << 20)).err
-
-
-@pytest.mark.parametrize("text", [BOMB, DEEP], ids=["aliases", "nesting"])
-def test_a_yaml_bomb_is_refused_wherever_it_stands(store, scope, text):
-    cause = "aliases" if text == BOMB else "header_depth"
-    for file in (scope / "bomb.md", Path("bomb.md")):
-        file.write_text(f"---\n{text}\n---\nbody")
-    assert cause in capped("list").err and "imported=1" in capped("import", "bomb.md").out
-    for file in (scope / ".scope.yaml", Path(store.root, "config.yaml")):
-        file.write_text(f"format: 1\n{text}")
-        assert cause in capped("context").refused("invalid_config")
-
-
-SAVED = {
-    "plain": str.encode,
-    "windows": lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"),
-    "utf-16": lambda text: text.replace("\n", " \r\n").encode("utf-16"),
-}
-
-
-@pytest.mark.parametrize("save", SAVED.values(), ids=SAVED)
-def test_files_as_people_save_them_give_the_same_result(scope, save):
-    (scope / "a.md").write_bytes(save("---\nKind :  Fact\nEXPIRES: 13 March 2099\n---\nCafé"))
-    (scope.parent.parent / "config.yaml").write_bytes(
-        save("Format: 1\nLimits:\n  Path_Bytes: 99\n")
-    )
-    Path("in.jsonl").write_bytes(save('{"type": "Entity ", "name": "Zoë"}\n\n'))
-    Path("talk.json").write_bytes(save('[\n{"id": 1, "text": "Café"}\n]\n'))
-    record = Store().read("a")
-    assert (record.kind, record.expires, record.body) == ("fact", "2099-03-13T00:00:00Z", "Café")
-    assert "(99)" in memctl("read", "a" * 100).refused("too_large")
-    assert "path=entities/Zoë.md" in memctl("import", "in.jsonl").out
-    assert memctl("compact", "--budget", "9", "--file", "talk.json").json[0]["text"] == "Café"
-
-
-@pytest.mark.parametrize(
-    ("name", "text", "command", "cause"),
-    [
-        ("memory/config.yaml", "format: 1\nlimits:\n\tpath_bytes: 9", "list", "line 3: it is ind"),
-        ("memory/config.yaml", "format:\xa01", "list", "no-break space"),
-        (
-            "x.json",
-            '{"results": [\n{"id": 1, "memory": "x"},\n]}',
-            "import x.json",
-            "not valid JSON",
-        ),
-        ("x.json", '[{"id": 1, "memory": null}]', "import x.json", "memory is empty"),
-        (
-            "x.json",
-            '[{"text": "x"}, {"text": null}]',
-            "compact --budget 1 --file x.json",
-            "message 2",
-        ),
-    ],
-)
-def test_a_slip_in_a_file_is_named(store, name, text, command, cause):
-    Path(name).write_text(text, "utf-8")
-    assert cause in memctl(*command.split()).err

@@ -1,8 +1,7 @@
+"""The hook that keeps an agent's own tools from writing to the store."""
+
 import json
 import shutil
-import subprocess
-import sys
-from pathlib import Path
 
 import pytest
 from conftest import memctl
@@ -212,30 +211,6 @@ PIECES = [
 def test_any_script_gets_a_verdict_and_cannot_hide_an_earlier_write(store, script):
     is_blocked(shell_call(script))
     assert is_blocked(shell_call(f"echo x > {RECORD}\n{script}"))
-
-
-def test_session_start_prints_the_context_of_the_payloads_project(workspace, tmp_path):
-    started = memctl("hook", "session-start", stdin={"cwd": str(workspace)}, cwd=tmp_path)
-    assert started.out == memctl("context").out and "path=a.md" in started.out
-    assert memctl("hook", "session-start", stdin="not json").out == started.out
-
-
-def test_session_start_does_not_wait_for_a_silent_pipe(workspace):
-    command = [sys.executable, "-m", "memctl", "hook", "session-start"]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
-        assert process.wait(timeout=60) == 0 and b"path=a.md" in process.stdout.read()
-
-
-@pytest.mark.parametrize("trouble", ["no store", "config", "user", "flag", "clock"])
-def test_session_start_never_stops_the_agent(store, tmp_path, trouble):
-    if trouble == "config":
-        Path(store.root, "config.yaml").write_text("format: 1\nlimits: [\n")
-    flags = {"user": ["--user", "../x"], "flag": ["--harness", "other"]}.get(trouble, [])
-    env = {"MEMCTL_NOW": "soon"} if trouble == "clock" else {}
-    cwd = tmp_path if trouble == "no store" else None
-    result = memctl("hook", "session-start", *flags, env=env, cwd=cwd)
-    assert result.status == 0 and result.out.startswith("Memory is unavailable")
-    assert len((result.out + result.err).splitlines()) == 1
 
 
 POWERSHELL_BLOCKED = r"""Remove-Item -Recurse -Force memory
