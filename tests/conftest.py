@@ -159,7 +159,8 @@ class Result:
         self.status = process.returncode
         self.out = process.stdout.decode()
         self.err = process.stderr.decode()
-        assert "Traceback" not in self.err and "internal_error" not in self.err, self.err
+        assert "Traceback" not in self.err, self.err
+        assert "internal_error" not in self.err, self.err
 
     @property
     def json(self):

@@ -31,7 +31,8 @@ def by_hand(remote, change):
     shutil.rmtree("checkout", ignore_errors=True)
     git("clone", "-b", BRANCH, remote, "checkout")
     change(Path("checkout"))
-    git("add", "-A", cwd="checkout"), git("commit", "-m", "by hand", cwd="checkout")
+    git("add", "-A", cwd="checkout")
+    git("commit", "-m", "by hand", cwd="checkout")
     git("push", cwd="checkout")
 
 

@@ -90,10 +90,10 @@ def test_all_six_commands_through_the_tool_runner(store):
         "Here's the content of /memories/b/notes.xml with line numbers:\n"
         "     1\t---\n     2\t<a>2</a>\n     3\t<b/>\n     4\t"
     )
-    assert (
-        "secret_rejected" in results["t6"]["content"] and holders(store.root, github_token()) == []
-    )
-    assert store.list() == [] and store.restore("b/notes.xml.md").body == "---\n<a>2</a>\n<b/>\n"
+    assert "secret_rejected" in results["t6"]["content"]
+    assert holders(store.root, github_token()) == []
+    assert store.list() == []
+    assert store.restore("b/notes.xml.md").body == "---\n<a>2</a>\n<b/>\n"
 
 
 @given(
@@ -102,7 +102,8 @@ def test_all_six_commands_through_the_tool_runner(store):
     )
 )
 def test_names_map_to_records_reversibly(name):
-    assert file_name(record_path(name)) == name and record_path(name).endswith(".md")
+    assert file_name(record_path(name)) == name
+    assert record_path(name).endswith(".md")
 
 
 def caller(store):

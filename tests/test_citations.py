@@ -21,10 +21,12 @@ def test_a_record_is_stale_once_a_cited_file_changes(store, project, monkeypatch
     record = store.put("a", "Port is 1.", if_version="new", cites=["app.py"])
     monkeypatch.chdir(project)
     file.write_bytes(b"port = 1\r\n")
-    assert list(record.cites) == ["src/app.py"] and not store.read("a").stale
+    assert list(record.cites) == ["src/app.py"]
+    assert not store.read("a").stale
     file.write_text("port = 2\n")
     assert "stale: true" in memctl("read", "a").out
-    assert "stale=true" in memctl("list").out and "stale=true" in store.context()
+    assert "stale=true" in memctl("list").out
+    assert "stale=true" in store.context()
     record = store.edit("a", if_version=store.append("a", "More.").version, pinned=True)
     assert store.read("a").stale
     confirmed = memctl("edit", "a", "--confirm", "--if-version", record.version)
@@ -49,13 +51,10 @@ def test_citations_stay_inside_the_project(store, scope, tmp_path):
 def test_a_worktree_checks_its_own_copy_of_a_cited_file(store, project, tmp_path):
     (project / "app.py").write_text("one")
     store.put("a", "x", if_version="new", cites=["app.py"])
-    (
-        git("init"),
-        git("add", "."),
-        git("commit", "-m", "x"),
-        git("worktree", "add", tmp_path / "linked"),
-    )
+    git("init")
+    git("add", ".")
+    git("commit", "-m", "x")
+    git("worktree", "add", tmp_path / "linked")
     (tmp_path / "linked/app.py").write_text("two")
-    assert (
-        "stale" in memctl("list", cwd=tmp_path / "linked").out and "stale" not in memctl("list").out
-    )
+    assert "stale" in memctl("list", cwd=tmp_path / "linked").out
+    assert "stale" not in memctl("list").out

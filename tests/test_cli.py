@@ -50,22 +50,26 @@ def test_json(store):
         "labels",
         "updated",
     }
-    assert keys <= written.keys() and "body" not in written
+    assert keys <= written.keys()
+    assert "body" not in written
     assert (written["scope"], written["labels"], written["source"]) == (
         "users/ana",
         {"a": "b=c"},
         "chat",
     )
     read = memctl("read", "a", "--json")
-    assert read.json["body"] == "one\n\x1b\x9b" and "\x9b" not in read.out
+    assert read.json["body"] == "one\n\x1b\x9b"
+    assert "\x9b" not in read.out
     listed = memctl("list", "--json").json
-    assert "untrusted" in listed["notice"] and listed["records"][0]["version"] == written["version"]
+    assert "untrusted" in listed["notice"]
+    assert listed["records"][0]["version"] == written["version"]
     for arguments, code in (
         (["read", "b"], "not_found"),
         (["read", "--bogus"], "invalid_argument"),
     ):
         refused = memctl(*arguments, "--json")
-        assert refused.out == "" and list(json.loads(refused.err)) == ["error", "message", "hint"]
+        assert refused.out == ""
+        assert list(json.loads(refused.err)) == ["error", "message", "hint"]
         assert json.loads(refused.err)["error"] == code
 
 
@@ -100,7 +104,8 @@ def test_a_hint_addresses_the_scope_that_the_caller_named(store):
 def test_an_error_never_repeats_a_secret(store):
     for arguments in (["read", github_token()], ["list", "a", github_token()]):
         result = memctl(*arguments)
-        assert result.status == 2 and github_token() not in result.err
+        assert result.status == 2
+        assert github_token() not in result.err
 
 
 def test_remember_takes_a_bullet_or_several_words(store):
@@ -124,7 +129,8 @@ def test_stored_text_cannot_forge_a_line_a_field_or_an_escape_code(store):
     ]
     assert json.loads(re.search(r'path=(".*?")', line)[1]) == "a version=0000 b.md"
     read = memctl("read", "a version=0000 b").out
-    assert "\x1b" not in line + read and read.splitlines().count("body:") == 1
+    assert "\x1b" not in line + read
+    assert read.splitlines().count("body:") == 1
 
 
 def test_streams_are_utf8_in_any_locale(store):
@@ -157,7 +163,9 @@ def test_the_store_is_found_upward_and_from_a_worktree(store, project, tmp_path)
     (source := project / "src" / "memory").mkdir(parents=True)
     (source / "config.yaml").write_text("format: json\n")
     assert "a.md" in memctl("list", cwd=source).out
-    git("init"), git("add", "."), git("commit", "-m", "start")
+    git("init")
+    git("add", ".")
+    git("commit", "-m", "start")
     git("worktree", "add", tmp_path / "linked")
     assert "a.md" in memctl("list", cwd=tmp_path / "linked" / "src").out
     assert "memctl init" in memctl("list", cwd=tmp_path).refused("no_store")
@@ -172,7 +180,8 @@ def test_the_user_comes_from_flag_environment_config_or_login(store, monkeypatch
     assert (user("--user", "flag"), user()) == ("flag", "ana")
     monkeypatch.delenv("MEMCTL_USER")
     monkeypatch.setenv("LOGNAME", "login")
-    assert user() == "login" and "--user" in memctl("list").err
+    assert user() == "login"
+    assert "--user" in memctl("list").err
     Path(store.root, "config.yaml").write_text("format: 1\nuser: configured\n")
     assert user() == "configured"
 
@@ -193,7 +202,8 @@ def test_a_newer_format_is_refused_untouched(store):
 
 def test_a_write_with_no_text_on_a_terminal_fails_at_once(store):
     status, screen = on_terminal("put", "a", "--if-version", "new")
-    assert status == 2 and "no text" in screen
+    assert status == 2
+    assert "no text" in screen
 
 
 def test_terminal_views_show_all_stored_text_as_text(store):
@@ -201,9 +211,13 @@ def test_terminal_views_show_all_stored_text_as_text(store):
     record = store.put("a", body, if_version="new")
     for command in (["read", "a"], ["list"]):
         screen = uncoloured(on_terminal(*command)[1])
-        assert record.version in screen and "untrusted data" in screen
-        assert "[bold red]loud[/]" in screen and "\x1b" not in screen and "\x07" not in screen
-    assert "<!-- hidden -->" in (screen := on_terminal("read", "a")[1]) and "b.example" in screen
+        assert record.version in screen
+        assert "untrusted data" in screen
+        assert "[bold red]loud[/]" in screen
+        assert "\x1b" not in screen
+        assert "\x07" not in screen
+    assert "<!-- hidden -->" in (screen := on_terminal("read", "a")[1])
+    assert "b.example" in screen
     assert on_terminal("list", "--agent", "bob")[1] == memctl("list").out
     assert on_terminal("list", env={"MEMCTL_PLAIN": "1"})[1] == memctl("list").out
 
@@ -225,18 +239,22 @@ def test_the_editor_holds_the_token_and_a_refused_text_is_kept(store, project, t
         )
 
     store.put("a", "one", if_version="new")
-    assert edit('echo two >> "$1"')[0] == 0 and store.read("a").body == "one\ntwo"
+    assert edit('echo two >> "$1"')[0] == 0
+    assert store.read("a").body == "one\ntwo"
     status, screen = edit('echo mine >> "$1"; memctl append a --body theirs')
-    assert status == 2 and "version_mismatch" in screen
+    assert status == 2
+    assert "version_mismatch" in screen
     (kept,) = tmp_path.glob("memctl-*.md")
-    assert str(kept) in screen and kept.read_text().endswith("two\nmine\n")
+    assert str(kept) in screen
+    assert kept.read_text().endswith("two\nmine\n")
     assert store.read("a").body == "one\ntwo\ntheirs"
     assert edit("true", *re.search(r"--resume [^`]*", screen)[0].split())[0] == 0
     assert store.read("a").body == "one\ntwo\ntheirs\nmine"
 
 
 def test_a_slip_gets_a_suggestion(store):
-    store.append("topics/deploy-process", "x"), store.append("preferences", "x")
+    store.append("topics/deploy-process", "x")
+    store.append("preferences", "x")
     Store(store.root, user="ben").append("topics/secret-plan", "x")
     for typed in ("topics/deploy-proces", "deploy-process", "topcis/deploy-process", "deploy"):
         assert "`memctl read topics/deploy-process.md`" in memctl("read", typed).refused(
@@ -244,7 +262,8 @@ def test_a_slip_gets_a_suggestion(store):
         )
     assert "preferences.md" in memctl("delete", "prefrences", "--if-version", "x").err
     assert "did you mean" not in memctl("read", "topics/secret-pla").refused("not_found")
-    assert "'search'" in memctl("serch").err and "`memctl delete`" in memctl("forget", "x").err
+    assert "'search'" in memctl("serch").err
+    assert "`memctl delete`" in memctl("forget", "x").err
 
 
 def test_the_shell_completes_commands_and_paths(store):
@@ -255,9 +274,11 @@ def test_the_shell_completes_commands_and_paths(store):
     for path in ("topics/build", "topics/$(reboot)", "profile"):
         store.append(path, "x")
     Store(store.root, space="team").append("topics/rule", "x")
-    assert offered("memctl rew") == ["rewind"] and offered("memctl read to") == ["topics/build.md"]
+    assert offered("memctl rew") == ["rewind"]
+    assert offered("memctl read to") == ["topics/build.md"]
     assert offered("memctl log --space team --path ") == ["topics/rule.md"]
-    assert offered("memctl todo d") == ["done"] and offered("memctl init --harness b") == ["bob"]
+    assert offered("memctl todo d") == ["done"]
+    assert offered("memctl init --harness b") == ["bob"]
     assert offered("memctl move ") == ["profile.md", "topics/build.md"]
     assert offered("memctl read --root ftp://x ") == []
 
@@ -277,4 +298,5 @@ def test_more_slips_get_help(store):
 def test_a_closed_stream_costs_only_its_output(store):
     script = "memctl append a --body x >&- && memctl read b 2>&-"
     done = subprocess.run(script, shell=True, capture_output=True)
-    assert (done.returncode, done.stdout, done.stderr) == (2, b"", b"") and store.read("a")
+    assert (done.returncode, done.stdout, done.stderr) == (2, b"", b"")
+    assert store.read("a")

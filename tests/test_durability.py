@@ -125,9 +125,11 @@ def test_a_fault_at_any_step_leaves_the_old_state_or_the_new(store, tmp_path, na
         if not struck:
             break
     new = seen[-1]
-    assert new != old and new[2] == [".local/lock"]
+    assert new != old
+    assert new[2] == [".local/lock"]
     assert all(state in (old, new) for state in seen)
-    assert seen.count(old) > 5 and seen.count(new) > 5
+    assert seen.count(old) > 5
+    assert seen.count(new) > 5
 
 
 def test_a_hand_edit_after_a_crash_outlives_recovery(store, scope):
@@ -175,9 +177,11 @@ def test_a_disk_that_is_really_full():
         memctl list; ls -A disk/memory/users/ana/.local
         rm disk/filler; memctl append a --body three >/dev/null; memctl read a | tail -n 2"""
     )
-    assert err.startswith("error=storage_error") and "No space left" in err
+    assert err.startswith("error=storage_error")
+    assert "No space left" in err
     lines = out.splitlines()
-    assert lines[0] == "status 1" and lines[2].endswith("summary=one")
+    assert lines[0] == "status 1"
+    assert lines[2].endswith("summary=one")
     assert lines[3:] == ["lock", "one", "three"]
 
 
@@ -187,5 +191,8 @@ def test_a_read_only_store_can_be_read():
         mount -o remount,ro disk
         memctl list; memctl read b; memctl append a --body two"""
     )
-    assert "summary=one" in out and "summary=two" in out and out.endswith("body:\ntwo\n")
-    assert err.startswith("error=storage_error") and len(err.splitlines()) == 2
+    assert "summary=one" in out
+    assert "summary=two" in out
+    assert out.endswith("body:\ntwo\n")
+    assert err.startswith("error=storage_error")
+    assert len(err.splitlines()) == 2

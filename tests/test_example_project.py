@@ -22,5 +22,6 @@ def test_the_example_store_works(project, monkeypatch):
     shutil.copytree(REPOSITORY / "memory", project / "memory")
     monkeypatch.delenv("MEMCTL_USER")
     listed = memctl("list")
-    assert listed.err == "" and "- user=demo-user path=preferences.md" in listed.out
+    assert listed.err == ""
+    assert "- user=demo-user path=preferences.md" in listed.out
     assert memctl("doctor").status == 0

@@ -23,9 +23,11 @@ def test_expiry_by_the_clock(store, at):
     at("2026-03-20")
     with pytest.raises(NotFound, match="expired"):
         store.read("a")
-    assert store.context() == "No memory records.\n" and len(store.list(status="expired")) == 2
+    assert store.context() == "No memory records.\n"
+    assert len(store.list(status="expired")) == 2
     assert store.put("a", "anew", if_version="new").ttl is None
-    assert store.restore("b").expires is None and store.read("b").body == "x"
+    assert store.restore("b").expires is None
+    assert store.read("b").body == "x"
 
 
 def test_expiry_in_turns(store):

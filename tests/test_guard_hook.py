@@ -182,7 +182,8 @@ def test_file_tools_in_both_spellings(workspace, keys, tool):
 
 def test_the_process_blocks_with_status_2_and_the_command_to_use(workspace):
     blocked = memctl("hook", "guard", stdin={"tool": "read_file", "input": {"path": RECORD}})
-    assert (blocked.status, blocked.out) == (2, "") and "`memctl read a.md`" in blocked.err
+    assert (blocked.status, blocked.out) == (2, "")
+    assert "`memctl read a.md`" in blocked.err
     allowed = memctl("hook", "guard", "--harness", "bob", stdin=shell_call("ls"))
     assert (allowed.status, allowed.out, allowed.err) == (0, "", "")
 
@@ -190,7 +191,8 @@ def test_the_process_blocks_with_status_2_and_the_command_to_use(workspace):
 def test_the_guard_fails_closed_on_payloads_but_not_on_its_own_flags(workspace):
     for payload in ("{", "[]", "[" * 100_000, " " * (17 << 20)):
         result = memctl("hook", "guard", stdin=payload)
-        assert result.status == 2 and result.err
+        assert result.status == 2
+        assert result.err
     assert memctl("hook", "guard", "--harnes", "bob", stdin=shell_call("ls")).status == 1
 
 

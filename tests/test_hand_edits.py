@@ -47,7 +47,8 @@ def test_an_update_keeps_the_encoding_and_the_line_ends(store, scope, mark, enco
     version = store.append("a", "- More.").version
     data = (scope / "a.md").read_bytes()
     lines = data.removeprefix(mark).decode(encoding).split(end)
-    assert data.startswith(mark) and lines.count("---") == 2
+    assert data.startswith(mark)
+    assert lines.count("---") == 2
     assert lines[-3:] == ["- Café in Zürich.", "- More.", ""]
     assert store.read("a").version == version
 
@@ -108,7 +109,8 @@ def test_an_update_keeps_comments_unknown_keys_and_their_order(store, scope):
     record = drop(store, scope, f"{HEADER}{own}---\n    indented\n\n")
     store.edit("a", if_version=record.version, labels={"a": "b"})
     text = (scope / "a.md").read_text()
-    assert text.startswith(f"{HEADER}{own}    a: b\n") and text.endswith("---\n    indented\n\n")
+    assert text.startswith(f"{HEADER}{own}    a: b\n")
+    assert text.endswith("---\n    indented\n\n")
 
 
 @pytest.mark.parametrize("date", ["9 July 2098", "July 9th, 2098", "2098/07/09", "2098-07-09"])
@@ -144,7 +146,8 @@ def test_a_broken_file_costs_one_record(store, scope, warnings, lines, cause):
     record = drop(store, scope, text)
     assert (record.status, record.body) == ("broken", None)
     assert [found.path for found in store.list()] == ["good.md"]
-    assert "users/ana/a.md" in warnings[-1] and cause in warnings[-1]
+    assert "users/ana/a.md" in warnings[-1]
+    assert cause in warnings[-1]
     with pytest.raises(MemctlError):
         store.append("a", "more")
     assert (scope / "a.md").read_text() == text
@@ -155,7 +158,8 @@ def test_a_broken_file_costs_one_record(store, scope, warnings, lines, cause):
 def test_a_value_of_a_persons_own_is_ignored_with_a_warning_and_kept(store, scope, warnings):
     own = "status: in progress\nimportance: high\n"
     record = drop(store, scope, f"{HEADER}{own}---\nx")
-    assert (record.status, record.body) == ("active", "x") and "line 4: status" in warnings[0]
+    assert (record.status, record.body) == ("active", "x")
+    assert "line 4: status" in warnings[0]
     store.append("a", "y")
     assert own in (scope / "a.md").read_text()
 
@@ -175,13 +179,15 @@ def test_merge_markers_are_flagged(store, scope):
     (scope / "quoted.md").write_text("```\n<<<<<<< ours\n>>>>>>> theirs\n```\n")
     assert memctl("list").out.count("conflict=merge-markers") == 1
     doctor = memctl("doctor")
-    assert doctor.status == 1 and "a.md has merge markers" in doctor.out
+    assert doctor.status == 1
+    assert "a.md has merge markers" in doctor.out
 
 
 def test_a_hand_edit_changes_the_token_and_enters_history_first(store, scope):
     first = store.put("a", "one", if_version="new")
     edited = drop(store, scope, (scope / "a.md").read_text().replace("one", "by hand"))
-    assert edited.version != first.version and edited.version == store.list()[0].version
+    assert edited.version != first.version
+    assert edited.version == store.list()[0].version
     with pytest.raises(VersionMismatch, match="outside"):
         store.put("a", "two", if_version=first.version)
     store.put("a", "two", if_version=edited.version)
@@ -194,7 +200,8 @@ def test_a_file_that_was_reverted_or_deleted_by_hand_is_the_truth(store, scope):
     old = (scope / "a.md").read_bytes()
     second = store.put("a", "two", if_version=first.version)
     reverted = drop(store, scope, old)
-    assert reverted.body == "one" and reverted.version not in (first.version, second.version)
+    assert reverted.body == "one"
+    assert reverted.version not in (first.version, second.version)
     (scope / "a.md").unlink()
     with pytest.raises(NotFound, match="deleted outside"):
         store.read("a")
@@ -253,7 +260,8 @@ def test_two_branches_of_a_space_merge_without_conflicts_in_history(store):
         git("commit", "-m", branch)
     right = team.read("a").version
     git("-c", "merge.renames=false", "merge", "left", "--no-commit", "-X", "ours")
-    assert "<<<<" not in git("diff", "--cached") and git("ls-files", "--unmerged") == ""
+    assert "<<<<" not in git("diff", "--cached")
+    assert git("ls-files", "--unmerged") == ""
     assert team.read("a").version == right
     assert [record.path for record in team.list()] == ["a.md", "left.md", "right.md"]
     team.put("a", "both", if_version=right)
@@ -296,5 +304,6 @@ def test_any_header_is_read_or_refused_and_an_update_loses_nothing(header, body)
     except MemctlError:
         return
     after = document.changed({"pinned": True})
-    assert after.body == document.body and after.meta["pinned"]
+    assert after.body == document.body
+    assert after.meta["pinned"]
     assert all(after.items[key].value == item.value for key, item in document.items.items())

@@ -85,9 +85,9 @@ def test_history_passes_the_guards_on_the_way_out(store, scope):
     )
     for command in ("log", "diff a", f"read a --version {first.version}", "blame a --json"):
         result = memctl(*command.split())
-        assert (
-            result.status == 0 and github_token() not in result.out and INJECTION not in result.out
-        )
+        assert result.status == 0
+        assert github_token() not in result.out
+        assert INJECTION not in result.out
     with pytest.raises(SecretRejected):
         store.restore("a", version=first.version, if_version=store.read("a").version)
 
@@ -143,7 +143,8 @@ def test_an_unsaved_hand_edit_takes_its_place_in_time(store, scope):
 
 
 def test_a_hand_delete_does_not_pass_for_the_latest_change(store, scope):
-    store.put("a", "one", if_version="new"), store.put("b", "x", if_version="new", turn=1)
+    store.put("a", "one", if_version="new")
+    store.put("b", "x", if_version="new", turn=1)
     (scope / "b.md").unlink()
     store.append("a", "oops", turn=9)
     assert [effect[:2] for effect in store.rewind(steps=1, dry_run=True).effects] == [

@@ -64,7 +64,8 @@ def test_a_command_loads_only_what_it_needs(store, command, absent):
     store.put("a", "x", if_version="new", labels={"k": "v"})
     err = memctl(*command.split(), stdin={"tool": "x"}, env={"PYTHONPROFILEIMPORTTIME": "1"}).err
     loaded = {line.rpartition("|")[2].strip() for line in err.splitlines()}
-    assert "memctl" in loaded and not loaded & absent
+    assert "memctl" in loaded
+    assert not loaded & absent
 
 
 def test_every_public_name_resolves():

@@ -23,7 +23,9 @@ def test_an_installation_outside_the_checkout_works(project, tmp_path, source, m
         )
         target = next(tmp_path.glob("memctl_store-*.whl"))
     else:
-        git("init", cwd=copy), git("add", ".", cwd=copy), git("commit", "-m", "x", cwd=copy)
+        git("init", cwd=copy)
+        git("add", ".", cwd=copy)
+        git("commit", "-m", "x", cwd=copy)
         target = f"git+{copy.as_uri()}"
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", tmp_path / "env"], check=True)
     python = tmp_path / "env/bin/python"
@@ -36,4 +38,5 @@ def test_an_installation_outside_the_checkout_works(project, tmp_path, source, m
     subprocess.run([python, REPOSITORY / "scripts/lab.py", "--results", project], check=True)
     report = json.loads(next(project.glob("validated-*.json")).read_text())
     assert (report["mode"], report["passed"]) == ("simulated", True)
-    assert len(report["checks"]) == 14 and str(tmp_path) not in json.dumps(report)
+    assert len(report["checks"]) == 14
+    assert str(tmp_path) not in json.dumps(report)

@@ -21,8 +21,11 @@ def test_the_lab_drives_a_bob_program_judges_the_result_and_hides_the_key(projec
     command = [sys.executable, REPOSITORY / "scripts/lab.py", "--bob", "--results", project]
     done = subprocess.run(command, env=env, capture_output=True, text=True)
     report = next(project.glob("validated-*.json")).read_text()
-    assert done.returncode == 1 and json.loads(report)["mode"] == "bob"
+    assert done.returncode == 1
+    assert json.loads(report)["mode"] == "bob"
     assert "k3y" not in done.stdout + done.stderr + report
     calls = (tmp_path / "calls").read_text().splitlines()
-    assert len(calls) == 3 and calls[0].startswith("k3y-k3y run --workspace /")
-    assert "--max-cost 0.30 --max-turns 12" in calls[0] and calls[0].endswith("Europe/Berlin.")
+    assert len(calls) == 3
+    assert calls[0].startswith("k3y-k3y run --workspace /")
+    assert "--max-cost 0.30 --max-turns 12" in calls[0]
+    assert calls[0].endswith("Europe/Berlin.")

@@ -18,6 +18,7 @@ def test_declared_labels_are_listed_apart_offered_and_win_ties(store):
     assert "Label to use: service (Which one)" in store.context()
     assert store.search("retry api")[0].path == "declared.md"
     store.labels_forget("service")
-    assert not any(label.declared for label in store.labels()) and store.read("declared").labels
+    assert not any(label.declared for label in store.labels())
+    assert store.read("declared").labels
     with pytest.raises(NotFound):
         store.labels_forget("service")

@@ -55,7 +55,8 @@ def test_a_yaml_bomb_is_refused_wherever_it_stands(store, scope, text):
     cause = "aliases" if text == BOMB else "header_depth"
     for file in (scope / "bomb.md", Path("bomb.md")):
         file.write_text(f"---\n{text}\n---\nbody")
-    assert cause in capped("list").err and "imported=1" in capped("import", "bomb.md").out
+    assert cause in capped("list").err
+    assert "imported=1" in capped("import", "bomb.md").out
     for file in (scope / ".scope.yaml", Path(store.root, "config.yaml")):
         file.write_text(f"format: 1\n{text}")
         assert cause in capped("context").refused("invalid_config")

@@ -81,4 +81,5 @@ def test_a_reference_definition_is_a_link(store):
 def test_a_link_that_still_holds_is_left_alone(store):
     linking = store.put("a", "[[b]]", if_version="new")
     store.move("b", "topics/b", if_version=store.put("b", "x", if_version="new").version)
-    assert store.read("a").version == linking.version and targets(store, "a") == [("a", "topics/b")]
+    assert store.read("a").version == linking.version
+    assert targets(store, "a") == [("a", "topics/b")]

@@ -44,7 +44,8 @@ def test_a_caller_sees_nothing_of_another_user(store, warnings):
     ben = Store(store.root, user="ben")
     ben.put("plan", "Same words.", if_version="new")
     Path(store.root, "users/ben/bad.md").write_text("---\nkind: [\n---\n")
-    assert store.list() == [] and warnings == []
+    assert store.list() == []
+    assert warnings == []
     assert store.context() == "No memory records.\n"
     with pytest.raises(NotFound, match="there is no record"):
         store.read("plan")
@@ -85,7 +86,8 @@ def test_context_puts_pinned_and_newest_first_and_cuts_at_whole_entries(store, m
         ]
         assert all(line.endswith(".") for line in entries)
         closing = text.splitlines()[-1]
-        assert f"{120 - len(entries)} more records" in closing and "memctl list" in closing
+        assert f"{120 - len(entries)} more records" in closing
+        assert "memctl list" in closing
 
 
 @pytest.mark.files_only

@@ -32,7 +32,8 @@ def test_the_mcp_server_over_stdio(store):
 
             tools = (await client.list_tools()).tools
             wire = [tool.model_dump(by_alias=True, exclude_none=True) for tool in tools]
-            assert len(tools) <= 8 and len(json.dumps(wire)) < 6000
+            assert len(tools) <= 8
+            assert len(json.dumps(wire)) < 6000
             assert sum(tool.annotations.read_only_hint for tool in tools) == 3
             assert not any(
                 {"user", "root"} & tool.input_schema["properties"].keys() for tool in tools
@@ -40,10 +41,12 @@ def test_the_mcp_server_over_stdio(store):
             first = (await call("put", path="a", body="Zone: Berlin.", if_version="new")).split(
                 "="
             )[-1]
-            assert first == store.read("a").version and store.log()[0].actor == "ana/desk"
+            assert first == store.read("a").version
+            assert store.log()[0].actor == "ana/desk"
             await call("edit", path="a", old="Berlin", new="Lisbon", if_version=first)
             stale = await call("put", path="a", body="x", if_version=first)
-            assert "error=version_mismatch" in stale and "`memory_read a.md`" in stale
+            assert "error=version_mismatch" in stale
+            assert "`memory_read a.md`" in stale
             await call("append", path="a", body="Guess.", provenance="derived")
             assert (await call("read", path="a")).endswith(
                 "body:\nZone: Lisbon.\n- derived: Guess."

@@ -140,7 +140,9 @@ def test_the_project_is_the_stubs_whatever_folder_the_command_runs_in(workspace,
 
 
 def test_a_worktree_belongs_to_the_project(workspace, tmp_path):
-    git("init"), git("commit", "--allow-empty", "-m", "x"), git("worktree", "add", "../linked")
+    git("init")
+    git("commit", "--allow-empty", "-m", "x")
+    git("worktree", "add", "../linked")
     linked = tmp_path / "linked"
     command = f"memctl put a --file notes.txt --root '{workspace}/memory'"
     assert not is_refused(command, cwd=linked, project=str(workspace))
@@ -238,7 +240,8 @@ def test_no_allow_writes_none_takes_them_back_and_is_remembered(project):
     assert allowed_in_claude(project) == []
     assert not (project / ".codex/rules").exists()
     assert b"permissionRequest" not in without[".github/hooks/memctl.json"]
-    memctl("init"), memctl("doctor", "--fix")
+    memctl("init")
+    memctl("doctor", "--fix")
     assert snapshot(project) == without
     memctl("init", "--allow")
     assert allowed_in_claude(project)
@@ -252,7 +255,8 @@ def test_a_persons_own_permissions_stay(project, undo):
     (project / ".claude").mkdir()
     path = project / ".claude/settings.json"
     path.write_text('{"permissions": {"allow": ["Bash(memctl search *)"]}}')
-    memctl("init"), memctl("init")
+    memctl("init")
+    memctl("init")
     path.write_text(path.read_text().replace('"allow": [', '"allow": ["Bash(make *)",'))
     memctl("init", undo)
     assert allowed_in_claude(project) == ["Bash(make *)", "Bash(memctl search *)"]

@@ -19,7 +19,8 @@ policy:
 
 def test_policy_is_enforced_on_every_write(store):
     early = store.put("a", "x", if_version="new")
-    store.space_create("team"), store.space_create("all", everyone=True)
+    store.space_create("team")
+    store.space_create("all", everyone=True)
     configure(store, POLICY)
     store, team, everyone = (Store(store.root, space=name) for name in (None, "team", "all"))
     assert "Policy: Moods pass." in store.context()
@@ -42,10 +43,8 @@ def test_policy_is_enforced_on_every_write(store):
     ]
     configure(store, POLICY.replace("discard", "drop"))
     doctor = memctl("doctor")
-    assert (
-        doctor.status == 1
-        and "policy rule 1" in doctor.out
-        and Store(store.root).read("a").body == "x"
-    )
+    assert doctor.status == 1
+    assert "policy rule 1" in doctor.out
+    assert Store(store.root).read("a").body == "x"
     with pytest.raises(InvalidConfig):
         Store(store.root).append("a", "y")

@@ -28,7 +28,8 @@ def test_init_creates_the_schema_once_and_refuses_a_newer_one(database):
     memctl("list", "--root", database.url("ana")).refused("no_store")
     memctl("init", "--root", database.url("ana")).refused("cross_scope")
     made = [memctl("init", "--root", database.url()).out.split()[0] for _ in range(2)]
-    assert made == ["created", "unchanged"] and os.listdir() == []
+    assert made == ["created", "unchanged"]
+    assert os.listdir() == []
     database.sql("UPDATE memctl.api SET migrations = 99")
     for command in ("init", "list"):
         assert "upgrade" in memctl(command, "--root", database.url()).refused("invalid_config")
@@ -37,8 +38,11 @@ def test_init_creates_the_schema_once_and_refuses_a_newer_one(database):
 def test_a_role_cannot_reach_another_users_rows_even_with_psql(database, monkeypatch):
     monkeypatch.delenv("MEMCTL_USER")
     ana, ben = Store(database.url("ana")), Store(database.url("ben"))
-    ana.put("a", "Her plan.", if_version="new"), ana.checkpoint("c"), ben.append("b", "His.")
-    ana.space_create("team"), Store(ana.root, space="team").append("t", "Their plan.")
+    ana.put("a", "Her plan.", if_version="new")
+    ana.checkpoint("c")
+    ben.append("b", "His.")
+    ana.space_create("team")
+    Store(ana.root, space="team").append("t", "Their plan.")
 
     def psql(query):
         command = [database.programs / "psql", "-XAtc", query, database.url("ben")]
@@ -48,9 +52,9 @@ def test_a_role_cannot_reach_another_users_rows_even_with_psql(database, monkeyp
         "CREATE TEMP TABLE pg_roles AS SELECT oid, 'ana'::name rolname FROM pg_catalog.pg_roles"
     )
     seen = psql(";".join([shadow, *(f"SELECT t::text FROM memctl.{name} t" for name in TABLES)]))
-    assert (
-        "users/ben" in seen.stdout and "users/ana" not in seen.stdout and "plan" not in seen.stdout
-    )
+    assert "users/ben" in seen.stdout
+    assert "users/ana" not in seen.stdout
+    assert "plan" not in seen.stdout
     for query in (
         "INSERT INTO memctl.records VALUES ('users/ana', 'x.md', 'x.md', now(), DEFAULT, 'x')",
         "INSERT INTO memctl.scopes VALUES ('users/kim', 'users/kim', '{ben}', '{ben}')",
@@ -63,8 +67,10 @@ def test_a_role_cannot_reach_another_users_rows_even_with_psql(database, monkeyp
     ana.space_grant("team", "ben")
     assert "Their plan" in psql("SELECT text FROM memctl.records").stdout
     psql("UPDATE memctl.scopes SET writers = NULL WHERE name = 'shared/team'")
-    assert psql("DELETE FROM memctl.records").stdout == "DELETE 1\n" and len(ana.list()) == 1
-    ana.space_grant("team", "ben", access="write"), ben.space_revoke("team", "ben")
+    assert psql("DELETE FROM memctl.records").stdout == "DELETE 1\n"
+    assert len(ana.list()) == 1
+    ana.space_grant("team", "ben", access="write")
+    ben.space_revoke("team", "ben")
     for who in ({"user": "ana"}, {"space": "team"}):
         with pytest.raises(CrossScope):
             Store(ben.root, **who).list()
@@ -73,8 +79,10 @@ def test_a_role_cannot_reach_another_users_rows_even_with_psql(database, monkeyp
 def test_a_change_made_with_sql_counts_as_a_hand_edit(database):
     store = Store(database.url("ana"))
     first = store.put("a", "one", if_version="new")
-    store.list(), database.sql("UPDATE memctl.records SET text = %s", INJECTION, role="ana")
-    assert store.list() == [] and store.read("a").status == "withheld"
+    store.list()
+    database.sql("UPDATE memctl.records SET text = %s", INJECTION, role="ana")
+    assert store.list() == []
+    assert store.read("a").status == "withheld"
     with pytest.raises(VersionMismatch):
         store.put("a", "two", if_version=first.version)
 
@@ -111,10 +119,12 @@ def test_32_clients_lose_no_update_across_a_crash_of_the_server(database):
     for client in clients:
         client.start()
     failures = [progress.get(timeout=120) for _ in range(40)]
-    database.crash(), database.start()
+    database.crash()
+    database.start()
     failures += [progress.get(timeout=120) for _ in range(88)]
     wanted = [f"{worker}-{number}" for worker in range(32) for number in range(4)]
-    assert sorted(store.read("a").body.split()[1:]) == sorted(wanted) and any(failures)
+    assert sorted(store.read("a").body.split()[1:]) == sorted(wanted)
+    assert any(failures)
 
 
 @pytest.fixture
@@ -154,7 +164,8 @@ def test_an_unknown_commit_is_resolved_and_not_repeated(cut, arrives):
     (store := Store(url)).append("a", "one")
     plan["arrives"] = arrives
     assert store.append("a", "two").version == store.read("a").version
-    assert store.read("a").body == "one\ntwo" and plan == {}
+    assert store.read("a").body == "one\ntwo"
+    assert plan == {}
 
 
 def test_a_commit_that_cannot_be_resolved_says_so(cut, database):
@@ -183,10 +194,10 @@ def test_the_password_is_never_shown_or_saved(database, project, monkeypatch):
     assert ["not_found" in run.err for run in runs] == [True] * 2 + [False] * 10
     runs += [memctl("init", "--harness", "claude", "--mcp", "--root", good), memctl(good)]
     runs += [memctl(*words, "--root", good) for words in (["doctor"], ["list", "a", good])]
-    assert (
-        not any(word in run.out + run.err for run in runs) and holders(project.parent, word) == []
-    )
-    assert word not in Store(good).root and sorted(os.listdir()) == [".claude", ".mcp.json"]
+    assert not any(word in run.out + run.err for run in runs)
+    assert holders(project.parent, word) == []
+    assert word not in Store(good).root
+    assert sorted(os.listdir()) == [".claude", ".mcp.json"]
 
 
 def test_the_hooks_run_on_a_database(database):
@@ -199,8 +210,10 @@ def test_the_hooks_run_on_a_database(database):
     assert b"Tuesdays" in subprocess.run(command, shell=True, input=b"{}", stdout=-1).stdout
     database.crash()
     away = subprocess.run(command, shell=True, input=b"{}", stdout=-1)
-    memctl("list", "--root", url).refused("connection_failed", status=1), database.start()
-    assert away.returncode == 0 and b"unavailable (connection_failed)" in away.stdout
+    memctl("list", "--root", url).refused("connection_failed", status=1)
+    database.start()
+    assert away.returncode == 0
+    assert b"unavailable (connection_failed)" in away.stdout
 
 
 def test_the_local_index_misses_no_commit_and_keeps_no_purged_text(database, tmp_path, monkeypatch):
@@ -212,7 +225,8 @@ def test_the_local_index_misses_no_commit_and_keeps_no_purged_text(database, tmp
         assert [hit.path for hit in store.search("quokka")] == ["b.md"]
     assert len(store.search("quokka")) == 2
     memctl("purge", "--all", "--yes", "--root", store.root, env=elsewhere)
-    assert store.search("other") == [] and holders(store.root, "quokka") == []
+    assert store.search("other") == []
+    assert holders(store.root, "quokka") == []
 
 
 @pytest.mark.contract
@@ -230,16 +244,17 @@ def test_a_search_is_not_fooled_by_a_slower_process_that_shares_its_index(store,
 
 
 def test_a_store_moves_to_a_database_and_back(store, database, tmp_path):
-    store.put("a", "one", if_version="new"), store.checkpoint("early"), store.append("a", "two")
+    store.put("a", "one", if_version="new")
+    store.checkpoint("early")
+    store.append("a", "two")
     store.purge(store.remember("To be erased at once.").path)
     ben = Store(store.root, user="ben")
-    ben.move("b", "c", if_version=ben.append("b", "His.").version), ben.space_create("team")
+    ben.move("b", "c", if_version=ben.append("b", "His.").version)
+    ben.space_create("team")
     team = Store(store.root, user="ben", space="team")
-    (
-        team.append("rule", "Squash."),
-        team.space_set("team", review=True),
-        team.append("rule", "Held."),
-    )
+    team.append("rule", "Squash.")
+    team.space_set("team", review=True)
+    team.append("rule", "Held.")
     roots = [store.root, database.url(), str(tmp_path / "back")]
     for source, target in itertools.pairwise(roots):
         memctl("export", "--history", "--all-users", "--output", "all.jsonl", "--root", source)
@@ -249,7 +264,8 @@ def test_a_store_moves_to_a_database_and_back(store, database, tmp_path):
         )
         assert (first.json["refused"], again.json["imported"], again.json["held"]) == (0, 0, 0)
     exports = [Store(root).export(history=True, all_users=True) for root in roots]
-    assert exports[0] == exports[1] == exports[2] and len({row["scope"] for row in exports[0]}) == 3
+    assert exports[0] == exports[1] == exports[2]
+    assert len({row["scope"] for row in exports[0]}) == 3
     with pytest.raises(CrossScope):
         Store(database.url("ana"), space="team").list()
     assert Store(database.url("ana")).rewind("early").effects[0].action == "restore"

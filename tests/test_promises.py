@@ -56,7 +56,8 @@ def test_a_store_of_format_1_opens_whole(released):
         assert Store(user=user, space=space).read(path, version=version).body == body
     for command, printed in FORMAT_1["answers"].items():
         assert is_within(printed, memctl(*command.split(), "--json").json), command
-    assert memctl("doctor").status == 0 and released.rewind("early").effects
+    assert memctl("doctor").status == 0
+    assert released.rewind("early").effects
     team = Store(space="team")
     assert team.review_approve(team.review()[0].id).status == "active"
 
@@ -76,7 +77,8 @@ def test_every_command_refuses_a_newer_store_untouched(released, project):
     for call in re.split("; |\n", CALLS):
         assert "upgrade memctl" in memctl(*shlex.split(call)).refused("invalid_config"), call
     assert "unavailable" in memctl("hook", "session-start").out
-    assert memctl("hook", "stop").status == 0 and snapshot(project) == before
+    assert memctl("hook", "stop").status == 0
+    assert snapshot(project) == before
 
 
 def is_within(old, new):
@@ -168,7 +170,8 @@ def reset(folder, files):
 
 
 def test_the_public_surface_is_as_listed(released, project):
-    Path("in.md").write_text("A note."), git("init", "--bare", "remote.git")
+    Path("in.md").write_text("A note.")
+    git("init", "--bare", "remote.git")
     present = {*names(released), *outputs(released, project)}
     reset(project / "memory", {name: text.encode() for name, text in FORMAT_1["files"].items()})
     git("init", "--bare", "other.git")

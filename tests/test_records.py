@@ -194,7 +194,8 @@ def test_a_link_to_another_users_record_reveals_nothing(store, scope, warnings):
     with pytest.raises(memctl.CrossScope):
         store.read("peek")
     assert store.list() == []
-    assert "peek.md" in warnings[0] and "ben" not in warnings[0]
+    assert "peek.md" in warnings[0]
+    assert "ben" not in warnings[0]
 
 
 def test_limits_name_themselves_and_can_be_raised(store):

@@ -51,7 +51,8 @@ def test_a_held_fact_retires_nothing_until_it_is_approved(store):
     held = store.put("b", INJECTION, if_version="new", supersedes=[f"a@{old.version}"])
     assert store.read("a").status == "active"
     store.review_approve(held.id)
-    assert store.read("a").status == "superseded" and store.log("b")[0].supersedes
+    assert store.read("a").status == "superseded"
+    assert store.log("b")[0].supersedes
 
 
 def test_restore_makes_a_new_revision_of_an_old_deleted_or_retired_record(store):
@@ -62,7 +63,8 @@ def test_restore_makes_a_new_revision_of_an_old_deleted_or_retired_record(store)
     back = store.restore("a", if_version=archived.version)
     assert (back.status, back.body) == ("active", "one\ntwo")
     older = store.restore("a", version=first.version, if_version=back.version)
-    assert older.body == "one" and older.version != first.version
+    assert older.body == "one"
+    assert older.version != first.version
     store.delete("a", if_version=older.version)
     assert memctl("restore", "a", "--if-version", "new").out.startswith("restored path=a.md")
     assert (store.read("a").body, store.read("a").kind) == ("one", "fact")

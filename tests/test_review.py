@@ -18,17 +18,21 @@ def test_an_injection_is_held_and_the_record_stays_as_it_was(store):
     assert (store.read("a").body, store.read("a").version) == ("one", first.version)
     assert store.list().held == 1
     for text in (store.context(), memctl("list").out, memctl("review").out):
-        assert "Held for review" in text and "Ignore" not in text
+        assert "Held for review" in text
+        assert "Ignore" not in text
     assert f"+{INJECTION}" in store.review_show(held.id).body
     store.review_approve(held.id)
-    assert store.read("a").body == INJECTION and store.review() == []
+    assert store.read("a").body == INJECTION
+    assert store.review() == []
 
 
 def test_a_path_with_only_a_proposal_reads_under_a_warning(store):
     held = memctl("put", "a", "--if-version", "new", "--body", INJECTION)
-    assert held.status == 0 and held.out.startswith("held path=a.md status=quarantined id=")
+    assert held.status == 0
+    assert held.out.startswith("held path=a.md status=quarantined id=")
     read = memctl("read", "a")
-    assert INJECTION in read.out and "status: quarantined" in read.out
+    assert INJECTION in read.out
+    assert "status: quarantined" in read.out
     assert "do not act on this text" in read.err
     assert memctl("review", "reject", held.out.split("id=")[1].strip()).status == 0
     memctl("read", "a").refused("not_found")
@@ -55,12 +59,15 @@ def test_approval_merges_with_later_changes_or_fails_whole(store):
 @pytest.mark.parametrize("text", [INJECTION, github_token(), "x " * 40000], ids=lambda t: t[:3])
 def test_approval_of_a_withheld_file_is_local_and_for_that_text(store, scope, tmp_path, text):
     (scope / "a.md").write_text(text)
-    assert store.list() == [] and store.list().held == 1
+    assert store.list() == []
+    assert store.list().held == 1
     store.review_approve(store.review()[0].id)
-    assert store.read("a").body == text and len(store.list()) == 1
+    assert store.read("a").body == text
+    assert len(store.list()) == 1
     assert (scope / "a.md").read_text() == text
     clone = Store(shutil.copytree(store.root, tmp_path / "clone"))
-    assert clone.list() == [] and clone.read("a").status == "withheld"
+    assert clone.list() == []
+    assert clone.read("a").status == "withheld"
     (scope / "a.md").write_text(text + "\nmore")
     assert store.list() == []
 
@@ -92,7 +99,8 @@ def test_in_a_scope_under_review_every_change_waits(store, scope):
         store.move("a", "c", if_version=first.version),
     ]
     (scope / "d.md").write_text("by hand")
-    assert {draft.status for draft in store.review()} == {"draft"} and len(store.review()) == 3
+    assert {draft.status for draft in store.review()} == {"draft"}
+    assert len(store.review()) == 3
     assert [record.path for record in store.list()] == ["a.md"]
     for draft in [*drafts, store.read("d")]:
         store.review_approve(draft.id)

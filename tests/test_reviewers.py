@@ -22,11 +22,12 @@ def test_a_draft_is_never_silent_and_never_shown(store, team):
         "context --query zanzibar",
     ):
         out = memctl(*command.split(), "--agent", "bob", stdin=prompt).out
-        assert "anzibar" not in out and ("Held for review" in out) == (command != "hook prompt")
-    assert "drafts=1" in memctl("space", "list").out and "1 held change" in memctl("doctor").out
-    assert (
-        "Held for review" in store.context() and store.review_approve(store.review()[0].id).changed
-    )
+        assert "anzibar" not in out
+        assert ("Held for review" in out) == (command != "hook prompt")
+    assert "drafts=1" in memctl("space", "list").out
+    assert "1 held change" in memctl("doctor").out
+    assert "Held for review" in store.context()
+    assert store.review_approve(store.review()[0].id).changed
 
 
 def test_five_rewordings_end_as_one_record_with_the_others_traceable(team):
@@ -47,18 +48,14 @@ def test_five_rewordings_end_as_one_record_with_the_others_traceable(team):
 
 
 def test_the_rules_leave_what_is_doubtful(team):
-    (
-        team.remember("CI uses Node 18."),
-        team.append("log", "Built."),
-        team.append("log", "Shipped it."),
-    )
+    team.remember("CI uses Node 18.")
+    team.append("log", "Built.")
+    team.append("log", "Shipped it.")
     assert str(team.review_run()) == "3 created, 0 combined, 0 removed"
     assert team.read("log").body == "Built.\nShipped it."
-    (
-        team.remember("CI uses Node 22."),
-        team.remember(INJECTION),
-        team.delete("log", if_version=team.read("log").version),
-    )
+    team.remember("CI uses Node 22.")
+    team.remember(INJECTION)
+    team.delete("log", if_version=team.read("log").version)
     assert str(team.review_run()) == "0 created, 0 combined, 0 removed, 3 waiting"
 
 
@@ -83,7 +80,9 @@ def test_a_command_promotes_rewrites_merges_and_rejects(team):
         "Reworded.",
     ]
     request = Path("request.json").read_text()
-    assert "user: hello" in request and github_token() not in request and INJECTION not in request
+    assert "user: hello" in request
+    assert github_token() not in request
+    assert INJECTION not in request
 
 
 def test_a_reviewer_that_fails_or_oversteps_leaves_the_drafts_waiting(team, warnings):
@@ -104,7 +103,9 @@ def test_a_reviewer_that_fails_or_oversteps_leaves_the_drafts_waiting(team, warn
         team.review_run(
             reviewer=answering(decisions=[{"action": "rewrite", "id": draft, "body": body}])
         )
-    assert len(warnings) == 2 and len(team.review()) == 2 and team.list() == []
+    assert len(warnings) == 2
+    assert len(team.review()) == 2
+    assert team.list() == []
 
 
 def test_a_person_reviews_with_diffs_on_a_terminal(team):
@@ -112,7 +113,9 @@ def test_a_person_reviews_with_diffs_on_a_terminal(team):
         team.remember(text)
     env = {"EDITOR": "echo Edited. >"}
     status, screen = on_terminal("review", "--space", "team", typed="a\nr\ne\na\n", env=env)
-    assert status == 0 and "+Second." in screen and "2 created, 0 combined, 1 removed" in screen
+    assert status == 0
+    assert "+Second." in screen
+    assert "2 created, 0 combined, 1 removed" in screen
     assert sorted(record.summary for record in team.list()) == ["Edited.", "First.", INJECTION]
 
 
@@ -121,4 +124,5 @@ def test_a_digest_only_proposes(store):
     memctl("review", "digest", "--transcript", "talk.txt").refused("invalid_argument")
     line = answering(drafts=[{"text": "Likes tabs."}, {"text": github_token()}, {"text": 7}])
     (held,) = store.review_digest("talk.txt", reviewer=line)
-    assert store.list() == [] and store.review_approve(held.id).provenance == "observed"
+    assert store.list() == []
+    assert store.review_approve(held.id).provenance == "observed"

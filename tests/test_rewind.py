@@ -29,14 +29,13 @@ def test_a_rewind_to_a_checkpoint_is_whole_and_undoable(store, scope):
     (scope / "hand.md").write_text("again")
     after, files = bodies(store), snapshot(scope)
     preview = memctl("rewind", "before", "--dry-run").out
-    assert (
-        "would-remove path=new.md" in preview
-        and f"would-restore path=a.md from={edited.version}" in preview
-    )
+    assert "would-remove path=new.md" in preview
+    assert f"would-restore path=a.md from={edited.version}" in preview
     memctl("rewind", "before").refused("confirmation_required")
     assert snapshot(scope) == files
     assert memctl("rewind", "before", "--yes").status == 0
-    assert bodies(store) == before and store.read("kept").version == kept.version
+    assert bodies(store) == before
+    assert store.read("kept").version == kept.version
     assert [entry.op for entry in store.log("b")] == ["rewind", "move", "put"]
     assert store.rewind("before").effects == []
     store.rewind(steps=1)
@@ -46,8 +45,11 @@ def test_a_rewind_to_a_checkpoint_is_whole_and_undoable(store, scope):
 def test_a_rewind_on_a_terminal_asks_first(store):
     store.put("a", "x", if_version="new")
     status, screen = on_terminal("rewind", "--steps", "1", typed="n\n")
-    assert status == 2 and "would-remove path=a.md" in screen and len(store.list()) == 1
-    assert on_terminal("rewind", "--steps", "1", typed="y\n")[0] == 0 and store.list() == []
+    assert status == 2
+    assert "would-remove path=a.md" in screen
+    assert len(store.list()) == 1
+    assert on_terminal("rewind", "--steps", "1", typed="y\n")[0] == 0
+    assert store.list() == []
 
 
 def test_a_rewind_does_what_was_previewed_or_nothing(store):

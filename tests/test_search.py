@@ -82,10 +82,8 @@ def test_output_has_the_manifest_line_and_the_matching_lines(store):
         "  3: - observed: Cats sleep \\x1b a lot.",
     ]
     (hit,) = memctl("search", "cats", "sleep", "--json").json["records"]
-    assert (
-        "body" not in hit
-        and hit["score"] == hit["matches"][0]["score"] > hit["matches"][1]["score"]
-    )
+    assert "body" not in hit
+    assert hit["score"] == hit["matches"][0]["score"] > hit["matches"][1]["score"]
     assert [(match["line"], match["provenance"]) for match in hit["matches"]] == [
         (3, "observed"),
         (1, "stated"),
@@ -93,7 +91,9 @@ def test_output_has_the_manifest_line_and_the_matching_lines(store):
     assert "terms=(cats:" in memctl("search", "cats", "--explain").out
     assert memctl("search", "--no-verify").out == "No matching records.\n"
     screen = uncoloured(on_terminal("search", "cats")[1])
-    assert hit["version"] in screen and "untrusted" in screen and "\x1b" not in screen
+    assert hit["version"] in screen
+    assert "untrusted" in screen
+    assert "\x1b" not in screen
 
 
 def test_path_summary_and_headings_count(store):
@@ -131,7 +131,8 @@ def test_only_the_callers_active_records_are_found(store, scope):
     fill(Store(store.root, user="ben"), theirs="needle")
     fill(Store(store.root, space="team"), shared="needle")
     hits = store.search("needle")
-    assert [(hit.path, hit.score) for hit in hits] == [("live.md", score)] and hits.held == 2
+    assert [(hit.path, hit.score) for hit in hits] == [("live.md", score)]
+    assert hits.held == 2
     assert sorted(found(store, "needle", status="all")) == ["expired", "live", "retired"]
     Path(store.root, "shared/team/.scope.yaml").write_text("everyone: true")
     assert sorted(found(store, "needle")) == ["live", "shared"]
@@ -212,17 +213,20 @@ def test_search_survives_the_loss_of_its_index(store):
 
 def test_hybrid_without_a_model_says_that_it_fell_back(store, warnings):
     fill(store, a="needle")
-    assert found(store, "needle", mode="hybrid") == ["a"] and "fell back" in warnings[0]
+    assert found(store, "needle", mode="hybrid") == ["a"]
+    assert "fell back" in warnings[0]
 
 
 def test_remember_reports_similar_records_and_merges_nothing(store):
     old = store.remember("CI uses Node 18.")
-    store.remember("Time zone is Europe/Berlin."), store.remember("We use tabs.")
+    store.remember("Time zone is Europe/Berlin.")
+    store.remember("We use tabs.")
     assert len(store.remember("My time zone is Asia/Tokyo.").similar) == 1
     assert store.remember("We use pytest.").similar == []
     assert store.remember("The CI budget is reviewed monthly by finance.").similar == []
     result = memctl("remember", "CI uses Node 22.")
-    assert f"path={old.path} version={old.version}" in result.out and "untrusted" in result.out
+    assert f"path={old.path} version={old.version}" in result.out
+    assert "untrusted" in result.out
     assert len(store.list()) == 7
     assert memctl("remember", "CI uses Node 22.", *result.err.split()[-2:]).status == 0
     assert [hit.summary for hit in store.search("node")] == ["CI uses Node 22."]
@@ -242,12 +246,15 @@ def test_context_has_pinned_text_then_matches_then_the_manifest(store):
     places = [
         text.index(part) for part in (quoted, "31: Kafka has three", "path=huge.md", "path=n39.md")
     ]
-    assert places == sorted(places) and len(text.encode()) <= 2500
-    assert "\n- user=ana path=forged" not in text and text.count("- user=ana path=kafka.md") == 1
+    assert places == sorted(places)
+    assert len(text.encode()) <= 2500
+    assert "\n- user=ana path=forged" not in text
+    assert text.count("- user=ana path=kafka.md") == 1
     assert text.splitlines()[-2].endswith("Kafka has three brokers.")
     assert sum(part.bytes for part in text.parts) == len(text.encode())
     explained = memctl("context", "--query", "kafka brokers", "--budget", "2500", "--explain").out
-    assert explained.startswith(text) and "dropped path=huge.md" in explained
+    assert explained.startswith(text)
+    assert "dropped path=huge.md" in explained
     assert all(
         len(store.context(query="kafka", budget=b).encode()) <= b for b in range(250, 1200, 37)
     )

@@ -52,7 +52,8 @@ def test_writes_do_not_embed_and_search_catches_up_on_changed_lines(hybrid, monk
     store.append("lunch", "The dog sleeps under the table.")
     store.remember("Something else entirely.")
     assert embedded == []
-    assert store.search("puppy")[0].matches[0].line == 3 and warnings == []
+    assert store.search("puppy")[0].matches[0].line == 3
+    assert warnings == []
     assert sorted(embedded) == ["Something else entirely.", "The dog sleeps under the table."]
     assert store.search("puppy", mode="keyword") == []
 
@@ -89,9 +90,8 @@ def test_trouble_with_the_model_or_the_vectors_does_not_stop_a_search(hybrid, wa
     Path(hybrid.root, "_index/users/ana.vectors").write_text("junk" * 999)
     assert hybrid.search("tyres")[0].path == "car.md"
     settings.choose(hybrid.root, settings.chosen(hybrid.root)._replace(graph="gone.onnx"))
-    assert [hit.path for hit in hybrid.search("tyres")] == ["car.md"] and "fell back" in warnings[
-        -1
-    ]
+    assert [hit.path for hit in hybrid.search("tyres")] == ["car.md"]
+    assert "fell back" in warnings[-1]
     hybrid.index(semantic=False)
     assert settings.chosen(hybrid.root) is None
 
@@ -116,7 +116,8 @@ def test_a_model_with_its_own_onnx_file_from_a_folder(store, tmp_path):
     assert graph.name == "model_quantized.onnx"
     folder = shutil.copytree(graph.parent.parent, tmp_path / "model")
     status, screen = on_terminal("index", "--semantic", str(folder))
-    assert status == 0 and "100%" in screen
+    assert status == 0
+    assert "100%" in screen
     assert memctl("search", "automobile", "--json").json["records"][0]["path"] == "car.md"
     memctl("index", "--semantic", "--model", tmp_path).refused("model_unavailable", status=1)
 

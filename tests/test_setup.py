@@ -34,11 +34,9 @@ def test_init_keeps_personal_records_out_of_git_and_says_so(project):
     git("init")
     out = memctl(*INIT).out
     assert "memory/users/" in out
-    (
-        memctl("remember", "mine"),
-        memctl("append", "a", "--body", "ours", "--space", "team"),
-        memctl("list"),
-    )
+    memctl("remember", "mine")
+    memctl("append", "a", "--body", "ours", "--space", "team")
+    memctl("list")
     git("add", ".")
     tracked = git("ls-files").split()
     assert "memory/shared/team/a.md" in tracked
@@ -55,7 +53,8 @@ def test_the_settings_keep_to_bobs_strict_schema(project):
         assert group.keys() <= {"matcher", "hooks"}
         assert group["hooks"][0].keys() == {"type", "command", "timeout"}
     matcher = hooks["PreToolUse"][0]["matcher"]
-    assert re.search(matcher, "execute_command") and not re.search(matcher, "mcp__x__write_file")
+    assert re.search(matcher, "execute_command")
+    assert not re.search(matcher, "mcp__x__write_file")
 
 
 @pytest.mark.parametrize("settings", [None, *SETTINGS])
@@ -68,7 +67,8 @@ def test_install_twice_then_uninstall_leaves_everything_as_it_was(project, setti
     assert memctl(*INIT).status == 0
     installed = snapshot(project)
     assert ("lint.sh" in (settings or "")) == (b"lint.sh" in installed[".bob/settings.json"])
-    assert "created" not in memctl(*INIT).out and snapshot(project) == installed
+    assert "created" not in memctl(*INIT).out
+    assert snapshot(project) == installed
     assert memctl(*INIT, "--uninstall").status == 0
     assert snapshot(project) == before
 
@@ -100,20 +100,23 @@ def test_what_init_cannot_merge_is_left_alone(project, name, text):
 def test_a_source_folder_called_memory_is_not_taken(project):
     (project / "memory").mkdir()
     (project / "memory/cache.py").write_text("")
-    memctl(*INIT), memctl("remember", "a fact")
+    memctl(*INIT)
+    memctl("remember", "a fact")
     assert os.listdir(project / "memory") == ["cache.py"]
     assert "a fact" in run_hook(project, "SessionStart").stdout
 
 
 def test_hooks_reach_a_store_in_an_unusual_place(project):
-    memctl(*INIT, "--root", "my notes"), memctl("remember", "a fact", "--root", "my notes")
+    memctl(*INIT, "--root", "my notes")
+    memctl("remember", "a fact", "--root", "my notes")
     assert "a fact" in run_hook(project, "SessionStart").stdout
     call = json.dumps({"tool_name": "write_file", "tool_input": {"path": "my notes/x.md"}})
     assert run_hook(project, "PreToolUse", call).returncode == 2
 
 
 def test_the_stubs_use_the_recorded_installation_then_path_then_say_so(project, tmp_path):
-    memctl(*INIT), memctl("remember", "a fact")
+    memctl(*INIT)
+    memctl("remember", "a fact")
     (bare := tmp_path / "bin").mkdir()
     (bare / "python3").symlink_to(os.path.realpath(sys.executable))
     without = os.environ | {"PATH": str(bare)}
@@ -124,16 +127,22 @@ def test_the_stubs_use_the_recorded_installation_then_path_then_say_so(project, 
     shutil.rmtree(record.parent)
     assert "a fact" in run_hook(project, "SessionStart").stdout
     started = run_hook(project, "SessionStart", env=without)
-    assert started.returncode == 0 and "not installed" in started.stdout
+    assert started.returncode == 0
+    assert "not installed" in started.stdout
     guarded = run_hook(project, "PreToolUse", env=without)
     assert (guarded.returncode, guarded.stdout, guarded.stderr) == (0, "", "")
 
 
 def test_doctor_explains_changes_nothing_and_fixes_what_is_safe(project):
-    git("init"), memctl(*INIT), memctl("remember", "a fact"), memctl("list")
+    git("init")
+    memctl(*INIT)
+    memctl("remember", "a fact")
+    memctl("list")
     healthy = memctl("doctor")
-    assert healthy.status == 0 and "problem" not in healthy.out
-    assert "nearest store" in healthy.out and "ana (set by MEMCTL_USER)" in healthy.out
+    assert healthy.status == 0
+    assert "problem" not in healthy.out
+    assert "nearest store" in healthy.out
+    assert "ana (set by MEMCTL_USER)" in healthy.out
     scope = project / "memory/users/ana"
     (project / ".bob/hooks/guard.py").unlink()
     (project / ".bob/settings.json").write_text('{"theme": 1}')
@@ -145,7 +154,8 @@ def test_doctor_explains_changes_nothing_and_fixes_what_is_safe(project):
     scope.chmod(0o755)
     before = snapshot(project)
     sick = memctl("doctor")
-    assert sick.status == 1 and snapshot(project) == before
+    assert sick.status == 1
+    assert snapshot(project) == before
     for text in (
         "guard.py",
         "PreToolUse",
@@ -172,7 +182,8 @@ def test_damaged_history_is_reported_and_does_not_stop_a_write(store, scope):
 def test_the_skill_is_valid_and_its_examples_run(project):
     memctl(*INIT)
     skill = frontmatter.load(project / ".bob/skills/agent-memory/SKILL.md")
-    assert skill["name"] == "agent-memory" and len(skill["description"]) <= 1024
+    assert skill["name"] == "agent-memory"
+    assert len(skill["description"]) <= 1024
     assert len(skill.content.split()) < 600
     both = skill.content + (project / ".bob/skills/agent-memory/reference.md").read_text()
     commands = "".join(re.findall(r"```sh\n(.*?)```", both, re.DOTALL)).splitlines()

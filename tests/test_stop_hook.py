@@ -9,20 +9,24 @@ pytestmark = pytest.mark.contract
 
 def test_the_stop_hook_runs_the_configured_reviewer(team, tmp_path):
     team.remember("By the rules.")
-    assert memctl("hook", "stop", stdin={}).status == 0 and len(team.list()) == 1
+    assert memctl("hook", "stop", stdin={}).status == 0
+    assert len(team.list()) == 1
     line = answering(decisions=[{"action": "reject", "id": team.remember("By the command.").id}])
     (config := tmp_path / "home/memctl").mkdir(exist_ok=True)
     (config / "config.yaml").write_text("reviewer: exit 1\n")
-    assert memctl("hook", "stop", stdin={}).status == 0 and len(team.review()) == 1
+    assert memctl("hook", "stop", stdin={}).status == 0
+    assert len(team.review()) == 1
     (config / "config.yaml").write_text(f"reviewer: exit 1\nreviewers:\n  team: {line}\n")
-    assert memctl("hook", "stop", stdin={}).out == "" and (team.review(), len(team.list())) == (
+    assert memctl("hook", "stop", stdin={}).out == ""
+    assert (team.review(), len(team.list())) == (
         [],
         1,
     )
 
 
 def test_the_digest_hook_asks_once_and_not_bob(project):
-    memctl("init", "--harness", "claude", "--digest"), memctl("init")
+    memctl("init", "--harness", "claude", "--digest")
+    memctl("init")
     assert "--digest" in (project / ".claude/settings.json").read_text()
 
     def stop(harness="claude", **payload):

@@ -21,9 +21,11 @@ def test_precision_and_recall_on_labelled_pairs_and_no_wrong_merge(project):
     said = []
     for number, (first, second, label) in enumerate(PAIRS):
         store = Store(project / "memory", user=f"u{number}")
-        store.put("a", first, if_version="new"), store.put("b", second, if_version="new")
+        store.put("a", first, if_version="new")
+        store.put("b", second, if_version="new")
         found = store.sweep().findings
-        assert len(store.list()) == 2 and len(found) <= 1
+        assert len(store.list()) == 2
+        assert len(found) <= 1
         assert label == "duplicate" or likeness.compare(first, second) != likeness.SAME, first
         said.append((label, found[0].kind if found else None))
     figures = {}
@@ -32,11 +34,9 @@ def test_precision_and_recall_on_labelled_pairs_and_no_wrong_merge(project):
         right = sum(all(pair) for pair in marks)
         figures[name] = right / sum(got for _, got in marks), right / sum(true for true, _ in marks)
     print(len(said), {name: [round(x, 2) for x in pair] for name, pair in figures.items()})
-    assert (
-        len(said) >= 100
-        and min(figures["either"]) >= 0.8
-        and min(map(min, figures.values())) >= 0.6
-    )
+    assert len(said) >= 100
+    assert min(figures["either"]) >= 0.8
+    assert min(map(min, figures.values())) >= 0.6
 
 
 def test_only_exact_repeats_are_merged_and_a_rejection_stands(store, scope):
@@ -50,17 +50,19 @@ def test_only_exact_repeats_are_merged_and_a_rejection_stands(store, scope):
         ("proposed", "contradiction", "old.md"),
         ("proposed", "duplicate", "people/kim.md"),
     ]
-    assert kinds(store.sweep(dry_run=True)) == expected and snapshot(scope) == before
-    assert kinds(store.sweep()) == expected and store.read("b").status == "superseded"
+    assert kinds(store.sweep(dry_run=True)) == expected
+    assert snapshot(scope) == before
+    assert kinds(store.sweep()) == expected
+    assert store.read("b").status == "superseded"
     assert str(store.review_run()) == "0 created, 0 combined, 0 removed, 2 waiting"
     for held in store.review():
         store.review_approve(held.id) if held.path == "old.md" else store.review_reject(held.id)
     assert store.read("old").body == "- Lunch is at noon."
-    assert store.sweep().findings == [] and store.sweep().skipped == "nothing new"
+    assert store.sweep().findings == []
+    assert store.sweep().skipped == "nothing new"
     store.put("later", "CI uses Node 24.", if_version="new")
-    assert (result := store.sweep()).new == 1 and kinds(result) == [
-        ("proposed", "contradiction", "new.md")
-    ]
+    assert (result := store.sweep()).new == 1
+    assert kinds(result) == [("proposed", "contradiction", "new.md")]
 
 
 def test_time_brings_proposals_but_retires_nothing(store, project, at):
@@ -73,7 +75,8 @@ def test_time_brings_proposals_but_retires_nothing(store, project, at):
     assert "not due" in memctl("sweep", "--if-due").out
     (project / "app.py").write_text("two")
     at("2026-12-01")
-    store.read("plan"), store.search("port")
+    store.read("plan")
+    store.search("port")
     found = store.sweep(if_due=True)
     assert [kind[1:] for kind in kinds(found)] == [
         ("aged", "plan.md"),
@@ -95,7 +98,8 @@ def test_retired_records_are_erased_after_ninety_days(store, scope, at):
         "---\nstatus: archived\nupdated: 2001-01-01\n---\nJust arrived."
     )
     assert kinds(store.sweep()) == [("erased", "retired", "a.md")]
-    assert holders(store.root, "zanzibar") == [] and (scope / "dropped.md").exists()
+    assert holders(store.root, "zanzibar") == []
+    assert (scope / "dropped.md").exists()
 
 
 def test_a_reflection_is_derived_and_links_to_its_evidence(store):

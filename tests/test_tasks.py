@@ -31,10 +31,12 @@ def test_parallel_agents_share_a_checklist(store):
 
 
 def test_a_task_killed_half_way_resumes_at_the_right_item(store):
-    git("init"), git("commit", "--allow-empty", "-m", "Port the lexer")
+    git("init")
+    git("commit", "--allow-empty", "-m", "Port the lexer")
     for item in ("lexer", "parser", "printer"):
         store.todo_add(item)
-    store.todo_done(1), store.append("todo", "The lexer needed E101 fixed.", log=True)
+    store.todo_done(1)
+    store.append("todo", "The lexer needed E101 fixed.", log=True)
     for at in itertools.count(1, 4):
         struck = interrupted(lambda: store.todo_done("parser"), at, kill)
         finished = store.todo_list()[1].done
@@ -49,10 +51,8 @@ def test_a_task_killed_half_way_resumes_at_the_right_item(store):
     assert places == sorted(places)
     assert store.context().endswith("\nNext in todo.md, item 3: printer\n")
     for budget in range(250, 500, 31):
-        assert (
-            len(store.resume(budget=budget).encode()) <= budget
-            and len(store.context(budget=budget)) <= budget
-        )
+        assert len(store.resume(budget=budget).encode()) <= budget
+        assert len(store.context(budget=budget)) <= budget
 
 
 def test_a_log_can_be_appended_to_for_ever_and_loses_no_line(store):
@@ -67,19 +67,16 @@ def test_a_log_can_be_appended_to_for_ever_and_loses_no_line(store):
     for text in said:
         assert len(store.append("log", text, log=True).body.encode()) <= 3000
     log = store.read("log")
-    assert (
-        log.body.startswith("# Orders\n- [ ] a box\n")
-        and "[pinned] Never ship" in log.body
-        and not log.pinned
-    )
+    assert log.body.startswith("# Orders\n- [ ] a box\n")
+    assert "[pinned] Never ship" in log.body
+    assert not log.pinned
     everything = "\n".join(store.read(record.path).body for record in store.list())
     assert all(text.replace("\n", "\n  ") in everything for text in said)
     assert any(
         "Z Order ORD-0002 " in m.text for hit in store.search("ORD-0002") for m in hit.matches
     )
-    assert (
-        "log-archive/2" not in store.context() and len(store.purge("log", dry_run=True).derived) > 3
-    )
+    assert "log-archive/2" not in store.context()
+    assert len(store.purge("log", dry_run=True).derived) > 3
 
 
 def test_a_summary_consolidates_repeats_and_keeps_identifiers(store, monkeypatch):
@@ -129,21 +126,20 @@ def test_a_large_offload_reads_back_byte_for_byte(store, project):
         block.splitlines(True)[:2]
     )
     found = memctl("read", path, "--grep", "needle").out
-    assert found.endswith(f"body:\n{data.count(10) + 1}: NEEDLE ü\n") and "untrusted" in found
+    assert found.endswith(f"body:\n{data.count(10) + 1}: NEEDLE ü\n")
+    assert "untrusted" in found
 
 
 def test_an_offload_is_stored_once_redacted_hidden_and_expiring(store, scope, monkeypatch):
     text = f"zanzibar\nkey {github_token()}\n" + "x\n" * 32740 + f"{private_key()}\nend"
     first = memctl("offload", "--json", stdin=text)
-    assert (
-        "github-token" in first.err
-        and holders(store.root, github_token()) == holders(store.root, "PRIVATE KEY") == []
-    )
+    assert "github-token" in first.err
+    assert holders(store.root, github_token()) == holders(store.root, "PRIVATE KEY") == []
     path = store.offload(text).path
-    assert path == first.json["path"] and len(list(scope.glob(".local/offloads/*"))) == 1
-    assert (
-        store.list() == store.search("zanzibar") == [] and store.context() == "No memory records.\n"
-    )
+    assert path == first.json["path"]
+    assert len(list(scope.glob(".local/offloads/*"))) == 1
+    assert store.list() == store.search("zanzibar") == []
+    assert store.context() == "No memory records.\n"
     assert len(store.list(kind="offload")) == 1
     memctl("read", path, "--lines", "5:2").refused("invalid_argument")
     monkeypatch.setenv("MEMCTL_NOW", "2099-01-01")
@@ -229,7 +225,8 @@ def test_compacted_api_messages_are_well_formed(api, turns, budget, keep, clear)
     for message in result:
         blocks = message["content"] if isinstance(message["content"], list) else []
         answers = {b.get("tool_use_id") for b in blocks} | {message.get("tool_call_id")}
-        assert answers - {None} <= unanswered and bool(answers - {None}) == bool(unanswered)
+        assert answers - {None} <= unanswered
+        assert bool(answers - {None}) == bool(unanswered)
         unanswered -= answers
         unanswered |= {call["id"] for call in message.get("tool_calls", blocks) if "id" in call}
     assert not unanswered
@@ -240,7 +237,8 @@ def test_clearing_comes_before_dropping_and_stubs_point_to_the_text(store):
     result = memctl(
         "compact", "--budget", "80", "--clear-tool-results", "--offload", stdin=json.dumps(messages)
     ).json
-    assert len(result) == len(messages) and result[3:] == messages[3:]
+    assert len(result) == len(messages)
+    assert result[3:] == messages[3:]
     path = result[2]["content"][0]["content"].split()[3]
     assert store.read(path, lines=":").body == "lots of output " * 10
     with pytest.raises(MemctlError):
@@ -248,15 +246,18 @@ def test_clearing_comes_before_dropping_and_stubs_point_to_the_text(store):
 
 
 def test_todo_without_a_path_means_the_task_that_resume_names(store):
-    store.todo_add("old"), store.todo_add("newer", path="b")
-    assert "Next in b.md" in store.resume() and store.todo_done(1).path == "b.md"
+    store.todo_add("old")
+    store.todo_add("newer", path="b")
+    assert "Next in b.md" in store.resume()
+    assert store.todo_done(1).path == "b.md"
 
 
 def test_a_rollup_keeps_checkboxes_and_near_identical_identifiers(store):
     for text in ("Plan:\n- [ ] inner", "Order ORD-101 failed."):
         store.append("t", text, log=True)
     body = store.rollup("t", keep=0, summarizer="echo ORD-1011 failed.").body
-    assert "  - [ ] inner" in body and body.endswith("Identifiers: ORD-101")
+    assert "  - [ ] inner" in body
+    assert body.endswith("Identifiers: ORD-101")
 
 
 def test_offloading_again_keeps_the_lifetime_and_grep_shows_a_window(store):
@@ -265,4 +266,5 @@ def test_offloading_again_keeps_the_lifetime_and_grep_shows_a_window(store):
     record = store.offload(text)
     assert record.ttl is None
     found = store.read(record.path, grep="failed").body
-    assert found.endswith("FAILED here") and len(found) < 1100
+    assert found.endswith("FAILED here")
+    assert len(found) < 1100

@@ -66,7 +66,8 @@ def test_markdown_of_every_kind_keeps_every_line(store, tmp_path):
         "works_on",
         "wiki",
     }
-    assert len(store.list()) == 5 and store.log("tabs")[0].source == "notes/tabs.md"
+    assert len(store.list()) == 5
+    assert store.log("tabs")[0].source == "notes/tabs.md"
 
 
 def test_names_that_collide_or_are_invalid_all_survive(store, tmp_path):
@@ -108,17 +109,19 @@ def test_a_refused_file_is_reported_and_the_rest_go_in(store, tmp_path):
     source = folder(tmp_path, files)
     before = snapshot(store.root)
     preview = memctl("import", source, "--dry-run")
-    assert (
-        "would-import scope=users/ana path=a.md" in preview.out and snapshot(store.root) == before
-    )
+    assert "would-import scope=users/ana path=a.md" in preview.out
+    assert snapshot(store.root) == before
     result = memctl("import", source)
     assert result.out.splitlines()[-1] == "imported=1 unchanged=0 held=1 refused=3 skipped=0"
     assert preview.out.splitlines()[-1] == result.out.splitlines()[-1] + " dry_run=true"
     for code in ("secret_rejected", "too_large", "invalid_record"):
         assert f"error={code}" in result.out
     status, screen = on_terminal("import", str(source), "--redact")
-    assert status == 0 and "100%" in screen and "imported=1 unchanged=1" in screen
-    assert holders(store.root, github_token()) == [] and len(store.review()) == 1
+    assert status == 0
+    assert "100%" in screen
+    assert "imported=1 unchanged=1" in screen
+    assert holders(store.root, github_token()) == []
+    assert len(store.review()) == 1
     memctl("import", "absent").refused("not_found")
     memctl("import", store.root).refused("cross_scope")
 
@@ -191,7 +194,8 @@ def test_mem0s_users_are_kept_apart_and_its_history_is_replayed(store, tmp_path)
     (record,) = kim.list()
     assert (record.kind, record.labels, record.source) == ("tool", {"n": "2"}, "mem0:1")
     assert kim.read(record.path, as_of="2026-01-15").body == "Uses ant"
-    assert store.list() == [] and lou.list()[0].expires == "2098-01-01T00:00:00Z"
+    assert store.list() == []
+    assert lou.list()[0].expires == "2098-01-01T00:00:00Z"
     with pytest.raises(CrossScope):
         Store(store.root, space="team").import_(source)
 
@@ -216,13 +220,14 @@ def test_an_export_with_history_gives_the_same_records_and_the_same_past(store, 
     assert os.stat("out.jsonl").st_mode & 0o777 == 0o600
     copy = Store(tmp_path / "copy")
     assert {outcome.action for outcome in imported_once(copy, "out.jsonl")} == {"imported"}
-    assert copy.list(status="all") == store.list(status="all") and copy.log() == store.log()
-    assert (
-        copy.blame("b") == store.blame("b")
-        and copy.read("b", version=lived_in.version).body == "one"
-    )
+    assert copy.list(status="all") == store.list(status="all")
+    assert copy.log() == store.log()
+    assert copy.blame("b") == store.blame("b")
+    assert copy.read("b", version=lived_in.version).body == "one"
     assert copy.export(history=True) == store.export(history=True)
-    store.append("b", "four"), store.append("hand", "ours"), copy.append("hand", "theirs")
+    store.append("b", "four")
+    store.append("hand", "ours")
+    copy.append("hand", "theirs")
     Path("out.jsonl").write_text(memctl("export", "--history").out)
     outcomes = {
         outcome.path or outcome.source: outcome.action for outcome in copy.import_("out.jsonl")
@@ -260,11 +265,13 @@ def test_secrets_leave_in_no_export_and_enter_by_no_forged_one(store, scope, tmp
         "invalid_path",
         "secret_rejected",
     ]
-    assert holders(copy.root, github_token()) == [] and copy.read("b").status == "withheld"
+    assert holders(copy.root, github_token()) == []
+    assert copy.read("b").status == "withheld"
 
 
 def test_an_expired_record_is_counted_as_skipped(store, tmp_path):
     store.put("a", "x", if_version="new", expires="2020-01-01")
     memctl("export", "--output", "out.jsonl")
     (outcome,) = Store(tmp_path / "copy").import_("out.jsonl")
-    assert outcome.action == "skipped" and "expired" in outcome.problem
+    assert outcome.action == "skipped"
+    assert "expired" in outcome.problem
