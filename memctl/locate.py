@@ -13,7 +13,13 @@ if TYPE_CHECKING:
 
 CONFIG, INDEX, USERS = "config.yaml", "_index", "users"
 SHIELD_MARK = "kept-by-memctl"  # a file in each empty repository that shields a folder from git
+# Why `find_root` chose a store. `doctor` shows these words.
+GIVEN = "given with --root"
+SET_BY = {"MEMCTL_ROOT": "set by MEMCTL_ROOT", "MEMORY_ROOT": "set by MEMORY_ROOT"}
+NAMED = (GIVEN, *SET_BY.values())  # the caller named the store, so it was not searched for
 IN_MAIN_CHECKOUT = "the store of this worktree's main checkout"
+NEAREST = "the nearest store at or above the working folder"
+ONLY_PERSONAL = "your personal store, as there is no other"
 # The second name serves projects whose source code already has a folder called memory/.
 STORE_NAMES = ("memory", ".memory")
 
@@ -170,8 +176,8 @@ def _first_line(path: str) -> str:
 def find_root(given: str | None = None, start: str | None = None) -> tuple[str, str] | None:
     """The store's folder or URL and the reason for choosing it, or None if there is no store."""
     start = os.path.abspath(start or os.getcwd())
-    named = [(given, "given with --root")]
-    named += [(os.environ.get(name), f"set by {name}") for name in ("MEMCTL_ROOT", "MEMORY_ROOT")]
+    named = [(given, GIVEN)]
+    named += [(os.environ.get(variable), reason) for variable, reason in SET_BY.items()]
     for root, reason in named:
         if root and is_address(root):
             return root, reason
@@ -181,9 +187,9 @@ def find_root(given: str | None = None, start: str | None = None) -> tuple[str, 
     if main != start and (root := _nearest_store(main)):
         return root, IN_MAIN_CHECKOUT
     if root := _nearest_store(start):
-        return root, "the nearest store at or above the working folder"
+        return root, NEAREST
     if is_store(personal_root()):
-        return personal_root(), "your personal store, as there is no other"
+        return personal_root(), ONLY_PERSONAL
     return None
 
 

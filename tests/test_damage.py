@@ -44,7 +44,7 @@ def remove(store, version):
 def test_a_damaged_revision_is_named_and_never_served(store, damage):
     first = store.put("a", TEXT, if_version="new")
     appended = store.append("a", "More.")
-    last = store.put("a", "Other.", if_version=appended.version)
+    last = store.put("a", "Other.", if_version=store.append("a", "Still more.").version)
     damage(store, first.version)
     checked = memctl("doctor")
     assert checked.status != 0

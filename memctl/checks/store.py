@@ -18,7 +18,7 @@ from memctl.curation import program
 from memctl.exchange.sync import branches
 from memctl.index import database
 from memctl.index.entries import entries
-from memctl.model import lines, policy
+from memctl.model import faults, lines, policy
 from memctl.model.check import Check
 from memctl.model.errors import MemctlError
 from memctl.model.hints import Command, Message
@@ -89,7 +89,7 @@ def _records(scope: Scope) -> Iterator[Check]:
     yield Check("ok", scope.key, lines.count(active, "active record"))
     seen: dict[str, str] = {}
     for record in records:
-        is_conflict = record.conflict or "merge markers" in (record.problem or "")
+        is_conflict = record.conflict or record.fault == faults.MERGE_MARKERS
         if is_conflict and scope.is_writable and branches.sides_of(Past(scope, record.path)):
             message = f"{record.path} has merge markers from two branches"
             yield Check("problem", "record", message, partial(branches.resolve, scope, record.path))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from memctl.core.state import State
-from memctl.model import times
+from memctl.model import faults, times
 from memctl.model.errors import NotFound
 from memctl.model.hints import Command, Message
 from memctl.model.record import Record
@@ -15,7 +15,7 @@ def trouble(record: Record) -> str | None:
     name = "/".join(record.place)
     if record.status == "broken" and record.version is None:
         return f"{name} cannot be served: {record.problem}. Rename or replace the file by hand"
-    if record.status == "broken" and "merge markers" in (record.problem or ""):
+    if record.fault == faults.MERGE_MARKERS:
         return Message(
             f"{name} is broken: {record.problem}. ",
             Command("doctor", fix=True),

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
 from memctl.core.scope import Scope
@@ -26,6 +26,7 @@ class Past:
         if self.now.edited:
             self.revisions.insert(0, self.now.as_revision(scope.storage.clock()))
         self.by_version = {revision.version: revision for revision in self.revisions}
+        self._copies = {one.parent: one.parent_text for one in self.saved if one.parent_text}
         self._last: tuple[str, str] | None = None  # spares a walk when texts are read in order
 
     def text(self, revision: Revision) -> str | None:
@@ -38,10 +39,37 @@ class Past:
         """The text as history alone has it, provided that it matches the revision's digest."""
         if self._last and self._last[0] == revision.version:
             return self._last[1]
-        text = assemble(self.scope, revision, self.by_version.get, self._last)
+        text = self._copy_in_child(revision)
+        if text is None:
+            text = self._assembled(revision)
         if text is not None:
             self._last = revision.version, text
         return text
+
+    def _copy_in_child(self, revision: Revision) -> str | None:
+        """The revision that ends a run of appends keeps the whole text of the last one."""
+        copy = self._copies.get(revision.version)
+        if copy is not None and revision.is_whole(copy):
+            return copy
+        return None
+
+    def _assembled(self, revision: Revision) -> str | None:
+        """Put the text together from its appends. None if a part is cut, changed or missing."""
+        chain, text = [revision], ""
+        while chain[-1].splice:
+            if self._last and self._last[0] == chain[-1].parent:
+                text = self._last[1]
+                break
+            parent = self.by_version.get(chain[-1].parent or "")
+            if parent is None or parent.number >= chain[-1].number:
+                return None
+            chain.append(parent)
+        for link in reversed(chain):
+            part = self.scope.storage.text(link)
+            if part is None or link.digest is None:
+                return None
+            text = link.whole_text(part, text)
+        return text if revision.is_whole(text) else None
 
     def state(self, revision: Revision) -> State:
         if revision.version == self.now.version:
@@ -145,44 +173,6 @@ class Pasts:
             hint = Message("run ", Command("log", path), " for its versions")
             raise NotFound(f"{path} has no such version in its history", hint)
         return found[0]
-
-
-def assemble(
-    scope: Scope,
-    revision: Revision,
-    find: Callable[[str], Revision | None],
-    known: tuple[str, str] | None = None,
-) -> str | None:
-    """Put a revision's text together and check it. None if it is cut, changed or missing.
-
-    An append saves only what it adds, so its parents are looked up with `find`. The walk ends
-    early at `known`, a version and its text.
-    """
-    chain, text = [revision], ""
-    while chain[-1].splice:
-        if known and known[0] == chain[-1].parent:
-            text = known[1]
-            break
-        parent = find(chain[-1].parent or "")
-        if parent is None or parent.number >= chain[-1].number:
-            return None
-        chain.append(parent)
-    for link in reversed(chain):
-        part = scope.storage.text(link) if link.digest else None
-        if part is None:
-            return None
-        text = link.whole_text(part, text)
-    return text if revision.is_whole(text) else None
-
-
-def is_restorable(scope: Scope, head: Revision) -> bool:
-    """Whether history has the whole text of a path's newest revision."""
-
-    def find(version: str) -> Revision | None:
-        return next((revision for revision in older if revision.version == version), None)
-
-    older = scope.storage.history(head.path) if head.splice else iter(())
-    return assemble(scope, head, find) is not None
 
 
 def order(revision: Revision) -> tuple[int, bool, int]:

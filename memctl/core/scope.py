@@ -16,7 +16,7 @@ from memctl.model.errors import (
     MemctlError,
 )
 from memctl.model.hints import Command, Flag, Message, shell_word
-from memctl.storage import Storage
+from memctl.storage import ScopeStorage, Storage
 
 BINDINGS = ".local/bindings"
 
@@ -43,10 +43,11 @@ class Caller(NamedTuple):
 class Scope:
     """Lives for one operation, so that changed settings apply to the next."""
 
-    def __init__(self, caller: Caller, name: str) -> None:
+    def __init__(self, caller: Caller, name: str, storage: ScopeStorage | None = None) -> None:
+        """With `storage`, it is the scope as another place has it, such as a sync's remote."""
         self.caller, self.name, self.limits = caller, name, caller.limits
         self.key = f"personal/{name}" if caller.personal else name  # unique among recalled scopes
-        self.storage = caller.storage.open(name, caller.limits.lock_seconds)
+        self.storage = storage or caller.storage.open(name, caller.limits.lock_seconds)
 
     @cached_property
     def settings(self) -> ScopeSettings:

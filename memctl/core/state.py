@@ -20,10 +20,16 @@ if TYPE_CHECKING:
     from memctl.guards import Verdict
 
 _COPIED = FIELDS.keys() - {*STAMPS, "kind", "summary"}
+MEND_FRONT_MATTER = Message(
+    "correct that line in an editor, or replace the record with ", Command("put")
+)
 
 
 class State:
-    """A text, or none, on top of the path's newest revision."""
+    """A path's present file, if it has one, together with the path's newest revision.
+
+    Where the two differ, a person or git has changed the file, and `edited` is true.
+    """
 
     def __init__(self, scope: Scope, path: str, file: RecordFile | None, head: Revision | None):
         self.scope, self.path, self.file, self.head = scope, path, file, head
@@ -50,8 +56,11 @@ class State:
 
     @cached_property
     def parsed(self) -> Document | MemctlError | None:
-        if self.file is None or self.file.fault:
-            return self.file.fault if self.file else None
+        """The document, or why the file cannot be read as one. None if there is no file."""
+        if self.file is None:
+            return None
+        if self.file.fault:
+            return self.file.fault
         try:
             return Document(self.file.text, self.scope.limits)
         except MemctlError as error:
@@ -64,62 +73,100 @@ class State:
     @property
     def fault(self) -> MemctlError | None:
         """Why the record is broken, if it is."""
+        if isinstance(self.parsed, MemctlError):
+            return self.parsed
         if self.document and self.document.faults:
-            hint = Message(
-                "correct that line in an editor, or replace the record with ", Command("put")
-            )
-            return InvalidRecord("; ".join(self.document.faults.values()), hint)
-        return self.parsed if isinstance(self.parsed, MemctlError) else None
+            return InvalidRecord("; ".join(self.document.faults.values()), MEND_FRONT_MATTER)
+        return None
 
     @cached_property
     def objection(self) -> Verdict | None:
+        """What the guards find in the text, whether or not a person has approved it."""
         from memctl import guards
 
-        return guards.judge_record(self.path, self.document) if self.document else None
+        if self.document is None:
+            return None
+        return guards.judge_record(self.path, self.document)
 
     @cached_property
     def verdict(self) -> Verdict | None:
         """The guards' objection, unless a person has overruled it."""
-        overruled = self.objection and approvals.is_approved(self.scope, self.objection.digest)
-        return None if overruled else self.objection
+        if self.objection and approvals.is_approved(self.scope, self.objection.digest):
+            return None
+        return self.objection
 
     @cached_property
     def time(self) -> datetime:
-        """When this state came to be."""
-        before = times.parse_time(self.head.time) if self.head else None
-        if before and not self.edited:
-            return before
-        if not before and self.document and "updated" in self.document.meta:
-            return min(times.parse_time(self.document.meta["updated"]), times.now())
-        changed = self.file.modified if self.file else self.scope.storage.touched(self.path)[0]
-        seen = min(changed, times.now())
-        return max(seen, before) if before else seen
+        """When this state came to be. For a hand edit, that is the time of its file."""
+        if self.head is None:
+            if self.document and "updated" in self.document.meta:
+                return min(times.parse_time(self.document.meta["updated"]), times.now())
+            return self._time_of_file()
+        written = times.parse_time(self.head.time)
+        if self.edited:
+            return max(self._time_of_file(), written)
+        return written
+
+    def _time_of_file(self) -> datetime:
+        if self.file:
+            return min(self.file.modified, times.now())
+        return min(self.scope.storage.touched(self.path)[0], times.now())
 
     @cached_property
     def record(self) -> Record:
         """The record, whatever its status. Text that the guards withhold is left out."""
-        bare = Record(self.scope.name, self.path, self.version, updated=times.iso(self.time))
-        bare = bare._replace(labels={}, personal=self.scope.caller.personal or None)
-        if not self.file:
+        bare = Record(
+            scope=self.scope.name,
+            path=self.path,
+            version=self.version,
+            labels={},
+            updated=times.iso(self.time),
+            personal=self.scope.caller.personal or None,
+        )
+        if self.file is None:
             return bare._replace(status="deleted")
         bare = bare._replace(size=self.file.size, kind=default_kind(self.path))
-        review_id = digest(self.path, self.version or "")[:12]
-        if self.verdict:
-            return bare._replace(status="withheld", problem=self.verdict.reason, id=review_id)
-        if self.fault or not self.document:
-            return bare._replace(status="broken", problem=str(self.fault))
-        if self.is_unreviewed or self.document.meta.get("status") in HELD:
-            status = "draft" if self.is_unreviewed else self.document.meta["status"]
-            return bare._replace(status=status, problem="it waits for review", id=review_id)
+        if unserved := self._unserved(bare):
+            return unserved
+        assert self.document
         record = describe(bare, self.document)
         if ignored := self.document.ignored:
             record = record._replace(problem="; ".join(ignored.values()))
-        if isinstance(ttl := record.ttl and times.parse_ttl(record.ttl), timedelta):
+        return self._with_lifetime(record)
+
+    def _unserved(self, bare: Record) -> Record | None:
+        """Return the record without its text, if it is withheld, broken or held for review."""
+        review_id = digest(self.path, self.version or "")[:12]
+        if self.verdict:
+            return bare._replace(status="withheld", problem=self.verdict.reason, id=review_id)
+        if fault := self.fault:
+            return bare._replace(status="broken", problem=str(fault), fault=fault.fault)
+        assert self.document
+        status = self.document.meta.get("status")
+        if self.is_unreviewed:
+            status = "draft"
+        if status in HELD:
+            return bare._replace(status=status, problem="it waits for review", id=review_id)
+        return None
+
+    def _with_lifetime(self, record: Record) -> Record:
+        """Work out when a `ttl` ends, or from which turn it counts."""
+        if not record.ttl:
+            return record
+        ttl = times.parse_ttl(record.ttl)
+        if isinstance(ttl, timedelta):
             end = times.iso(self.time + ttl)
-            record = record._replace(expires=min(end, record.expires or end))
-        elif record.ttl and record.turn is None:
-            record = record._replace(turn=(self.head.turn if self.head else None) or 0)
-        return record
+            return record._replace(expires=min(end, record.expires or end))
+        if record.turn is not None:
+            return record
+        if self.head and self.head.turn:
+            return record._replace(turn=self.head.turn)
+        return record._replace(turn=0)
+
+    @property
+    def live_version(self) -> str | None:
+        """The version that a change builds on. None where it would create the record."""
+        return self.version if self.is_live else None
 
     @property
     def identity(self) -> str:
@@ -130,18 +177,28 @@ class State:
 
     def as_revision(self, clock: Clock) -> Revision:
         """A hand edit, as history will have it."""
-        head, (_, is_latest) = self.head, self.scope.storage.touched(self.path)
-        return Revision(
-            self.path,
-            self.version or "",
-            head.number + 1 if head else 1,
-            head.version if head else None,
-            self.identity,
-            max(clock.step + is_latest, head.step + 1 if head else 1),
-            OUTSIDE,
-            times.iso(self.time, exact=True),
-            turn=clock.turn if is_latest or not head else head.turn,
+        _, is_after_last_commit = self.scope.storage.touched(self.path)
+        step = clock.step
+        if is_after_last_commit:
+            step += 1
+        revision = Revision(
+            path=self.path,
+            version=self.version or "",
+            number=1,
+            record=self.identity,
+            step=max(step, 1),
+            op=OUTSIDE,
+            time=times.iso(self.time, exact=True),
+            turn=clock.turn,
             digest=self.digest,
+        )
+        head = self.head
+        if head is None:
+            return revision
+        if not is_after_last_commit:
+            revision = revision._replace(turn=head.turn)
+        return revision._replace(
+            number=head.number + 1, parent=head.version, step=max(step, head.step + 1)
         )
 
     @property

@@ -24,7 +24,7 @@ from memctl.model.hints import Command, Message
 from memctl.model.names import nearest_path, slug_of
 from memctl.model.options import Audit
 from memctl.model.record import OFFLOADS
-from memctl.model.revision import DAMAGED, OUTSIDE, Revision, digest, path_key
+from memctl.model.revision import DAMAGED, OUTSIDE, Revision, digest, path_key, splice_of
 from memctl.storage import Commit
 
 PURGE_TEXT = "purge-text"
@@ -164,6 +164,7 @@ class Eraser:
             moved=revision.moved and self._path(revision.moved),
             reason=self._clean_remark(revision.reason),
             source=self._clean_remark(revision.source),
+            parent_text=revision.parent_text and self._clean_record(revision.parent_text),
         )
 
     def _erase_from_history(self, past: Past) -> bool:
@@ -199,9 +200,8 @@ class Eraser:
         with suppress(MemctlError):
             old, new = (Document(one, self._scope.limits) for one in (previous[1], text))
             if new.body.startswith(old.body):
-                at, start, length = new.body_offset, old.body_offset, len(old.body)
-                part = text[:at] + text[at + length :]
-                return revision._replace(splice=(at, start, start + length)), part
+                revision = revision._replace(splice=splice_of(old, new))
+                return revision, revision.saved_part(text)
         return revision, text
 
     def _keep(self, old: Revision, new: Revision, part: str, has_new_text: bool) -> bool:

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from memctl.model import values, yamltext
+from memctl.model import faults, values, yamltext
 from memctl.model.config import Limits
 from memctl.model.errors import InvalidRecord, MemctlError, TooLarge
 from memctl.model.hints import Command, Message
@@ -145,7 +145,8 @@ class Document:
         if len(header.encode(errors="replace")) > (limit := self.limits.header_bytes):
             raise yamltext.YamlError(f"over header_bytes ({limit})", 1, over_limit=True)
         if (marker := f"\n{header}".find("\n<<<<<<< ")) >= 0:
-            raise yamltext.YamlError("unresolved merge markers", header.count("\n", 0, marker) + 1)
+            line = header.count("\n", 0, marker) + 1
+            raise yamltext.MergeMarkers("unresolved merge markers", line)
         return yamltext.parse(header, self.limits.header_depth)
 
     def _read_item(self, item: YamlEntry, line: int) -> None:
@@ -175,7 +176,10 @@ def _unreadable(error: yamltext.YamlError, offset: int) -> MemctlError:
     hint = Message(
         "correct the front matter in an editor, or replace the record with ", Command("put")
     )
-    return kind(f"line {error.line + offset}: front matter: {cause}", hint)
+    refusal = kind(f"line {error.line + offset}: front matter: {cause}", hint)
+    if isinstance(error, yamltext.MergeMarkers):
+        refusal.fault = faults.MERGE_MARKERS
+    return refusal
 
 
 def _flatten(key: str, value: Value) -> list[str]:

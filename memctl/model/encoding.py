@@ -5,6 +5,7 @@ from __future__ import annotations
 import codecs
 import re
 
+from memctl.model import faults
 from memctl.model.document import unix_lines
 from memctl.model.errors import InvalidRecord
 from memctl.model.hints import Command, Message
@@ -32,17 +33,22 @@ def _detect(data: bytes) -> tuple[bytes, str]:
 def decode(data: bytes) -> str:
     """The text in `data`. Raises InvalidRecord, naming the line, if it is not Unicode."""
     mark, encoding = _detect(data)
-    hint = Message("save the file as UTF-8, then run ", Command("doctor"))
     try:
         text = data[len(mark) :].decode(encoding)
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, len(mark) + error.start) + 1
-        message = f"line {line}: bad encoding: the bytes are not {encoding.upper()} text"
-        raise InvalidRecord(message, hint) from None
+        raise _bad_encoding(line, f"the bytes are not {encoding.upper()} text") from None
     if "\0" in text:
         line = text.count("\n", 0, text.index("\0")) + 1
-        raise InvalidRecord(f"line {line}: bad encoding: a NUL byte is not text", hint)
+        raise _bad_encoding(line, "a NUL byte is not text")
     return unix_lines(text)
+
+
+def _bad_encoding(line: int, cause: str) -> InvalidRecord:
+    hint = Message("save the file as UTF-8, then run ", Command("doctor"))
+    error = InvalidRecord(f"line {line}: bad encoding: {cause}", hint)
+    error.fault = faults.BAD_ENCODING
+    return error
 
 
 def encode(text: str, like: bytes = b"") -> bytes:

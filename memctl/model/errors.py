@@ -23,6 +23,7 @@ class MemctlError(Exception):
 
     code = "error"
     exit_code = 2
+    fault: str | None = None  # one of `model.faults`, if the error is about a broken record
 
     def __init__(self, message: str, hint: str = _RUN_DOCTOR) -> None:
         super().__init__(message)
@@ -30,68 +31,72 @@ class MemctlError(Exception):
         self.hint = hint
 
 
-class VersionMismatch(MemctlError):
+class Refusal(MemctlError):
+    """Any error but a StorageError. It concerns one request, so other work can go on."""
+
+
+class VersionMismatch(Refusal):
     code = "version_mismatch"
 
 
-class NotFound(MemctlError):
+class NotFound(Refusal):
     code = "not_found"
     unknown_path: str | None = None  # set where the path has never had a record
 
 
-class InvalidPath(MemctlError):
+class InvalidPath(Refusal):
     code = "invalid_path"
 
 
-class InvalidUser(MemctlError):
+class InvalidUser(Refusal):
     code = "invalid_user"
 
 
-class CrossScope(MemctlError):
+class CrossScope(Refusal):
     code = "cross_scope"
 
 
-class SecretRejected(MemctlError):
+class SecretRejected(Refusal):
     code = "secret_rejected"
 
 
-class TooLarge(MemctlError):
+class TooLarge(Refusal):
     code = "too_large"
 
 
-class InvalidRecord(MemctlError):
+class InvalidRecord(Refusal):
     code = "invalid_record"
 
 
-class InvalidConfig(MemctlError):
+class InvalidConfig(Refusal):
     code = "invalid_config"
 
 
-class InvalidArgument(MemctlError):
+class InvalidArgument(Refusal):
     code = "invalid_argument"
 
 
-class NoMatch(MemctlError):
+class NoMatch(Refusal):
     code = "no_match"
 
 
-class AmbiguousMatch(MemctlError):
+class AmbiguousMatch(Refusal):
     code = "ambiguous_match"
 
 
-class MergeConflict(MemctlError):
+class MergeConflict(Refusal):
     code = "merge_conflict"
 
 
-class PolicyDenied(MemctlError):
+class PolicyDenied(Refusal):
     code = "policy_denied"
 
 
-class ConfirmationRequired(MemctlError):
+class ConfirmationRequired(Refusal):
     code = "confirmation_required"
 
 
-class NoStore(MemctlError):
+class NoStore(Refusal):
     code = "no_store"
 
 
@@ -102,12 +107,12 @@ class StorageError(MemctlError):
     exit_code = 1
 
 
-class ModelUnavailable(MemctlError):
+class ModelUnavailable(Refusal):
     code = "model_unavailable"
     exit_code = 1
 
 
-class ReviewerFailed(MemctlError):
+class ReviewerFailed(Refusal):
     code = "reviewer_failed"
     exit_code = 1
 

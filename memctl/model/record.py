@@ -46,6 +46,7 @@ class Record(NamedTuple):
     matches: list[Match] | None = None
     explain: dict[str, Any] | None = None
     similar: list["Record"] | None = None  # after `remember`
+    fault: str | None = None  # one of `model.faults`, for some broken records; not in JSON
 
     @property
     def place(self) -> tuple[str, str]:
@@ -62,6 +63,7 @@ class Record(NamedTuple):
         """The fields that `--json` prints. Optional ones appear only when set."""
         fields = self._asdict().items()
         found = {key: value for key, value in fields if value is not None or key == "version"}
+        found.pop("fault", None)
         if self.matches is not None:
             found["matches"] = [match._asdict() for match in self.matches]
         if self.similar is not None:

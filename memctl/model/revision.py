@@ -10,6 +10,8 @@ from memctl.model.names import fold
 
 if TYPE_CHECKING:
     from hashlib import sha256
+
+    from memctl.model.document import Document
 else:
     try:  # as `random` does: hashlib loads OpenSSL, which takes longer than a whole read
         sha256 = __import__("_sha2" if sys.version_info >= (3, 12) else "_sha256").sha256
@@ -53,6 +55,7 @@ class Revision(NamedTuple):
     key: str | None = None  # on a tombstone that has no path: the path's hash
     cause: str | None = None  # RETENTION on the tombstone of a sweep, where no person asked
     kept: str | None = None  # the digest of the text as history has it, if that has a redaction
+    parent_text: str | None = None  # the parent's whole text, where this ends a run of appends
 
     def to_json(self) -> dict[str, Any]:
         return {key: value for key, value in self._asdict().items() if value is not None}
@@ -85,6 +88,11 @@ class Revision(NamedTuple):
     def whole_text(self, part: str, parent_text: str) -> str:
         at, start, end = self.splice or (0, 0, 0)
         return part[:at] + parent_text[start:end] + part[at:]
+
+    def saved_part(self, text: str) -> str:
+        """Return what history saves of the whole text. An append leaves out its parent's body."""
+        at, start, end = self.splice or (0, 0, 0)
+        return text[:at] + text[at + end - start :]
 
     def keeping(self, text: str) -> "Revision":
         """This revision as it is saved with `text`, from which secrets may have been taken."""
@@ -119,6 +127,11 @@ class Revision(NamedTuple):
         if self.user is None:
             return OUTSIDE
         return f"{self.user}/{self.agent}" if self.agent else self.user
+
+
+def splice_of(old: "Document", new: "Document") -> tuple[int, int, int]:
+    """Return the splice for `new`, whose body starts with that of `old`."""
+    return new.body_offset, old.body_offset, old.body_offset + len(old.body)
 
 
 def digest(*parts: str) -> str:

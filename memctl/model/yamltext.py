@@ -29,7 +29,11 @@ class YamlError(ValueError):
 
 
 class NotAMapping(YamlError):
-    pass
+    """The text is valid YAML, but not lines of keys and values."""
+
+
+class MergeMarkers(YamlError):
+    """Git left a conflict in the text."""
 
 
 class YamlEntry(NamedTuple):

@@ -1,0 +1,156 @@
+"""Turn changes that have passed every check into one commit of revisions and records."""
+
+from __future__ import annotations
+
+from memctl import guards
+from memctl.core import hand_edits
+from memctl.core.change import Change, Notes
+from memctl.core.proposals import Author
+from memctl.core.scope import Scope
+from memctl.core.state import State
+from memctl.model import times
+from memctl.model.document import Document
+from memctl.model.record import Record, default_kind
+from memctl.model.revision import Revision, digest, fresh_version, splice_of
+from memctl.storage import Clock, Commit
+
+
+def revise(
+    scope: Scope, changes: list[Change], author: Author, notes: Notes, clock: Clock
+) -> tuple[Commit, list[Record]]:
+    """Return the commit, and the record that each change leaves."""
+    saved_edits = hand_edits.capture([change.before for change in changes], clock).revisions
+    heads = {change.path: change.before.head for change in changes}
+    heads |= {revision.path: revision for revision, _ in saved_edits}
+    next_clock = _next_clock(clock, [head for head in heads.values() if head], author.turn)
+    time = times.iso(times.now(), exact=True)
+
+    revisions = list(saved_edits)
+    records: dict[str, str | None] = {}
+    results = []
+    for change in changes:
+        revision = _new_revision(change, heads[change.path], author, next_clock, time)
+        document = _stamped(change, revision, is_turn_given=author.turn is not None)
+        revision, saved_text = _with_text(revision, change, document)
+        revisions.append((revision, saved_text))
+        records[change.path] = document.text if document else None
+        results.append(_result(scope, revision, document))
+    commit = Commit(
+        expected={change.path: change.before.digest for change in changes},
+        revisions=revisions,
+        records=records,
+        notes=notes,
+        clock=next_clock,
+        rewritten=_mended_heads(changes),
+    )
+    return commit, results
+
+
+def _next_clock(clock: Clock, heads: list[Revision], given_turn: int | None) -> Clock:
+    step = max([clock.step, *(head.step for head in heads)]) + 1
+    turns = [turn for turn in (given_turn, clock.turn) if turn is not None]
+    return Clock(step, max(turns, default=None))
+
+
+def _new_revision(
+    change: Change, head: Revision | None, author: Author, clock: Clock, time: str
+) -> Revision:
+    """Return the revision that follows `head`, as yet without a text."""
+    author = change.author or author
+    revision = Revision(
+        path=change.path,
+        version=change.version or fresh_version(),
+        number=1,
+        record=change.record or change.before.identity,
+        step=clock.step,
+        op=change.op,
+        time=time,
+        user=author.user,
+        agent=author.agent,
+        run=author.run,
+        reason=author.reason,
+        source=author.source,
+        turn=clock.turn,
+        moved=change.moved,
+        inputs=change.inputs,
+        restores=change.restores,
+    )
+    if head:
+        revision = revision._replace(number=head.number + 1, parent=head.version)
+    if change.imported:
+        own_time, source, origin = change.imported
+        revision = revision._replace(
+            time=times.iso(own_time, exact=True),
+            source=source and guards.secrets.redact(source),
+            origin=origin,
+        )
+    return revision
+
+
+def _stamped(change: Change, revision: Revision, *, is_turn_given: bool) -> Document | None:
+    """Return the new text with the keys that every write sets."""
+    if change.after is None:
+        return None
+    meta = change.after.meta
+    fields: dict[str, object] = {
+        "version": revision.version,
+        "kind": meta.get("kind") or default_kind(change.path),
+        "provenance": meta.get("provenance", "stated"),
+        "updated": times.iso(times.parse_time(revision.time)),
+    }
+    lives_by_turns = meta.get("ttl", "").endswith(("turn", "turns"))
+    if is_turn_given or "turn" in meta or lives_by_turns:
+        fields["turn"] = revision.turn or 0
+    return change.after.changed(fields)
+
+
+def _with_text(
+    revision: Revision, change: Change, document: Document | None
+) -> tuple[Revision, str]:
+    """Return the revision with its digest, and the text that history saves for it."""
+    old = change.appended_to
+    if old is None:
+        revision = revision._replace(parent_text=_text_of_appends(change.before))
+    if document is None:
+        return revision, ""
+    revision = revision._replace(digest=digest(document.text)).keeping(document.text)
+    if old is not None:
+        revision = revision._replace(splice=splice_of(old, document))
+    return revision, revision.saved_part(document.text)
+
+
+def _text_of_appends(state: State) -> str | None:
+    """Return the text that is being replaced, if history has it only as a run of appends.
+
+    One damaged append would lose that text, and to check the whole run would be slow. So the
+    revision that ends the run keeps a copy.
+    """
+    if state.edited or state.head is None or state.head.splice is None:
+        return None
+    return hand_edits.text_for_history(state)
+
+
+def _mended_heads(changes: list[Change]) -> list[tuple[Revision, str]]:
+    """Save again each newest revision that is damaged, from the file that is being replaced."""
+    mended = []
+    for state in (change.before for change in changes):
+        if state.head and state.file and not state.edited and not _is_saved_whole(state):
+            text = hand_edits.text_for_history(state)
+            mended.append((state.head._replace(splice=None).keeping(text), text))
+    return mended
+
+
+def _is_saved_whole(state: State) -> bool:
+    assert state.head and state.file
+    saved = state.scope.storage.text(state.head)
+    if saved is None:
+        return False
+    if state.head.splice:
+        return saved == state.head.saved_part(state.file.text)
+    return state.head.is_whole(saved)
+
+
+def _result(scope: Scope, revision: Revision, document: Document | None) -> Record:
+    state = State.of(scope, revision, document.text if document else None)
+    state.parsed, state.verdict = document, None  # both were settled on the way in
+    return state.record._replace(changed=True)
