@@ -10,7 +10,7 @@ from memctl.core import proposals
 from memctl.core.state import State
 from memctl.core.write import secret_error
 from memctl.exchange import validation
-from memctl.exchange.sync.joining import Merger, Outcome
+from memctl.exchange.sync.merging import Merger, Outcome
 from memctl.exchange.sync.sides import Copy, Side
 from memctl.history import purge
 from memctl.history.lingering import purged_versions

@@ -17,7 +17,7 @@ from memctl.core.write import transact
 from memctl.exchange import validation
 from memctl.exchange.sync import notes, passages, remotes
 from memctl.exchange.sync.git import Branch
-from memctl.exchange.sync.joining import SYNC
+from memctl.exchange.sync.merging import SYNC
 from memctl.exchange.sync.records import Exchange, Transfer
 from memctl.exchange.sync.sides import Side
 from memctl.exchange.sync.snapshot import Snapshot
