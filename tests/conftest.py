@@ -1,11 +1,18 @@
+"""The fixtures and helpers that most tests use."""
+
+import compileall
 import json
 import os
 import subprocess
 import sys
+import tempfile
+import threading
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
+from isolation import is_isolated, isolated_temporary_folder
+from launcher import TIMEOUT, Launcher, interpreter_settings
 from pg_server import Server
 
 from memctl import Store
@@ -24,16 +31,31 @@ REPOSITORY = Path(__file__).parent.parent
 INHERITED = dict(os.environ)
 REAL_HOME = Path.home()
 SERVERS = []
+LAUNCHERS = []
+# The variables of the person who runs the tests that would change what memctl or git does.
+UNWANTED = ("MEMCTL_", "MEMORY_", "XDG_", "GIT_", "PG", "PYTHONUNBUF", "VISUAL", "EDITOR")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_configure(config):
+    tempfile.tempdir = isolated_temporary_folder()
+    os.environ["TMPDIR"] = tempfile.tempdir
+    if config.option.basetemp and not is_isolated(config.option.basetemp):
+        config.option.basetemp = None
+    # Where PYTHONDONTWRITEBYTECODE is set, each process would otherwise compile memctl again.
+    compileall.compile_dir(REPOSITORY / "memctl", quiet=2)
+
+
+def pytest_sessionfinish():
+    for launcher in LAUNCHERS:
+        launcher.close()
 
 
 @pytest.fixture(autouse=True)
 def isolated(tmp_path, monkeypatch):
     """Each test has its own home and an empty project as its working folder."""
     for name in list(os.environ):
-        if name.startswith(("MEMCTL_", "MEMORY_", "XDG_", "GIT_", "PG", "PYTHONUNBUF")) or name in (
-            "VISUAL",
-            "EDITOR",
-        ):
+        if name.startswith(UNWANTED):
             monkeypatch.delenv(name)
     (tmp_path / "home").mkdir()
     (tmp_path / "project").mkdir()
@@ -45,6 +67,8 @@ def isolated(tmp_path, monkeypatch):
     monkeypatch.setenv("HF_HOME", INHERITED.get("HF_HOME", str(REAL_HOME / ".cache/huggingface")))
     monkeypatch.setenv("MEMCTL_USER", "ana")
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
+    if not LAUNCHERS and sys.platform == "linux" and "FRESH_PROCESSES" not in INHERITED:
+        LAUNCHERS.append(Launcher())
     monkeypatch.chdir(tmp_path / "project")
 
 
@@ -59,6 +83,7 @@ def warnings():
 
 
 def pytest_generate_tests(metafunc):
+    """Run each contract test on files and on PostgreSQL."""
     marks = {mark.name for mark in metafunc.definition.iter_markers()}
     names = metafunc.fixturenames
     if (
@@ -155,6 +180,8 @@ def clone(tmp_path, remote, warnings):
 
 
 class Result:
+    """What a command printed. No command may end in a traceback."""
+
     def __init__(self, process):
         self.status = process.returncode
         self.out = process.stdout.decode()
@@ -180,19 +207,37 @@ class Result:
         return self.err
 
 
-def memctl(*arguments, stdin=b"", env=None, **options):
-    """Run the real command in a process of its own."""
+def memctl(*arguments, stdin=b"", env=None, cwd=None, **options):
+    """Run the real command in a process of its own. `options` are those of subprocess.run."""
     if isinstance(stdin, dict):
         stdin = json.dumps(stdin)
+    if isinstance(stdin, str):
+        stdin = stdin.encode()
+    words = [os.fsdecode(argument) for argument in arguments]
+    environment = os.environ | (env or {})
+    if not options and can_be_forked(words, environment):
+        return Result(LAUNCHERS[0].run(words, stdin, environment, os.path.abspath(cwd or ".")))
     process = subprocess.run(
-        [sys.executable, "-m", "memctl", *map(os.fspath, arguments)],
-        input=stdin.encode() if isinstance(stdin, str) else stdin,
+        [sys.executable, "-m", "memctl", *words],
+        input=stdin,
         capture_output=True,
-        env=os.environ | (env or {}),
-        timeout=120,
+        env=environment,
+        cwd=cwd,
+        timeout=TIMEOUT,
         **options,
     )
     return Result(process)
+
+
+def can_be_forked(words, environment):
+    """Whether the launcher may run a command. FRESH_PROCESSES=1 does without the launcher."""
+    if not LAUNCHERS:
+        return False
+    if words[:1] == ["hook"]:  # a hook has to work with none of the libraries loaded
+        return False
+    if threading.current_thread() is not threading.main_thread():  # these commands are to race
+        return False
+    return interpreter_settings(environment) == LAUNCHERS[0].settings
 
 
 def git(*arguments, cwd=None):

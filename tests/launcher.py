@@ -1,0 +1,128 @@
+"""Start `python -m memctl` without paying for its libraries each time.
+
+To import typer and psycopg is most of a command's work. The launcher imports them once, and forks
+for each command. The child is a real process with its own pipes, folder and environment, and it
+imports memctl itself from the start.
+"""
+
+import gc
+import importlib
+import os
+import pickle
+import runpy
+import signal
+import subprocess
+import sys
+import time
+import traceback
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+
+LIBRARIES = ("typer", "typer.main", "psycopg", "yaml", "sqlite3", "locket", "tomlkit")
+TIMEOUT = 120
+
+
+def interpreter_settings(environment):
+    """The variables that Python reads when it starts, which a forked child cannot change."""
+    names = [name for name in environment if name.startswith(("PYTHON", "LC_", "LANG"))]
+    return {name: environment[name] for name in names}
+
+
+class Launcher:
+    """The tests' end of the launcher. It runs one command at a time."""
+
+    def __init__(self):
+        self.settings = interpreter_settings(os.environ)
+        # A child inherits Python's view of these three, so they are pipes as its own will be.
+        self.process = subprocess.Popen(
+            [sys.executable, "-P", __file__],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+        )
+
+    def run(self, arguments, stdin, environment, folder):
+        pickle.dump((arguments, stdin, environment, folder), self.process.stdin)
+        self.process.stdin.flush()
+        assert self.process.stdout.peek(1), self.process.stderr.read().decode()
+        status, out, err = pickle.load(self.process.stdout)
+        if status is None:
+            raise subprocess.TimeoutExpired(arguments, TIMEOUT, out, err)
+        return subprocess.CompletedProcess(arguments, status, out, err)
+
+    def close(self):
+        self.process.communicate()
+
+
+def serve():
+    """Answer requests until the tests close the pipe."""
+    for name in LIBRARIES:
+        with suppress(ImportError):
+            importlib.import_module(name)
+    gc.freeze()
+    # These are not sys.stdin and sys.stdout, which each child must find unused.
+    with open(0, "rb", closefd=False) as requests, open(1, "wb", closefd=False) as replies:
+        while requests.peek(1):
+            pickle.dump(launch(*pickle.load(requests)), replies)
+            replies.flush()
+
+
+def launch(arguments, stdin, environment, folder):
+    """Run one command. Return its status, which is None after a timeout, and its two outputs."""
+    its_input, our_input = os.pipe()
+    our_output, its_output = os.pipe()
+    our_errors, its_errors = os.pipe()
+    its_ends = (its_input, its_output, its_errors)
+    child = os.fork()
+    if child == 0:
+        for number, end in enumerate(its_ends):
+            os.dup2(end, number)
+        for end in (*its_ends, our_input, our_output, our_errors):
+            os.close(end)
+        become_memctl(arguments, environment, folder)
+    for end in its_ends:
+        os.close(end)
+    with ThreadPoolExecutor(4) as pool:
+        pool.submit(write_all, our_input, stdin)
+        out = pool.submit(read_all, our_output)
+        err = pool.submit(read_all, our_errors)
+        ending = pool.submit(os.waitpid, child, 0)
+        try:
+            status = os.waitstatus_to_exitcode(ending.result(TIMEOUT)[1])
+        except TimeoutError:
+            os.kill(child, signal.SIGKILL)
+            status = None
+    return status, out.result(), err.result()
+
+
+def become_memctl(arguments, environment, folder):
+    """Run the command in this process. This never returns."""
+    status = 1
+    try:
+        os.chdir(folder)
+        os.environ.clear()
+        os.environ.update(environment)
+        time.tzset()
+        sys.argv[1:] = arguments
+        runpy.run_module("memctl", run_name="__main__", alter_sys=True)
+    except SystemExit as stop:  # only shell completion ends so; otherwise memctl calls os._exit
+        sys.stdout.flush()
+        status = stop.code
+    except BaseException:
+        traceback.print_exc()
+    finally:
+        os._exit(status)
+
+
+def write_all(end, data):
+    with suppress(BrokenPipeError), open(end, "wb") as pipe:
+        pipe.write(data)
+
+
+def read_all(end):
+    with open(end, "rb") as pipe:
+        return pipe.read()
+
+
+if __name__ == "__main__":
+    serve()
