@@ -9,7 +9,7 @@ from typing import Any
 from memctl.core.scope import Scope
 from memctl.guards import screened
 from memctl.index import usage
-from memctl.index.entries import entries
+from memctl.index.index import Index
 from memctl.model import times
 from memctl.model.errors import InvalidArgument
 from memctl.model.hints import Flag, Message, see_help
@@ -32,7 +32,7 @@ def activity(scope: Scope, days: int) -> dict[str, Any]:
         elif kind == "refusal" and time >= dates[0]:
             refusals[screened(detail) or ""] += count
     counts = Counter(
-        {e.path: by_path[path_key(e.path)] for e in entries(scope) if e.status == "active"}
+        {e.path: by_path[path_key(e.path)] for e in Index(scope).entries() if e.status == "active"}
     )
     runs = [
         event

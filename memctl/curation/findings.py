@@ -3,25 +3,28 @@
 from __future__ import annotations
 
 import re
-import sqlite3
 from collections.abc import Callable, Iterator
-from datetime import timedelta
-from itertools import islice
-from typing import Any, NamedTuple
+from datetime import datetime, timedelta
+from typing import NamedTuple
 
 from memctl.core.cites import Project
 from memctl.core.scope import Scope
 from memctl.curation import likeness
-from memctl.index import terms, text, usage
+from memctl.index import terms, usage
+from memctl.index.index import Index
 from memctl.model import times
 from memctl.model.document import Document
 from memctl.model.record import Record, default_summary
 from memctl.model.revision import path_key
 
 REPEAT = "repeat"  # the only kind that is acted on unasked
-_LINES, _RAREST, _NEIGHBOURS = 30, 5, 6
-_COMMON = 200  # records; a word in more of them says little, and is slow to search for
 _EXEMPT = ("log", "task", "offload", "rollup")  # kinds whose lines are meant to repeat and to age
+
+_OWN_LINES, _OTHER_LINES = 30, 600  # how many of a record's last lines are compared
+_SEARCH_TERMS, _FEWEST_SEARCH_TERMS = 5, 2  # with which a line is searched for
+_COMMON = 200  # records; a word in more of them says little, and is slow to search for
+_NEIGHBOURS = 6  # the records that a line is compared with
+
 # Wording, and the days after which it no longer means what it did.
 _AGEING = {
     r"today|tonight|tomorrow|yesterday|this (?:morning|afternoon|evening)": 2,
@@ -29,140 +32,194 @@ _AGEING = {
     r"(?:next|this|last) month|right now|for now|at the moment|soon": 60,
     r"(?:next|this|last) (?:quarter|year)": 180,
 }
+# It has one group for each row of the table, and skips wording that has been given a date.
 _AGED = re.compile(rf"(?i)\b(?:{'|'.join(f'({words})' for words in _AGEING)})\b(?! \(written )")
+_DAYS_BY_GROUP = dict(enumerate(_AGEING.values(), 1))
+_SOONEST_AGEING = min(_AGEING.values())
 
 
-class Finding(NamedTuple):
+class SweepFinding(NamedTuple):
     kind: str  # repeat, duplicate, contradiction, stale, aged or unread
     record: Record  # the one to change
     reason: str
     change: Callable[[Document], Document]
-    other: Record | None = None
+    other: Record | None = None  # the one that it repeats or contradicts
 
 
-def _retiring(status: str) -> Callable[[Document], Document]:
-    return lambda document: document.changed({"status": status})
+def _archive(document: Document) -> Document:
+    return document.changed({"status": "archived"})
 
 
-def by_time(scope: Scope, active: list[Record]) -> Iterator[Finding]:
-    """What can come true of a record that has not changed."""
+def _supersede(document: Document) -> Document:
+    return document.changed({"status": "superseded"})
+
+
+def by_time(scope: Scope, active: list[Record]) -> Iterator[SweepFinding]:
+    """Find what can go wrong with a record while it does not change: stale, aged and unread."""
     project, now = Project(scope.caller), times.now()
-    reads = sorted(
-        event for event in usage.events(scope.caller.storage, scope.name) if event.kind == "read"
-    )
-    last_read = {event.detail: event.time for event in reads}
+    last_reads = _last_reads(scope)
     days = scope.caller.config.sweep.unread_days
     long_ago = times.iso(now - timedelta(days))
     for record in active:
         if record.cites and (changed := project.changed(record)):
-            yield Finding(
-                "stale",
-                record,
-                f"{', '.join(changed)} changed since it was cited",
-                _retiring("archived"),
-            )
-        age = (now - times.parse_time(record.updated)).days
-        for match in (
-            _AGED.finditer(record.body or "") if age >= 2 and record.kind not in _EXEMPT else ()
-        ):
-            if age >= list(_AGEING.values())[(match.lastindex or 1) - 1]:
-                yield Finding(
-                    "aged", record, f'"{match[0]}" was written {age} days ago', _dating(record)
-                )
-                break
-        if (
-            not record.pinned
-            and record.kind not in ("rollup", "offload")
-            and max(record.updated, last_read.get(path_key(record.path), "")) < long_ago
-        ):
-            yield Finding(
-                "unread", record, f"nobody has read it for {days} days", _retiring("archived")
-            )
+            reason = f"{', '.join(changed)} changed since it was cited"
+            yield SweepFinding("stale", record, reason, _archive)
+        if aged := _aged(record, now):
+            yield aged
+        if record.pinned or record.kind in ("rollup", "offload"):
+            continue
+        last_used = max(record.updated, last_reads.get(path_key(record.path), ""))
+        if last_used < long_ago:
+            yield SweepFinding("unread", record, f"nobody has read it for {days} days", _archive)
 
 
-def _dating(record: Record) -> Callable[[Document], Document]:
-    dated = rf"\g<0> (written {record.updated[:10]})"
-    return lambda document: document.changed({}, _AGED.sub(dated, document.body))
+def _last_reads(scope: Scope) -> dict[str, str]:
+    """Return the day on which each record was last read, by the hash of its path."""
+    events = usage.events(scope.caller.storage, scope.name)
+    reads = sorted(event for event in events if event.kind == "read")
+    return {event.detail: event.time for event in reads}
 
 
-def repeats(group: list[Record]) -> Iterator[Finding]:
-    """Records with one body. Where anything else tells them apart, a person decides."""
-    keeper, *others = sorted(
-        group,
-        key=lambda r: (
-            not r.pinned,
-            bool(r.expires or r.ttl),
-            r.provenance != "stated",
-            r.updated,
-            r.path,
-        ),
-    )
-    for record in (
-        record for record in others if record.kind not in _EXEMPT and (record.body or "").strip()
-    ):
-        own = record.summary not in (keeper.summary, default_summary(record.body or ""))
-        own |= not record.labels.items() <= keeper.labels.items() or bool(
-            record.links or record.cites
-        )
-        own |= record.path.startswith(("people/", "areas/")) or bool(keeper.expires or keeper.ttl)
-        own |= (record.body or "").strip() != (keeper.body or "").strip()
-        yield Finding(
-            likeness.DUPLICATE if own else REPEAT,
-            record,
-            f"it repeats {keeper.path}",
-            _retiring("superseded"),
-            keeper,
-        )
+def _aged(record: Record, now: datetime) -> SweepFinding | None:
+    """Find wording such as "next week" that has outlived its meaning, and propose to date it."""
+    age = (now - times.parse_time(record.updated)).days
+    if age < _SOONEST_AGEING or record.kind in _EXEMPT:
+        return None
+
+    def add_dates(document: Document) -> Document:
+        dated = rf"\g<0> (written {record.updated[:10]})"
+        return document.changed({}, _AGED.sub(dated, document.body))
+
+    for match in _AGED.finditer(record.body or ""):
+        if age >= _DAYS_BY_GROUP[match.lastindex or 1]:
+            reason = f'"{match[0]}" was written {age} days ago'
+            return SweepFinding("aged", record, reason, add_dates)
+    return None
 
 
-def clashes(
-    index: sqlite3.Connection, record: Record, moment: dict[str, Any], known: dict[str, int]
-) -> Iterator[Finding]:
-    """Each line is searched for by its rarest words, so the cost does not grow with the scope.
+def repeats(group: list[Record]) -> Iterator[SweepFinding]:
+    """Of records with the same body, keep one and propose to supersede the others."""
+    keeper, *others = sorted(group, key=_keeping_order)
+    for record in others:
+        if record.kind in _EXEMPT or not _text(record):
+            continue
+        kind = REPEAT
+        if _would_lose_something(record, keeper):
+            kind = likeness.DUPLICATE  # so a person decides
+        yield SweepFinding(kind, record, f"it repeats {keeper.path}", _supersede, other=keeper)
 
-    `known` keeps, from one call to the next, how many records have each term.
-    """
-    compared = {record.path}
-    for line in (
-        likeness.lines_of(record.body or "")[-_LINES:] if record.kind not in _EXEMPT else ()
-    ):
-        words = set(terms.key_terms(line).values())
-        known |= {term: n for term, (n, _) in text.counts(index, words - known.keys()).items()}
-        shared = sorted((known[term], term) for term in words if known[term] > 1)[:_RAREST]
-        rarest = [
-            term for place, (count, term) in enumerate(shared) if count < _COMMON or place < 2
+
+def _keeping_order(record: Record) -> tuple[bool, bool, bool, str, str]:
+    """The record to keep comes first: pinned, then lasting, then stated, then the oldest."""
+    is_derived = record.provenance != "stated"
+    return not record.pinned, _expires(record), is_derived, record.updated, record.path
+
+
+def _would_lose_something(record: Record, keeper: Record) -> bool:
+    """Whether anything tells a record apart from the one that would be kept in its place."""
+    has_own_summary = record.summary not in (keeper.summary, default_summary(record.body or ""))
+    has_own_labels = not record.labels.items() <= keeper.labels.items()
+    is_spaced_otherwise = _text(record) != _text(keeper)
+    return any(
+        [
+            has_own_summary,
+            has_own_labels,
+            is_spaced_otherwise,
+            record.links,
+            record.cites,
+            likeness.path_names_subject(record.path),
+            _expires(keeper),
         ]
-        found = (one.record for one in text.matching(index, rarest, moment, 4 * _NEIGHBOURS))
-        for other in islice(
-            (r for r in found if r.status == "active" and r.kind not in _EXEMPT), _NEIGHBOURS
-        ):
-            if (
-                other.path not in compared
-                and (record.body or "").split() != (other.body or "").split()
-            ):
-                for theirs in likeness.lines_of(other.body or "")[-20 * _LINES :]:
-                    if verdict := likeness.compare(line, theirs):
-                        compared.add(other.path)
-                        yield _clash(verdict, (record, line), (other, theirs))
-                        break
-
-
-def _clash(verdict: str, *sides: tuple[Record, str]) -> Finding:
-    """The newer statement is proposed to stay."""
-    (older, line), (newer, said) = sorted(
-        sides, key=lambda side: (side[0].updated, side != sides[1])
     )
-    kind = likeness.DUPLICATE if verdict == likeness.SAME else verdict
-    verb = "may contradict" if kind == likeness.CONTRADICTION else "nearly repeats"
-    reason = f"it {verb} the newer {newer.path}: {said.strip()[:200]}"
 
-    def change(document: Document) -> Document:
-        rest = [one for one in document.body.split("\n") if one != line]
-        alone = all(not one.strip() or one.startswith("#") for one in rest)
-        return (
-            document.changed({"status": "superseded"})
-            if alone
-            else document.changed({}, "\n".join(rest))
+
+def _expires(record: Record) -> bool:
+    return bool(record.expires or record.ttl)
+
+
+def _text(record: Record) -> str:
+    return (record.body or "").strip()
+
+
+class _Line(NamedTuple):
+    record: Record
+    text: str
+
+
+class ClashFinder:
+    """Finds lines that nearly repeat, or may contradict, a line of another record.
+
+    Each line is searched for by its rarest words, so the cost does not grow with the scope.
+    """
+
+    def __init__(self, index: Index) -> None:
+        self._index = index
+        self._record_counts: dict[str, int] = {}  # how many records have each term met so far
+
+    def clashes(self, record: Record) -> Iterator[SweepFinding]:
+        """Yield at most one finding for each other record."""
+        if record.kind in _EXEMPT:
+            return
+        settled = {record.path}
+        for text in likeness.lines_of(record.body or "")[-_OWN_LINES:]:
+            for other in self._neighbours(text):
+                if other.path in settled or _has_same_words(record, other):
+                    continue
+                if finding := _first_clash(_Line(record, text), other):
+                    settled.add(other.path)
+                    yield finding
+
+    def _neighbours(self, line: str) -> list[Record]:
+        """Return the records that are most like a line."""
+        found = self._index.matching(
+            self._rarest_terms(line), _is_comparable, _NEIGHBOURS, among_best=4 * _NEIGHBOURS
         )
+        return [text.record for text in found]
 
-    return Finding(kind, older, reason, change, newer)
+    def _rarest_terms(self, line: str) -> list[str]:
+        """Return the rarest of a line's terms that another record has too."""
+        counts = self._record_counts
+        own = set(terms.key_terms(line).values())
+        if unknown := own - counts.keys():
+            counts.update(self._index.record_counts(list(unknown)))
+        shared = [term for term in own if counts[term] > 1]
+        shared.sort(key=lambda term: (counts[term], term))
+        always, optional = shared[:_FEWEST_SEARCH_TERMS], shared[_FEWEST_SEARCH_TERMS:_SEARCH_TERMS]
+        return always + [term for term in optional if counts[term] < _COMMON]
+
+
+def _is_comparable(record: Record) -> bool:
+    return record.status == "active" and record.kind not in _EXEMPT
+
+
+def _has_same_words(record: Record, other: Record) -> bool:
+    """`repeats` deals with such records."""
+    return _text(record).split() == _text(other).split()
+
+
+def _first_clash(line: _Line, other: Record) -> SweepFinding | None:
+    for text in likeness.lines_of(other.body or "")[-_OTHER_LINES:]:
+        verdict = likeness.compare(line.text, text)
+        if verdict is None:
+            continue
+        if line.record.updated < other.updated:
+            return _clash(verdict, older=line, newer=_Line(other, text))
+        return _clash(verdict, older=_Line(other, text), newer=line)
+    return None
+
+
+def _clash(verdict: str, older: _Line, newer: _Line) -> SweepFinding:
+    """Propose to drop the older line, or to supersede its record if it says nothing else."""
+    if verdict == likeness.CONTRADICTION:
+        kind, verb = likeness.CONTRADICTION, "may contradict"
+    else:
+        kind, verb = likeness.DUPLICATE, "nearly repeats"
+    reason = f"it {verb} the newer {newer.record.path}: {newer.text.strip()[:200]}"
+
+    def drop_line(document: Document) -> Document:
+        rest = [line for line in document.body.split("\n") if line != older.text]
+        if all(not line.strip() or line.startswith("#") for line in rest):
+            return _supersede(document)
+        return document.changed({}, "\n".join(rest))
+
+    return SweepFinding(kind, older.record, reason, drop_line, other=newer.record)

@@ -23,101 +23,185 @@ _FILLER = frozenset(_FILLER_TEXT.split())
 _NEGATIONS = frozenset(
     {"not", "no", "never", "dont", "doesnt", "isnt", "arent", "cannot", "cant", "avoid", "without"}
 )
+_NOT_KEY_WORDS = terms.STOP_WORDS | _FILLER | _NEGATIONS
 _RELATIONS = frozenset({"before", "after", "if", "unless", "when", "until", "because"})
-_SHORTEST = 2  # key words, below which a line says too little to compare
+_SEPARATORS = (",", ";")
+_FEWEST_KEY_WORDS = 2  # a line with fewer says too little to compare
+_MOSTLY = 0.7  # the share of the shorter statement's key words that makes two mostly alike
+_MOST_OWN_LINES, _MOST_OTHER_LINES = 50, 200  # that are compared of two bodies
+
 _TOKEN = r"[^\s,;()!?\"`]+|[,;]"
+_BULLET_AND_PROVENANCE = rf"^\s*(?:[-*+] +)?(?:(?:{'|'.join(PROVENANCES)}): )?"
+_OBLIGATION = r"(?i)\b(needs?|remember|sure|have|has) to\b"
+_APOSTROPHE = "['’]s$|['’]"
 
 
 class Statement(NamedTuple):
+    """A line, reduced to what bears on its meaning."""
+
     clauses: frozenset[tuple[str, ...]]  # every word that bears on the meaning, in order
-    words: tuple[str, ...]  # the key words
+    words: tuple[str, ...]  # the stems of the key words
     values: frozenset[str]  # those that are numbers, identifiers or names
     negated: bool
 
 
+class _Word(NamedTuple):
+    """A word, a comma or a semicolon."""
+
+    written: str
+    folded: str  # in lower case, without accents and apostrophes
+    stem: str
+
+
+def path_names_subject(path: str) -> bool:
+    """Whether the same text means something else at this path: two people can both like e-mail."""
+    return path.startswith(("people/", "areas/"))
+
+
 @lru_cache(maxsize=20_000)
 def lines_of(body: str) -> list[str]:
-    """The lines that state something."""
-    found = (
-        passage.text for passage in passages(body) if not passage.text.lstrip().startswith("#")
-    )
-    return [line for line in found if len(statement(line).words) >= _SHORTEST]
+    """Return the lines that state something."""
+    lines = [passage.text for passage in passages(body)]
+    return [line for line in lines if _states_something(line)]
+
+
+def _states_something(line: str) -> bool:
+    is_heading = line.lstrip().startswith("#")
+    return not is_heading and len(statement(line).words) >= _FEWEST_KEY_WORDS
 
 
 @lru_cache(maxsize=50_000)
 def statement(text: str) -> Statement:
-    text = re.sub(rf"^\s*(?:[-*+] +)?(?:(?:{'|'.join(PROVENANCES)}): )?", "", text)
-    text = re.sub(r"(?i)\b(needs?|remember|sure|have|has) to\b", "must", text)
-    written = [token.rstrip(".:") for token in re.findall(_TOKEN, text)]
-    tokens = [re.sub("['’]s$|['’]", "", terms.folded(token)) for token in written]
-    stems = terms.stems(tokens)
-    clauses: list[list[str]] = [[]]
-    for raw, token in zip(written, tokens, strict=True):
-        if token in _RELATIONS or (
-            token in (",", ";") and clauses[-1][:1] and clauses[-1][0] in _RELATIONS
-        ):
-            clauses.append([])
-        # Names, and tenses that are not the present, are kept as they are written.
-        exact = raw[1:] != raw[1:].lower() or token.endswith("ed") or terms.is_irregular(token)
-        if (
-            token
-            and token not in (",", ";")
-            and (token not in _FILLER or (raw.isupper() and clauses != [[]]))
-        ):
-            clauses[-1].append(token if token in _RELATIONS else raw if exact else stems[token])
-    key = [
-        (n, t)
-        for n, t in enumerate(tokens)
-        if t.strip(",;-") and t not in terms.STOP_WORDS | _FILLER | _NEGATIONS
-    ]
-    values = (stems[t] for n, t in key if not t.isalpha() or (n and written[n][0].isupper()))
+    words = _words_of(text)
+    key_words, values = [], set()
+    for position, word in enumerate(words):
+        if not word.folded.strip(",;-") or word.folded in _NOT_KEY_WORDS:
+            continue
+        key_words.append(word.stem)
+        is_name = position > 0 and word.written[0].isupper()
+        if is_name or not word.folded.isalpha():
+            values.add(word.stem)
+    negations = sum(word.folded in _NEGATIONS for word in words)
     return Statement(
-        frozenset(map(tuple, filter(None, clauses))),
-        tuple(dict.fromkeys(stems[token] for _, token in key)),
-        frozenset(values),
-        sum(token in _NEGATIONS for token in tokens) % 2 == 1,
+        clauses=_clauses(words),
+        words=tuple(dict.fromkeys(key_words)),
+        values=frozenset(values),
+        negated=negations % 2 == 1,
     )
 
 
+def _words_of(text: str) -> list[_Word]:
+    text = re.sub(_BULLET_AND_PROVENANCE, "", text)
+    text = re.sub(_OBLIGATION, "must", text)
+    written = [token.rstrip(".:") for token in re.findall(_TOKEN, text)]
+    folded = [re.sub(_APOSTROPHE, "", terms.folded(token)) for token in written]
+    stems = terms.stems(folded)
+    return [_Word(raw, plain, stems[plain]) for raw, plain in zip(written, folded, strict=True)]
+
+
+def _clauses(words: list[_Word]) -> frozenset[tuple[str, ...]]:
+    """Split at words such as "if", so that "if A, B" and "B if A" have the same clauses."""
+    clauses: list[list[str]] = [[]]
+    for word in words:
+        if word.folded in _RELATIONS:
+            clauses.append([word.folded])
+        elif word.folded in _SEPARATORS:
+            if clauses[-1] and clauses[-1][0] in _RELATIONS:
+                clauses.append([])
+        elif _bears_on_meaning(word, is_first=clauses == [[]]):
+            clauses[-1].append(_compared_form(word))
+    return frozenset(tuple(clause) for clause in clauses if clause)
+
+
+def _bears_on_meaning(word: _Word, *, is_first: bool) -> bool:
+    """A filler word does so only in capitals and after the start, as in "plan A"."""
+    if word.folded in _FILLER:
+        return word.written.isupper() and not is_first
+    return word.folded != ""
+
+
+def _compared_form(word: _Word) -> str:
+    """Names, and tenses that are not the present, are compared as they are written."""
+    has_inner_capital = word.written[1:] != word.written[1:].lower()
+    if has_inner_capital or word.folded.endswith("ed") or terms.is_irregular(word.folded):
+        return word.written
+    return word.stem
+
+
 def compare(first: str, second: str) -> str | None:
+    """Return SAME, DUPLICATE or CONTRADICTION, or None if the two lines are not related."""
     one, other = statement(first), statement(second)
-    if one.clauses == other.clauses and one.clauses:
+    if one.clauses and one.clauses == other.clauses:
         return SAME
-    shared = {*one.words} & {*other.words}
-    only, only_other = {*one.words} - shared, {*other.words} - shared
-    smaller = min(len(one.words), len(other.words))
-    if (
-        not shared
-        or 2 * len(shared) < smaller
-        or (len(shared) < 2 and max(len(only), len(only_other)) > 1)
-    ):
+    shared = set(one.words).intersection(other.words)
+    if not _share_a_topic(one, other, len(shared)):
         return None
+    is_mostly_shared = len(shared) >= _MOSTLY * min(len(one.words), len(other.words))
     if one.negated != other.negated:
-        return CONTRADICTION if len(shared) >= 0.7 * smaller else None
+        if is_mostly_shared:
+            return CONTRADICTION
+        return None
+    if len(shared) < min(len(one.words), len(other.words)):  # each has words of its own
+        swaps = _swaps(one, other)
+        if _has_another_subject(swaps) and not is_mostly_shared:
+            return None
+        if _differ_in_value(one, other, shared) or _differ_in_one_word(one, other, shared, swaps):
+            return CONTRADICTION
+    if 2 * len(shared) >= len({*one.words, *other.words}):
+        return DUPLICATE
+    return None
+
+
+def _share_a_topic(one: Statement, other: Statement, shared: int) -> bool:
+    """They share half of the shorter one's key words. One word is enough only if both are tiny."""
+    if shared == 0 or 2 * shared < min(len(one.words), len(other.words)):
+        return False
+    return shared >= 2 or max(len(one.words), len(other.words)) <= 2
+
+
+def _swaps(one: Statement, other: Statement) -> list[int]:
+    """Return the positions in `one` at which `other` has different key words instead."""
     spans = SequenceMatcher(None, one.words, other.words).get_opcodes()
-    swaps = [span for span in spans if span[0] == "replace"]
-    if only and only_other:
-        if swaps and swaps[0][1] == 0 and len(swaps) > 1 and len(shared) < 0.7 * smaller:
-            return None  # another subject, with its own value
-        if only & one.values and only_other & other.values:
-            return CONTRADICTION
-        if (
-            len(swaps) == 1
-            and len(only) == len(only_other) == 1
-            and [w for w in one.words if w in shared] == [w for w in other.words if w in shared]
-        ):
-            return CONTRADICTION
-    return DUPLICATE if 2 * len(shared) >= len(shared | only | only_other) else None
+    return [start for action, start, *_ in spans if action == "replace"]
+
+
+def _has_another_subject(swaps: list[int]) -> bool:
+    """The first word differs and so does a later one, as where each subject has its own value."""
+    return len(swaps) > 1 and swaps[0] == 0
+
+
+def _differ_in_value(one: Statement, other: Statement, shared: set[str]) -> bool:
+    """Each has a number, an identifier or a name that the other lacks."""
+    return bool(one.values - shared and other.values - shared)
+
+
+def _differ_in_one_word(
+    one: Statement, other: Statement, shared: set[str], swaps: list[int]
+) -> bool:
+    """One key word stands in place of another, and the rest are in the same order."""
+    if len(swaps) != 1 or not len(one.words) == len(other.words) == len(shared) + 1:
+        return False
+    order = [word for word in one.words if word in shared]
+    return order == [word for word in other.words if word in shared]
 
 
 def compare_bodies(first: str, second: str) -> str | None:
-    """SAME only if every line is; otherwise the most serious finding among their lines."""
-    mine, theirs = ([line for line in body.split("\n") if line.strip()] for body in (first, second))
-    if len(mine) == len(theirs) and all(
-        compare(*pair) == SAME for pair in zip(mine, theirs, strict=True)
-    ):
+    """Return SAME if every line is the same, or else the most serious verdict on any two lines."""
+    if _is_same_line_by_line(first, second):
         return SAME
-    found = {
-        compare(one, other) for one in lines_of(first)[:50] for other in lines_of(second)[:200]
-    }
-    return CONTRADICTION if CONTRADICTION in found else DUPLICATE if found - {None} else None
+    own_lines = lines_of(first)[:_MOST_OWN_LINES]
+    other_lines = lines_of(second)[:_MOST_OTHER_LINES]
+    verdicts = {compare(one, other) for one in own_lines for other in other_lines}
+    if CONTRADICTION in verdicts:
+        return CONTRADICTION
+    if verdicts & {SAME, DUPLICATE}:
+        return DUPLICATE
+    return None
+
+
+def _is_same_line_by_line(first: str, second: str) -> bool:
+    own_lines = [line for line in first.split("\n") if line.strip()]
+    other_lines = [line for line in second.split("\n") if line.strip()]
+    if len(own_lines) != len(other_lines):
+        return False
+    return all(compare(*pair) == SAME for pair in zip(own_lines, other_lines, strict=True))

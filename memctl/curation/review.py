@@ -12,7 +12,7 @@ from memctl.core.scope import Scope
 from memctl.core.state import State
 from memctl.core.tokens import readable
 from memctl.core.write import Change, Plan, write
-from memctl.index.entries import entries
+from memctl.index.index import Index
 from memctl.model.document import HELD, RETIRED, Document
 from memctl.model.errors import InvalidRecord, MergeConflict, NotFound
 from memctl.model.hints import Command, Message
@@ -23,7 +23,7 @@ from memctl.recall.listing import WAITING
 
 
 def waiting(scope: Scope) -> list[Record]:
-    files = [entry.record for entry in entries(scope) if entry.status in WAITING]
+    files = [entry.record for entry in Index(scope).entries() if entry.status in WAITING]
     return [proposal.record(scope) for proposal in proposals.load_all(scope)] + files
 
 
@@ -92,7 +92,7 @@ def holder(scopes: list[Scope], review_id: str) -> Scope:
 def _find(scope: Scope, review_id: str) -> Proposal | State:
     if review_id in proposals.ids(scope):
         return proposals.load(scope, review_id)
-    for entry in entries(scope):
+    for entry in Index(scope).entries():
         if entry.status in WAITING and entry.record.id == review_id:
             state = State.load(scope, entry.path)
             if state.record.id == review_id:

@@ -19,7 +19,7 @@ from memctl.core.write import Change, Plan, write
 from memctl.curation import program, review
 from memctl.curation.reviewers import Decision, Docket, Draft, Reviewer, by_command, by_rules
 from memctl.index import usage
-from memctl.index.entries import entries
+from memctl.index.index import Index
 from memctl.model.document import Document
 from memctl.model.errors import InvalidArgument, MemctlError, NotFound, ReviewerFailed, StorageError
 from memctl.model.hints import Flag, Help, Message
@@ -27,7 +27,7 @@ from memctl.model.options import WriteOptions
 from memctl.model.record import Record
 from memctl.model.revision import fresh_version
 from memctl.recall.listing import count_held
-from memctl.recall.search import Request, search
+from memctl.recall.search import SearchRequest, search
 from memctl.records import remember
 
 _DRAFTS, _RELATED = 200, 3
@@ -64,7 +64,7 @@ def run(scope: Scope, reviewer: Reviewer, transcript: str | None = None) -> Revi
             scope.caller.warn(
                 f"{', '.join(decision.ids)} still waits ({error.code}): {error.message}"
             )
-    result = Reviewed(**tally, waiting=count_held(scope, entries(scope)))
+    result = Reviewed(**tally, waiting=count_held(scope, Index(scope).entries()))
     if tally or (docket.drafts and not _is_repeat(scope, str(result))):
         usage.note(scope.caller.storage, scope.name, "review", [str(result)])
     return result
@@ -94,7 +94,7 @@ def _docket(scope: Scope, transcript: str | None) -> Docket:
             body, old = document.body if document else None, base.record.body if base else None
             query = (body or "").removeprefix(old or "")[: scope.limits.query_bytes // 4]
             hits = search(
-                quiet, [Scope(quiet, scope.name)], Request(query, _RELATED + 1, "keyword")
+                quiet, [Scope(quiet, scope.name)], SearchRequest(query, _RELATED + 1, "keyword")
             )
             related = [hit.path for hit in hits if hit.path != first.path][:_RELATED]
             docket.records.update({path: State.load(scope, path).record for path in related})

@@ -23,7 +23,7 @@ from memctl.core.scope import (
 from memctl.core.spaces import named_space
 from memctl.core.write import secret_error, transact
 from memctl.guards.names import refuse_secret_name
-from memctl.index.entries import entries
+from memctl.index.index import Index
 from memctl.model import yamltext
 from memctl.model.config import SCOPE_FILE, ScopeSettings, parse_scope_settings
 from memctl.model.errors import InvalidArgument, InvalidUser, NotFound
@@ -66,7 +66,7 @@ def listing(caller: Caller) -> list[Space]:
 def summary(scope: Scope) -> Space:
     """The space as it is listed. Its settings may have come in a clone, so names are screened."""
     scope = Scope(scope.caller, scope.name)  # with its settings read afresh
-    found, settings = entries(scope), scope.settings
+    found, settings = Index(scope).entries(), scope.settings
     statuses = Counter(entry.status for entry in found)
     held = count_held(scope, found)
     return Space(
@@ -221,7 +221,9 @@ def remove(caller: Caller, name: str) -> None:
 
 
 def labels(scope: Scope) -> list[Label]:
-    used = Counter(key for e in entries(scope) if e.status == "active" for key in e.record.labels)
+    used = Counter(
+        key for e in Index(scope).entries() if e.status == "active" for key in e.record.labels
+    )
     declared = scope.settings.labels
     found = [
         Label(guards.screened(key) or "", used[key], True, guards.screened(text) or "")

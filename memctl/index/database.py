@@ -1,79 +1,135 @@
-"""One SQLite file for each scope, opened so that no fault of it reaches the caller."""
+"""One SQLite file for each scope, opened so that no fault of the file reaches the caller."""
 
 from __future__ import annotations
 
 import os
 import sqlite3
 import zlib
-from collections.abc import Callable
-from contextlib import closing, suppress
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager, suppress
 from functools import cache
 from typing import TypeVar
 
 from memctl import __version__
 from memctl.core.scope import Scope
+from memctl.index import schema
+from memctl.index.faults import CorruptIndex, UnusableIndex, diagnosed
 from memctl.model.errors import ConnectionFailed, MemctlError
 from memctl.model.record import Record
 from memctl.storage.disk import Folder
 
 T = TypeVar("T")
+Work = Callable[[sqlite3.Connection], T]
 
-_EDITION = 5  # raise it when a table changes, or what is put in one
-_BUSY_SECONDS = 0.5
-_SCHEMA = (
-    "CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT) WITHOUT ROWID",
-    """CREATE TABLE records (
-        path TEXT PRIMARY KEY, stamp INT, version TEXT, flagged INT, fact TEXT,
-        status TEXT, pinned INT, time TEXT, step INT, expires TEXT, last_turn INT, data TEXT,
-        kind TEXT, refs TEXT, body TEXT
-    )""",
-    "CREATE INDEX stamps ON records (path, stamp)",
-    """CREATE INDEX outline ON records (
-        pinned DESC, time DESC, step DESC, path, status, kind, expires, last_turn
-    )""",
-    "CREATE INDEX unserved ON records (path) WHERE body IS NULL",
-)
+BUSY_SECONDS = 0.5
 
 
-class _Foreign(sqlite3.DatabaseError):
-    """The file was made by another edition, under other settings, or somewhere else."""
+class Database:
+    """The connection to a scope's index. With `save` off, the index lives only in memory."""
 
+    def __init__(self, scope: Scope, *, save: bool) -> None:
+        self._scope = scope
+        self._save = save
+        self._connection: sqlite3.Connection | None = None
+        self._data_version: object = None
 
-def use(scope: Scope, work: Callable[[sqlite3.Connection], T], *, save: bool = True) -> T:
-    """Run `work` on the scope's index: as it is, else rebuilt, else on a copy in memory."""
-    for _ in range(2 if save and scope.caller.storage.exists(scope.name) else 0):
-        try:
-            with closing(_open(scope)) as database:
-                before = _changes(database)
-                result = work(database)
-                # Another process, with an older view of the scope, may have put old rows back.
-                if _changes(database) == before:
-                    return result
-                break
-        except ConnectionFailed:
-            raise
-        except (OSError, MemctlError):
-            break
-        except (sqlite3.Error, ValueError, TypeError) as error:
-            if _is_unavailable(error):
-                break
-            with suppress(OSError):
-                discard(scope)
-    with suppress(OSError, MemctlError, sqlite3.Error, ValueError, TypeError):
-        if save and os.path.isfile(path := folder_of(scope).path(_name(scope))):
-            with closing(sqlite3.connect(":memory:")) as copy:
-                with closing(sqlite3.connect(path, timeout=_BUSY_SECONDS / 5)) as source:
-                    source.execute("BEGIN")
-                    _check(source, _fingerprint(scope, path))
-                    source.backup(copy)
-                return work(copy)
-    with closing(sqlite3.connect(":memory:")) as database:
-        _create(database, 0)
-        return work(database)
+    def run(self, work: Work[T]) -> T:
+        """Run `work` on the file, or else on a copy in memory, or else on an empty index.
+
+        The connection stays open for `run_again`, until `close`.
+        """
+        if self._save:
+            with suppress(UnusableIndex):
+                return self._run_on_file(work)
+            with suppress(UnusableIndex):
+                self._open_copy()
+                return self.run_again(work)
+        connection = self._connect(":memory:")
+        _create_tables(connection, fingerprint=0)
+        self._data_version = _data_version(connection)
+        return work(connection)
+
+    def run_again(self, work: Work[T]) -> T:
+        """Run `work` on the open connection. Raise `UnusableIndex` if that can no longer serve."""
+        if self._connection is None:
+            raise UnusableIndex("it is not open")
+        with diagnosed(self._connection, schema.INDEX_LAYOUTS):
+            result = work(self._connection)
+            # Another process, with an older view of the scope, may have put old rows back.
+            if _data_version(self._connection) != self._data_version:
+                raise UnusableIndex("another process wrote to it")
+        return result
+
+    @property
+    def is_open(self) -> bool:
+        return self._connection is not None
+
+    def close(self) -> None:
+        if self._connection is not None:
+            self._connection.close()
+            self._connection = None
+
+    def _run_on_file(self, work: Work[T]) -> T:
+        """A corrupt file is removed, and built again once."""
+        if not self._scope.caller.storage.exists(self._scope.name):
+            raise UnusableIndex("a scope that does not exist gets no file")
+        for _ in range(2):
+            try:
+                self._open_file()
+                return self.run_again(work)
+            except CorruptIndex:
+                self.close()
+                with suppress(OSError):
+                    discard(self._scope)
+        raise UnusableIndex("it cannot be rebuilt")
+
+    def _open_file(self) -> None:
+        with _reaching_file():
+            path = make_file(folder_of(self._scope), _name(self._scope))
+            connection = self._connect(path)
+            fingerprint = _fingerprint(self._scope, path)
+            is_new = os.path.getsize(path) == 0
+        with diagnosed(connection, schema.INDEX_LAYOUTS):
+            if is_new:
+                _create_tables(connection, fingerprint)
+            _check_fingerprint(connection, fingerprint)
+            self._data_version = _data_version(connection)
+
+    def _open_copy(self) -> None:
+        """Copy the file into memory, so that a read-only store still gains from it."""
+        copy = self._connect(":memory:")
+        with _reaching_file():
+            path = folder_of(self._scope).path(_name(self._scope))
+            if not os.path.isfile(path):
+                raise UnusableIndex("there is no file to copy")
+            fingerprint = _fingerprint(self._scope, path)
+            source = sqlite3.connect(path, timeout=BUSY_SECONDS / 5)
+        with closing(source), diagnosed(source, schema.INDEX_LAYOUTS):
+            # The check takes the read lock, for which `backup` would wait without end.
+            source.execute("BEGIN")
+            _check_fingerprint(source, fingerprint)
+            source.backup(copy)
+            self._data_version = _data_version(copy)
+
+    def _connect(self, path: str) -> sqlite3.Connection:
+        self.close()
+        self._connection = sqlite3.connect(path, timeout=BUSY_SECONDS)
+        return self._connection
 
 
 def folder_of(scope: Scope) -> Folder:
     return scope.storage.index_folder or scope.caller.storage.derived
+
+
+def make_file(folder: Folder, name: str) -> str:
+    """Return the path of a SQLite file, which is made empty and private if it is not there."""
+    folder.path(f"{name}-journal")  # refuses a symlink, which SQLite would write through
+    path = folder.path(name)
+    if not os.path.exists(path):
+        folder.make(name.rpartition("/")[0])
+        with suppress(FileExistsError):
+            folder.write(name, b"", durable=False)
+    return path
 
 
 def discard(scope: Scope) -> None:
@@ -81,63 +137,74 @@ def discard(scope: Scope) -> None:
         folder_of(scope).remove(_name(scope) + suffix)
 
 
-def _changes(database: sqlite3.Connection) -> object:
-    return database.execute("PRAGMA data_version").fetchone()
+def is_damaged(scope: Scope) -> bool:
+    """Run SQLite's quick check on the file, with no lock and no write."""
+    from pathlib import Path
 
-
-def _is_unavailable(error: Exception) -> bool:
-    name = getattr(error, "sqlite_errorname", "")
-    return name.startswith(("SQLITE_BUSY", "SQLITE_READONLY", "SQLITE_CANTOPEN", "SQLITE_FULL"))
+    path = Path(folder_of(scope).path(_name(scope)))
+    if not path.exists():
+        return False
+    try:
+        with closing(sqlite3.connect(f"{path.as_uri()}?immutable=1", uri=True)) as connection:
+            return connection.execute("PRAGMA quick_check").fetchall() != [("ok",)]
+    except (sqlite3.Error, UnicodeDecodeError):  # SQLite's message may quote the damaged bytes
+        return True
 
 
 def _name(scope: Scope) -> str:
     return f"{scope.name}.sqlite"
 
 
-def _open(scope: Scope) -> sqlite3.Connection:
-    folder, name = folder_of(scope), _name(scope)
-    folder.path(f"{name}-journal")
-    if not os.path.exists(path := folder.path(name)):
-        folder.make(name.rpartition("/")[0])
-        with suppress(FileExistsError):
-            folder.write(name, b"", durable=False)
-    database = sqlite3.connect(path, timeout=_BUSY_SECONDS)
+@contextmanager
+def _reaching_file() -> Iterator[None]:
+    """Raise `UnusableIndex` if the file cannot be made or opened, or lies behind a symlink."""
     try:
-        fingerprint = _fingerprint(scope, path)
-        if os.path.getsize(path) == 0:
-            _create(database, fingerprint)
-        _check(database, fingerprint)
-    except BaseException:
-        database.close()
+        yield
+    except ConnectionFailed:
         raise
-    return database
+    except (OSError, MemctlError, sqlite3.OperationalError) as error:
+        raise UnusableIndex(error) from error
 
 
-def _create(database: sqlite3.Connection, fingerprint: int) -> None:
-    with database:
-        database.execute("BEGIN IMMEDIATE")
-        if not database.execute("SELECT 1 FROM sqlite_master").fetchone():
-            for statement in (*_SCHEMA, f"PRAGMA user_version = {fingerprint}"):
-                database.execute(statement)
+def _data_version(connection: sqlite3.Connection) -> object:
+    """Return a value that changes when another connection writes to the file."""
+    return connection.execute("PRAGMA data_version").fetchone()
 
 
-def _check(database: sqlite3.Connection, fingerprint: int) -> None:
-    if database.execute("PRAGMA user_version").fetchone()[0] != fingerprint:
-        raise _Foreign
+def _create_tables(connection: sqlite3.Connection, fingerprint: int) -> None:
+    with connection:
+        connection.execute("BEGIN IMMEDIATE")
+        if connection.execute("SELECT 1 FROM sqlite_master").fetchone():
+            return  # another process was first
+        for statement in schema.RECORDS:
+            connection.execute(statement)
+        connection.execute(f"PRAGMA user_version = {fingerprint}")
+
+
+def _check_fingerprint(connection: sqlite3.Connection, fingerprint: int) -> None:
+    if connection.execute("PRAGMA user_version").fetchone() != (fingerprint,):
+        raise CorruptIndex("it was made by another edition, under other settings, or elsewhere")
 
 
 def _fingerprint(scope: Scope, path: str) -> int:
-    """Ties an index to its inputs, and to this very file: a clone cannot ship one."""
+    """Return a number that ties an index to the rules that filled it, and to this very file.
+
+    The file's inode is part of it, so an index that comes with a clone is never believed.
+    """
     place = (scope.caller.storage.identity, os.stat(path).st_ino, scope.storage.generation())
-    rules = (_EDITION, __version__, Record._fields, scope.limits, scope.settings.review, scope.key)
-    return zlib.crc32(ascii((place, rules)).encode(), _guards()) // 4 + 1
+    code = (schema.EDITION, __version__, Record._fields)
+    settings = (scope.limits, scope.settings.review, scope.key)
+    checksum = zlib.crc32(ascii((place, code, settings)).encode(), _guards())
+    return checksum // 4 + 1  # SQLite keeps a signed 32-bit number, and 0 in a new file
 
 
 @cache
 def _guards() -> int:
-    """A checksum of the guards' source, so that a new rule judges every record again."""
-    checksum, folder = 0, os.path.join(os.path.dirname(os.path.dirname(__file__)), "guards")
-    for name in sorted(name for name in os.listdir(folder) if name.endswith(".py")):
-        with open(os.path.join(folder, name), "rb") as file:
-            checksum = zlib.crc32(file.read(), checksum)
+    """Return a checksum of the guards' source, so that a new rule judges every record again."""
+    folder = os.path.join(os.path.dirname(os.path.dirname(__file__)), "guards")
+    checksum = 0
+    for name in sorted(os.listdir(folder)):
+        if name.endswith(".py"):
+            with open(os.path.join(folder, name), "rb") as file:
+                checksum = zlib.crc32(file.read(), checksum)
     return checksum

@@ -1,176 +1,186 @@
-"""The index's table of records, checked against the files on every use."""
+"""Keep the index's table of records in step with the records' files."""
+
+from __future__ import annotations
 
 import json
-import os
 import sqlite3
 from collections.abc import Callable, Iterable, Sequence
-from itertools import islice
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from memctl.core import approvals
 from memctl.core.scope import Scope
 from memctl.core.state import State
-from memctl.index import database
+from memctl.index import rows
+from memctl.index.schema import STATUS as STATUS
 from memctl.model import times
-from memctl.model.errors import MemctlError, StorageError
+from memctl.model.errors import Refusal
 from memctl.model.record import Record
 from memctl.model.revision import digest
 
-if TYPE_CHECKING:
-    from memctl.model.logs import Item
-
-T = TypeVar("T")
-
 _BATCH = 500  # rows to a transaction, so that an interrupted build keeps what it did
-# The status at a moment: the one thing about a record that changes while its file does not.
-STATUS = """CASE WHEN expires <= :now OR last_turn < :turn THEN 'expired' ELSE status END"""
-# json() fails on a damaged row now, while the index can still be rebuilt.
-_WHOLE = f"""SELECT path, {STATUS}, pinned, time, step, json(data), kind,
-    CASE WHEN pinned OR kind = 'task' THEN body END FROM records"""
+_REPLACE = """REPLACE INTO records VALUES (
+    :path, :change_mark, :version, :flagged, :fact, :status, :pinned, :time, :step,
+    :expires, :last_turn, :checksum, :data, :kind, :refs, :body
+)"""
+_UPDATE_MARK = """UPDATE records SET change_mark = :change_mark
+    WHERE path = :path AND version = :version"""
+_DELETE = "DELETE FROM records WHERE path = :path"
 
 
-class Entry(NamedTuple):
-    """What ordering and counting need. The rest is decoded only for the records shown."""
-
-    path: str
-    status: str
-    pinned: bool
-    time: str
-    step: int
-    data: str
-    kind: str
-    body: str | None  # of a pinned record or a task
-
-    @property
-    def record(self) -> Record:
-        record = Record(*json.loads(self.data))
-        return record if record.status == self.status else record._replace(status=self.status)
-
-
-def moment(scope: Scope) -> dict[str, Any]:
-    """The parameters of STATUS."""
-    return {"now": times.iso(times.now()), "turn": scope.storage.clock().turn or 0}
-
-
-def ask(scope: Scope, query: Callable[[sqlite3.Connection], T], *, save: bool = True) -> T:
-    """Bring the index up to date, then run `query` on it."""
-
-    def work(connection: sqlite3.Connection) -> T:
-        _refresh(scope, connection)
-        return query(connection)
-
-    if not save or os.environ.get("MEMCTL_KEEP_INDEX"):
-        return database.use(scope, work, save=False)  # no view, as that may finish a write
-    return scope.storage.view(lambda: database.use(scope, work))
-
-
-def entries(scope: Scope, *, save: bool = True) -> list[Entry]:
-    query, at = f"{_WHOLE} ORDER BY path", moment(scope)
-    return ask(scope, lambda index: list(map(Entry._make, index.execute(query, at))), save=save)
-
-
-def outline(scope: Scope, most: int, bulk: Sequence[str]) -> list[Entry]:
-    """Pinned and newest first. Only tasks, broken records and the first `most` have their data.
-
-    Records that are not active, or whose kind is in `bulk`, do not count towards `most`.
-    """
-    bare = f"""SELECT path, {STATUS}, pinned, time, step, '', kind, NULL FROM records
-        ORDER BY pinned DESC, time DESC, step DESC, path"""
-    whole, at = f"{_WHOLE} WHERE path IN (SELECT value FROM json_each(:paths))", moment(scope)
-
-    def look(index: sqlite3.Connection) -> list[Entry]:
-        found = list(map(Entry._make, index.execute(bare, at)))
-        shown = (one.path for one in found if one.status == "active" and one.kind not in bulk)
-        paths = [one.path for one in found if one.kind == "task" or one.status == "broken"]
-        rows = index.execute(whole, at | {"paths": json.dumps([*paths, *islice(shown, most)])})
-        full = {row[0]: Entry._make(row) for row in rows}
-        return [full.get(one.path, one) for one in found]
-
-    return ask(scope, look)
-
-
-def open_task(found: Iterable[Entry]) -> tuple[Entry, "Item"] | None:
-    """The task that was last worked on and is not finished, with its next item."""
-    tasks = [entry for entry in found if entry.kind == "task" and entry.status == "active"]
-    for task in sorted(tasks, key=lambda entry: (entry.time, entry.step), reverse=True):
-        from memctl.model.logs import next_item
-
-        if item := next_item(task.body or ""):
-            return task, item
-    return None
-
-
-def unserved(index: sqlite3.Connection) -> list[Record]:
-    """The records that are broken, withheld or held."""
-    rows = index.execute("SELECT data FROM records WHERE body IS NULL")
-    return [Record(*json.loads(data)) for (data,) in rows]
-
-
-def fresh(scope: Scope, index: sqlite3.Connection) -> sqlite3.Connection:
-    """For a second look in one operation: only an index that lives in memory starts again."""
-    if not index.execute("PRAGMA database_list").fetchone()[2]:
-        _refresh(scope, index)
-    return index
+class _RowChange(NamedTuple):
+    statement: str
+    values: dict[str, Any]
 
 
 def fact_of(body: str) -> str:
-    """Equal for two bodies that differ only in spacing."""
+    """Return a hash that is equal for two bodies that differ only in spacing."""
     return digest(*body.split())
 
 
-def _refresh(scope: Scope, index: sqlite3.Connection) -> None:
+def bring_up_to_date(scope: Scope, connection: sqlite3.Connection) -> None:
+    """Make the table say what the scope's files and approvals say now."""
+    _follow_approvals(scope, connection)
+    _refresh(scope, connection)
+
+
+def fill(connection: sqlite3.Connection, records: Iterable[Record]) -> None:
+    """Put records into the table that do not come from the present files."""
+    _apply(connection, [_RowChange(_REPLACE, _row_of(record)) for record in records])
+
+
+def _follow_approvals(scope: Scope, connection: sqlite3.Connection) -> None:
+    """If the approvals changed, drop the rows that depend on them, so that they are read again."""
     approved = ascii(scope.storage.notes(approvals.FOLDER))
-    if index.execute("SELECT value FROM meta WHERE key = 'approved'").fetchone() != (approved,):
-        with index:
-            index.execute("DELETE FROM records WHERE flagged")
-            index.execute("REPLACE INTO meta VALUES ('approved', ?)", (approved,))
-    stamps = scope.storage.scan()
-    known = dict(index.execute("SELECT path, stamp FROM records"))
-    if known == stamps and all(stamps.values()):
+    known = connection.execute("SELECT value FROM meta WHERE key = 'approved'").fetchone()
+    if known != (approved,):
+        with connection:
+            connection.execute("DELETE FROM records WHERE flagged")
+            connection.execute("REPLACE INTO meta VALUES ('approved', ?)", (approved,))
+
+
+def _refresh(scope: Scope, connection: sqlite3.Connection) -> None:
+    """Drop the rows of files that are gone, and read each file whose change mark is new or 0."""
+    marks = scope.storage.scan()
+    known = dict(connection.execute("SELECT path, change_mark FROM records"))
+    if known == marks and all(marks.values()):
         return
-    if gone := known.keys() - stamps.keys():
-        with index:
-            index.executemany("DELETE FROM records WHERE path = ?", zip(gone))
-    due = [path for path, stamp in stamps.items() if not stamp or known.get(path) != stamp]
+    gone = known.keys() - marks.keys()
+    _apply(connection, [_RowChange(_DELETE, {"path": path}) for path in gone])
+    due = [path for path, mark in marks.items() if not mark or known.get(path) != mark]
     for start in range(0, len(due), _BATCH):
         # Files are read outside the transaction, so the database is locked only briefly.
-        work = [_judge(scope, index, path, stamps[path]) for path in due[start : start + _BATCH]]
-        with index:
-            for statement in filter(None, work):
-                index.execute(*statement)
+        batch = due[start : start + _BATCH]
+        changes = [_change_for(scope, connection, path, marks[path]) for path in batch]
+        _apply(connection, filter(None, changes))
 
 
-def _judge(
-    scope: Scope, index: sqlite3.Connection, path: str, stamp: int
-) -> tuple[str, tuple[Any, ...]] | None:
-    """The statement that brings one row up to date."""
+def _apply(connection: sqlite3.Connection, changes: Iterable[_RowChange]) -> None:
+    with connection:
+        for change in changes:
+            connection.execute(change.statement, change.values)
+
+
+def _change_for(
+    scope: Scope, connection: sqlite3.Connection, path: str, mark: int
+) -> _RowChange | None:
+    """Return the change that brings one row up to date. A file that cannot be read is broken."""
     try:
-        state = State.load(scope, scope.clean(path))
-        if state.file is None:
-            return "DELETE FROM records WHERE path = ?", (path,)
-        query = "SELECT stamp FROM records WHERE path = ? AND version = ?"
-        if not state.edited and (row := index.execute(query, (path, state.version)).fetchone()):
-            update = "UPDATE records SET stamp = ? WHERE path = ? AND version = ?"
-            return (update, (stamp, path, state.version)) if row[0] != stamp else None
-        order = (times.iso(state.time, exact=True)[:-1], state.head.step if state.head else 0)
-        return insertion(state.record, stamp, state.objection is not None, order)
-    except StorageError:
-        raise
-    except (MemctlError, OSError) as error:
-        problem = error.message if isinstance(error, MemctlError) else error.strerror
-        return insertion(Record(scope.name, path, None, status="broken", problem=problem))
+        return _change_from_file(scope, connection, path, mark)
+    except Refusal as error:
+        problem: str | None = error.message
+    except OSError as error:
+        problem = error.strerror
+    broken = Record(scope.name, path, version=None, status="broken", problem=problem)
+    return _RowChange(_REPLACE, _row_of(broken))
 
 
-def insertion(
-    record: Record, stamp: int = 0, flagged: bool = False, order: tuple[str, int] = ("", 0)
-) -> tuple[str, tuple[Any, ...]]:
+def _change_from_file(
+    scope: Scope, connection: sqlite3.Connection, path: str, mark: int
+) -> _RowChange | None:
+    state = State.load(scope, scope.clean(path))
+    if state.file is None:
+        return _RowChange(_DELETE, {"path": path})
+    if not state.edited:
+        values = {"path": path, "version": state.version, "change_mark": mark}
+        query = "SELECT change_mark FROM records WHERE path = :path AND version = :version"
+        same_version = connection.execute(query, values).fetchone()
+        if same_version == (mark,):
+            return None
+        if same_version:
+            return _RowChange(_UPDATE_MARK, values)
+    row = _row_of(state.record)
+    row["change_mark"] = mark
+    row["flagged"] = state.objection is not None
+    row["time"] = times.iso(state.time, exact=True)[:-1]  # without the Z, times sort as text
+    if state.head:
+        row["step"] = state.head.step
+    return _RowChange(_REPLACE, row)
+
+
+def _row_of(record: Record) -> dict[str, Any]:
+    """Return a record's row, with defaults for the columns that only its file can fill."""
+    data = rows.encode_record(record)
+    return {
+        "path": record.path,
+        "change_mark": 0,
+        "version": record.version,
+        "flagged": False,
+        "fact": fact_of(record.body or ""),
+        "status": record.status,
+        "pinned": record.pinned,
+        "time": "",
+        "step": 0,
+        "expires": record.expires,
+        "last_turn": _last_turn(record),
+        "checksum": rows.checksum_of(data),
+        "data": data,
+        "kind": record.kind,
+        "refs": _encoded_references(record),
+        "body": record.body,
+    }
+
+
+def _last_turn(record: Record) -> int | None:
+    """Return the last turn of a record whose time to live is counted in turns."""
+    if not record.ttl:
+        return None
+    ttl = times.parse_ttl(record.ttl)
+    if not isinstance(ttl, int):
+        return None
+    return (record.turn or 0) + ttl
+
+
+def _encoded_references(record: Record) -> str | None:
     from memctl.model.links import references
 
-    ttl = times.parse_ttl(record.ttl) if record.ttl else None
-    last_turn = (record.turn or 0) + ttl if isinstance(ttl, int) else None
-    data = json.dumps(record._replace(body=None), separators=(",", ":"))
-    links = references(record.body or "", record.links or {})
-    inputs = (record.path, stamp, record.version, flagged, fact_of(record.body or ""))
-    state = (record.status, record.pinned, *order, record.expires, last_turn)
-    values = (*inputs, *state, data, record.kind, json.dumps(links) if links else None, record.body)
-    return f"REPLACE INTO records VALUES ({', '.join('?' * len(values))})", values
+    found = references(record.body or "", record.links or {})
+    if not found:
+        return None
+    return json.dumps(found)
+
+
+# The functions below serve callers that do not use `Index` yet.
+
+T = TypeVar("T")
+
+
+def moment(scope: Scope) -> dict[str, Any]:
+    return {"now": times.iso(times.now()), "turn": scope.storage.clock().turn or 0}
+
+
+def ask(scope: Scope, query: Callable[[sqlite3.Connection], T]) -> T:
+    from memctl.index.index import Index
+
+    return Index(scope)._ask(query)
+
+
+def entries(scope: Scope, *, save: bool = True) -> list[rows.IndexEntry]:
+    from memctl.index.index import Index
+
+    return Index(scope, save=save).entries()
+
+
+def outline(scope: Scope, most: int, bulk: Sequence[str]) -> list[rows.IndexEntry]:
+    from memctl.index.index import Index
+
+    return Index(scope).outline(most, bulk)

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 
 from memctl.core.scope import Caller, every_scope
-from memctl.index.entries import entries
+from memctl.index.index import Index
 from memctl.model import times
 from memctl.model.errors import MemctlError
 from memctl.model.record import OFFLOAD, Record
@@ -27,7 +27,7 @@ def refresh(caller: Caller, listed: Mapping[str, list[Record]]) -> None:
         records = listed.get(scope.key)
         if records is None:
             try:
-                records = [entry.record for entry in entries(scope)]
+                records = [entry.record for entry in Index(scope).entries()]
             except (MemctlError, OSError):
                 continue  # another caller's trouble, which this one must not learn of
         rows += [

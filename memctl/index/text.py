@@ -7,162 +7,219 @@ from __future__ import annotations
 
 import json
 import sqlite3
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
-from memctl.index import terms
-from memctl.index.entries import STATUS
+from memctl.index import rows, schema, terms
+from memctl.index.faults import CorruptIndex
+from memctl.index.rows import TEXT_OR_NULL
 from memctl.model.markdown import passages
 from memctl.model.record import Record, default_summary
 
-_BATCH, _PAGE = 2000, 50
-_SCHEMA = """
-CREATE TABLE IF NOT EXISTS texts (
-    id INTEGER PRIMARY KEY, path TEXT UNIQUE, lines INT, length INT, context TEXT, terms TEXT
-);
-CREATE INDEX IF NOT EXISTS sizes ON texts (lines, length);
-CREATE VIRTUAL TABLE IF NOT EXISTS postings USING fts5(
-    terms, context, content=texts, content_rowid=id, tokenize="ascii tokenchars './@:+#_-='"
-);
-CREATE VIRTUAL TABLE IF NOT EXISTS vocabulary USING fts5vocab(postings, row);
-CREATE TRIGGER IF NOT EXISTS text_added AFTER INSERT ON texts BEGIN
-    INSERT INTO postings (rowid, terms, context) VALUES (new.id, new.terms, new.context);
-END;
-CREATE TRIGGER IF NOT EXISTS text_removed AFTER DELETE ON texts BEGIN
-    INSERT INTO postings (postings, rowid, terms, context)
-    VALUES ('delete', old.id, old.terms, old.context);
-END;
-CREATE TRIGGER IF NOT EXISTS record_replaced BEFORE INSERT ON records BEGIN
-    DELETE FROM texts WHERE path = new.path;
-END;
-CREATE TRIGGER IF NOT EXISTS record_removed AFTER DELETE ON records BEGIN
-    DELETE FROM texts WHERE path = old.path;
-END;
-"""
+_BATCH = 2000  # records that are added in one transaction
+_PAGE = 50  # matches that are fetched at a time
+_NO_LIMIT = -1
+_UNSERVED = ("withheld", "broken", "draft", "quarantined")
+# Another process may have replaced the record, or added its text, since it was read.
+_INSERT = """INSERT INTO texts (path, lines, length, context, terms)
+    SELECT path, :lines, :length, :context, :terms FROM records
+    WHERE path = :path AND version IS :version
+    AND NOT EXISTS (SELECT 1 FROM texts WHERE path = records.path)"""
+_COLUMNS = f"data, checksum, {schema.STATUS}, body, terms, context"
+_WITH_SERVED_RECORDS = "CROSS JOIN records ON records.path = texts.path WHERE body IS NOT NULL"
 
 
-class Text(NamedTuple):
+class IndexedText(NamedTuple):
+    """A record with its search terms."""
+
     record: Record  # with its body
     lines: list[list[str]]  # the terms of each passage
     context: list[str]  # the terms of its path, summary, labels and date
 
 
+class TermCount(NamedTuple):
+    records: int
+    occurrences: int
+
+
 class Statistics(NamedTuple):
+    """The size of the text that is searched, and how common some terms are in it."""
+
     records: int
     lines: int
-    length: int
-    counts: dict[str, tuple[int, int]]  # term -> records that have it, occurrences
+    length: int  # in terms
+    counts: dict[str, TermCount]
 
     def plus(self, other: Statistics) -> Statistics:
-        both = {
-            term: (a + other.counts[term][0], b + other.counts[term][1])
-            for term, (a, b) in self.counts.items()
-        }
+        """Add the statistics of another scope, which were taken for the same terms."""
+        counts = {}
+        for term, mine in self.counts.items():
+            theirs = other.counts[term]
+            counts[term] = TermCount(
+                mine.records + theirs.records, mine.occurrences + theirs.occurrences
+            )
         return Statistics(
-            self.records + other.records, self.lines + other.lines, self.length + other.length, both
+            records=self.records + other.records,
+            lines=self.lines + other.lines,
+            length=self.length + other.length,
+            counts=counts,
         )
 
 
+class _Words(NamedTuple):
+    """The words of a record, before they are stemmed."""
+
+    record: Record
+    lines: list[list[str]]
+    context: list[str]
+    labels: list[str]  # these are in `context` too
+
+
 def label_term(term: str) -> str:
+    """Return the term that stands for a word in a label."""
     return f"={term}"
 
 
 def date_term(prefix: str) -> str:
-    """For a day (2026-03-01) or a month (2026-03)."""
+    """Return the term that stands for a day (2026-03-01) or a month (2026-03)."""
     return f"@{prefix}"
 
 
-def refresh(index: sqlite3.Connection) -> None:
-    if not index.execute("SELECT 1 FROM sqlite_master WHERE name = 'record_removed'").fetchone():
-        index.executescript(f"BEGIN IMMEDIATE; {_SCHEMA} COMMIT;")
-    query = "SELECT (SELECT count(*) FROM records) = (SELECT count(*) FROM texts)"
-    if index.execute(query).fetchone()[0]:
-        return
-    query = "SELECT path FROM records WHERE path NOT IN (SELECT path FROM texts)"
-    due = [path for (path,) in index.execute(query)]
+def bring_up_to_date(connection: sqlite3.Connection) -> None:
+    """Add the terms of every record that has none yet."""
+    _create_tables(connection)
+    due = _paths_without_text(connection)
     stems: dict[str, str] = {}
     for start in range(0, len(due), _BATCH):
-        query = "SELECT data, body FROM records WHERE path IN (SELECT value FROM json_each(?))"
-        rows = index.execute(query, (json.dumps(due[start : start + _BATCH]),))
-        cut = [_cut(Record(*json.loads(data)), body or "") for data, body in rows]
-        every = {word for _, lines, *rest in cut for words in (*lines, *rest) for word in words}
-        stems |= terms.stems(every - stems.keys())
-        with index:
-            index.executemany(
-                """INSERT INTO texts (path, lines, length, context, terms)
-                SELECT path, ?, ?, ?, ? FROM records WHERE path = ? AND version IS ?
-                AND NOT EXISTS (SELECT 1 FROM texts WHERE path = records.path)""",
-                [_row(stems.__getitem__, *one) for one in cut],
-            )
+        batch = _read_words(connection, due[start : start + _BATCH])
+        every_word: set[str] = set()
+        for words in batch:
+            every_word.update(words.context, *words.lines)
+        stems |= terms.stems(every_word - stems.keys())
+        with connection:
+            connection.executemany(_INSERT, [_row_of(words, stems) for words in batch])
 
 
-def _cut(record: Record, body: str) -> tuple[Record, list[list[str]], list[str], list[str]]:
+def _create_tables(connection: sqlite3.Connection) -> None:
+    if connection.execute("SELECT 1 FROM sqlite_master WHERE name = 'record_removed'").fetchone():
+        return
+    with connection:
+        connection.execute("BEGIN IMMEDIATE")
+        for statement in schema.TEXTS:
+            connection.execute(statement)
+
+
+def _paths_without_text(connection: sqlite3.Connection) -> list[str]:
+    query = "SELECT (SELECT count(*) FROM records) = (SELECT count(*) FROM texts)"
+    (is_complete,) = connection.execute(query).fetchone()
+    if is_complete:
+        return []
+    query = "SELECT path FROM records WHERE path NOT IN (SELECT path FROM texts)"
+    return [path for (path,) in rows.checked(connection.execute(query), rows.TEXT)]
+
+
+def _read_words(connection: sqlite3.Connection, paths: list[str]) -> list[_Words]:
+    query = """SELECT body, data, checksum FROM records
+        WHERE path IN (SELECT value FROM json_each(?))"""
+    found = rows.checked(connection.execute(query, (json.dumps(paths),)), TEXT_OR_NULL)
+    return [
+        _words_of(rows.decode_record(data, checksum), body or "") for body, data, checksum in found
+    ]
+
+
+def _words_of(record: Record, body: str) -> _Words:
     lines = [terms.words_of(passage.text) for passage in passages(body)]
-    folder, _, name = record.path[:-3].rpartition("/")
+    folder, _, name = record.path[: -len(".md")].rpartition("/")
+    summary = record.summary
     # A name or a summary that only repeats the start of the body would count it twice.
-    echo = lines and terms.folded("".join(filter(str.isalnum, body[:80]))).startswith(
-        name.replace("-", "")
-    )
-    summary = "" if record.summary == default_summary(body) else record.summary
+    opening = terms.folded("".join(filter(str.isalnum, body[:80])))
+    if lines and opening.startswith(name.replace("-", "")):
+        name = ""
+    if summary == default_summary(body):
+        summary = ""
     labels = terms.words_of(" ".join(value or key for key, value in record.labels.items()))
-    context = terms.words_of(" ".join([folder, "" if echo else name, summary, *record.labels]))
-    return record, lines, context + labels, labels
+    context = terms.words_of(" ".join([folder, name, summary, *record.labels]))
+    return _Words(record, lines, context + labels, labels)
 
 
-def _row(
-    stem: Callable[[str], str],
-    record: Record,
-    lines: list[list[str]],
-    words: list[str],
-    labels: list[str],
-) -> tuple[Any, ...]:
-    context = {*map(stem, words), *(label_term(stem(word)) for word in labels)}
-    context |= {date_term(record.updated[:10]), date_term(record.updated[:7])}
-    joined = "\n".join(" ".join(map(stem, line)) for line in lines)
-    served = record.status not in ("withheld", "broken", "draft", "quarantined")
-    sizes = len(lines), sum(map(len, lines))
-    return *sizes, " ".join(context) if served else "", joined, record.path, record.version
+def _row_of(words: _Words, stems: Mapping[str, str]) -> dict[str, Any]:
+    record, stem = words.record, stems.__getitem__
+    context: set[str] = set()
+    if record.status not in _UNSERVED:
+        context.update(map(stem, words.context))
+        context.update(label_term(stem(word)) for word in words.labels)
+        context.update([date_term(record.updated[:10]), date_term(record.updated[:7])])
+    return {
+        "path": record.path,
+        "version": record.version,
+        "lines": len(words.lines),
+        "length": sum(map(len, words.lines)),
+        "context": " ".join(context),
+        "terms": "\n".join(" ".join(map(stem, line)) for line in words.lines),
+    }
 
 
-def statistics(index: sqlite3.Connection, wanted: Iterable[str]) -> Statistics:
+def statistics(connection: sqlite3.Connection, wanted: Iterable[str]) -> Statistics:
     query = "SELECT count(*), total(lines), total(length) FROM texts"
-    records, lines, length = map(int, index.execute(query).fetchone())
-    return Statistics(records, lines, length, counts(index, wanted))
+    records, lines, length = map(int, connection.execute(query).fetchone())
+    return Statistics(records, lines, length, term_counts(connection, wanted))
 
 
-def counts(index: sqlite3.Connection, wanted: Iterable[str]) -> dict[str, tuple[int, int]]:
+def term_counts(connection: sqlite3.Connection, wanted: Iterable[str]) -> dict[str, TermCount]:
     query = "SELECT doc, cnt FROM vocabulary WHERE term = ?"
-    return {term: index.execute(query, (term,)).fetchone() or (0, 0) for term in wanted}
+    counts = {}
+    for term in wanted:
+        row = connection.execute(query, (term,)).fetchone() or (0, 0)
+        counts[term] = TermCount(*row)
+    return counts
 
 
 def matching(
-    index: sqlite3.Connection, wanted: Iterable[str], moment: dict[str, Any], most: int = -1
-) -> Iterable[Text]:
-    """Records with any of the terms, best first. Terms are quoted, so none is an operator."""
-    expression = " OR ".join('"' + term.replace('"', '""') + '"' for term in wanted)
+    connection: sqlite3.Connection, wanted: Iterable[str], now: dict[str, Any], most: int | None
+) -> Iterator[IndexedText]:
+    """Yield the records that have any of the terms, best first."""
+    expression = " OR ".join(map(_quoted, wanted))
+    if not expression:
+        return
     query = "SELECT rowid FROM postings WHERE postings MATCH ? ORDER BY rank LIMIT ?"
-    ranked = index.execute(query, (expression, most)).fetchall() if expression else []
+    ranked = [row_id for (row_id,) in connection.execute(query, (expression, most or _NO_LIMIT))]
+    query = f"""SELECT {_COLUMNS} FROM json_each(:ids) AS ranked
+        CROSS JOIN texts ON texts.id = ranked.value {_WITH_SERVED_RECORDS} ORDER BY ranked.key"""
     for start in range(0, len(ranked), _PAGE):
-        keys = {"key": json.dumps([row for (row,) in ranked[start : start + _PAGE]])}
-        source = "json_each(:key) AS ranked CROSS JOIN texts ON texts.id = ranked.value"
-        yield from _texts(index, "true ORDER BY ranked.key", moment | keys, source)
+        ids = json.dumps(ranked[start : start + _PAGE])
+        yield from map(_decode, connection.execute(query, now | {"ids": ids}))
 
 
-def containing(index: sqlite3.Connection, text: str, moment: dict[str, Any]) -> Iterable[Text]:
-    return _texts(
-        index, "instr(lower(body), lower(:key)) ORDER BY time DESC", moment | {"key": text}
+def containing(
+    connection: sqlite3.Connection, phrase: str, now: dict[str, Any]
+) -> Iterator[IndexedText]:
+    """Yield the records that have `phrase` anywhere in their body, newest first."""
+    query = f"""SELECT {_COLUMNS} FROM texts {_WITH_SERVED_RECORDS}
+        AND instr(lower(body), lower(:phrase)) ORDER BY time DESC"""
+    return map(_decode, connection.execute(query, now | {"phrase": phrase}))
+
+
+def at_paths(
+    connection: sqlite3.Connection, paths: Iterable[str], now: dict[str, Any]
+) -> list[IndexedText]:
+    query = f"SELECT {_COLUMNS} FROM texts {_WITH_SERVED_RECORDS} AND texts.path = :path"
+    found: list[IndexedText] = []
+    for path in paths:
+        found += map(_decode, connection.execute(query, now | {"path": path}))
+    return found
+
+
+def _quoted(term: str) -> str:
+    """Quote a term, so that FTS5 never takes it for an operator."""
+    return '"' + term.replace('"', '""') + '"'
+
+
+def _decode(row: rows.Row) -> IndexedText:
+    data, checksum, status, body, line_terms, context = row
+    if not isinstance(line_terms, str) or not isinstance(context, str):
+        raise CorruptIndex("a record's terms are not text")
+    return IndexedText(
+        record=rows.decode_served(data, checksum, status, body),
+        lines=[line.split() for line in line_terms.split("\n")],
+        context=context.split(),
     )
-
-
-def at_path(index: sqlite3.Connection, path: str, moment: dict[str, Any]) -> Iterable[Text]:
-    return _texts(index, "texts.path = :key", moment | {"key": path})
-
-
-def _texts(
-    index: sqlite3.Connection, condition: str, parameters: dict[str, Any], source: str = "texts"
-) -> Iterable[Text]:
-    query = f"""SELECT data, {STATUS}, body, terms, context FROM {source}
-        CROSS JOIN records ON records.path = texts.path WHERE body IS NOT NULL AND {condition}"""
-    for data, status, body, joined, context in index.execute(query, parameters):
-        record = Record(*json.loads(data))._replace(status=status, body=body)
-        yield Text(record, [line.split() for line in joined.split("\n")], context.split())

@@ -10,8 +10,7 @@ from typing import NamedTuple
 
 from memctl.core.cites import Project
 from memctl.core.scope import Caller, Scope, overseen, recalled
-from memctl.index import entries
-from memctl.index.entries import Entry
+from memctl.index.index import Index, IndexEntry
 from memctl.model import lines
 from memctl.model.config import CONTEXT_CEILING
 from memctl.model.errors import InvalidArgument, InvalidConfig
@@ -20,6 +19,7 @@ from memctl.model.lines import size
 from memctl.model.record import Record
 from memctl.recall import login
 from memctl.recall.listing import count_held, warn_about
+from memctl.recall.open_task import open_task
 
 SMALLEST = 250  # bytes: the header and the closing lines
 _HITS, _LINES_A_HIT, _FOLDERS = 8, 3, 12
@@ -44,7 +44,7 @@ class Context(str):
 
 
 class _Survey(NamedTuple):
-    active: list[tuple[Scope, Entry]]  # pinned and newest first
+    active: list[tuple[Scope, IndexEntry]]  # pinned and newest first
     held: int
     broken: int
 
@@ -123,10 +123,10 @@ def _checked_budget(caller: Caller, budget: int | None) -> int:
 
 def _survey(caller: Caller, scopes: list[Scope]) -> _Survey:
     """Find the active records, and count those that are held or broken."""
-    active: list[tuple[Scope, Entry]] = []
+    active: list[tuple[Scope, IndexEntry]] = []
     held = broken = 0
     for scope in scopes:
-        found = entries.outline(scope, _MOST_SHOWN, _BULK)
+        found = Index(scope).outline(_MOST_SHOWN, _BULK)
         held += count_held(scope, found)
         unreadable = [entry.record for entry in found if entry.status == "broken"]
         warn_about(scope, unreadable)
@@ -180,7 +180,7 @@ def _wrong_login(caller: Caller, survey: _Survey, room: int) -> str | None:
 
 
 def _next_item(own: Scope, survey: _Survey, room: int) -> list[str]:
-    found = entries.open_task(entry for scope, entry in survey.active if scope is own)
+    found = open_task(entry for scope, entry in survey.active if scope is own)
     if found is None or room <= _SHORTEST_NEXT_LINE:
         return []
     task, item = found
@@ -207,9 +207,11 @@ def _guidance(scopes: list[Scope], room: int) -> list[str]:
 def _search(caller: Caller, scopes: list[Scope], query: str | None) -> list[Record]:
     if not query:
         return []
-    from memctl.recall.search import Request, search
+    from memctl.recall.search import SearchRequest, search
 
-    return [hit._replace(explain=None) for hit in search(caller, scopes, Request(query, _HITS))]
+    return [
+        hit._replace(explain=None) for hit in search(caller, scopes, SearchRequest(query, _HITS))
+    ]
 
 
 def _add_pinned(page: _Page, survey: _Survey, project: Project, *, leave_room: bool) -> None:
@@ -220,7 +222,7 @@ def _add_pinned(page: _Page, survey: _Survey, project: Project, *, leave_room: b
     page.fill("pinned", [_in_full(entry, project) for entry in pinned], room)
 
 
-def _in_full(entry: Entry, project: Project) -> tuple[Record, list[str]]:
+def _in_full(entry: IndexEntry, project: Project) -> tuple[Record, list[str]]:
     """Return a pinned record's manifest line, with its body unless the summary is all of it."""
     record = project.marked(entry.record)
     line, body = lines.manifest_line(record), entry.body or ""
@@ -234,7 +236,7 @@ def _hit_forms(hit: Record) -> list[str]:
     return [lines.confined(lines.hit_lines(hit, most)) for most in (_LINES_A_HIT, 1, 0)]
 
 
-def _manifest(rest: list[Entry], room: int, reserve: int, project: Project) -> list[str]:
+def _manifest(rest: list[IndexEntry], room: int, reserve: int, project: Project) -> list[str]:
     """As many lines as fit. If that is all of them, the room kept for the map is theirs too."""
     listed, fitting = [], 0
     for entry in rest:
@@ -250,7 +252,7 @@ def _manifest(rest: list[Entry], room: int, reserve: int, project: Project) -> l
     return listed
 
 
-def _map(active: list[Entry], room: int) -> list[str]:
+def _map(active: list[IndexEntry], room: int) -> list[str]:
     """The largest folders with their counts, two levels deep if that is few enough."""
     exact = Counter(entry.path.rpartition("/")[0] for entry in active)
     counts: Counter[str] = Counter()

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from datetime import datetime
 
 from memctl.core import proposals
@@ -10,7 +10,7 @@ from memctl.core.cites import Project
 from memctl.core.explain import trouble
 from memctl.core.scope import Caller, Scope, recalled
 from memctl.index import manifest
-from memctl.index.entries import Entry, entries
+from memctl.index.index import Index, IndexEntry
 from memctl.model import values
 from memctl.model.document import FIELDS, HELD, RETIRED
 from memctl.model.errors import InvalidArgument
@@ -20,79 +20,118 @@ from memctl.model.record import OFFLOAD, Listing, Record
 
 STATUSES = ("active", *HELD, *RETIRED, "expired", "withheld", "broken", "all")
 WAITING = (*HELD, "withheld")
-_WARNINGS = 20
+_MOST_WARNINGS = 20
 
 
 def listing(
     caller: Caller, filters: Filters, as_of: str | datetime | None, turn: int | None
 ) -> Listing:
+    """Return the records that pass the filters: today's, or those of an earlier time or turn."""
     wanted = matcher(filters)
     if as_of is not None or turn is not None:
-        from memctl.history.moments import Moment
-
-        moments = [Moment(scope, as_of, turn) for scope in recalled(caller)]
-        then = (
-            record for moment in moments for record in moment.scope.storage.view(moment.records)
-        )
-        return Listing(record._replace(body=None) for record in then if wanted(record))
-    result, listed, project = Listing(), {}, Project(caller)
+        return _past_listing(caller, wanted, as_of, turn)
+    result = Listing()
+    project = Project(caller)
+    by_scope = {}
     for scope in recalled(caller):
-        found = entries(scope)
-        records = listed[scope.key] = [entry.record for entry in found]
-        result.held += count_held(scope, found)
+        entries = Index(scope).entries()
+        records = [entry.record for entry in entries]
+        by_scope[scope.key] = records
+        result.held += count_held(scope, entries)
         warn_about(scope, records)
         result += map(project.marked, filter(wanted, records))
         if filters.get("status"):
-            result += filter(wanted, (held.record(scope) for held in proposals.load_all(scope)))
-    manifest.refresh(caller, listed)
+            proposed = [proposal.record(scope) for proposal in proposals.load_all(scope)]
+            result += filter(wanted, proposed)
+    manifest.refresh(caller, by_scope)
     return result
 
 
-def count_held(scope: Scope, found: Iterable[Entry]) -> int:
-    return len(proposals.ids(scope)) + sum(entry.status in WAITING for entry in found)
+def _past_listing(
+    caller: Caller,
+    wanted: Callable[[Record], bool],
+    as_of: str | datetime | None,
+    turn: int | None,
+) -> Listing:
+    from memctl.history.moments import Moment
+
+    moments = [Moment(scope, as_of, turn) for scope in recalled(caller)]
+    result = Listing()
+    for moment in moments:
+        records = moment.scope.storage.view(moment.records)
+        result += [record._replace(body=None) for record in records if wanted(record)]
+    return result
+
+
+def count_held(scope: Scope, entries: Iterable[IndexEntry]) -> int:
+    """Count what waits for review: the scope's proposals, and the entries that are held."""
+    return len(proposals.ids(scope)) + sum(entry.status in WAITING for entry in entries)
 
 
 def warn_about(scope: Scope, records: Iterable[Record]) -> None:
-    problems = [problem for record in records if (problem := trouble(record))]
-    for problem in problems[:_WARNINGS]:
+    """Warn of the first few records that need a person's care."""
+    problems = list(filter(None, map(trouble, records)))
+    for problem in problems[:_MOST_WARNINGS]:
         scope.caller.warn(problem)
-    if len(problems) > _WARNINGS:
-        scope.caller.warn(
-            Message(f"{len(problems) - _WARNINGS} more files need care; run ", Command("doctor"))
-        )
+    more = len(problems) - _MOST_WARNINGS
+    if more > 0:
+        scope.caller.warn(Message(f"{more} more files need care; run ", Command("doctor")))
 
 
 def matcher(filters: Filters) -> Callable[[Record], bool]:
+    """Check the filters, and return a test of whether a record passes them."""
     if unknown := filters.keys() - Filters.__optional_keys__:
         raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
+    fields = _required_fields(filters)
+    prefix = _path_prefix(filters.get("folder") or "")
+    labels = filters.get("labels") or {}
+    shows_offloads = any([prefix, filters.get("kind"), filters.get("status")])
+
+    def passes(record: Record) -> bool:
+        if record.kind == OFFLOAD and not shows_offloads:
+            return False
+        if not record.path.startswith(prefix):
+            return False
+        return _has_fields(record, fields) and _has_labels(record, labels)
+
+    return passes
+
+
+def _required_fields(filters: Filters) -> dict[str, object]:
+    """Return the values that a record's fields must have. By default, it must be active."""
     readers = FIELDS | {"status": values.one_of(*STATUSES)}
     given = {
         "kind": filters.get("kind"),
         "provenance": filters.get("provenance"),
         "status": filters.get("status") or "active",
     }
-    equal = {}
-    for key, value in given.items():
+    required = {}
+    for field, value in given.items():
+        if not value:
+            continue
         try:
-            if value and (key, word := readers[key](value)) != ("status", "all"):
-                equal[key] = word
+            required[field] = readers[field](value)
         except ValueError as error:
-            raise InvalidArgument(f"{key}: {error}", see_help("list")) from None
-    folder = (filters.get("folder") or "").removeprefix("./").strip("/")
-    prefix = f"{folder}/" if folder not in ("", ".") else ""
-    labels = (filters.get("labels") or {}).items()
+            raise InvalidArgument(f"{field}: {error}", see_help("list")) from None
+    if required["status"] == "all":
+        del required["status"]
+    return required
 
-    asked = bool(prefix or filters.get("kind") or filters.get("status"))  # else offloads stay out
 
-    def matches(record: Record) -> bool:
-        return (
-            record.path.startswith(prefix)
-            and (record.kind != OFFLOAD or asked)
-            and all(getattr(record, key) == value for key, value in equal.items())
-            and all(
-                key in record.labels and value in (None, record.labels[key])
-                for key, value in labels
-            )
-        )
+def _path_prefix(folder: str) -> str:
+    folder = folder.removeprefix("./").strip("/")
+    if folder in ("", "."):
+        return ""
+    return f"{folder}/"
 
-    return matches
+
+def _has_fields(record: Record, fields: Mapping[str, object]) -> bool:
+    return all(getattr(record, field) == value for field, value in fields.items())
+
+
+def _has_labels(record: Record, labels: Mapping[str, str | None]) -> bool:
+    """A label that is asked for with the value None may have any value."""
+    for key, value in labels.items():
+        if key not in record.labels or value not in (None, record.labels[key]):
+            return False
+    return True

@@ -2,147 +2,166 @@
 
 from __future__ import annotations
 
-import sqlite3
 import time
 from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import islice
 from math import inf, log
 from typing import TYPE_CHECKING
 
 from memctl.core.scope import Scope
-from memctl.index import database, entries, terms, text
+from memctl.index import terms
+from memctl.index.index import Index
 from memctl.index.text import Statistics
-from memctl.index.vectors import Vectors
 from memctl.model.errors import MemctlError, missing_extra
 from memctl.model.hints import Command, Message
 from memctl.model.lines import count
 from memctl.model.record import Record
 from memctl.recall.keywords import rarity
 from memctl.recall.query import Query
-from memctl.recall.ranking import Candidate
+from memctl.recall.ranking import CandidateHit, Closeness
 from memctl.recall.semantic import settings
 from memctl.recall.semantic.settings import Model
 
 if TYPE_CHECKING:
-    from memctl.recall.semantic.space import Progress, Space
+    from memctl.recall.semantic.embeddings import Embeddings, NearLine, Progress
+
+Candidates = dict[tuple[str, str], CandidateHit]  # by the place of their record
+_Bodies = list[tuple[str, str, str]]  # the path, version and body of a scope's records
 
 _LINES = 100  # ranked by meaning
 _COMMON = 0.5  # the weight of a stop word in the query's vector; a rare word has about 6
+_SAME_SIMILARITY = 1e-5  # lines that differ by less share a rank
 _MISSING = missing_extra("semantic", "search by meaning")
+_EMBED_ALL = Command("index", semantic=True)
 
 
 def enable(scopes: list[Scope], name: str | None, progress: Progress | None) -> None:
     """Choose the store's model, fetching it if need be, and embed everything."""
     identity = scopes[0].caller.storage.identity
     try:
-        from memctl.recall.semantic import fetch
-
-        model = settings.chosen(identity)
-        if name or not (model and model.is_present):
-            model = fetch.prepare(name or (model.name if model else fetch.DEFAULT))
+        model = _prepared_model(name, settings.chosen(identity))
         settings.choose(identity, model)
-        _space(model, scopes, inf, progress)
+        _embed(model, {index: index.bodies() for index in map(Index, scopes)}, inf, progress)
     except ImportError:
         raise _MISSING from None
 
 
+def _prepared_model(name: str | None, chosen: Model | None) -> Model:
+    """Return the named model, or else the one that was chosen before, or else the default."""
+    from memctl.recall.semantic import fetch
+
+    if name:
+        return fetch.prepare(name)
+    if chosen is None:
+        return fetch.prepare(fetch.DEFAULT)
+    if not chosen.is_present:
+        return fetch.prepare(chosen.name)
+    return chosen
+
+
 def rank(
     model: Model,
-    scopes: list[Scope],
+    indexes: list[Index],
     query: Query,
     corpus: Statistics,
     wanted: Callable[[Record], bool],
-    candidates: dict[tuple[str, str], Candidate],
+    candidates: Candidates,
 ) -> bool:
-    """Rank the closest lines, adding their records to `candidates`. False if it cannot."""
-    caller = scopes[0].caller
+    """Rank the lines that are closest to the query, and add their records to `candidates`.
 
-    def weight(word: str) -> float:
-        stems = (query.stems.get(part) for part in terms.words_of(word, asking=True))
-        rarities = (rarity(corpus.counts[s][1], corpus.lines) for s in stems if s in corpus.counts)
-        return _COMMON + min(max(rarities, default=0), log(corpus.lines + 1))
-
+    Return False, after a warning, if the model cannot be run.
+    """
+    caller = indexes[0].scope.caller
+    bodies = {index: index.bodies() for index in indexes}
     try:
-        space = _space(model, scopes, caller.limits.embed_ms / 1000)
-        nearest = space.nearest(space.encoder.query(query.text, weight))
-        lines = list(islice(_eligible(scopes, nearest, wanted, candidates), _LINES))
+        embeddings = _embed(model, bodies, caller.limits.embed_ms / 1000)
+        vector = embeddings.encoder.query(query.text, partial(_word_weight, query, corpus))
+        nearest = embeddings.nearest(vector)
     except MemctlError:
         raise
     except Exception as error:  # the runtimes share no base class, and keywords still work
-        cure = (
-            _MISSING.hint
-            if isinstance(error, ImportError)
-            else Message("run ", Command("index", semantic=True))
-        )
-        caller.warn(
-            f"fell back to keywords: {model.name} does not load ({type(error).__name__}); {cure}"
-        )
+        caller.warn(_fallback_warning(model, error))
         return False
-    if space.behind:
-        caller.warn(
-            Message(
-                f"semantic search is behind: {count(space.behind, 'record')} "
-                "matched by keywords only. ",
-                Command("index", semantic=True),
-                " catches up",
-            )
-        )
-    place, previous = 0, inf
-    for number, (one, at, similarity) in enumerate(lines):
-        place, previous = place if abs(similarity - previous) < 1e-5 else number, similarity
-        one.meaning[at] = place, similarity
+    if embeddings.behind:
+        records = count(embeddings.behind, "record")
+        behind = f"semantic search is behind: {records} matched by keywords only. "
+        caller.warn(Message(behind, _EMBED_ALL, " catches up"))
+
+    lines = islice(_wanted_lines(indexes, nearest, wanted, candidates), _LINES)
+    shared_rank, previous = 0, inf
+    for place, (candidate, line) in enumerate(lines):
+        if abs(line.similarity - previous) >= _SAME_SIMILARITY:
+            shared_rank = place
+        previous = line.similarity
+        candidate.by_meaning[line.passage] = Closeness(shared_rank, line.similarity)
     return True
 
 
-def _space(
-    model: Model, scopes: list[Scope], seconds: float, progress: Progress | None = None
-) -> Space:
+def _word_weight(query: Query, corpus: Statistics, word: str) -> float:
+    """Return how much a word counts in the query's vector. Rare words count for more."""
+    rarest = 0.0
+    for part in terms.words_of(word, asking=True):
+        term = query.stems.get(part)
+        if term in corpus.counts:
+            rarest = max(rarest, rarity(corpus.counts[term].occurrences, corpus.lines))
+    return _COMMON + min(rarest, log(corpus.lines + 1))
+
+
+def _fallback_warning(model: Model, error: Exception) -> Message:
+    cause = f"fell back to keywords: {model.name} does not load ({type(error).__name__}); "
+    if isinstance(error, ImportError):
+        return Message(cause, _MISSING.hint)
+    return Message(cause, "run ", _EMBED_ALL)
+
+
+def _embed(
+    model: Model, bodies: dict[Index, _Bodies], seconds: float, progress: Progress | None = None
+) -> Embeddings:
+    """Load the scopes' vectors, and make the missing ones for up to `seconds`."""
     from memctl.recall.semantic import encoder
-    from memctl.recall.semantic.space import Source, Space
+    from memctl.recall.semantic.embeddings import Embeddings, ScopeTexts
 
-    space = Space(encoder.load(model))
+    embeddings = Embeddings(encoder.load(model))
     deadline = time.monotonic() + seconds
-    for number, scope in enumerate(scopes):
-        rows = _served(scope)
-        bodies = {path: body for path, _, body in rows}
-        source = Source(Vectors(scope), {row[0]: row[1] for row in rows}, bodies.__getitem__)
-        space.add(number, source, deadline, progress)
-    return space
+    for index, records in bodies.items():
+        texts = ScopeTexts(
+            scope=index.scope.key,
+            vectors=index.vectors(),
+            versions={path: version for path, version, _ in records},
+            bodies={path: body for path, _, body in records},
+        )
+        embeddings.add(texts, deadline, progress)
+    return embeddings
 
 
-def _served(scope: Scope) -> list[tuple[str, str, str]]:
-    query = "SELECT path, version, body FROM records WHERE body IS NOT NULL ORDER BY time DESC"
-    return database.use(scope, lambda index: entries.fresh(scope, index).execute(query).fetchall())
-
-
-def _eligible(
-    scopes: list[Scope],
-    nearest: Iterator[tuple[int, str, int, float]],
+def _wanted_lines(
+    indexes: list[Index],
+    nearest: Iterator[NearLine],
     wanted: Callable[[Record], bool],
-    candidates: dict[tuple[str, str], Candidate],
-) -> Iterator[tuple[Candidate, int, float]]:
-    refused: set[tuple[str, str]] = set()
+    candidates: Candidates,
+) -> Iterator[tuple[CandidateHit, NearLine]]:
+    """Yield the lines whose records pass the filters. Records are fetched a batch at a time."""
+    looked_up = set(candidates)
     while batch := list(islice(nearest, 2 * _LINES)):
-        for number, scope in enumerate(scopes):
-            unknown = {
-                path for n, path, *_ in batch if n == number and (scope.key, path) not in candidates
-            }
-            unknown -= {path for name, path in refused if name == scope.key}
-            refused |= {(scope.key, path) for path in unknown}
-            for one in _texts(scope, unknown) if unknown else ():
-                if wanted(one.record):
-                    candidates[one.record.place] = Candidate(one, scope.settings.labels)
-        for number, path, at, similarity in batch:
-            found = candidates.get((scopes[number].key, path))
-            if found and at < len(found.passages):
-                yield found, at, similarity
+        new_places = {line.place for line in batch} - looked_up
+        looked_up |= new_places
+        for index in indexes:
+            _add_candidates(index, new_places, wanted, candidates)
+        for line in batch:
+            candidate = candidates.get(line.place)
+            if candidate and line.passage < len(candidate.passages):
+                yield candidate, line
 
 
-def _texts(scope: Scope, paths: set[str]) -> list[text.Text]:
-    moment = entries.moment(scope)
-
-    def look(index: sqlite3.Connection) -> list[text.Text]:
-        text.refresh(entries.fresh(scope, index))
-        return [one for path in paths for one in text.at_path(index, path, moment)]
-
-    return database.use(scope, look)
+def _add_candidates(
+    index: Index,
+    places: set[tuple[str, str]],
+    wanted: Callable[[Record], bool],
+    candidates: Candidates,
+) -> None:
+    """Add the wanted records at those of the places that are in this index's scope."""
+    paths = [path for scope_key, path in places if scope_key == index.scope.key]
+    for text in index.texts_at(paths):
+        if wanted(text.record):
+            candidates[text.record.place] = CandidateHit(text, index.scope.settings.labels)

@@ -7,7 +7,7 @@ from memctl.index import terms
 from memctl.model import lines
 from memctl.model.config import CONTEXT_CEILING
 from memctl.model.record import Record
-from memctl.recall.search import Request, search
+from memctl.recall.search import SearchRequest, search
 
 _HITS, _LINES = 3, 2
 _CHATTER = """add again ahead change check code continue create file find fix get give go good great
@@ -24,7 +24,7 @@ def reminder(caller: Caller, prompt: str, budget: int | None) -> str:
     header = f"Memory that may bear on this prompt ({lines.NOTICE}):"
     room = min(budget or caller.limits.prompt_bytes, CONTEXT_CEILING) - lines.size(header)
     blocks: list[str] = []
-    for hit in search(caller, recalled(caller), Request(prompt, 3 * _HITS, "keyword")):
+    for hit in search(caller, recalled(caller), SearchRequest(prompt, 3 * _HITS, "keyword")):
         block = _clear_lines(asked, hit)
         if block and len(blocks) < _HITS and lines.size(*blocks, block) <= room:
             blocks.append(block)

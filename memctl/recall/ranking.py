@@ -1,13 +1,13 @@
-"""From scored lines to hits: fuse keywords and meaning by rank, then apply the priors."""
+"""From scored lines to hits: fuse keywords and meaning by rank, then apply the boosts."""
 
 from __future__ import annotations
 
 from collections.abc import Container, Iterator
 from functools import cached_property
 from math import prod
-from typing import Any
+from typing import Any, NamedTuple
 
-from memctl.index.text import Statistics, Text, label_term
+from memctl.index.text import IndexedText, Statistics, label_term
 from memctl.model import times
 from memctl.model.config import Ranking
 from memctl.model.document import line_provenance
@@ -20,107 +20,161 @@ _FUSION = 8  # a line at rank r scores 1 / (_FUSION + r)
 _MEANING = 1.1  # against 1 for keywords
 _IDENTIFIER = 1.5  # models blur s17 and 17, so the exact one is favoured
 _DECLARED = 1.002  # enough to win a tie
-_MATCHES, _WEAKEST = 10, 0.3  # the most lines of a hit, and the least against its best
+_USUAL_IMPORTANCE = 0.5
+_MOST_MATCHES = 10  # lines of one hit
+_WEAKEST_MATCH = 0.3  # the least that a line may score, against the hit's best
 
 
-class Candidate:
-    def __init__(self, text: Text, declared: Container[str]) -> None:
-        self.text, self.record = text, text.record
-        self.declared = any(key in declared for key in text.record.labels)
-        self.words: dict[int, keywords.Scored] = {}
-        self.meaning: dict[int, tuple[int, float]] = {}  # passage -> rank, similarity
-        self.word_ranks: dict[int, int] = {}
+class Closeness(NamedTuple):
+    """How near a line is to the query in meaning."""
+
+    rank: int
+    similarity: float
+
+
+class CandidateHit:
+    """A record that may become a hit. Its lines are named by the number of their passage."""
+
+    def __init__(self, text: IndexedText, declared_labels: Container[str]) -> None:
+        self.text = text
+        self.record = text.record
+        self.has_declared_label = any(key in declared_labels for key in text.record.labels)
+        self.by_words: dict[int, keywords.LineScore] = {}
+        self.by_meaning: dict[int, Closeness] = {}
+        self.word_ranks: dict[int, int] = {}  # among the lines of all candidates
+        self.boosts: dict[str, float] = {}
 
     @cached_property
     def passages(self) -> list[Passage]:
         return passages(self.record.body or "")
 
     def line_scores(self, fused: bool) -> dict[int, float]:
+        """Return the keyword scores, or if `fused`, scores made from both kinds of rank."""
         if not fused:
-            return {at: scored.score for at, scored in self.words.items()}
+            return {at: line.score for at, line in self.by_words.items()}
         scores = {at: 1 / (_FUSION + rank) for at, rank in self.word_ranks.items()}
-        for at, (rank, _) in self.meaning.items():
-            scores[at] = scores.get(at, 0) + _MEANING / (_FUSION + rank)
+        for at, closeness in self.by_meaning.items():
+            scores[at] = scores.get(at, 0) + _MEANING / (_FUSION + closeness.rank)
         return scores
+
+    def boosted(self, score: float) -> float:
+        return _rounded(score * prod(self.boosts.values()))
 
 
 def hits(
-    candidates: list[Candidate], query: Query, corpus: Statistics, weights: Ranking, fused: bool
+    candidates: list[CandidateHit], query: Query, corpus: Statistics, weights: Ranking, fused: bool
 ) -> Iterator[Record]:
-    """Best first. A record scores as its best line does."""
-    boosts = {
-        one: _boosts(one.text, query, corpus, weights)
-        | ({"declared": _DECLARED} if one.declared else {})
-        for one in candidates
-    }
+    """Yield the hits, best first. A record scores as its best line does.
+
+    Of two that score the same, the newer comes first, and then the first by scope and path.
+    """
+    for candidate in candidates:
+        candidate.boosts = _boosts(candidate, query, corpus, weights)
+    _rank_by_words(candidates)
+    scoring = [one for one in candidates if one.by_words or one.by_meaning]
+    scoring.sort(key=lambda one: (one.record.scope, one.record.path))
+
+    def merit(one: CandidateHit) -> tuple[float, str]:
+        return one.boosted(max(one.line_scores(fused).values())), one.record.updated
+
+    scoring.sort(key=merit, reverse=True)
+    return (_hit(one, query, fused) for one in scoring)
+
+
+def _rank_by_words(candidates: list[CandidateHit]) -> None:
+    """Rank the lines of all candidates together. Lines with equal scores share a rank."""
     lines = [
-        (s.score * boosts[one]["date"], one, at)
-        for one in candidates
-        for at, s in one.words.items()
+        (line.score * candidate.boosts["date"], candidate, at)
+        for candidate in candidates
+        for at, line in candidate.by_words.items()
     ]
+    lines.sort(key=lambda line: -line[0])
     rank, previous = 0, None
-    for place, (score, one, at) in enumerate(sorted(lines, key=lambda line: -line[0])):
-        rank, previous = rank if score == previous else place, score  # equals share a rank
-        one.word_ranks[at] = rank
-    scores = {
-        one: _short(max(one.line_scores(fused).values()) * prod(boosts[one].values()))
-        for one in sorted(candidates, key=lambda one: (one.record.scope, one.record.path))
-        if one.words or one.meaning
-    }
-    best = sorted(scores, key=lambda one: (scores[one], one.record.updated), reverse=True)
-    return (_hit(one, query, boosts[one], fused) for one in best)
+    for place, (score, candidate, at) in enumerate(lines):
+        if score != previous:
+            rank, previous = place, score
+        candidate.word_ranks[at] = rank
 
 
-def _boosts(text: Text, query: Query, corpus: Statistics, weights: Ranking) -> dict[str, float]:
-    """Factors near 1: as terms of a sum, these priors would drown relevance."""
-    record = text.record
+def _boosts(
+    candidate: CandidateHit, query: Query, corpus: Statistics, weights: Ranking
+) -> dict[str, float]:
+    """Return factors near 1. If they were added to the score, they would drown relevance."""
+    record = candidate.record
     updated = times.parse_time(record.updated)
     days = max((times.now() - updated).days, 0)
-    labels = (label_term(term) for term in query.terms if label_term(term) in text.context)
-    rarest = max(
-        (keywords.rarity(corpus.counts[label][0], corpus.records) for label in labels), default=0
-    )
-    importance = 0.5 if record.importance is None else record.importance
-    return {
-        "date": 1 + (query.date.closeness(updated) if query.date else 0),
-        "identifier": _IDENTIFIER
-        if any(t in line for t in query.identifiers for line in text.lines)
-        else 1,
+    importance = record.importance
+    if importance is None:
+        importance = _USUAL_IMPORTANCE
+    label_rarity = _rarest_label(candidate.text, query, corpus)
+    boosts = {
+        "date": 1,
+        "identifier": 1,
         "recency": 1 + weights.recency * 0.5 ** (days / weights.half_life_days),
         "importance": (1 + weights.importance) ** (2 * importance - 1),
-        "labels": 1 + weights.labels * rarest / keywords.rarity(1, max(corpus.records, 1)),
+        "labels": 1 + weights.labels * label_rarity / keywords.rarity(1, max(corpus.records, 1)),
     }
+    if query.date:
+        boosts["date"] += query.date.closeness(updated)
+    if any(term in line for term in query.identifiers for line in candidate.text.lines):
+        boosts["identifier"] = _IDENTIFIER
+    if candidate.has_declared_label:
+        boosts["declared"] = _DECLARED
+    return boosts
 
 
-def _hit(one: Candidate, query: Query, boosts: dict[str, float], fused: bool) -> Record:
-    factor = prod(boosts.values())
-    scores = one.line_scores(fused)
-    ordered = sorted(scores, key=lambda at: (-scores[at], at))
-    best = ordered[0]
-    telling = [at for at in ordered if at in one.meaning or one.words[at].own] or [best]
-    matches: list[Match] = []
-    for at in telling[:_MATCHES]:
-        if at < len(one.passages) and (not matches or scores[at] >= _WEAKEST * scores[best]):
-            line, text, _ = one.passages[at]
-            provenance = line_provenance(text) or one.record.provenance
-            matches.append(Match(line, text, _short(scores[at] * factor), provenance))
-    explain: dict[str, Any] = {
-        "line": one.passages[best].line if best < len(one.passages) else None
-    }
-    if scored := one.words.get(best):
-        explain["terms"] = {query.terms.get(t, t): _short(part) for t, part in scored.parts.items()}
-        explain["record"] = _short(scored.score - sum(scored.parts.values()))
-        explain["keyword_rank"] = one.word_ranks[best] + 1
-    if best in one.meaning:
-        explain |= {
-            "meaning_rank": one.meaning[best][0] + 1,
-            "similarity": _short(one.meaning[best][1]),
-        }
-    explain["boosts"] = {name: _short(value) for name, value in boosts.items()}
-    return one.record._replace(
-        body=None, score=_short(scores[best] * factor), matches=matches, explain=explain
+def _rarest_label(text: IndexedText, query: Query, corpus: Statistics) -> float:
+    """Return the rarity of the rarest term that is in both the query and the record's labels."""
+    shared = [term for term in map(label_term, query.terms) if term in text.context]
+    rarities = [keywords.rarity(corpus.counts[term].records, corpus.records) for term in shared]
+    return max(rarities, default=0)
+
+
+def _hit(candidate: CandidateHit, query: Query, fused: bool) -> Record:
+    scores = candidate.line_scores(fused)
+    best_first = sorted(scores, key=lambda at: (-scores[at], at))
+    return candidate.record._replace(
+        body=None,
+        score=candidate.boosted(scores[best_first[0]]),
+        matches=_matches(candidate, best_first, scores),
+        explain=_explanation(candidate, best_first[0], query),
     )
 
 
-def _short(number: float) -> float:
+def _matches(
+    candidate: CandidateHit, best_first: list[int], scores: dict[int, float]
+) -> list[Match]:
+    """Return the lines to show. One that only borrowed its score is shown if there is no other."""
+    best = best_first[0]
+    own = [at for at in best_first if at in candidate.by_meaning or candidate.by_words[at].has_term]
+    matches: list[Match] = []
+    for at in own[:_MOST_MATCHES] or [best]:
+        is_weak = scores[at] < _WEAKEST_MATCH * scores[best]
+        if at >= len(candidate.passages) or (matches and is_weak):
+            continue
+        passage = candidate.passages[at]
+        provenance = line_provenance(passage.text) or candidate.record.provenance
+        matches.append(Match(passage.line, passage.text, candidate.boosted(scores[at]), provenance))
+    return matches
+
+
+def _explanation(candidate: CandidateHit, best: int, query: Query) -> dict[str, Any]:
+    """Return what made up the score of the hit's best line."""
+    explain: dict[str, Any] = {"line": None}
+    if best < len(candidate.passages):
+        explain["line"] = candidate.passages[best].line
+    if line := candidate.by_words.get(best):
+        explain["terms"] = {
+            query.terms.get(term, term): _rounded(part) for term, part in line.parts.items()
+        }
+        explain["record"] = _rounded(line.score - sum(line.parts.values()))
+        explain["keyword_rank"] = candidate.word_ranks[best] + 1
+    if closeness := candidate.by_meaning.get(best):
+        explain["meaning_rank"] = closeness.rank + 1
+        explain["similarity"] = _rounded(closeness.similarity)
+    explain["boosts"] = {name: _rounded(value) for name, value in candidate.boosts.items()}
+    return explain
+
+
+def _rounded(number: float) -> float:
     return float(f"{number:.5g}")

@@ -5,8 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from memctl.core.scope import Scope
-from memctl.index import database, entries, text
-from memctl.index.vectors import Vectors
+from memctl.index.index import Index
 from memctl.recall import meaning
 from memctl.recall.semantic import settings
 
@@ -17,11 +16,11 @@ def rebuild(
     model: str | None,
     progress: Callable[[int, int], None] | None,
 ) -> None:
-    for scope in scopes:
-        database.discard(scope)
-        entries.ask(scope, text.refresh)
+    """With `semantic` None and no model named, semantic search stays as it is."""
+    for index in map(Index, scopes):
+        index.rebuild()
         if semantic is False:
-            Vectors(scope).discard()
+            index.discard_vectors()
     if semantic is False:
         settings.choose(scopes[0].caller.storage.identity, None)
     elif semantic or model:

@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-import sqlite3
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
+from contextlib import ExitStack
 from datetime import datetime
 from functools import reduce
 from itertools import islice
-from typing import Any, NamedTuple, TypeVar
+from typing import NamedTuple
 
 from memctl.core import proposals
 from memctl.core.cites import Project
 from memctl.core.scope import Caller, Scope
-from memctl.index import database, entries, text
-from memctl.index.text import Statistics, Text, label_term
+from memctl.index.index import Index, PastIndex
+from memctl.index.text import IndexedText, Statistics, label_term
 from memctl.model.errors import InvalidArgument
 from memctl.model.hints import Command, Message, see_help
 from memctl.model.options import Filters
@@ -21,16 +21,16 @@ from memctl.model.record import Listing, Record
 from memctl.recall import keywords, ranking
 from memctl.recall.listing import WAITING, matcher, warn_about
 from memctl.recall.query import Query
-from memctl.recall.ranking import Candidate
+from memctl.recall.ranking import CandidateHit
 from memctl.recall.semantic import settings
 
-T = TypeVar("T")
-
-_POOL = 100  # records of a scope whose lines are scored
 MODES = ("keyword", "hybrid")
+_POOL = 100  # records of a scope whose lines are scored, unless the limit asks for more
+_LARGEST_LIMIT = 10**6
+_LITERAL_SCORE = 0.1  # of a line that has the query's text, but none of its terms
 
 
-class Request(NamedTuple):
+class SearchRequest(NamedTuple):
     query: str
     limit: int = 10
     mode: str | None = None  # by default, hybrid where it is set up
@@ -38,89 +38,96 @@ class Request(NamedTuple):
     filters: Filters = {}  # noqa: RUF012 - never mutated
 
 
-def search(caller: Caller, scopes: list[Scope], request: Request) -> Listing:
+Request = SearchRequest  # for callers that still use the earlier name
+
+
+def search(caller: Caller, scopes: list[Scope], request: SearchRequest) -> Listing:
+    """Return the best hits, each with its matching lines."""
+    _check(request)
+    query = Query(request.query, caller.limits.query_bytes)
+    wanted = matcher(request.filters)
+    terms = [*query.terms, *map(label_term, query.terms)]
+    pool_size = max(_POOL, 2 * min(request.limit, _LARGEST_LIMIT))
+
+    result = Listing()
+    candidates: dict[tuple[str, str], CandidateHit] = {}
+    indexes, statistics = [], []
+    with ExitStack() as open_indexes:
+        for scope in scopes:
+            index = open_indexes.enter_context(_index_of(scope, request.as_of))
+            indexes.append(index)
+            for text in _pool(index, query, terms, wanted, pool_size):
+                candidates[text.record.place] = CandidateHit(text, scope.settings.labels)
+            statistics.append(index.statistics(terms))
+            result.held += _report_unserved(index)
+        corpus = reduce(Statistics.plus, statistics)
+        for candidate in candidates.values():
+            _score_words(candidate, query, corpus)
+        fused = False
+        if model := _model_for(caller, request, query):
+            from memctl.recall import meaning
+
+            fused = meaning.rank(model, indexes, query, corpus, wanted, candidates)
+
+    hits = ranking.hits(list(candidates.values()), query, corpus, caller.config.ranking, fused)
+    result += map(Project(caller).marked, islice(hits, min(request.limit, len(candidates))))
+    return result
+
+
+def _check(request: SearchRequest) -> None:
     if request.limit < 1:
         raise InvalidArgument("the limit must be 1 or more", see_help("search"))
     if request.mode not in (None, *MODES):
         raise InvalidArgument("the mode is keyword or hybrid", see_help("search"))
-    query, wanted = Query(request.query, caller.limits.query_bytes), matcher(request.filters)
-    result, sizes = Listing(), []
-    candidates: dict[tuple[str, str], Candidate] = {}
-    for scope in scopes:
-        size, texts, troubled = _gather(scope, query, wanted, request)
-        sizes.append(size)
-        candidates |= {one.record.place: Candidate(one, scope.settings.labels) for one in texts}
-        result.held += len(proposals.ids(scope)) + sum(one.status in WAITING for one in troubled)
-        warn_about(scope, troubled)
-    corpus = reduce(Statistics.plus, sizes)
-    for one in candidates.values():
-        one.words = keywords.score(one.text, query.terms, corpus) or _literal(one, query)
-    fused = False
-    model = settings.chosen(caller.storage.identity) if request.mode != "keyword" else None
-    if model and request.as_of is None and query.terms:
-        from memctl.recall import meaning
-
-        fused = meaning.rank(model, scopes, query, corpus, wanted, candidates)
-    elif request.mode == "hybrid" and query.terms:
-        cause = (
-            "the past is not embedded"
-            if model
-            else Message("run ", Command("index", semantic=True), " to add meaning")
-        )
-        caller.warn(f"fell back to keywords: {cause}")
-    found = ranking.hits(list(candidates.values()), query, corpus, caller.config.ranking, fused)
-    result += map(Project(caller).marked, islice(found, min(request.limit, len(candidates))))
-    return result
 
 
-def _gather(
-    scope: Scope, query: Query, wanted: Callable[[Record], bool], request: Request
-) -> tuple[Statistics, list[Text], list[Record]]:
-    moment = entries.moment(scope)
-    asked = [*query.terms, *map(label_term, query.terms)]
-
-    def pool(texts: Iterable[Text]) -> list[Text]:
-        return list(
-            islice(
-                (one for one in texts if wanted(one.record)),
-                max(_POOL, min(request.limit, 10**6) * 2),
-            )
-        )
-
-    def look(index: sqlite3.Connection) -> tuple[Statistics, list[Text], list[Record]]:
-        text.refresh(index)
-        texts = pool(text.matching(index, asked, moment))
-        if query.text and not texts:  # punctuation alone, or part of a word
-            texts = pool(text.containing(index, query.text, moment))
-        return text.statistics(index, asked), texts, entries.unserved(index)
-
-    if request.as_of is None:
-        return entries.ask(scope, look)
-    return _in_the_past(scope, request.as_of, look, moment)
-
-
-def _in_the_past(
-    scope: Scope,
-    as_of: str | datetime,
-    look: Callable[[sqlite3.Connection], T],
-    moment: dict[str, Any],
-) -> T:
+def _index_of(scope: Scope, as_of: str | datetime | None) -> Index:
+    if as_of is None:
+        return Index(scope)
     from memctl.history.moments import Moment
 
-    records = scope.storage.view(Moment(scope, as_of, None).records)
-    moment.update(now="", turn=-1)  # what had expired by then is marked already
-
-    def work(index: sqlite3.Connection) -> T:
-        with index:
-            for record in (record for record in records if record.body is not None):
-                index.execute(*entries.insertion(record))
-        return look(index)
-
-    return database.use(scope, work, save=False)
+    return PastIndex(scope, scope.storage.view(Moment(scope, as_of, None).records))
 
 
-def _literal(one: Candidate, query: Query) -> dict[int, keywords.Scored]:
-    found = (
-        at for at, passage in enumerate(one.passages) if query.text.lower() in passage.text.lower()
-    )
-    return dict.fromkeys(found, keywords.Scored(0.1, {query.text: 0.1}, own=True))
+def _pool(
+    index: Index, query: Query, terms: list[str], wanted: Callable[[Record], bool], size: int
+) -> list[IndexedText]:
+    """Return the records of one scope whose lines are worth scoring."""
+    texts = index.matching(terms, wanted, size)
+    if query.text and not texts:  # the query may be punctuation alone, or part of a word
+        return index.containing(query.text, wanted, size)
+    return texts
+
+
+def _report_unserved(index: Index) -> int:
+    """Warn of records that cannot be searched, and return how much waits for review."""
+    unserved = index.unserved()
+    held = len(proposals.ids(index.scope)) + sum(one.status in WAITING for one in unserved)
+    warn_about(index.scope, unserved)
+    return held
+
+
+def _score_words(candidate: CandidateHit, query: Query, corpus: Statistics) -> None:
+    """Score the lines by the query's terms. If none scores, look for the query's text as it is."""
+    candidate.by_words = keywords.score(candidate.text, query.terms, corpus)
+    if candidate.by_words:
+        return
+    literal = keywords.LineScore(_LITERAL_SCORE, {query.text: _LITERAL_SCORE}, has_term=True)
+    for at, passage in enumerate(candidate.passages):
+        if query.text.lower() in passage.text.lower():
+            candidate.by_words[at] = literal
+
+
+def _model_for(caller: Caller, request: SearchRequest, query: Query) -> settings.Model | None:
+    """Return the model to search by meaning with. Warn if one was asked for and cannot be had."""
+    if request.mode == "keyword" or not query.terms:
+        return None
+    model = settings.chosen(caller.storage.identity)
+    if model and request.as_of is None:
+        return model
+    if request.mode == "hybrid" and model:
+        caller.warn("fell back to keywords: the past is not embedded")
+    elif request.mode == "hybrid":
+        set_up = Command("index", semantic=True)
+        caller.warn(Message("fell back to keywords: run ", set_up, " to add meaning"))
+    return None

@@ -10,7 +10,7 @@ from memctl.core.scope import Scope
 from memctl.core.state import State
 from memctl.core.write import Plan, write
 from memctl.guards.bulk import redact_bulk
-from memctl.index.entries import entries
+from memctl.index.index import Index
 from memctl.model import lines
 from memctl.model.errors import InvalidArgument, TooLarge
 from memctl.model.hints import Flag, Message
@@ -67,7 +67,7 @@ def unused(scope: Scope) -> list[str]:
         return []
     used = {
         offload_note(e.record.labels)
-        for e in entries(scope)
+        for e in Index(scope).entries()
         if e.kind == OFFLOAD and e.status != "expired"
     }
     held = "".join(

@@ -13,13 +13,14 @@ from memctl.core.state import State
 from memctl.core.tokens import readable
 from memctl.core.write import Change, Plan, write
 from memctl.guards import screened
-from memctl.index import entries
+from memctl.index.index import Index
 from memctl.model import lines, logs
 from memctl.model.errors import AmbiguousMatch, InvalidArgument, InvalidRecord, NoMatch, NotFound
 from memctl.model.hints import Command, Flag, Message, see_help
 from memctl.model.lines import size
 from memctl.model.logs import Item
 from memctl.model.record import Record
+from memctl.recall.open_task import open_task
 from memctl.records.read import read
 
 DEFAULT = "todo.md"
@@ -32,7 +33,7 @@ def task_path(scope: Scope, given: str | None) -> str:
     """The named task, else the open one, which `resume` and the context show, else todo.md."""
     if given is not None:
         return scope.clean(given)
-    found = entries.open_task(entries.entries(scope))
+    found = open_task(Index(scope).entries())
     return found[0].path if found else DEFAULT
 
 
@@ -165,7 +166,7 @@ def _newest_notes(scope: Scope, body: str) -> list[str]:
     """Return the task's notes, or else those of the newest log, newest first."""
     notes = _notes(body)
     if not notes:
-        found = entries.entries(scope)
+        found = Index(scope).entries()
         journals = [one for one in found if one.kind == "log" and one.status == "active"]
         if journals:
             newest = max(journals, key=lambda one: (one.time, one.step))

@@ -1,0 +1,277 @@
+"""`Index`: every question that the rest of memctl asks of a scope's index."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Callable, Container, Iterable, Sequence
+from contextlib import suppress
+from itertools import islice
+from sqlite3 import Connection
+from typing import TYPE_CHECKING, NamedTuple, Self, TypeVar
+
+from memctl.core.scope import Scope
+from memctl.index import database, entries, rows
+from memctl.index.database import Database, Work
+from memctl.index.entries import fact_of
+from memctl.index.faults import UnusableIndex
+from memctl.index.rows import TEXT, TEXT_OR_NULL, IndexEntry
+from memctl.index.schema import STATUS
+from memctl.model import times
+from memctl.model.record import Record
+
+# The modules for search are imported where they are used, as the start-up hook needs none.
+if TYPE_CHECKING:
+    from memctl.index.text import IndexedText, Statistics
+    from memctl.index.vectors import Vectors
+    from memctl.model.links import Reference
+
+__all__ = ["Index", "IndexEntry", "PastIndex", "fact_of"]
+
+T = TypeVar("T")
+
+_ENTRY = f"path, {STATUS}, pinned, time, step, kind"
+_BARE_ENTRIES = f"SELECT {_ENTRY}, NULL, '' FROM records"
+_WHOLE_ENTRIES = f"""SELECT {_ENTRY}, CASE WHEN pinned OR kind = 'task' THEN body END,
+    data, checksum FROM records"""
+
+
+class Linking(NamedTuple):
+    statuses: dict[str, str]  # of every record, by path
+    references: dict[str, list[Reference]]  # of the records that have any
+
+
+class Index:
+    """A scope's index, which is brought up to date before it answers.
+
+    A file that is damaged is rebuilt, and one that is locked or read-only is bypassed, so the
+    caller sees neither. With `save` off, nothing is written to disk.
+
+    Each method opens the index and compares it with the records' files. In a `with` block, that
+    is done once for all the calls.
+    """
+
+    def __init__(self, scope: Scope, save: bool = True) -> None:
+        self.scope = scope
+        self._save = save and not os.environ.get("MEMCTL_KEEP_INDEX")
+        self._database = Database(scope, save=self._save)
+        self._stays_open = False
+        self._has_texts = False  # the full-text tables are up to date as well
+        self._now: dict[str, object] = {}  # the parameters of STATUS
+
+    def __enter__(self) -> Self:
+        self._stays_open = True
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stays_open = False
+        self._database.close()
+
+    # Records
+
+    def entries(self) -> list[IndexEntry]:
+        """Return an entry for every record, in the order of their paths."""
+        query = f"{_WHOLE_ENTRIES} ORDER BY path"
+        return self._select(query, rows.decode_entries)
+
+    def outline(self, most: int, bulk: Container[str]) -> list[IndexEntry]:
+        """Return an entry for every record, pinned and newest first.
+
+        Only tasks, broken records and the first `most` have a `record`. Those that are not
+        active, or whose kind is in `bulk`, do not count towards `most`.
+        """
+        in_order = f"{_BARE_ENTRIES} ORDER BY pinned DESC, time DESC, step DESC, path"
+        by_path = f"{_WHOLE_ENTRIES} WHERE path IN (SELECT value FROM json_each(:paths))"
+
+        def query(connection: Connection) -> list[IndexEntry]:
+            bare = rows.decode_bare_entries(connection.execute(in_order, self._now))
+            paths = json.dumps(_paths_to_decode(bare, most, bulk))
+            found = connection.execute(by_path, self._now | {"paths": paths})
+            whole = {entry.path: entry for entry in rows.decode_entries(found)}
+            return [whole.get(entry.path, entry) for entry in bare]
+
+        return self._ask(query)
+
+    def served_with_facts(self) -> list[tuple[Record, str]]:
+        """Return each record that may be read, with its body and its `fact_of`, newest first."""
+        query = f"""SELECT fact, data, checksum, {STATUS}, body FROM records
+            WHERE body IS NOT NULL ORDER BY time DESC, step DESC"""
+
+        def decode(found: Iterable[rows.Row]) -> list[tuple[Record, str]]:
+            return [(rows.decode_served(*record), fact) for fact, *record in found]
+
+        return self._select(query, decode)
+
+    def unserved(self) -> list[Record]:
+        """Return the records that are broken, withheld or held."""
+        query = "SELECT data, checksum FROM records WHERE body IS NULL"
+        return self._select(query, lambda found: [rows.decode_record(*row) for row in found])
+
+    def bodies(self) -> list[tuple[str, str, str]]:
+        """Return the path, version and body of each record that may be read, newest first."""
+        query = "SELECT path, version, body FROM records WHERE body IS NOT NULL ORDER BY time DESC"
+        return self._select(query, lambda found: rows.checked(found, TEXT, TEXT, TEXT))
+
+    def path_of_fact(self, fact: str) -> str | None:
+        """Return the first path of an active record for whose body `fact_of` gives `fact`."""
+        query = f"SELECT min(path) FROM records WHERE fact = :fact AND {STATUS} = 'active'"
+        found = self._select(query, lambda found: rows.checked(found, TEXT_OR_NULL), fact=fact)
+        path: str | None = found[0][0]
+        return path
+
+    def linking(self) -> Linking:
+        """Return what is needed to follow the links between records."""
+
+        def decode(found: Iterable[rows.Row]) -> Linking:
+            linking = Linking({}, {})
+            for path, status, refs in rows.checked(found, TEXT, TEXT, TEXT_OR_NULL):
+                linking.statuses[path] = status
+                if refs:
+                    linking.references[path] = rows.decode_references(refs)
+            return linking
+
+        return self._select(f"SELECT path, {STATUS}, refs FROM records ORDER BY path", decode)
+
+    # Full text
+
+    def matching(
+        self,
+        terms: Sequence[str],
+        wanted: Callable[[Record], bool],
+        most: int,
+        *,
+        among_best: int | None = None,
+    ) -> list[IndexedText]:
+        """Return the `most` best records that have any of the terms and are `wanted`.
+
+        With `among_best`, only that many records are looked at, whether wanted or not.
+        """
+        from memctl.index import text
+
+        def query(connection: Connection) -> list[IndexedText]:
+            return _first(text.matching(connection, terms, self._now, among_best), wanted, most)
+
+        return self._ask_texts(query)
+
+    def containing(
+        self, phrase: str, wanted: Callable[[Record], bool], most: int
+    ) -> list[IndexedText]:
+        """Return the `most` newest records that have `phrase` in their body and are `wanted`."""
+        from memctl.index import text
+
+        def query(connection: Connection) -> list[IndexedText]:
+            return _first(text.containing(connection, phrase, self._now), wanted, most)
+
+        return self._ask_texts(query)
+
+    def texts_at(self, paths: Sequence[str]) -> list[IndexedText]:
+        from memctl.index import text
+
+        return self._ask_texts(lambda connection: text.at_paths(connection, paths, self._now))
+
+    def statistics(self, terms: Sequence[str]) -> Statistics:
+        """Return the size of the scope's text, and how common each of the terms is in it."""
+        from memctl.index import text
+
+        return self._ask_texts(lambda connection: text.statistics(connection, terms))
+
+    def record_counts(self, terms: Sequence[str]) -> dict[str, int]:
+        """Return how many records have each of the terms."""
+        from memctl.index import text
+
+        counts = self._ask_texts(lambda connection: text.term_counts(connection, terms))
+        return {term: count.records for term, count in counts.items()}
+
+    # Upkeep
+
+    def rebuild(self) -> None:
+        """Build the index afresh, with its full-text tables. The vectors stay."""
+        self.discard()
+        self._ask_texts(lambda connection: None)
+
+    def discard(self) -> None:
+        """Remove the index's file, and with it SQLite's free pages and journal."""
+        self._database.close()
+        database.discard(self.scope)
+
+    def is_damaged(self) -> bool:
+        """Check the file quickly, without changing it. A missing file is not damaged."""
+        return database.is_damaged(self.scope)
+
+    def vectors(self) -> Vectors:
+        from memctl.index.vectors import Vectors
+
+        return Vectors(self.scope)
+
+    def forget_vectors(self, places: Iterable[str]) -> None:
+        """Erase the vectors of some records, each named by the hash of its path."""
+        self.vectors().forget(places)
+
+    def discard_vectors(self) -> None:
+        self.vectors().discard()
+
+    # Running a query
+
+    def _select(self, query: str, decode: Callable[[Iterable[rows.Row]], T], **values: object) -> T:
+        """Run one statement. Its rows are decoded while a damaged index can still be rebuilt."""
+        return self._ask(lambda connection: decode(connection.execute(query, self._now | values)))
+
+    def _ask_texts(self, query: Work[T]) -> T:
+        """Run a query that needs the full-text tables."""
+        from memctl.index import text
+
+        def with_texts(connection: Connection) -> T:
+            if not self._has_texts:
+                text.bring_up_to_date(connection)
+                self._has_texts = True
+            return query(connection)
+
+        return self._ask(with_texts)
+
+    def _ask(self, query: Work[T]) -> T:
+        """Run a query on the open index. If there is none, or it fails, open one first."""
+        if self._database.is_open:
+            with suppress(UnusableIndex):
+                return self._database.run_again(query)
+
+        def update_and_query(connection: Connection) -> T:
+            self._has_texts = False
+            self._update(connection)
+            return query(connection)
+
+        try:
+            if not self._save:  # no view is taken, because that may finish an interrupted write
+                return self._database.run(update_and_query)
+            return self.scope.storage.view(lambda: self._database.run(update_and_query))
+        finally:
+            if not self._stays_open:
+                self._database.close()
+
+    def _update(self, connection: Connection) -> None:
+        turn = self.scope.storage.clock().turn or 0
+        self._now = {"now": times.iso(times.now()), "turn": turn}
+        entries.bring_up_to_date(self.scope, connection)
+
+
+class PastIndex(Index):
+    """An index in memory of the records that a scope had at an earlier time."""
+
+    def __init__(self, scope: Scope, records: Iterable[Record]) -> None:
+        super().__init__(scope, save=False)
+        self._records = [record for record in records if record.body is not None]
+
+    def _update(self, connection: Connection) -> None:
+        self._now = {"now": "", "turn": -1}  # what had expired by then is marked already
+        entries.fill(connection, self._records)
+
+
+def _paths_to_decode(found: list[IndexEntry], most: int, bulk: Container[str]) -> list[str]:
+    always = [one.path for one in found if one.kind == "task" or one.status == "broken"]
+    shown = (one.path for one in found if one.status == "active" and one.kind not in bulk)
+    return [*always, *islice(shown, most)]
+
+
+def _first(
+    texts: Iterable[IndexedText], wanted: Callable[[Record], bool], most: int
+) -> list[IndexedText]:
+    return list(islice((text for text in texts if wanted(text.record)), most))

@@ -1,0 +1,64 @@
+"""The tables of a scope's index, and of the file that keeps its vectors."""
+
+EDITION = 6  # raise it when a table of the index changes, or what is put in one
+
+# `records` has one row for each record's file:
+#   change_mark  what the storage's scan gave for the file; 0 means "read it again"
+#   flagged      the guards object to it, so its status depends on the approvals
+#   fact         a hash of its body, without the spacing
+#   time, step   when it was written, for ordering
+#   last_turn    the last turn before it expires
+#   data         the Record without its body, as JSON; `checksum` shows damage to it
+#   refs         the links in it, as JSON
+#   body         null if the record is broken, withheld or held
+RECORDS = (
+    "CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT) WITHOUT ROWID",
+    """CREATE TABLE records (
+        path TEXT PRIMARY KEY, change_mark INT, version TEXT, flagged INT, fact TEXT,
+        status TEXT, pinned INT, time TEXT, step INT, expires TEXT, last_turn INT,
+        checksum INT, data TEXT, kind TEXT, refs TEXT, body TEXT
+    )""",
+    "CREATE INDEX change_marks ON records (path, change_mark)",
+    """CREATE INDEX outline ON records (
+        pinned DESC, time DESC, step DESC, path, status, kind, expires, last_turn
+    )""",
+    "CREATE INDEX unserved ON records (path) WHERE body IS NULL",
+)
+
+# The first search adds these. The triggers remove a record's terms when its row changes.
+TEXTS = (
+    """CREATE TABLE IF NOT EXISTS texts (
+        id INTEGER PRIMARY KEY, path TEXT UNIQUE, lines INT, length INT, context TEXT, terms TEXT
+    )""",
+    "CREATE INDEX IF NOT EXISTS sizes ON texts (lines, length)",
+    """CREATE VIRTUAL TABLE IF NOT EXISTS postings USING fts5(
+        terms, context, content=texts, content_rowid=id, tokenize="ascii tokenchars './@:+#_-='"
+    )""",
+    "CREATE VIRTUAL TABLE IF NOT EXISTS vocabulary USING fts5vocab(postings, row)",
+    """CREATE TRIGGER IF NOT EXISTS text_added AFTER INSERT ON texts BEGIN
+        INSERT INTO postings (rowid, terms, context) VALUES (new.id, new.terms, new.context);
+    END""",
+    """CREATE TRIGGER IF NOT EXISTS text_removed AFTER DELETE ON texts BEGIN
+        INSERT INTO postings (postings, rowid, terms, context)
+        VALUES ('delete', old.id, old.terms, old.context);
+    END""",
+    """CREATE TRIGGER IF NOT EXISTS record_replaced BEFORE INSERT ON records BEGIN
+        DELETE FROM texts WHERE path = new.path;
+    END""",
+    """CREATE TRIGGER IF NOT EXISTS record_removed AFTER DELETE ON records BEGIN
+        DELETE FROM texts WHERE path = old.path;
+    END""",
+)
+
+# `key` is the hash of a path. `version` is null until all of the record's lines are in `data`.
+VECTORS = (
+    "CREATE TABLE IF NOT EXISTS vectors "
+    "(key TEXT PRIMARY KEY, model TEXT, version TEXT, data BLOB)",
+)
+
+# A sound file was made by one of these lists of statements.
+INDEX_LAYOUTS = (RECORDS, RECORDS + TEXTS)
+VECTOR_LAYOUTS = ((), VECTORS)
+
+# A record's status at the time :now and the turn :turn. It can change while the file does not.
+STATUS = "CASE WHEN expires <= :now OR last_turn < :turn THEN 'expired' ELSE status END"
