@@ -5,7 +5,7 @@ __version__ = "0.1.0"
 # Hooks start on every tool call, so nothing is imported until a name is asked for.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from memctl.api import Store
+    from memctl.api import Store, compact
     from memctl.model.errors import (
         AmbiguousMatch,
         CrossScope,
@@ -26,7 +26,6 @@ if TYPE_CHECKING:
         VersionMismatch,
     )
     from memctl.model.record import Record
-    from memctl.tasks.compaction import compact
 
 __all__ = [
     "AmbiguousMatch",
@@ -50,7 +49,7 @@ __all__ = [
     "VersionMismatch",
     "compact",
 ]
-_HOMES = {"Store": "api", "Record": "model.record", "compact": "tasks.compaction"}
+_MODULE_OF = {"Store": "api", "Record": "model.record", "compact": "api"}
 
 
 def __getattr__(name: str) -> object:
@@ -58,4 +57,4 @@ def __getattr__(name: str) -> object:
         raise AttributeError(f"module 'memctl' has no attribute {name!r}")
     from importlib import import_module
 
-    return getattr(import_module(f"memctl.{_HOMES.get(name, 'model.errors')}"), name)
+    return getattr(import_module(f"memctl.{_MODULE_OF.get(name, 'model.errors')}"), name)

@@ -13,47 +13,28 @@ from anthropic.tools.memory import BetaAbstractMemoryTool, BetaAsyncAbstractMemo
 from anyio import to_thread
 
 from memctl.api import Store
-from memctl.core.scope import home
-from memctl.core.tokens import existing
-from memctl.core.write import Change, Plan, write
-from memctl.guards import safe_line
-from memctl.guards.secrets import redact
-from memctl.index.entries import entries
 from memctl.model.document import HELD, unix_lines
-from memctl.model.errors import MemctlError, NotFound, VersionMismatch, from_os_error
+from memctl.model.errors import MemctlError, NotFound, VersionMismatch
 from memctl.model.record import Record
-from memctl.records.move import move_all
+from memctl.render.memory_tool import ROOT, MemoryToolWording, file_name, file_path, record_path
+from memctl.render.wording import as_memctl_error, without_secrets
 
 __all__ = ["AsyncMemoryTool", "MemoryTool"]
 
-_ROOT = "/memories"
-_EXTENSION = re.compile(r"\.[A-Za-z]\w{0,7}$")
 _ATTEMPTS = 200
 _VIEW_CHARS = 16_000  # the model is told that the view of a longer file is cut
 _NOTICE_CHARS = 300  # the room kept for the line that says where a view was cut
 
 
-def record_path(name: str) -> str:
-    """notes.md stays, notes.xml becomes notes.xml.md, and notes becomes notes~.md."""
-    if name.lower().endswith(".md") and file_name(name) == name:
-        return name
-    return f"{name}.md" if _EXTENSION.search(name) else f"{name}~.md"
-
-
-def file_name(path: str) -> str:
-    stem = path[:-3]
-    return stem[:-1] if stem.endswith("~") else stem if _EXTENSION.search(stem) else path
-
-
 def _command(method: Callable[[MemoryTool, Any], str]) -> Callable[[MemoryTool, Any], str]:
+    """Turn a failure of the store into an error that the model is shown."""
+
     @wraps(method)
     def run(self: MemoryTool, command: Any) -> str:
         try:
             return method(self, command)
         except (MemctlError, OSError) as failure:
-            error = from_os_error(failure) if isinstance(failure, OSError) else failure
-            advice = " View it again, then redo your change." * isinstance(error, VersionMismatch)
-            raise ToolError(safe_line(f"Error: {error.code}: {error.message}.{advice}")) from None
+            raise ToolError(MemoryToolWording().error(as_memctl_error(failure))) from None
 
     return run
 
@@ -120,36 +101,14 @@ class MemoryTool(BetaAbstractMemoryTool):
     @_command
     def str_replace(self, command: Any) -> str:
         old, new = _text(command, "old_str"), _text(command, "new_str", "")
-        line = 0
 
         def change(record: Record) -> str:
-            nonlocal line
-            body = _body(record)
-            found = (
-                [
-                    body.count("\n", 0, m.start()) + 1
-                    for m in re.finditer(f"(?={re.escape(old)})", body)
-                ]
-                if old
-                else []
-            )
-            said = f"old_str `{redact(old)}`"
-            if not found:
-                raise ToolError(
-                    f"No replacement was performed, {said} "
-                    f"did not appear verbatim in {command.path}."
-                )
-            if len(found) > 1:
-                where = ", ".join(map(str, dict.fromkeys(found)))
-                raise ToolError(
-                    f"No replacement was performed. Multiple occurrences of {said} "
-                    f"in lines: {where}. Please ensure it is unique"
-                )
-            line = found[0]
-            return body.replace(old, new)
+            _require_once(old, _body(record), command.path)
+            return _body(record).replace(old, new)
 
-        lines = self._update(command.path, change).split("\n")
-        snippet = _numbered(lines, max(line - 2, 1), line + new.count("\n") + 2)
+        before, after = self._update(command.path, change)
+        line = _lines_with(old, before)[0]
+        snippet = _numbered(after.split("\n"), max(line - 2, 1), line + new.count("\n") + 2)
         return f"The memory file has been edited.\n{snippet}"
 
     @_command
@@ -158,18 +117,9 @@ class MemoryTool(BetaAbstractMemoryTool):
 
         def change(record: Record) -> str:
             body = _body(record)
-            lines = body.removesuffix("\n").split("\n") if body else []
             if after:  # only the top is the same place in every version
                 self._require_current(record)
-            if type(after) is not int or not 0 <= after <= len(lines):
-                raise ToolError(
-                    f"Error: Invalid `insert_line` parameter: {after}. "
-                    f"It should be within the range of lines of the file: [0, {len(lines)}]"
-                )
-            ends = body.endswith("\n") or (after == len(lines) and text.endswith("\n"))
-            return (
-                "\n".join([*lines[:after], text.removesuffix("\n"), *lines[after:]]) + "\n" * ends
-            )
+            return _with_line(body, after, text)
 
         self._update(command.path, change)
         return f"The file {command.path} has been edited."
@@ -181,11 +131,8 @@ class MemoryTool(BetaAbstractMemoryTool):
 
     @_command
     def rename(self, command: Any) -> str:
-        moving, old, new = (
-            self._affected(command.old_path),
-            _name(command.old_path),
-            _name(command.new_path),
-        )
+        moving = self._affected(command.old_path)
+        old, new = _name(command.old_path), _name(command.new_path)
         if not new or self._file(new) or self._under(new):
             raise ToolError(f"Error: The destination {command.new_path} already exists")
         if new.startswith(f"{old}/"):
@@ -194,7 +141,7 @@ class MemoryTool(BetaAbstractMemoryTool):
             (one.path, record_path(new + file_name(one.path)[len(old) :]), one.version or "")
             for one in moving
         ]
-        moved = {one.path: _kept(one) for one in move_all(home(self._store._caller), moves, {})}
+        moved = {one.path: _kept(one) for one in self._store.for_adapters.move_many(moves)}
         for path, to, version in moves:
             self._note_move(path, version, moved[to])
         return f"Successfully renamed {command.old_path} to {command.new_path}"
@@ -205,16 +152,11 @@ class MemoryTool(BetaAbstractMemoryTool):
         self._delete_all(self._under(""))
         return "All memory cleared"
 
-    def _delete_all(self, doomed: list[Record]) -> None:
-        scope = home(self._store._caller)
-        for record in doomed:
+    def _delete_all(self, records: list[Record]) -> None:
+        for record in records:
             self._require_current(record)
-
-        def plan() -> Plan:
-            states = (existing(scope, one.path, one.version or "") for one in doomed)
-            return Plan([Change(state, None, "delete") for state in states])
-
-        for record in map(_kept, write(scope, plan, {})):
+        versions = {record.path: record.version or "" for record in records}
+        for record in map(_kept, self._store.for_adapters.delete_many(versions)):
             self._shown.pop(record.path, None)
             self._unseen.pop(record.path, None)
 
@@ -222,11 +164,14 @@ class MemoryTool(BetaAbstractMemoryTool):
         """Carry what the model has seen of a file over to its new path."""
         if old_path in self._shown:
             seen = self._shown.pop(old_path)
-            self._shown[moved.path] = moved.version if seen == old_version else seen
+            if seen == old_version:
+                seen = moved.version
+            self._shown[moved.path] = seen
         if old_path in self._unseen:
             self._unseen[moved.path] = self._unseen.pop(old_path)
 
     def _note_lines_seen(self, record: Record, count: int, seen: range) -> None:
+        """Note which of a long file's `count` lines the model has now been shown."""
         unseen = self._unseen.pop(record.path, None)
         if unseen is None and self._shown.get(record.path) == record.version:
             return  # the model knows all of this version
@@ -241,42 +186,53 @@ class MemoryTool(BetaAbstractMemoryTool):
     def _require_seen_whole(self, record: Record) -> None:
         if unseen := self._unseen.get(record.path):
             raise ToolError(
-                f"Error: you have not seen all of {_ROOT}/{file_name(record.path)}, so create "
+                f"Error: you have not seen all of {file_path(record.path)}, so create "
                 "would drop text. Use str_replace or insert, or first view the rest with "
                 f"view_range [{min(unseen.numbers)}, -1]."
             )
 
     def _file(self, name: str) -> Record | None:
+        """Return the record behind a file's name. One that is only proposed does not count."""
+        if not name:
+            return None
         try:
-            record = self._store.read(record_path(name)) if name else None
+            record = self._store.read(record_path(name))
         except NotFound:
             return None
-        return record if record and record.version else None  # without one, it is only proposed
+        if not record.version:
+            return None
+        return record
 
-    def _under(self, name: str) -> list[Record]:
-        found = entries(home(self._store._caller))
-        prefix = f"{name}/" if name else ""
-        return [
-            one.record for one in found if one.status == "active" and one.path.startswith(prefix)
-        ]
+    def _under(self, folder: str) -> list[Record]:
+        """Return the active records in a folder. The empty name stands for the top."""
+        if not folder:
+            return self._store.for_adapters.active_records("")
+        return self._store.for_adapters.active_records(f"{folder}/")
 
     def _affected(self, path: Any) -> list[Record]:
-        if not (name := _name(path)):
-            raise ToolError(f"Error: {_ROOT} itself cannot be deleted or renamed")
-        found = [record] if (record := self._file(name)) else self._under(name)
-        if not found:
-            raise ToolError(f"Error: The path {path} does not exist")
-        return found
+        """Return the records that deleting or renaming a file or a folder would change."""
+        name = _name(path)
+        if not name:
+            raise ToolError(f"Error: {ROOT} itself cannot be deleted or renamed")
+        if record := self._file(name):
+            return [record]
+        if found := self._under(name):
+            return found
+        raise ToolError(f"Error: The path {path} does not exist")
 
     def _require_current(self, record: Record) -> None:
         if self._shown.get(record.path, record.version) != record.version:
-            raise VersionMismatch(
-                f"{_ROOT}/{file_name(record.path)} has changed since you viewed it"
-            )
+            raise VersionMismatch(f"{file_path(record.path)} has changed since you viewed it")
 
-    def _update(self, path: Any, change: Callable[[Record], str]) -> str:
-        for attempts_left in reversed(range(_ATTEMPTS)):
-            if not (record := self._file(_name(path))):
+    def _update(self, path: Any, change: Callable[[Record], str]) -> tuple[str, str]:
+        """Store the body that `change` makes, again if another writer came first.
+
+        Return the body as it was, and as it is now.
+        """
+        attempts_left = _ATTEMPTS
+        while True:
+            record = self._file(_name(path))
+            if record is None:
                 raise ToolError(
                     f"Error: The path {path} does not exist. Please provide a valid path."
                 )
@@ -284,25 +240,26 @@ class MemoryTool(BetaAbstractMemoryTool):
             try:
                 written = _kept(self._store.put(record.path, body, if_version=record.version or ""))
             except VersionMismatch:
+                attempts_left -= 1
                 if not attempts_left:
                     raise
                 continue
             if self._shown.get(record.path) == record.version:  # else it has not seen all of it
                 self._shown[record.path] = written.version
-            break
-        return body
+            return _body(record), body
 
     def _folder_view(self, path: str, name: str) -> str:
         if not (found := self._under(name)) and name:
             raise ToolError(f"The path {path} does not exist. Please provide a valid path.")
-        top = f"{_ROOT}/{name}".rstrip("/")
+        top = f"{ROOT}/{name}".rstrip("/")
         sizes = Counter({top: 0})
         for record in found:
             steps = file_name(record.path)[len(name) :].strip("/").split("/")
             for depth in range(min(len(steps), 2) + 1):
-                sizes["/".join([top, *steps[:depth]]) + "/" * (0 < depth < len(steps))] += (
-                    record.size
-                )
+                entry = "/".join([top, *steps[:depth]])
+                if 0 < depth < len(steps):
+                    entry += "/"  # a folder below the top
+                sizes[entry] += record.size
         rows = (f"{size / 1024:.1f}K\t{entry}" for entry, size in sorted(sizes.items()))
         return "\n".join(
             [
@@ -342,6 +299,44 @@ class AsyncMemoryTool(BetaAsyncAbstractMemoryTool):
         return await to_thread.run_sync(self._tool.clear_all_memory)
 
 
+def _lines_with(text: str, body: str) -> list[int]:
+    """Return the line on which each occurrence of `text` starts, overlapping ones included."""
+    if not text:
+        return []
+    found = re.finditer(f"(?={re.escape(text)})", body)
+    return [body.count("\n", 0, match.start()) + 1 for match in found]
+
+
+def _require_once(old: str, body: str, path: str) -> None:
+    found = _lines_with(old, body)
+    if len(found) == 1:
+        return
+    named = f"old_str `{without_secrets(old)}`"
+    if not found:
+        raise ToolError(f"No replacement was performed, {named} did not appear verbatim in {path}.")
+    where = ", ".join(map(str, dict.fromkeys(found)))
+    raise ToolError(
+        f"No replacement was performed. Multiple occurrences of {named} "
+        f"in lines: {where}. Please ensure it is unique"
+    )
+
+
+def _with_line(body: str, after: Any, text: str) -> str:
+    """Return `body` with `text` put in after the line of that number."""
+    lines = []
+    if body:
+        lines = body.removesuffix("\n").split("\n")
+    if type(after) is not int or not 0 <= after <= len(lines):
+        raise ToolError(
+            f"Error: Invalid `insert_line` parameter: {after}. "
+            f"It should be within the range of lines of the file: [0, {len(lines)}]"
+        )
+    joined = "\n".join([*lines[:after], text.removesuffix("\n"), *lines[after:]])
+    if body.endswith("\n") or (after == len(lines) and text.endswith("\n")):
+        return joined + "\n"
+    return joined
+
+
 def _view_range(given: Any, count: int) -> tuple[int, int]:
     """Return the first and the last line to show, of a file with `count` lines."""
     span = given or [1, -1]
@@ -377,16 +372,19 @@ def _page(lines: list[str], first: int, last: int, room: int) -> tuple[str, int]
 
 
 def _name(path: Any) -> str:
-    if not isinstance(path, str) or not f"{path}/".startswith(f"{_ROOT}/"):
-        raise ToolError(f"Error: invalid_path: the path must be under {_ROOT}")
-    return path[len(_ROOT) + 1 :].removesuffix("/")
+    """Return the part of the model's path that follows /memories/."""
+    if not isinstance(path, str) or not f"{path}/".startswith(f"{ROOT}/"):
+        raise ToolError(f"Error: invalid_path: the path must be under {ROOT}")
+    return path[len(ROOT) + 1 :].removesuffix("/")
 
 
 def _text(command: Any, field: str, default: str | None = None) -> str:
     value = getattr(command, field, None)
-    if not isinstance(text := default if value is None else value, str):
+    if value is None:
+        value = default
+    if not isinstance(value, str):
         raise ToolError(f"Error: invalid_argument: {field} must be text")
-    return unix_lines(text)
+    return unix_lines(value)
 
 
 def _body(record: Record) -> str:
@@ -396,6 +394,7 @@ def _body(record: Record) -> str:
 
 
 def _kept(record: Record) -> Record:
+    """Return the result of a write, unless the change is held for review."""
     if record.status in HELD:
         raise ToolError(
             f"Not saved yet: the change is {record.status} ({record.problem}) "

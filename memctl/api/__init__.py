@@ -1,5 +1,70 @@
-"""The one way into a store, for the library's users and for every adapter."""
+"""The one way into a store, for the library's users and for every adapter.
+
+Adapters import from this module only. Apart from `Store`, a name is loaded when it is first used.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
 
 from memctl.api.store import Store
 
-__all__ = ["Store"]
+if TYPE_CHECKING:
+    from memctl.api.site import GIT_FILE_NAMES, Site, find_site
+    from memctl.curation.reviewers import Decision, Docket, Draft
+    from memctl.curation.spaces import Label, Space
+    from memctl.exchange.transfer.importing import Outcome
+    from memctl.history.changes import Origin
+    from memctl.history.erasing import Purge
+    from memctl.history.log import LogEntry
+    from memctl.history.rewind import Rewind
+    from memctl.recall.context import Context
+    from memctl.recall.graph import Link
+    from memctl.tasks.compaction import compact
+
+__all__ = [
+    "GIT_FILE_NAMES",
+    "Context",
+    "Decision",
+    "Docket",
+    "Draft",
+    "Label",
+    "Link",
+    "LogEntry",
+    "Origin",
+    "Outcome",
+    "Purge",
+    "Rewind",
+    "Site",
+    "Space",
+    "Store",
+    "compact",
+    "find_site",
+]
+
+_MODULE_OF = {
+    # What works without a store.
+    "GIT_FILE_NAMES": "api.site",
+    "Site": "api.site",
+    "find_site": "api.site",
+    "compact": "tasks.compaction",
+    # What a reviewer is given, and what it answers.
+    "Decision": "curation.reviewers",
+    "Docket": "curation.reviewers",
+    "Draft": "curation.reviewers",
+    # The results of Store's methods.
+    "Context": "recall.context",
+    "Label": "curation.spaces",
+    "Link": "recall.graph",
+    "LogEntry": "history.log",
+    "Origin": "history.changes",
+    "Outcome": "exchange.transfer.importing",
+    "Purge": "history.erasing",
+    "Rewind": "history.rewind",
+    "Space": "curation.spaces",
+}
+
+
+def __getattr__(name: str) -> object:
+    if name not in _MODULE_OF:
+        raise AttributeError(f"module 'memctl.api' has no attribute {name!r}")
+    return getattr(import_module(f"memctl.{_MODULE_OF[name]}"), name)

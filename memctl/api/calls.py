@@ -14,6 +14,7 @@ from memctl.model.options import Audit, Filters, WriteOptions
 P = ParamSpec("P")
 T = TypeVar("T")
 Time = str | datetime | None
+_REFUSED = 2  # the exit code of a request that is wrong, as opposed to one that failed
 _OPTIONS = {
     "Unpack[Audit]": Audit.__optional_keys__,
     "Unpack[WriteOptions]": WriteOptions.__optional_keys__,
@@ -38,15 +39,21 @@ def public(method: Callable[P, T]) -> Callable[P, T]:
         except OSError as error:
             raise from_os_error(error) from error
         except MemctlError as error:
-            if error.exit_code == 2 and (caller := getattr(args[0], "_caller", None)):
-                usage.note(caller.storage, caller.scope_name, "refusal", [error.code])
+            _count_refusal(args[0], error)
             raise
 
     return guarded
 
 
+def _count_refusal(store: object, error: MemctlError) -> None:
+    """Note a refusal for `activity`. A Store that failed to open has nowhere to note it."""
+    caller = getattr(store, "_caller", None)
+    if caller is not None and error.exit_code == _REFUSED:
+        usage.note(caller.storage, caller.scope_name, "refusal", [error.code])
+
+
 def _keywords(method: Callable[..., object]) -> set[str] | None:
-    """The keywords of a method that gathers options. None for one that Python checks itself."""
+    """Return the keywords of a method that gathers options, or None if Python checks them."""
     annotations = method.__annotations__
     gathered = annotations.get("options") or annotations.get("filters")
     if gathered is None:

@@ -10,6 +10,7 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, Unpack
 
 from memctl import locate
+from memctl.api.adapters import ForAdapters
 from memctl.api.calls import Time, public
 from memctl.core.scope import Caller, Scope, bound, every_scope, home, overseen, recalled
 from memctl.guards.names import refuse_secret_name
@@ -64,69 +65,75 @@ class Store:
         personal: bool = False,
         warn: Callable[[str], None] = _log,
     ) -> None:
-        if personal and root is not None:
-            raise InvalidArgument(
-                Message(Flag("personal"), " and ", Flag("root"), " name two stores"),
-                "leave one of them out",
-            )
-        if personal and not locate.is_store(locate.personal_root()):
-            raise NoStore(
-                "there is no personal store", Message("run ", Command("init", personal=True))
-            )
-        given = None if root is None else os.fspath(root)
-        found = (
-            (locate.personal_root(), Message("given with ", Flag("personal")))
-            if personal
-            else locate.find_root(given)
-        )
-        if found is None:
-            hint = Message(
-                "run ", Command("init"), " in your project, or name a store with ", Flag("root")
-            )
-            raise NoStore("there is no memory store at or above this folder", hint)
-        self._address, self._root_reason = found  # with its password, if it has one
-        if self._root_reason == locate.IN_MAIN_CHECKOUT:
-            self._address = locate.in_this_worktree(self._address)  # for its committed spaces
+        # The address keeps a database's password. `root` leaves it out.
+        self._address, self._root_reason = _find_store(root, personal)
         storage = storage_at(self._address)
-        self.root, config = storage.name, storage.config()
+        config = storage.config()
+        self.root = storage.name
         user, self._user_origin = locate.find_user(user, config.user)
         self.user = _checked_name(user, "user")
-        self.space, self.agent = _named(space, "space"), _named(agent, "agent")
-        who = self.user, self.space, self.agent, _named(run, "run")
+        self.space = _optional_name(space, "space")
+        self.agent = _optional_name(agent, "agent")
         self._caller = Caller(
-            storage,
-            config.limits,
-            config,
-            *who,
-            warn,
-            locate.is_personal(self.root),
-            self._beside,
+            storage=storage,
+            limits=config.limits,
+            config=config,
+            user=self.user,
+            space=self.space,
+            agent=self.agent,
+            run=_optional_name(run, "run"),
+            warn=warn,
+            personal=locate.is_personal(self.root),
+            beside=self._in_personal_store,
         )
         if isinstance(storage, FileStorage) and storage.left_in_worktree():
             from memctl.exchange.sync import worktrees
 
             worktrees.rescue(self._caller, storage)
 
-    def _sibling(
-        self, warn: Callable[[str], None], personal: bool = False, space: str | None = None
-    ) -> Store:
-        """The same caller again. A user that one store's config chose does not carry to another."""
-        user = None if personal and self._user_origin in ("config", "login") else self.user
-        root, run = None if personal else self._address, self._caller.run
+    @property
+    def for_adapters(self) -> ForAdapters[Store]:
+        """What memctl's own command line, hooks and servers need beyond the methods below.
+
+        This attribute is not promised. It may change or go in any release.
+        """
+        return ForAdapters(self._caller, self._root_reason, self._user_origin, self._reopen)
+
+    def _reopen(self, warn: Callable[[str], None], personal: bool, space: str | None) -> Store:
+        """Open this store or the personal one again, for the same person."""
+        root: str | None = self._address
+        user: str | None = self.user
+        if personal:
+            root = None
+        if personal and self.for_adapters.user_is_default:
+            user = None  # the personal store has a default of its own
         return Store(
             root,
             user=user,
             space=space or self.space,
             agent=self.agent,
-            run=run,
+            run=self._caller.run,
             personal=personal,
             warn=warn,
         )
 
-    def _beside(self) -> Caller | None:
+    def _in_personal_store(self) -> Caller | None:
+        """Return the same person in the personal store, if there is one beside this store."""
         if self._caller.personal or not locate.is_store(locate.personal_root()):
             return None
-        return self._sibling(self._caller.warn, personal=True)._caller
+        return self._reopen(self._caller.warn, personal=True, space=None)._caller
+
+    def _default_scope(self) -> Scope:
+        """Return where a new fact goes: the named space, the agent's, or the user's scope."""
+        if self._caller.space:
+            return home(self._caller)
+        return bound(self._caller) or home(self._caller)
+
+    def _overseen(self) -> list[Scope]:
+        """Return the scopes whose held changes this caller reviews."""
+        return overseen(self._caller, recalled(self._caller))
+
+    # Records
 
     @public
     def put(
@@ -155,12 +162,13 @@ class Store:
         lines: str | None = None,
         grep: str | None = None,
     ) -> Record:
-        """The record. Its body is None if it is broken or withheld; `problem` says why."""
+        """Return a record. Its body is None if it is broken or withheld; `problem` says why."""
         scope = home(self._caller)
         if version is None and as_of is None and turn is None:
             from memctl.records import read
 
-            usage.note_reads(self._caller, [record := read.read(scope, path)])
+            record = read.read(scope, path)
+            usage.note_reads(self._caller, [record])
         else:
             from memctl.history import moments
 
@@ -221,7 +229,7 @@ class Store:
         to_space: str | None = None,
         **options: Unpack[Audit],
     ) -> Record:
-        """Within a scope, links to the record and from it are mended in the same step."""
+        """Give a record a new path. Within a scope, its links are mended in the same step."""
         from memctl.records import move, move_to_space
 
         if to_space is not None:
@@ -232,84 +240,39 @@ class Store:
 
     @public
     def delete(self, path: str, *, if_version: str, **options: Unpack[Audit]) -> Record:
+        """Delete a record. Its text stays in history."""
         from memctl.records import delete
 
         return delete.delete(home(self._caller), path, if_version, options)
 
     @public
     def archive(self, path: str, *, if_version: str, **options: Unpack[Audit]) -> Record:
+        """Retire a record. It is kept, but no longer recalled."""
         from memctl.records import delete
 
         return delete.archive(home(self._caller), path, if_version, options)
 
-    @public
-    def search(
-        self,
-        query: str,
-        *,
-        limit: int = 10,
-        mode: str | None = None,
-        as_of: Time = None,
-        explain: bool = False,
-        **filters: Unpack[Filters],
-    ) -> Listing:
-        """Records with `score` and `matches`, best first."""
-        from memctl.recall import search
-
-        request = search.Request(query, limit, mode, as_of, filters)
-        hits = search.search(self._caller, recalled(self._caller), request)
-        hits[:] = hits if explain else [hit._replace(explain=None) for hit in hits]
-        usage.note_reads(self._caller, hits[:3])  # the ones that a caller is likely to have read
-        return hits
-
-    @public
-    def context(self, *, query: str | None = None, budget: int | None = None) -> Context:
-        """The text that a conversation starts with: a str, whose `parts` say what it holds."""
-        from memctl.recall import context
-
-        return context.context(self._caller, query, budget)
-
-    @public
-    def links(self, path: str, *, incoming: bool = False, transitive: bool = False) -> list[Link]:
-        from memctl.recall import graph
-
-        return graph.links(home(self._caller), path, incoming, transitive)
-
-    @public
-    def index(
-        self,
-        *,
-        semantic: bool | None = None,
-        model: str | None = None,
-        progress: Callable[[int, int], None] | None = None,
-    ) -> int:
-        """Rebuild the index of the caller's scopes. Returns the number of active records.
-
-        `semantic=True` also fetches a model and embeds; `False` goes back to keywords alone.
-        """
-        from memctl.recall import rebuild
-
-        rebuild.rebuild(recalled(self._caller), semantic, model, progress)
-        return len(self.list())
+    # History
 
     @public
     def log(
         self, path: str | None = None, *, since: Time = None, limit: int | None = None
     ) -> list[LogEntry]:
-        """The revisions of one record or of the scope, newest first."""
+        """Return the revisions of one record or of the scope, newest first."""
         from memctl.history import log
 
         return log.log(home(self._caller), path, since, limit)
 
     @public
     def diff(self, path: str, *, old: str | None = None, new: str | None = None) -> Diff:
-        """`old` and `new` are the versions that --from and --to take."""
+        """Compare two versions of a record. By default this shows its last change."""
         from memctl.history import changes
 
         return changes.diff(home(self._caller), path, old, new)
 
     @public
     def blame(self, path: str) -> list[Origin]:
+        """Return each line of a record with the revision that wrote it."""
         from memctl.history import changes
 
         return changes.blame(home(self._caller), path)
@@ -323,18 +286,21 @@ class Store:
         if_version: str = "new",
         **options: Unpack[Audit],
     ) -> Record:
+        """Bring back an old version, or a record that is deleted, expired or retired."""
         from memctl.history import restore
 
         return restore.restore(home(self._caller), path, version, if_version, options)
 
     @public
     def checkpoint(self, name: str, *, replace: bool = False) -> Checkpoint:
+        """Name the present state of the scope, so that `rewind` can return to it."""
         from memctl.history import checkpoints
 
         return checkpoints.create(home(self._caller), name, replace)
 
     @public
     def checkpoints(self) -> list[Checkpoint]:
+        """Return the scope's checkpoints."""
         from memctl.history import checkpoints
 
         return checkpoints.load_all(home(self._caller))
@@ -350,7 +316,10 @@ class Store:
         previewed: Rewind | None = None,
         reason: str | None = None,
     ) -> Rewind:
-        """With `previewed`, the result of a dry run, it does exactly that or nothing."""
+        """Go back to a checkpoint, by a number of steps, or to before one run.
+
+        `previewed` takes the result of a dry run. The rewind then does exactly that, or nothing.
+        """
         from memctl.history import rewind
 
         target = rewind.Target(name, steps, run)
@@ -379,31 +348,32 @@ class Store:
             return purge_text.purge_text(scope, text, dry_run, {"reason": reason})
         return purge.purge_scope(scope, dry_run, {"reason": reason})
 
-    def _overseen(self) -> list[Scope]:
-        return overseen(self._caller, recalled(self._caller))
+    # Review
 
     @public
     def review(self) -> list[Record]:
-        """What is held or withheld, without its text."""
+        """Return what is held or withheld, without its text."""
         from memctl.curation import review
 
         return [record for scope in self._overseen() for record in review.waiting(scope)]
 
     @public
     def review_show(self, id: str) -> Record:
-        """One held item; its body is the difference that approving it would make."""
+        """Return one held item. Its body is the difference that approving it would make."""
         from memctl.curation import review
 
         return review.show(review.holder(self._overseen(), id), id)
 
     @public
     def review_approve(self, id: str) -> Record:
+        """Carry out a held change, or release a withheld file."""
         from memctl.curation import review
 
         return review.approve(review.holder(self._overseen(), id), id, {})
 
     @public
     def review_reject(self, id: str, *, reason: str | None = None) -> Record:
+        """Drop a held change, or put a withheld file back as it was."""
         from memctl.curation import review
 
         return review.reject(review.holder(self._overseen(), id), id, {"reason": reason})
@@ -434,6 +404,7 @@ class Store:
         reviewer: str | None = None,
         timeout: float | None = None,
     ) -> list[Record]:
+        """Have a command read a conversation, and hold what it proposes as drafts."""
         from memctl.curation import run
 
         return run.digest(self._default_scope(), reviewer, timeout, transcript)
@@ -447,19 +418,31 @@ class Store:
         reviewer: str | None = None,
         timeout: float | None = None,
     ) -> Swept:
+        """Merge exact repeats, and propose cures for contradictions and stale records."""
         from memctl.curation import program, sweep
 
         scope = home(self._caller)
         return sweep.sweep(scope, program.configured(scope, reviewer, timeout), if_due, dry_run)
 
     @public
+    def activity(self, *, days: int = 14) -> dict[str, Any]:
+        """Count the writes, reads, refusals, reviews and sweeps of the last days."""
+        from memctl.curation import activity
+
+        return activity.activity(home(self._caller), days)
+
+    # Spaces and labels
+
+    @public
     def spaces(self) -> list[Space]:
+        """Return the shared spaces that the user may read."""
         from memctl.curation import spaces
 
         return spaces.listing(self._caller)
 
     @public
     def space_create(self, name: str, *, review: bool = False, everyone: bool = False) -> Space:
+        """Create a shared space."""
         from memctl.curation import spaces
 
         return spaces.create(self._caller, name, review, everyone)
@@ -468,104 +451,116 @@ class Store:
     def space_set(
         self, name: str, *, review: bool | None = None, everyone: bool | None = None
     ) -> Space:
+        """Change whether a space holds writes as drafts, or is recalled by everyone."""
         from memctl.curation import spaces
 
         return spaces.configure(self._caller, name, review, everyone)
 
     @public
     def space_remove(self, name: str) -> None:
+        """Remove a space that has no records."""
         from memctl.curation import spaces
 
         spaces.remove(self._caller, name)
 
     @public
     def space_grant(self, name: str, user: str, *, access: str = "read") -> Space:
+        """Let a user read a space, or with `access="write"` also change it."""
         from memctl.curation import spaces
 
         return spaces.grant(self._caller, name, user, access)
 
     @public
     def space_revoke(self, name: str, user: str) -> Space:
+        """Take away a user's access to a space."""
         from memctl.curation import spaces
 
         return spaces.grant(self._caller, name, user, None)
 
     @public
     def space_bind(self, name: str, agent: str) -> Space:
+        """Have an agent recall a space, and put what it remembers there."""
         from memctl.curation import spaces
 
         return spaces.bind(self._caller, name, agent)
 
     @public
     def space_unbind(self, name: str, agent: str) -> Space:
+        """End an agent's binding to a space."""
         from memctl.curation import spaces
 
         return spaces.unbind(self._caller, name, agent)
 
     @public
     def labels(self) -> list[Label]:
+        """Return the label keys that are declared or in use."""
         from memctl.curation import spaces
 
         return spaces.labels(home(self._caller))
 
     @public
     def labels_declare(self, key: str, *, description: str = "") -> None:
+        """Declare a label key for agents to use."""
         from memctl.curation import spaces
 
         spaces.declare(home(self._caller), key, description)
 
     @public
     def labels_forget(self, key: str) -> None:
+        """Take back a key's declaration. Records keep their labels."""
         from memctl.curation import spaces
 
         spaces.declare(home(self._caller), key, None)
 
-    @public
-    def activity(self, *, days: int = 14) -> dict[str, Any]:
-        from memctl.curation import activity
-
-        return activity.activity(home(self._caller), days)
+    # Long tasks
 
     @public
     def todo_add(self, text: str, *, path: str | None = None) -> Record:
+        """Add an item to a task's checklist."""
         from memctl.tasks import todo
 
         return todo.add(home(self._caller), path, text)
 
     @public
     def todo_done(self, item: int | str, *, path: str | None = None) -> Record:
-        """`item` is its number, its text, or a part of that which only one open item has."""
+        """Tick an item, named by its number, its text, or a part that only it has."""
         from memctl.tasks import todo
 
         return todo.done(home(self._caller), path, item)
 
     @public
     def todo_list(self, *, path: str | None = None) -> list[Item]:
+        """Return the items of a task's checklist."""
         from memctl.tasks import todo
 
         return todo.listing(home(self._caller), path)
 
     @public
     def resume(self, path: str | None = None, *, budget: int = 3000) -> str:
+        """Return a briefing on a task: recent progress, open items and the next step."""
         from memctl.tasks import todo
 
         return todo.resume(home(self._caller), path, budget)
 
     @public
     def rollup(self, path: str, *, keep: int = 10, summarizer: str | None = None) -> Record:
+        """Roll a log's older entries into a summary, and archive the originals."""
         from memctl.curation.program import Program
         from memctl.records import rollup
 
-        return rollup.rollup(
-            home(self._caller), path, keep, Program(summarizer).run if summarizer else None
-        )
+        summarize = None
+        if summarizer:
+            summarize = Program(summarizer).run
+        return rollup.rollup(home(self._caller), path, keep, summarize)
 
     @public
     def offload(self, content: str | bytes, **options: Unpack[WriteOptions]) -> Record:
-        """The pointer record. `read(path, lines=":")` has the text as its body."""
+        """Store bulky text and return a pointer to it. `read(path, lines=":")` has the text."""
         from memctl.tasks import offload
 
         return offload.offload(home(self._caller), content, options)
+
+    # Exchange
 
     @public
     def import_(
@@ -578,19 +573,21 @@ class Store:
         all_users: bool = False,
         progress: Callable[[int, int], None] | None = None,
     ) -> list[Outcome]:
-        """What became of each thing in the file or folder. One refusal does not stop the rest."""
+        """Import a file or folder, and say what became of each item, refusals included."""
         from memctl.exchange.transfer import importing
 
-        return importing.import_path(
-            self._caller, path, importing.Options(into, dry_run, redact, progress, all_users)
-        )
+        options = importing.Options(into, dry_run, redact, progress, all_users)
+        return importing.import_path(self._caller, path, options)
 
     @public
     def export(self, *, history: bool = False, all_users: bool = False) -> list[dict[str, Any]]:
-        """The objects that `memctl export` prints, one a line."""
+        """Return the objects that the export command prints, one a line."""
         from memctl.exchange.transfer import exporting
 
-        scopes = every_scope(self._caller) if all_users else [home(self._caller)]
+        if all_users:
+            scopes = every_scope(self._caller)
+        else:
+            scopes = [home(self._caller)]
         return [row for scope in scopes for row in exporting.export(scope, history)]
 
     @public
@@ -600,23 +597,100 @@ class Store:
 
         return run.sync(self._caller, remote)
 
-    def _default_scope(self) -> Scope:
-        """Where a fact goes when the caller names no place: its agent's space, if there is one."""
-        return (None if self._caller.space else bound(self._caller)) or home(self._caller)
+    # Recall. `list` comes last, as it hides the built-in name from the annotations after it.
+
+    @public
+    def search(
+        self,
+        query: str,
+        *,
+        limit: int = 10,
+        mode: str | None = None,
+        as_of: Time = None,
+        explain: bool = False,
+        **filters: Unpack[Filters],
+    ) -> Listing:
+        """Return the records that match, best first, with their `score` and `matches`."""
+        from memctl.recall import search
+
+        request = search.Request(query, limit, mode, as_of, filters)
+        hits = search.search(self._caller, recalled(self._caller), request)
+        if not explain:
+            hits[:] = [hit._replace(explain=None) for hit in hits]
+        usage.note_reads(self._caller, hits[:3])  # the ones that a caller is likely to have read
+        return hits
+
+    @public
+    def context(self, *, query: str | None = None, budget: int | None = None) -> Context:
+        """Return the text that a conversation starts with. Its `parts` say what it holds."""
+        from memctl.recall import context
+
+        return context.context(self._caller, query, budget)
+
+    @public
+    def links(self, path: str, *, incoming: bool = False, transitive: bool = False) -> list[Link]:
+        """Return the links from a record, or with `incoming` those that point to it."""
+        from memctl.recall import graph
+
+        return graph.links(home(self._caller), path, incoming, transitive)
+
+    @public
+    def index(
+        self,
+        *,
+        semantic: bool | None = None,
+        model: str | None = None,
+        progress: Callable[[int, int], None] | None = None,
+    ) -> int:
+        """Rebuild the index of the caller's scopes. Returns the number of active records.
+
+        `semantic=True` also fetches a model and embeds; `False` goes back to keywords alone.
+        """
+        from memctl.recall import rebuild
+
+        rebuild.rebuild(recalled(self._caller), semantic, model, progress)
+        return len(self.list())
 
     @public
     def list(
         self, *, as_of: Time = None, turn: int | None = None, **filters: Unpack[Filters]
     ) -> Listing:
-        """Records without their bodies, in order of path. `.held` counts what waits in review."""
+        """List records by path, without bodies. `.held` counts what waits in review."""
         from memctl.recall import listing
 
         return listing.listing(self._caller, filters, as_of, turn)
 
 
-def _named(given: str | None, what: str) -> str | None:
+def _find_store(root: str | os.PathLike[str] | None, personal: bool) -> tuple[str, str]:
+    """Return the store's folder or URL, and the reason for choosing it."""
+    if personal and root is not None:
+        message = Message(Flag("personal"), " and ", Flag("root"), " name two stores")
+        raise InvalidArgument(message, "leave one of them out")
+    if personal:
+        if not locate.is_store(locate.personal_root()):
+            hint = Message("run ", Command("init", personal=True))
+            raise NoStore("there is no personal store", hint)
+        return locate.personal_root(), Message("given with ", Flag("personal"))
+    if root is not None:
+        root = os.fspath(root)
+    found = locate.find_root(root)
+    if found is None:
+        hint = Message(
+            "run ", Command("init"), " in your project, or name a store with ", Flag("root")
+        )
+        raise NoStore("there is no memory store at or above this folder", hint)
+    address, reason = found
+    if reason == locate.IN_MAIN_CHECKOUT:
+        address = locate.in_this_worktree(address)  # which has its own committed spaces
+    return address, reason
+
+
+def _optional_name(given: str | None, what: str) -> str | None:
+    """Return the space, agent or run that is given or set in the environment, if any."""
     name = given or os.environ.get(f"MEMCTL_{what.upper()}")
-    return _checked_name(name, what) if name else None
+    if not name:
+        return None
+    return _checked_name(name, what)
 
 
 def _checked_name(name: str, what: str) -> str:

@@ -41,6 +41,7 @@ _SYNONYMS = {
     "--help": "help",
     "--version": "version",
 }
+_INTERRUPTED = 130  # the status that a shell gives after Ctrl-C
 _ABOUT = """Memory for coding agents, kept as Markdown files that people can read and edit.
 
 \b
@@ -56,39 +57,53 @@ Most people need only these:
 
 
 def build(only: str | None = None, *, rich: bool = False) -> typer.Typer:
-    """The app. Loading every command takes longer than running one, hence `only`."""
+    """Return the app. Loading every command takes longer than running one, hence `only`."""
+    is_whole = not _is_command(only)
+    help_flags = ["--help", "-h"]
+    if only in _FREE_TEXT:
+        help_flags = ["--help"]
     app = typer.Typer(
-        add_completion=not _is_command(only),
+        add_completion=is_whole,
         pretty_exceptions_enable=False,
         rich_markup_mode="rich" if rich else None,
-        context_settings={"help_option_names": ["--help"] + ["-h"] * (only not in _FREE_TEXT)},
+        context_settings={"help_option_names": help_flags},
     )
     app.callback(help=_ABOUT, invoke_without_command=True)(_top)
     for heading, (module, names) in COMMANDS.items():
-        for name in [n for n in names.split() if n == only or not _is_command(only)]:
-            function = getattr(import_module(f"memctl.cli.{module}"), f"{name}_command")
-            app.command(
-                name,
-                help=inspect.cleandoc(function.__doc__).replace("Example:", "\b\nExample:"),
-                context_settings={"ignore_unknown_options": name in _FREE_TEXT},
-                rich_help_panel=heading,
-            )(expand(function))
+        for name in names.split():
+            if is_whole or name == only:
+                _add_command(app, heading, module, name)
     return app
+
+
+def _add_command(app: typer.Typer, heading: str, module: str, name: str) -> None:
+    """The command NAME is the function NAME_command, and its docstring is its help."""
+    function = getattr(import_module(f"memctl.cli.{module}"), f"{name}_command")
+    register = app.command(
+        name,
+        help=inspect.cleandoc(function.__doc__).replace("Example:", "\b\nExample:"),
+        context_settings={"ignore_unknown_options": name in _FREE_TEXT},
+        rich_help_panel=heading,
+    )
+    register(expand(function))
 
 
 def _is_command(word: str | None) -> bool:
     return any(word in names.split() for _, names in COMMANDS.values())
 
 
-def _usage_hint(command: str) -> str:
-    if _is_command(command):
-        return see_help(f"{command}")
-    if meant := next((name for name, words in _SYNONYMS.items() if command in words.split()), None):
-        return Message("did you mean ", Command(f"{meant}"), "?")
-    flags = Message(
-        "flags go after the command, as in ", Command("list", json=True), "; "
-    ) * command.startswith("-")
-    return Message(f"{flags}see ", Command("--help"))
+def _usage_hint(first_word: str) -> str:
+    """Return the hint for arguments that do not parse."""
+    if _is_command(first_word):
+        return see_help(first_word)
+    for name, synonyms in _SYNONYMS.items():
+        if first_word in synonyms.split():
+            return Message("did you mean ", Command(name), "?")
+    overview = Message("see ", Command("--help"))
+    if first_word.startswith("-"):
+        example = Command("list", json=True)
+        return Message("flags go after the command, as in ", example, "; ", overview)
+    return overview
 
 
 def _top(
@@ -103,36 +118,48 @@ def _top(
 
 
 def run(arguments: list[str]) -> int:
+    """Run one command, and return its exit status. No failure ends in a traceback."""
     output.use_utf8()
-    screen = output.Screen(json="--json" in arguments)
-    command = arguments[0] if arguments else ""
-    arguments = [command, "--help"] if arguments[1:] == ["-h"] else arguments
+    screen = output.Screen(arguments)
     try:
-        app = build(command, rich=screen.rich)
-        status = app(arguments, prog_name="memctl", standalone_mode=False, obj=screen)
-        sys.stdout.flush()
-        screen.flush_warnings()
-        return status if isinstance(status, int) else 0
-    except typer.Abort:
-        return 130
-    except typer.TyperException as usage:
-        message = getattr(usage, "format_message", usage.__str__)()
-        return screen.fail(InvalidArgument(message, _usage_hint(command)))
+        return _run_command(arguments, screen)
     except MemoryError:
         return screen.fail(TooLarge("the input does not fit in memory", "split it, and try again"))
     except MemctlError as error:
         return screen.fail(error)
-    except SystemExit as stop:
-        if isinstance(stop.__context__, BrokenPipeError):  # as in `memctl list | head`
-            return 0
-        raise
     except OSError as error:
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # or the flush at exit fails again
-        return 0 if isinstance(error, BrokenPipeError) else screen.fail(from_os_error(error))
+        if isinstance(error, BrokenPipeError):
+            return 0
+        return screen.fail(from_os_error(error))
     except Exception as error:
         if os.environ.get("MEMCTL_DEBUG"):
             raise
         return screen.fail(_Bug(repr(error), "this is a bug; MEMCTL_DEBUG=1 shows where"))
+
+
+def _run_command(arguments: list[str], screen: output.Screen) -> int:
+    """Hand the arguments to typer, and translate the ways in which typer ends."""
+    first_word = next(iter(arguments), "")
+    if arguments[1:] == ["-h"]:
+        arguments = [first_word, "--help"]
+    app = build(first_word, rich=screen.rich)
+    try:
+        status = app(arguments, prog_name="memctl", standalone_mode=False, obj=screen)
+    except typer.Abort:
+        return _INTERRUPTED
+    except typer.TyperException as usage:
+        message = getattr(usage, "format_message", usage.__str__)()
+        raise InvalidArgument(message, _usage_hint(first_word)) from None
+    except SystemExit as stop:
+        if isinstance(stop.__context__, BrokenPipeError):  # as in `memctl list | head`
+            return 0
+        raise
+    sys.stdout.flush()
+    screen.flush_warnings()
+    if isinstance(status, int):
+        return status
+    return 0
 
 
 class _Bug(MemctlError):

@@ -1,27 +1,24 @@
 """Commands for looking after memory."""
 
-from typing import Annotated, Any
+import math
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
-from memctl.cli.options import (
-    Audited,
-    DryRun,
-    Reader,
-    RecordPath,
-    Str,
-    Token,
-    Writer,
-    actions,
-    flag,
-    required,
-)
-from memctl.cli.review import Patience, ReviewerLine
+from memctl.api import Store
+from memctl.cli.opening import Reader, Writer
+from memctl.cli.options import Audited, DryRun, RecordPath, Str, Token, actions, flag, required
+from memctl.cli.output import Screen
+from memctl.cli.review import ReviewerLine, ReviewerTimeout
 from memctl.cli.review import review_command as review_command
 from memctl.model import lines
 from memctl.model.errors import InvalidArgument
 from memctl.model.hints import see_help
 
+if TYPE_CHECKING:
+    from memctl.api import Label, Space
+
+# How many names each action takes.
 _SPACE_ACTIONS = {
     "list": 0,
     "create": 1,
@@ -32,17 +29,18 @@ _SPACE_ACTIONS = {
     "bind": 2,
     "unbind": 2,
 }
-_BAR, _NAMED = 20, 10
+_BAR_WIDTH = 20
+_UNREAD_SHOWN = 10
 
 
 def archive_command(
-    *, path: RecordPath, if_version: Token = None, options: Audited, session: Writer
+    *, path: RecordPath, if_version: Token = None, options: Audited, opened: Writer
 ) -> None:
     """Retire a record: it is kept, but no longer recalled. `restore` brings it back.
 
     Example: memctl archive topics/old-ci.md --if-version TOKEN
     """
-    store, screen = session
+    store, screen = opened
     screen.written(
         store.archive(path, if_version=required(if_version, path), **options), "archived"
     )
@@ -55,8 +53,8 @@ def sweep_command(
     ] = False,
     dry_run: DryRun = False,
     reviewer: ReviewerLine = None,
-    timeout: Patience = None,
-    session: Reader,
+    timeout: ReviewerTimeout = None,
+    opened: Reader,
 ) -> None:
     """Find repeats, contradictions, and stale or unread records.
 
@@ -65,7 +63,7 @@ def sweep_command(
 
     Example: memctl sweep --dry-run
     """
-    store, screen = session
+    store, screen = opened
     result = store.sweep(if_due=if_due, dry_run=dry_run, reviewer=reviewer, timeout=timeout)
     text = [
         f"{action} {lines.fields(kind=kind, path=path, id=id)} "
@@ -76,7 +74,10 @@ def sweep_command(
         "findings": [one._asdict() for one in result.findings],
         "dry_run": dry_run,
     }
-    screen.show(data, *text, f"{result}{' (dry run: nothing was changed)' * dry_run}")
+    total = str(result)
+    if dry_run:
+        total += " (dry run: nothing was changed)"
+    screen.show(data, *text, total)
 
 
 def space_command(
@@ -90,7 +91,7 @@ def space_command(
         bool | None, Option("--everyone/--no-everyone", help="Every user reads and recalls it.")
     ] = None,
     write: Annotated[bool | None, Option("--write/--read", help="What a grant allows.")] = None,
-    session: Reader,
+    opened: Reader,
 ) -> None:
     """Create and manage shared spaces.
 
@@ -99,38 +100,64 @@ def space_command(
 
     Example: memctl space create team --review; memctl space grant team ben --write
     """
-    store, screen = session
+    store, screen = opened
     given = names or []
-    if (action == "grant") == (write is None):
+    _check_space_arguments(action, given, write)
+    if action == "list":
+        spaces = store.spaces()
+        text = [line for space in spaces for line in _space_lines(space)]
+        screen.show({"spaces": [space._asdict() for space in spaces]}, *(text or ["No spaces."]))
+    elif action == "remove":
+        store.space_remove(given[0])
+        screen.show({"removed": given[0]}, f"removed {lines.fields(space=given[0])}")
+    else:
+        if action == "create":
+            space = store.space_create(given[0], review=bool(review), everyone=bool(everyone))
+        elif action == "set":
+            space = store.space_set(given[0], review=review, everyone=everyone)
+        else:
+            space = _change_member(store, action, given[0], given[1], bool(write))
+        screen.show(space._asdict(), *_space_lines(space))
+
+
+def _check_space_arguments(action: str, names: list[str], write: bool | None) -> None:
+    names_access = write is not None
+    if names_access != (action == "grant"):
         raise InvalidArgument("a grant, and only that, takes --read or --write", see_help("space"))
-    if _SPACE_ACTIONS.get(action) != len(given):
+    if _SPACE_ACTIONS.get(action) != len(names):
         message = (
             "expected list; create, set or remove NAME; grant NAME USER with --read or --write; "
+            "revoke NAME USER; bind or unbind NAME AGENT"
         )
-        raise InvalidArgument(
-            message + "revoke NAME USER; bind or unbind NAME AGENT", see_help("space")
-        )
-    if action == "remove":
-        store.space_remove(*given)
-        screen.show({"removed": given[0]}, f"removed {lines.fields(space=given[0])}")
-        return
-    modes: dict[str, Any] = {"review": review, "everyone": everyone} if len(given) == 1 else {}
-    modes |= {"access": "write" if write else "read"} if action == "grant" else {}
-    found = (
-        store.spaces() if action == "list" else [getattr(store, f"space_{action}")(*given, **modes)]
+        raise InvalidArgument(message, see_help("space"))
+
+
+def _change_member(store: Store, action: str, space: str, member: str, write: bool) -> "Space":
+    """Change what a user or an agent has to do with a space."""
+    if action == "grant" and write:
+        return store.space_grant(space, member, access="write")
+    if action == "grant":
+        return store.space_grant(space, member, access="read")
+    if action == "revoke":
+        return store.space_revoke(space, member)
+    if action == "bind":
+        return store.space_bind(space, member)
+    return store.space_unbind(space, member)
+
+
+def _space_lines(space: "Space") -> list[str]:
+    grants = ",".join(f"{user}:{access}" for user, access in space.grants.items())
+    facts = lines.fields(
+        space=space.name,
+        access=space.access,
+        records=space.records,
+        drafts=space.drafts,
+        review=space.review or None,
+        everyone=space.everyone or None,
+        agents=",".join(space.agents) or None,
+        grants=grants or None,
     )
-    text = []
-    for space in found:
-        facts = {key: getattr(space, key) for key in ("access", "records", "drafts")}
-        facts |= {"review": space.review or None, "everyone": space.everyone or None}
-        grants = ",".join(f"{user}:{access}" for user, access in space.grants.items())
-        more = {"agents": ",".join(space.agents) or None, "grants": grants or None}
-        text.append(f"- {lines.fields(space=space.name, **facts, **more)}")
-        text += [f"  warning: {warning}" for warning in space.warnings]
-    data = (
-        {"spaces": [space._asdict() for space in found]} if action == "list" else found[0]._asdict()
-    )
-    screen.show(data, *(text or ["No spaces."]))
+    return [f"- {facts}", *(f"  warning: {warning}" for warning in space.warnings)]
 
 
 def labels_command(
@@ -140,64 +167,90 @@ def labels_command(
     description: Annotated[
         str, flag("--description", "TEXT", "What it is for; agents see this.")
     ] = "",
-    session: Reader,
+    opened: Reader,
 ) -> None:
     """List label keys, or declare one for agents to use.
 
     Example: memctl labels declare service --description 'The service that a fact is about'
     """
-    store, screen = session
-    if action not in ("list", "declare", "forget") or (action == "list") != (key is None):
-        raise InvalidArgument(
-            "expected no arguments, or declare or forget with a key", see_help("labels")
-        )
-    if key is not None and action == "declare":
+    store, screen = opened
+    if action == "declare" and key is not None:
         store.labels_declare(key, description=description)
-    elif key is not None:
+    elif action == "forget" and key is not None:
         store.labels_forget(key)
-    found, text = store.labels(), [f"Labels ({lines.NOTICE}):"]
-    data = {}
-    for name, declared in (("declared", True), ("invented", False)):
-        some = [label for label in found if label.declared == declared]
-        data[name] = [label._asdict() for label in some]
-        text.append(f"{name.title()}:{'' if some else ' none'}")
-        for label in some:
-            about = f" description={lines.one_line(label.description)}" if label.description else ""
-            text.append(f"- {lines.fields(key=label.key, records=label.records)}{about}")
-    screen.show(data, *text)
+    elif action != "list" or key is not None:
+        message = "expected no arguments, or declare or forget with a key"
+        raise InvalidArgument(message, see_help("labels"))
+    _show_labels(screen, store.labels())
+
+
+def _show_labels(screen: Screen, labels: list["Label"]) -> None:
+    declared = [label for label in labels if label.declared]
+    invented = [label for label in labels if not label.declared]
+    data = {
+        "declared": [label._asdict() for label in declared],
+        "invented": [label._asdict() for label in invented],
+    }
+    screen.show(
+        data,
+        f"Labels ({lines.NOTICE}):",
+        *_section("Declared", list(map(_label_line, declared))),
+        *_section("Invented", list(map(_label_line, invented))),
+    )
+
+
+def _label_line(label: "Label") -> str:
+    line = lines.fields(key=label.key, records=label.records)
+    if label.description:
+        line += f" description={lines.one_line(label.description)}"
+    return line
+
+
+def _section(title: str, rows: list[str]) -> list[str]:
+    if not rows:
+        return [f"{title}: none"]
+    return [f"{title}:", *(f"- {row}" for row in rows)]
 
 
 def activity_command(
     *,
     days: Annotated[int, flag("--days", "N", "How far back; default 14.")] = 14,
-    session: Reader,
+    opened: Reader,
 ) -> None:
     """Show writes, reads, refusals, reviews and sweeps over time.
 
     Example: memctl activity --days 30
     """
-    store, screen = session
+    store, screen = opened
     found = store.activity(days=days)
-    most = max(1, *(max(day["writes"], day["reads"]) for day in found["days"]))
+    unread = found["never_read"]
+    most_read = [lines.fields(**one) for one in found["most_read"]]
+    never_read = [lines.fields(path=path) for path in unread[:_UNREAD_SHOWN]]
+    refusals = [lines.fields(code=code, count=count) for code, count in found["refusals"].items()]
+    runs = [lines.one_line(" ".join(run.values())) for run in found["runs"]]
+    screen.show(
+        found,
+        f"Activity of {found['scope']}:",
+        *_chart(found["days"], screen.rich),
+        *_section("Most read", most_read),
+        *_section(f"Never read ({len(unread)})", never_read),
+        *_section("Refusals", refusals),
+        *_section("Reviews and sweeps", runs),
+    )
+
+
+def _chart(days: list[dict[str, Any]], rich: bool) -> list[str]:
+    """Return a line for each day, with a bar for its writes and one for its reads."""
+    most = max(1, *(max(day["writes"], day["reads"]) for day in days))
+    block = "#"
+    if rich:
+        block = "█"
 
     def bar(name: str, number: int) -> str:
-        drawn = ("█" if screen.rich else "#") * -(-number * _BAR // most)
-        return f"{name}={number:<5}{drawn:<{_BAR}}"
+        drawn = block * math.ceil(number * _BAR_WIDTH / most)
+        return f"{name}={number:<5}{drawn:<{_BAR_WIDTH}}"
 
-    never = found["never_read"]
-    text = [f"Activity of {found['scope']}:"]
-    text += [
-        f"{d['date']}  {bar('writes', d['writes'])} {bar('reads', d['reads'])}".rstrip()
-        for d in found["days"]
+    return [
+        f"{day['date']}  {bar('writes', day['writes'])} {bar('reads', day['reads'])}".rstrip()
+        for day in days
     ]
-    sections = {
-        "Most read": [lines.fields(**one) for one in found["most_read"]],
-        f"Never read ({len(never)})": [lines.fields(path=path) for path in never[:_NAMED]],
-        "Refusals": [
-            lines.fields(code=code, count=count) for code, count in found["refusals"].items()
-        ],
-        "Reviews and sweeps": [lines.one_line(" ".join(run.values())) for run in found["runs"]],
-    }
-    for title, rows in sections.items():
-        text += [f"{title}:{'' if rows else ' none'}", *(f"- {row}" for row in rows)]
-    screen.show(found, *text)

@@ -4,73 +4,82 @@ import os
 import shlex
 import subprocess
 import tempfile
+from functools import partial
 from pathlib import Path
 
-from memctl.cli.options import Session, required
-from memctl.core.scope import home
-from memctl.core.state import State
-from memctl.core.tokens import expect
+from memctl.cli.opening import Opened
+from memctl.cli.options import required
 from memctl.model.encoding import decode
-from memctl.model.errors import InvalidArgument, MemctlError, from_os_error
+from memctl.model.errors import InvalidArgument, MemctlError
 from memctl.model.hints import Command, Help, Message
 from memctl.model.options import Audit
 from memctl.model.record import Record
-from memctl.records.put import rewrite
+from memctl.render.wording import as_memctl_error
 
 
-def edit(
-    session: Session, path: str, token: str | None, resume: str | None, audit: Audit
-) -> Record:
-    store, screen = session
-    scope = home(store._caller)
-    scope.require("write")
-    state = scope.storage.view(lambda: State.load(scope, scope.clean(path)))
-    if resume:  # the kept text merges with whatever has changed since its version
+def edit(opened: Opened, path: str, token: str | None, resume: str | None, audit: Audit) -> Record:
+    """Open the record in the editor and save the result. A refused text is kept in a file.
+
+    `resume` names such a file. Its text merges with whatever has changed since its version.
+    """
+    store, screen = opened
+    if resume:
+        original, _ = store.for_adapters.file_to_edit(path)
         token = required(token, path)
+        file = _temporary_file(Path(resume).read_bytes())
     else:
-        token = token or (state.version if state.is_live else None) or "new"
-        expect(state, token)
-    text = state.file.text if state.file and state.is_live else ""
-    data = Path(resume).read_bytes() if resume else text.encode(errors="surrogateescape")
-    descriptor, name = tempfile.mkstemp(prefix="memctl-", suffix=".md")
-    with open(descriptor, "wb") as file:
-        file.write(data)
-    draft = Path(name)
+        original, version = store.for_adapters.file_to_edit(path, token)
+        token = token or version
+        file = _temporary_file(original.encode(errors="surrogateescape"))
     try:
-        _run_editor(draft)
-        if not (edited := decode(draft.read_bytes())).strip():
-            raise InvalidArgument(
-                "the text is empty, so nothing was saved",
-                Message("to remove a record, use ", Command("delete")),
-            )
-        record = screen.overruling(
-            lambda ok: rewrite(
-                scope, path, edited, token, bool(resume), audit | {"false_alarm": ok}
-            )
-        )
+        text = _edited_record(file)
+        save = partial(store.for_adapters.rewrite, path, text, if_version=token, merge=bool(resume))
+        record = screen.write_or_ask(save, audit)
     except (MemctlError, OSError) as failure:
-        error = from_os_error(failure) if isinstance(failure, OSError) else failure
-        if draft.exists() and draft.read_bytes().strip() not in (
-            text.strip().encode(errors="replace"),
-            b"",
-        ):
-            again = Message(Command("edit", path, resume=name, if_version=token))
+        error = as_memctl_error(failure)
+        if _has_new_text(file, original):
+            again = Command("edit", path, resume=str(file), if_version=token)
             error.hint = Message(
-                f"your text is kept in {name} and ", again, " reopens it; ", error.hint
+                f"your text is kept in {file} and ", again, " reopens it; ", error.hint
             )
         else:
-            draft.unlink(missing_ok=True)
+            file.unlink(missing_ok=True)
         raise error from None
-    draft.unlink()
+    file.unlink()
     if not (record.changed or record.id):
         screen.warn("nothing was changed")
     return record
 
 
-def _run_editor(draft: Path) -> None:
-    editor = os.environ.get("VISUAL") or os.environ.get("EDITOR")
-    editor = editor or ("notepad" if os.name == "nt" else "vi")
-    quoted = f'"{draft}"' if os.name == "nt" else shlex.quote(str(draft))
+def _temporary_file(data: bytes) -> Path:
+    descriptor, name = tempfile.mkstemp(prefix="memctl-", suffix=".md")
+    with open(descriptor, "wb") as file:
+        file.write(data)
+    return Path(name)
+
+
+def _edited_record(file: Path) -> str:
+    _run_editor(file)
+    text = decode(file.read_bytes())
+    if not text.strip():
+        hint = Message("to remove a record, use ", Command("delete"))
+        raise InvalidArgument("the text is empty, so nothing was saved", hint)
+    return text
+
+
+def _has_new_text(file: Path, original: str) -> bool:
+    """Tell whether the person would lose work if the file were removed."""
+    if not file.exists():
+        return False
+    return file.read_bytes().strip() not in (b"", original.strip().encode(errors="replace"))
+
+
+def _run_editor(file: Path) -> None:
+    if os.name == "nt":
+        default, quoted = "notepad", f'"{file}"'
+    else:
+        default, quoted = "vi", shlex.quote(str(file))
+    editor = os.environ.get("VISUAL") or os.environ.get("EDITOR") or default
     # The variable is a shell command by convention, as in `code --wait`.
     if status := subprocess.run(f"{editor} {quoted}", shell=True).returncode:
         message = f"the editor ({editor}) exited with status {status}, so nothing was saved"
@@ -78,7 +87,9 @@ def _run_editor(draft: Path) -> None:
 
 
 def edited(text: str) -> str:
+    """Return `text` as the person leaves it in the editor."""
     with tempfile.TemporaryDirectory(prefix="memctl-") as folder:
-        (draft := Path(folder, "draft.md")).write_text(text + "\n", "utf-8")
-        _run_editor(draft)
-        return decode(draft.read_bytes()).strip("\n")
+        file = Path(folder, "draft.md")
+        file.write_text(text + "\n", "utf-8")
+        _run_editor(file)
+        return decode(file.read_bytes()).strip("\n")

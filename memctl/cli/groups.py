@@ -12,7 +12,7 @@ class Group(NamedTuple):
 
 
 def expand(function: Callable[..., Any]) -> Callable[..., Any]:
-    """`function` with the flat signature that typer reads."""
+    """Wrap `function` in one whose signature has each group's options, for typer to read."""
     parameters: dict[str, inspect.Parameter] = {}
     groups: dict[str, Callable[..., Any]] = {}
     own = inspect.signature(function).parameters
@@ -27,7 +27,13 @@ def expand(function: Callable[..., Any]) -> Callable[..., Any]:
         parameters |= offered
 
     def call(**given: Any) -> Any:
-        return function(**{n: groups[n](**given) if n in groups else given[n] for n in own})
+        arguments = {}
+        for name in own:
+            if name in groups:
+                arguments[name] = groups[name](**given)
+            else:
+                arguments[name] = given[name]
+        return function(**arguments)
 
     call.__signature__ = inspect.Signature(list(parameters.values()))  # type: ignore[attr-defined]
     call.__annotations__ = {name: parameter.annotation for name, parameter in parameters.items()}

@@ -5,26 +5,20 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from memctl.cli.options import (
-    Audited,
-    DryRun,
-    OptionalPath,
-    Reader,
-    RecordPath,
-    Str,
-    Token,
-    Writer,
-    flag,
-    required,
-)
+from memctl.cli.opening import Reader, Writer
+from memctl.cli.options import Audited, DryRun, OptionalPath, RecordPath, Str, Token, flag, required
 from memctl.cli.output import Screen
+from memctl.cli.views import with_reason
 from memctl.model import lines
 from memctl.model.errors import ConfirmationRequired, VersionMismatch
-from memctl.model.hints import Command, Help, Message
+from memctl.model.hints import Help, Message
+from memctl.render.wording import CommandElsewhere, without_secrets
 
 if TYPE_CHECKING:
-    from memctl.history.erasing import Purge
-    from memctl.history.rewind import Effect
+    from memctl.api import LogEntry, Origin, Purge, Rewind
+
+_REWOUND = {"restore": "restored", "remove": "removed"}
+_TO_BE_REWOUND = {"restore": "would-restore", "remove": "would-remove"}
 
 Yes = Annotated[bool, Option("--yes", help="Do not ask. Needed where there is no terminal.")]
 Reason = Annotated[Str, flag("--reason", "TEXT", "Why, for the history.")]
@@ -35,42 +29,55 @@ def log_command(
     path: OptionalPath,
     since: Annotated[Str, flag("--since", "TIME", "An ISO time, a date, or '2 days ago'.")] = None,
     limit: Annotated[int | None, flag("--limit", "N", "Only the newest N.")] = None,
-    session: Reader,
+    opened: Reader,
 ) -> None:
     """Show who changed a record, or any, and when and why.
 
     Example: memctl log preferences.md --since '2 days ago'
     """
-    store, screen = session
+    store, screen = opened
     found = store.log(path, since=since, limit=limit)
     title = f"Memory history ({lines.NOTICE}):"
-    text, rows = [], []
-    for one in found:
-        head = lines.fields(
-            version=one.version, time=one.time, actor=one.actor, op=one.op, path=one.path
-        )
-        more = lines.fields(
-            deleted=(one.deleted and one.op not in ("delete", "purge")) or None,
-            moved_from=one.moved_from,
-            supersedes=",".join(one.supersedes or ()) or None,
-            superseded_by=one.superseded_by,
-            restores=one.restores,
-            merges=one.merges,
-            run=one.run,
-            turn=one.turn,
-            source=one.source,
-        )
-        reason = lines.one_line(one.reason or "")
-        text.append(" ".join(filter(None, ["-", head, more, reason and f"reason={reason}"])))
-        change = " ".join(filter(None, [one.op, more, reason and f"({reason})"]))
-        rows.append((one.version, one.time[:16].replace("T", " "), one.path, one.actor, change))
     if found and screen.rich:
         from memctl.cli import terminal
 
-        terminal.table(title, ("version", "time (UTC)", "path", "actor", "change"), rows)
+        columns = ("version", "time (UTC)", "path", "actor", "change")
+        terminal.table(title, columns, map(_log_row, found))
     else:
         data = {"notice": lines.NOTICE, "revisions": [one.to_json() for one in found]}
-        screen.show(data, *([title, *text] if found else ["No revisions."]))
+        screen.show_rows(data, title, list(map(_log_line, found)), "No revisions.")
+
+
+def _log_line(entry: "LogEntry") -> str:
+    head = lines.fields(
+        version=entry.version, time=entry.time, actor=entry.actor, op=entry.op, path=entry.path
+    )
+    line = " ".join(filter(None, ["-", head, _log_details(entry)]))
+    return with_reason(line, lines.one_line(entry.reason or ""))
+
+
+def _log_row(entry: "LogEntry") -> tuple[str, ...]:
+    change = [entry.op, _log_details(entry)]
+    if reason := lines.one_line(entry.reason or ""):
+        change.append(f"({reason})")
+    minute = entry.time[:16].replace("T", " ")
+    return entry.version, minute, entry.path, entry.actor, " ".join(filter(None, change))
+
+
+def _log_details(entry: "LogEntry") -> str:
+    """Return the fields that only some revisions have."""
+    is_deleted_by_other_op = entry.deleted and entry.op not in ("delete", "purge")
+    return lines.fields(
+        deleted=is_deleted_by_other_op or None,
+        moved_from=entry.moved_from,
+        supersedes=",".join(entry.supersedes or ()) or None,
+        superseded_by=entry.superseded_by,
+        restores=entry.restores,
+        merges=entry.merges,
+        run=entry.run,
+        turn=entry.turn,
+        source=entry.source,
+    )
 
 
 def diff_command(
@@ -79,15 +86,17 @@ def diff_command(
     old: Annotated[Str, flag("--from", "VERSION", "Default: the one before --to.")] = None,
     new: Annotated[Str, flag("--to", "VERSION", "Default: the present.")] = None,
     version: Annotated[Str, flag("--version", "VERSION", "The same as --from.")] = None,
-    session: Reader,
+    opened: Reader,
 ) -> None:
     """Show a record's last change, or that between two versions.
 
     Example: memctl diff preferences.md --from VERSION
     """
-    store, screen = session
+    store, screen = opened
     found = store.diff(path, old=old or version, new=new)
-    text = f"Memory changes ({lines.NOTICE}):\n{found.text}" if found.text else "No difference."
+    text = "No difference."
+    if found.text:
+        text = f"Memory changes ({lines.NOTICE}):\n{found.text}"
     if screen.rich:
         from memctl.cli import terminal
 
@@ -97,35 +106,41 @@ def diff_command(
         screen.show({"notice": lines.NOTICE} | data, lines.inert(text))
 
 
-def blame_command(path: RecordPath, session: Reader) -> None:
+def blame_command(path: RecordPath, opened: Reader) -> None:
     """Show the revision, actor and provenance of each line.
 
     Example: memctl blame preferences.md
     """
-    store, screen = session
+    store, screen = opened
     found = store.blame(path)
     title = f"Memory lines ({lines.NOTICE}):"
     if screen.rich:
         from memctl.cli import terminal
 
-        rows = [
-            (
-                str(o.line),
-                o.revision.version,
-                " from ".join(filter(None, [o.revision.actor, o.revision.source])),
-                o.provenance,
-                o.text,
-            )
-            for o in found
-        ]
-        terminal.table(title, ("line", "version", "actor", "provenance", "text"), rows)
-        return
-    text = []
-    for line, said, provenance, by in found:
-        origin = lines.fields(line=line, version=by.version, time=by.time, actor=by.actor)
-        how = lines.fields(provenance=provenance, source=by.source)
-        text.append(f"- {origin} {how} text={lines.inert(said)}")
-    screen.show({"notice": lines.NOTICE, "lines": [one.to_json() for one in found]}, title, *text)
+        columns = ("line", "version", "actor", "provenance", "text")
+        terminal.table(title, columns, map(_blame_row, found))
+    else:
+        data = {"notice": lines.NOTICE, "lines": [one.to_json() for one in found]}
+        screen.show(data, title, *map(_blame_line, found))
+
+
+def _blame_line(origin: "Origin") -> str:
+    revision = origin.revision
+    facts = lines.fields(
+        line=origin.line,
+        version=revision.version,
+        time=revision.time,
+        actor=revision.actor,
+        provenance=origin.provenance,
+        source=revision.source,
+    )
+    return f"- {facts} text={lines.inert(origin.text)}"
+
+
+def _blame_row(origin: "Origin") -> tuple[str, ...]:
+    revision = origin.revision
+    who = " from ".join(filter(None, [revision.actor, revision.source]))
+    return str(origin.line), revision.version, who, origin.provenance, origin.text
 
 
 def restore_command(
@@ -136,7 +151,7 @@ def restore_command(
     ] = None,
     if_version: Token = None,
     options: Audited,
-    session: Writer,
+    opened: Writer,
 ) -> None:
     """Bring back an old, deleted, expired or retired record.
 
@@ -144,11 +159,11 @@ def restore_command(
 
     Example: memctl restore preferences.md --version VERSION --if-version TOKEN
     """
-    store, screen = session
+    store, screen = opened
     try:
         record = store.restore(path, version=version, if_version=if_version or "new", **options)
     except VersionMismatch:
-        required(if_version, path)
+        required(if_version, path)  # the clearer error, if no version was given
         raise
     screen.written(record, "restored")
 
@@ -157,17 +172,23 @@ def checkpoint_command(
     *,
     name: Annotated[Str, Argument(metavar="NAME", help="Leave it out to list them.")] = None,
     replace: Annotated[bool, Option("--replace", help="Move an existing name to now.")] = False,
-    session: Writer,
+    opened: Writer,
 ) -> None:
     """Name the present state of the scope, to rewind to later.
 
     Example: memctl checkpoint before-cleanup
     """
-    store, screen = session
-    found = store.checkpoints() if name is None else [store.checkpoint(name, replace=replace)]
-    data = [{"name": one.name, "time": one.time, "records": len(one.versions)} for one in found]
-    text = [f"checkpoint {lines.fields(**one)}" for one in data] or ["No checkpoints."]
-    screen.show({"checkpoints": data} if name is None else data[0], *text)
+    store, screen = opened
+    if name is None:
+        found = store.checkpoints()
+    else:
+        found = [store.checkpoint(name, replace=replace)]
+    rows = [{"name": one.name, "time": one.time, "records": len(one.versions)} for one in found]
+    text = [f"checkpoint {lines.fields(**row)}" for row in rows] or ["No checkpoints."]
+    if name is None:
+        screen.show({"checkpoints": rows}, *text)
+    else:
+        screen.show(rows[0], *text)
 
 
 def rewind_command(
@@ -178,7 +199,7 @@ def rewind_command(
     dry_run: DryRun = False,
     yes: Yes = False,
     reason: Reason = None,
-    session: Reader,
+    opened: Reader,
 ) -> None:
     """Go back to a checkpoint, by steps, or to before one run.
 
@@ -186,27 +207,35 @@ def rewind_command(
 
     Example: memctl rewind before-cleanup --dry-run
     """
-    store, screen = session
+    store, screen = opened
+    if dry_run:
+        _show_rewind(screen, store.rewind(name, steps=steps, run=run, dry_run=True), dry_run=True)
+        return
+    preview = None
+    if not yes:
+        preview = store.rewind(name, steps=steps, run=run, dry_run=True)
+        _confirm(screen, "rewind", _rewind_lines(preview, dry_run=True))
+    result = store.rewind(name, steps=steps, run=run, previewed=preview, reason=reason)
+    _show_rewind(screen, result, dry_run=False)
 
-    def described(effects: list["Effect"], done: bool) -> list[str]:
-        verbs = {"restore": "restored", "remove": "removed"} if done else {}
-        return [
-            f"{verbs.get(action, action if action == 'lost' else f'would-{action}')} "
-            + lines.fields(path=path, **{"from": version})
-            + (f" reason={lines.one_line(problem)}" if problem else "")
-            for action, path, version, problem in effects
-        ] or ["Nothing to rewind."]
 
-    result = None if yes and not dry_run else store.rewind(name, steps=steps, run=run, dry_run=True)
-    if result is not None and not dry_run:
-        _confirm(screen, "rewind", described(result.effects, False))
-    if result is None or not dry_run:
-        result = store.rewind(name, steps=steps, run=run, previewed=result, reason=reason)
+def _show_rewind(screen: Screen, result: "Rewind", dry_run: bool) -> None:
     if result.held:
         screen.written(result.held)
         return
     data = {"dry_run": dry_run, "changes": [effect._asdict() for effect in result.effects]}
-    screen.show(data, *described(result.effects, not dry_run))
+    screen.show(data, *_rewind_lines(result, dry_run))
+
+
+def _rewind_lines(result: "Rewind", dry_run: bool) -> list[str]:
+    verbs = _REWOUND
+    if dry_run:
+        verbs = _TO_BE_REWOUND
+    found = []
+    for action, path, version, problem in result.effects:
+        facts = lines.fields(path=path, **{"from": version})
+        found.append(with_reason(f"{verbs.get(action, action)} {facts}", problem))
+    return found or ["Nothing to rewind."]
 
 
 def purge_command(
@@ -219,7 +248,7 @@ def purge_command(
     dry_run: DryRun = False,
     yes: Yes = False,
     reason: Reason = None,
-    session: Reader,
+    opened: Reader,
 ) -> None:
     """Erase a record and its whole history, or one passage. This cannot be undone.
 
@@ -228,16 +257,25 @@ def purge_command(
 
     Example: memctl purge people/sam.md --yes; memctl purge --text '12 Elm Street' --dry-run
     """
-    store, screen = session
+    store, screen = opened
+    verb = "purged"
+    preview_verb = "would-purge"
+    if text is not None:
+        verb, preview_verb = "purged-text", "would-purge-text"
     if text == "-":
         text = sys.stdin.buffer.read().decode(errors="replace")
-    noun = "" if text is None else "-text"
-    if dry_run or not yes:
-        report = store.purge(path, all=everything, text=text, dry_run=True)
-    if not (dry_run or yes):
-        _confirm(screen, "purge", _purge_lines(report, f"would-purge{noun}", verified=False))
-    if not dry_run:
-        report = store.purge(path, all=everything, text=text, reason=reason)
+    if dry_run:
+        preview = store.purge(path, all=everything, text=text, dry_run=True)
+        _show_purge(screen, preview, preview_verb, dry_run=True)
+        return
+    if not yes:
+        preview = store.purge(path, all=everything, text=text, dry_run=True)
+        _confirm(screen, "purge", _purge_lines(preview, preview_verb, verified=False))
+    report = store.purge(path, all=everything, text=text, reason=reason)
+    _show_purge(screen, report, verb, dry_run=False)
+
+
+def _show_purge(screen: Screen, report: "Purge", verb: str, dry_run: bool) -> None:
     _warn_of_copies(screen, report)
     verified = not dry_run and report.git_problem is None
     data = report._asdict() | {
@@ -245,20 +283,19 @@ def purge_command(
         "dry_run": dry_run,
         "verified": verified,
     }
-    verb = "would-purge" if dry_run else "purged"
-    screen.show(data, *_purge_lines(report, verb + noun, verified))
+    screen.show(data, *_purge_lines(report, verb, verified))
 
 
 def _purge_lines(report: "Purge", verb: str, verified: bool) -> list[str]:
-    from memctl.guards.secrets import redact
-
     found = []
     for path in report.paths:
         renamed = path in report.renamed or None
-        found.append(f"{verb} {lines.fields(path=redact(path), renamed=renamed)}")
+        found.append(f"{verb} {lines.fields(path=without_secrets(path), renamed=renamed)}")
     counts = {"revisions": report.revisions, "proposals": report.proposals}
     found.append(lines.fields(**counts, verified=verified or None))
-    found += (f"{verb}-history {lines.fields(path=redact(path))}" for path in report.former)
+    found += (
+        f"{verb}-history {lines.fields(path=without_secrets(path))}" for path in report.former
+    )
     found += (f"derived {lines.fields(path=path)}" for path in report.derived)
     found += (f"copy {lines.fields(path=path)}" for path in report.copies)
     for scope, path in report.elsewhere:
@@ -272,12 +309,12 @@ def _warn_of_copies(screen: Screen, report: "Purge") -> None:
     if report.in_git:
         screen.warn("git still tracks a copy: old commits and other clones keep the text")
     if report.git_problem:
-        screen.warn(f"git may keep a copy, as it could not be asked: {report.git_problem}")
+        screen.warn(Message("git may keep a copy, as it could not be asked: ", report.git_problem))
     if report.synced:
         screen.warn(
             Message(
                 "other machines keep the text until each has run ",
-                Command("sync"),
+                CommandElsewhere("sync"),
                 ", and the remote's old commits keep it after that; see ",
                 Help("sync"),
             )
@@ -285,6 +322,7 @@ def _warn_of_copies(screen: Screen, report: "Purge") -> None:
 
 
 def _confirm(screen: Screen, command: str, preview: list[str]) -> None:
+    """Show the preview and ask whether to go ahead. Anything but a yes is an error."""
     if not screen.interactive:
         hint = "run the command again with --dry-run to see its effect, or with --yes"
         raise ConfirmationRequired(f"a {command} needs --yes when memctl cannot ask", hint)

@@ -1,95 +1,20 @@
 """The flags that mean the same on every command."""
 
-import re
-import sys
-from typing import Annotated, NamedTuple
+from typing import Annotated
 
 from typer import Argument, Context, Option
 
-from memctl.api import Store
 from memctl.cli.groups import Group
-from memctl.cli.output import Screen
-from memctl.locate import without_password
-from memctl.model.errors import InvalidArgument, InvalidRecord
-from memctl.model.hints import Command, Help, Message, shell_word
+from memctl.model.errors import InvalidArgument
+from memctl.model.hints import Command, Message
 from memctl.model.options import Audit, Filters, WriteOptions
 
 Str = str | None
 
 
 def flag(name: str, metavar: str, help: str, panel: Str = None) -> object:
+    """Declare a flag that takes a value. `panel` is its heading in --help."""
     return Option(name, metavar=metavar, help=help, rich_help_panel=panel, show_default=False)
-
-
-class Where(NamedTuple):
-    screen: Screen
-    root: Str
-    user: Str
-    space: Str
-    agent: Str
-    personal: bool
-
-    def open(self, run: Str = None) -> Store:
-        who = {"user": self.user, "space": self.space, "agent": self.agent, "run": run}
-        store = Store(self.root, **who, personal=self.personal, warn=self.screen.warn)
-        self.screen.store = store
-        if store.space and not store._caller.storage.exists(store._caller.scope_name):
-            from memctl.cli.paths import near_space
-
-            if meant := near_space(store):
-                self.screen.warn(f"there was no space {store.space}; did you mean {meant}?")
-        return store
-
-
-def _where(
-    context: Context,
-    root: Annotated[
-        Str,
-        flag(
-            "--root", "DIR", "The store: a folder or postgresql:// URL (or MEMCTL_ROOT).", "Store"
-        ),
-    ] = None,
-    user: Annotated[Str, flag("--user", "NAME", "Whose memory (or MEMCTL_USER).", "Store")] = None,
-    space: Annotated[
-        Str, flag("--space", "NAME", "Use this shared space instead (or MEMCTL_SPACE).", "Store")
-    ] = None,
-    agent: Annotated[
-        Str, flag("--agent", "NAME", "The calling agent (or MEMCTL_AGENT).", "Store")
-    ] = None,
-    personal: Annotated[
-        bool, Option("--personal", help="The store for all your projects.", rich_help_panel="Store")
-    ] = False,
-    json: Annotated[bool, Option("--json", help="Print JSON.", rich_help_panel="Store")] = False,
-) -> Where:
-    screen: Screen = context.obj
-    screen.context = context
-    given = {"root": root and without_password(root), "user": user, "space": space}
-    carried = "".join(f" --{name} {shell_word(value)}" for name, value in given.items() if value)
-    screen.configure(json=json, agent=agent, carried=carried + " --personal" * personal)
-    return Where(screen, root, user, space, agent, personal)
-
-
-Located = Annotated[Where, Group(_where)]
-
-
-class Session(NamedTuple):
-    store: Store
-    screen: Screen
-
-
-def _reader(where: Located) -> Session:
-    return Session(where.open(), where.screen)
-
-
-def _writer(
-    where: Located,
-    run: Annotated[Str, flag("--run", "ID", "The agent's run (or MEMCTL_RUN).", "Store")] = None,
-) -> Session:
-    return Session(where.open(run), where.screen)
-
-
-Reader = Annotated[Session, Group(_reader)]
-Writer = Annotated[Session, Group(_writer)]
 
 
 def complete_path(context: Context, incomplete: str) -> list[str]:
@@ -122,7 +47,9 @@ def _optional_path(
     if name is not None and path is not None:
         hint = Message("give the path once; text goes after --body. See ", Command("--help"))
         raise InvalidArgument("there is both a --path and a path argument", hint)
-    return path if name is None else name
+    if name is None:
+        return path
+    return name
 
 
 OptionalPath = Annotated[Str, Group(_optional_path)]
@@ -143,77 +70,11 @@ Token = Annotated[
 
 
 def required(token: Str, path: str, or_else: str = "") -> str:
+    """Return the value of --if-version, or refuse a command that lacks it."""
     if not token:
-        hint = Message("get it from ", Command("read", path), f"{or_else}")
+        hint = Message("get it from ", Command("read", path), or_else)
         raise InvalidArgument("--if-version is required", hint)
     return token
-
-
-class Text(NamedTuple):
-    body: Str
-    file: Str
-
-    def read(self, store: Store) -> str:
-        """The text from the flag, the file or the pipe, less the line end that closes a file."""
-        from memctl.core.metadata import too_large
-        from memctl.model.encoding import decode
-
-        hint = "give it with --body TEXT or --file FILE, or pipe it in"
-        if self.body is not None:
-            if self.file is not None:
-                raise InvalidArgument("the text is given twice", hint)
-            return self.body
-        limit = store._caller.limits.record_bytes
-        most = 8 * limit  # UTF-32 with CRLF
-        try:
-            if self.file not in (None, "-"):
-                with open(self.file or "", "rb") as file:
-                    data = file.read(most + 1)
-            elif sys.stdin is None or (sys.stdin.isatty() and not self.file):
-                data = b""
-            else:
-                data = sys.stdin.buffer.read(most + 1)
-        except OSError as error:
-            raise InvalidArgument(f"cannot read {self.file}: {error.strerror}", hint) from None
-        if len(data) > most:
-            raise too_large(f"the text is over record_bytes ({limit})")
-        try:
-            text = decode(data).removesuffix("\n")
-        except InvalidRecord as error:
-            message = f"{self.file or 'stdin'} {error.message}"
-            raise InvalidRecord(
-                message, "convert it to UTF-8, then run the command again"
-            ) from None
-        if not text.strip():
-            raise InvalidArgument("there is no text to store", hint)
-        return text
-
-
-def _text(
-    body: Annotated[Str, flag("--body", "TEXT", "The text. Or use --file, or a pipe.")] = None,
-    file: Annotated[Str, flag("--file", "FILE", "Take the text from this file.")] = None,
-) -> Text:
-    return Text(body, file)
-
-
-Body = Annotated[Text, Group(_text)]
-
-
-def free_text(words: list[str] | None, screen: Screen) -> Str:
-    """Arguments that may start with a dash. One that looks like a mistyped flag is refused."""
-    for word in [] if "--" in sys.argv else words or []:
-        if re.fullmatch(r"--[a-z][a-z-]*(=.*)?", word):
-            from difflib import get_close_matches
-
-            flags = [name for one in screen.context.command.params for name in one.opts]
-            near = get_close_matches(name := word.partition("=")[0], flags, 1, 0.7)
-            hint = Message(
-                "see ", Help(f"{screen.context.info_name}"), "; if it is text, put -- before it"
-            )
-            raise InvalidArgument(
-                f"No such option: {name}", f"did you mean {near[0]}?" if near else hint
-            )
-    return " ".join(words) if words else None
 
 
 def _audit(
@@ -265,24 +126,38 @@ def _metadata(
     ] = None,
     audit: Audited,
 ) -> WriteOptions:
-    links: dict[str, list[str]] = {}
-    for relation, sign, path in (entry.partition("=") for entry in link or ()):
-        relation, path = (relation, path) if sign else ("link", relation)
-        links.setdefault(relation, []).extend([path] if path else [])
-    labels = {key: value or "" for key, value in pairs(label).items()}
     return {
         "kind": kind,
         "provenance": provenance,
         "summary": summary,
-        "labels": (labels | dict.fromkeys(unlabel or ())) or None,
+        "labels": _label_changes(label, unlabel) or None,
         "pinned": pin,
         "importance": importance,
         "ttl": ttl,
         "expires": expires,
         "cites": cites or None,
-        "links": links or None,
+        "links": _link_changes(link) or None,
         **audit,
     }
+
+
+def _label_changes(added: Many, removed: Many) -> dict[str, Str]:
+    """Return each label's new value. None removes a label."""
+    changes: dict[str, Str] = {key: value or "" for key, value in _pairs(added).items()}
+    return changes | dict.fromkeys(removed or ())
+
+
+def _link_changes(given: Many) -> dict[str, list[str]]:
+    """Return the paths for each type of link. A bare path has the type `link`."""
+    links: dict[str, list[str]] = {}
+    for entry in given or ():
+        relation, sign, path = entry.partition("=")
+        if not sign:
+            relation, path = "link", entry
+        paths = links.setdefault(relation, [])
+        if path:
+            paths.append(path)
+    return links
 
 
 Metadata = Annotated[WriteOptions, Group(_metadata)]
@@ -319,7 +194,7 @@ def _filters(
     return {
         "folder": folder,
         "kind": kind,
-        "labels": pairs(label),
+        "labels": _pairs(label),
         "provenance": provenance,
         "status": status,
     }
@@ -328,6 +203,12 @@ def _filters(
 Filtered = Annotated[Filters, Group(_filters)]
 
 
-def pairs(given: Many) -> dict[str, Str]:
-    parts = (entry.partition("=") for entry in given or ())
-    return {key.strip(): value.strip() if sign else None for key, sign, value in parts}
+def _pairs(given: Many) -> dict[str, Str]:
+    """Read each KEY=VALUE. A key with no equals sign has the value None."""
+    pairs: dict[str, Str] = {}
+    for entry in given or ():
+        key, sign, value = entry.partition("=")
+        pairs[key.strip()] = None
+        if sign:
+            pairs[key.strip()] = value.strip()
+    return pairs

@@ -7,19 +7,23 @@ import re
 import sys
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
-from typing import Any
+from typing import Any, TextIO
 
 import typer
 
 from memctl.api import Store
 from memctl.model import lines
 from memctl.model.document import HELD
-from memctl.model.errors import MemctlError, NotFound, SecretRejected
+from memctl.model.errors import InvalidUser, MemctlError, NotFound, SecretRejected
 from memctl.model.hints import Command, Message
+from memctl.model.options import Audit
 from memctl.model.record import Record
+from memctl.render.command_line import CommandLineWording
+from memctl.render.records import space_of, written_line
 
 
 def use_utf8() -> None:
+    """Print UTF-8 with plain line feeds, whatever the locale and the system."""
     if not (sys.stdout and sys.stderr):  # the caller has closed one
         nowhere = open(os.devnull, "w")  # noqa: SIM115
         sys.stdout, sys.stderr = sys.stdout or nowhere, sys.stderr or nowhere
@@ -29,62 +33,73 @@ def use_utf8() -> None:
 
 
 class Screen:
+    """The output of one command. Warnings are kept until its result has been printed."""
+
     context: typer.Context  # of the command that runs
 
-    def __init__(self, *, json: bool) -> None:
+    def __init__(self, arguments: list[str]) -> None:
+        self.arguments = arguments
         self.warnings: list[str] = []
         self.store: Store | None = None  # once the command has opened it
-        self.configure(json=json, agent=None, carried="")
+        self.wording = CommandLineWording()
+        # The arguments may not parse, and that error has to be JSON as well.
+        self.configure(json="--json" in arguments, agent=None)
 
-    def configure(self, *, json: bool, agent: str | None, carried: str) -> None:
-        """`carried` has the flags that a suggested command needs to reach the same scope."""
-        self.json, self._carried = json, carried
-        agent = agent or os.environ.get("MEMCTL_AGENT")
-        plain = os.environ.get("MEMCTL_PLAIN", "") not in ("", "0")
-        self.rich = bool(sys.stdout and sys.stdout.isatty() and not (json or plain or agent))
-        self.interactive = self.rich and bool(sys.stdin and sys.stdin.isatty())
+    def configure(self, *, json: bool, agent: str | None) -> None:
+        """Choose between JSON, plain lines and rich output. An agent never gets rich output."""
+        self.json = json
+        is_agent = bool(agent or os.environ.get("MEMCTL_AGENT"))
+        wants_plain = os.environ.get("MEMCTL_PLAIN", "") not in ("", "0")
+        self.rich = _is_terminal(sys.stdout) and not (json or wants_plain or is_agent)
+        self.interactive = self.rich and _is_terminal(sys.stdin)
 
     def show(self, data: Any, *text: str) -> None:
         """Print `data` under --json, and otherwise the lines of `text`."""
         if self.json:
             # Only what could act on a terminal is escaped, so that other text stays readable.
             dumped = json.dumps(data, ensure_ascii=False)
-            print(re.sub(lines.CONTROLS, lambda m: f"\\u{ord(m[0]):04x}", dumped))
+            print(re.sub(lines.CONTROLS, lambda found: f"\\u{ord(found[0]):04x}", dumped))
         elif text:
             print("\n".join(text))
 
+    def show_rows(self, data: Any, title: str, rows: list[str], if_none: str) -> None:
+        """Like `show`, for rows under a title. Without rows, `if_none` is all that is printed."""
+        if rows:
+            self.show(data, title, *rows)
+        else:
+            self.show(data, if_none)
+
     def written(self, record: Record, verb: str = "stored") -> None:
+        """Print what a write did, and warn if the record is not where the caller would look."""
         if record.status in HELD and record.id:
-            self.warn(
-                Message(
-                    f"not in memory yet: {record.problem}. A person decides with ",
-                    Command("review show", record.id),
-                )
-            )
-        if verb == "moved" and record.owner[0] == "space" and "--space" not in self._carried:
-            self.warn(f"it is now in the space {record.owner[1]}")
-        if record.personal and "--personal" not in self._carried:
+            cause = Message("not in memory yet: ", record.problem or "")
+            self.warn(Message(cause, ". A person decides with ", Command("review show", record.id)))
+        if verb == "moved" and space_of(record) and not self.wording.carries("space"):
+            self.warn(f"it is now in the space {space_of(record)}")
+        if record.personal and not self.wording.carries("personal"):
             self.warn("this went to your personal store, which every project recalls")
-        self.show(record._replace(body=None).to_json(), lines.written_line(record, verb))
+        self.show(record._replace(body=None).to_json(), written_line(record, verb))
 
     def progress(self, title: str) -> AbstractContextManager[Callable[[int, int], None] | None]:
+        """Show a bar on a terminal. The context gives the function that moves it, or None."""
         if not self.rich:
             return nullcontext()
         from memctl.cli import terminal
 
         return terminal.progress(title)
 
-    def overruling(self, write: Callable[[bool], Record]) -> Record:
-        """Run `write`. A person at a terminal may repeat it as a false alarm."""
+    def write_or_ask(self, write: Callable[..., Record], options: Audit) -> Record:
+        """Call `write` with the options. If it finds a secret, a person may overrule that."""
         try:
-            return write(False)
+            return write(**options, false_alarm=False)
         except SecretRejected as error:
             question = f"Refused ({error.code}): {error.message}.\nIs it a false alarm? Store it"
             if not self.confirm(question):
                 raise
-        return write(True)
+        return write(**options, false_alarm=True)
 
     def confirm(self, question: str) -> bool:
+        """Ask the person at the terminal. Where there is none, the answer is no."""
         return self.interactive and typer.confirm(lines.inert(question), err=True)
 
     def warn(self, message: str) -> None:
@@ -93,29 +108,24 @@ class Screen:
 
     def flush_warnings(self) -> None:
         for message in self.warnings:
-            print(f"warning: {self._safe(message)}", file=sys.stderr)
+            print(self.wording.warning(message), file=sys.stderr)
         self.warnings.clear()
 
     def fail(self, error: MemctlError) -> int:
-        if error.code == "invalid_user":
-            self._carried = ""
+        """Print an error, and return the exit status that goes with it."""
+        if isinstance(error, InvalidUser):  # a suggested command must not repeat the bad name
+            self.wording = CommandLineWording()
         if isinstance(error, NotFound) and error.unknown_path and self.store:
             from memctl.cli.paths import suggestion
 
             error.hint = suggestion(self.store, error.unknown_path) or error.hint
-        message, hint = self._safe(error.message), self._safe(error.hint)
         if self.json:
-            text = json.dumps({"error": error.code, "message": message, "hint": hint})
+            print(json.dumps(self.wording.error_fields(error)), file=sys.stderr)
         else:
-            text = f"error={error.code} message={message}\nhint={hint}"
-        print(text, file=sys.stderr)
-        if not self.json:
+            print(self.wording.error(error), file=sys.stderr)
             self.flush_warnings()
         return error.exit_code
 
-    def _safe(self, text: str) -> str:
-        """One line with no secret in it, whose commands address the caller's scope."""
-        from memctl.guards import safe_line
 
-        command = Message(Command("(?!init|hook|space)(?![^"), "]*--help)[^`]*(?=`)")
-        return safe_line(re.sub(command, lambda m: m[0] + self._carried, text[:4000]))
+def _is_terminal(stream: TextIO | None) -> bool:
+    return stream is not None and stream.isatty()

@@ -1,14 +1,19 @@
 """Commands that bring memory back."""
 
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
 from memctl.cli import views
-from memctl.cli.options import AsOf, Filtered, Reader, RecordPath, Str, flag, free_text
+from memctl.cli.inputs import free_text
+from memctl.cli.opening import Reader
+from memctl.cli.options import AsOf, Filtered, RecordPath, Str, flag
 from memctl.model import lines
 from memctl.model.errors import InvalidArgument
 from memctl.model.hints import see_help
+
+if TYPE_CHECKING:
+    from memctl.api import Context
 
 _NAMED_DROPS = 10
 
@@ -26,19 +31,23 @@ def search_command(
     ] = False,
     as_of: AsOf = None,
     filters: Filtered,
-    session: Reader,
+    opened: Reader,
 ) -> None:
     """Find the records and lines that match a query.
 
     Example: memctl search 'how do we deploy' --limit 5
     """
-    store, screen = session
-    # A flag is a likely thing to look for, so a query of one word may be one.
-    text = (words[0] if words and len(words) == 1 else free_text(words, screen)) or query
-    if (query is None) == (not words):
+    store, screen = opened
+    text: Str
+    if words and len(words) == 1:
+        text = words[0]  # a flag is a likely thing to look for, so this word may be one
+    else:
+        text = free_text(words, screen)
+    if bool(words) == (query is not None):
         raise InvalidArgument("give one query, as the argument or with --query", see_help("search"))
-    hits = store.search(text or "", limit=limit, mode=mode, as_of=as_of, explain=explain, **filters)
-    views.show_listing(screen, hits, hits=True)
+    text = text or query or ""
+    hits = store.search(text, limit=limit, mode=mode, as_of=as_of, explain=explain, **filters)
+    views.show_hits(screen, hits)
 
 
 def context_command(
@@ -50,25 +59,34 @@ def context_command(
     explain: Annotated[
         bool, Option("--explain", help="Add what each part costs, and what was dropped.")
     ] = False,
-    session: Reader,
+    opened: Reader,
 ) -> None:
     """Print what an agent sees at the start of a conversation.
 
     Example: memctl context --query 'release process' --budget 2000
     """
-    store, screen = session
-    text = store.context(query=query, budget=budget)
-    if budget and budget > text.budget:
-        screen.warn(f"the budget is at most {text.budget} bytes, where agent tools cut the text")
-    account = ["", f"Used {len(text.encode())} of {text.budget} bytes:"]
-    for name, size, shown, dropped in text.parts:
-        account.append(lines.fields(part=name, bytes=size, shown=len(shown), dropped=len(dropped)))
-        account += [f"  dropped {lines.fields(path=path)}" for path in dropped[:_NAMED_DROPS]]
-        account += [f"  and {len(dropped) - _NAMED_DROPS} more"] if dropped[_NAMED_DROPS:] else []
-    data = (
-        {"budget": text.budget, "parts": [part._asdict() for part in text.parts]} if explain else {}
-    )
-    screen.show({"context": text} | data, text.removesuffix("\n"), *(account if explain else ()))
+    store, screen = opened
+    context = store.context(query=query, budget=budget)
+    if budget and budget > context.budget:
+        screen.warn(f"the budget is at most {context.budget} bytes, where agent tools cut the text")
+    text = context.removesuffix("\n")
+    if explain:
+        parts = [part._asdict() for part in context.parts]
+        data = {"context": context, "budget": context.budget, "parts": parts}
+        screen.show(data, text, "", *_cost_lines(context))
+    else:
+        screen.show({"context": context}, text)
+
+
+def _cost_lines(context: "Context") -> list[str]:
+    """Say what each part of the context costs, and which records it had no room for."""
+    found = [f"Used {len(context.encode())} of {context.budget} bytes:"]
+    for name, size, shown, dropped in context.parts:
+        found.append(lines.fields(part=name, bytes=size, shown=len(shown), dropped=len(dropped)))
+        found += [f"  dropped {lines.fields(path=path)}" for path in dropped[:_NAMED_DROPS]]
+        if len(dropped) > _NAMED_DROPS:
+            found.append(f"  and {len(dropped) - _NAMED_DROPS} more")
+    return found
 
 
 def links_command(
@@ -79,24 +97,23 @@ def links_command(
     ] = False,
     transitive: Annotated[bool, Option("--transitive", help="Follow them all the way.")] = False,
     format: Annotated[str, flag("--format", "WORD", "text or mermaid.")] = "text",
-    session: Reader,
+    opened: Reader,
 ) -> None:
     """Show a record's links, or what depends on it.
 
     Example: memctl links areas/billing.md --incoming --transitive
     """
-    store, screen = session
+    store, screen = opened
     if format not in ("text", "mermaid"):
         raise InvalidArgument("the format is text or mermaid", see_help("links"))
     found = store.links(path, incoming=incoming, transitive=transitive)
     rows = [
-        {"from": a, "to": b, "type": kind, "status": status, "depth": depth}
-        for a, b, kind, status, depth in found
+        {"from": source, "to": target, "type": kind, "status": status, "depth": depth}
+        for source, target, kind, status, depth in found
     ]
-    text = [f"Memory links ({lines.NOTICE}):", *(f"- {lines.fields(**row)}" for row in rows)]
+    data = {"notice": lines.NOTICE, "links": rows}
     if format == "mermaid":
-        text = views.mermaid(found)
-    screen.show(
-        {"notice": lines.NOTICE, "links": rows},
-        *(text if found or format == "mermaid" else ["No links."]),
-    )
+        screen.show(data, *views.mermaid(found))
+    else:
+        text = [f"- {lines.fields(**row)}" for row in rows]
+        screen.show_rows(data, f"Memory links ({lines.NOTICE}):", text, "No links.")

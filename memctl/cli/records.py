@@ -2,36 +2,37 @@
 
 import re
 import sys
+from functools import partial
 from typing import Annotated
 
 from typer import Argument, Option
 
 from memctl.cli import views
+from memctl.cli.inputs import Body, free_text
+from memctl.cli.opening import Opened, Reader, Writer
 from memctl.cli.options import (
     AsOf,
     AtTurn,
     Audited,
-    Body,
     Filtered,
     Metadata,
-    Reader,
     RecordPath,
     Str,
     Supersedes,
     Token,
-    Writer,
     complete_path,
     flag,
-    free_text,
     required,
 )
 from memctl.cli.output import Screen
-from memctl.model import lines
 from memctl.model.errors import InvalidArgument, InvalidRecord
 from memctl.model.hints import Command, Help, Message, see_help, shell_word
+from memctl.model.options import Filters, WriteOptions
 from memctl.model.record import Record, default_summary
+from memctl.render.records import similar_lines, space_of
 
 _ALL_LINES = ":"
+_FRONT_MATTER = r"---\n[\w-]+:"
 
 
 def remember_command(
@@ -40,7 +41,7 @@ def remember_command(
     text: Body,
     supersedes: Supersedes = None,
     options: Metadata,
-    session: Writer,
+    opened: Writer,
 ) -> None:
     """Store a fact at a path that memctl picks.
 
@@ -48,34 +49,32 @@ def remember_command(
 
     Example: memctl remember 'Deploys go out on Tuesdays.'
     """
-    store, screen = session
-    if (given := free_text(words, screen)) and text.body is not None:
-        raise InvalidArgument("the text is given twice", see_help("remember"))
-    fact = (text._replace(body=given) if given else text).read(store)
-    record = screen.overruling(
-        lambda ok: store.remember(
-            fact, supersedes=supersedes or (), **(options | {"false_alarm": ok})
-        )
-    )
+    store, screen = opened
+    if given := free_text(words, screen):
+        if text.body is not None:
+            raise InvalidArgument("the text is given twice", see_help("remember"))
+        text = text._replace(body=given)
+    remember = partial(store.remember, text.read(store), supersedes=supersedes or ())
+    record = screen.write_or_ask(remember, options)
     if record.status == "active" and not record.changed:
         screen.warn(
             Message(f"{record.path} says this already; see ", Help("edit"), " to change it")
         )
-    if record.owner[0] == "space" and not store.space:
-        screen.warn(
-            f"it went to your agent's space; address it with --space {shell_word(record.owner[1])}"
-        )
+    if (space := space_of(record)) and not store.space:
+        screen.warn(f"it went to your agent's space; address it with --space {shell_word(space)}")
     screen.written(record)
     if record.similar and not screen.json:
-        print("\n".join(lines.similar_lines(record)))
-        other = record.similar[0]
-        if other.matches and other.summary != default_summary(other.matches[0].text):
-            screen.warn(
-                f"if this corrects a line, delete this record and edit {other.path} instead"
-            )
-        else:
-            old = shell_word(f"{other.path}@{other.version}")
-            screen.warn(f"if this replaces that record, run it again with --supersedes {old}")
+        print("\n".join(similar_lines(record)))
+        screen.warn(_advice_on(record.similar[0]))
+
+
+def _advice_on(similar: Record) -> str:
+    """Say what to do if the new fact corrects the record that resembles it most."""
+    if similar.matches and similar.summary != default_summary(similar.matches[0].text):
+        # The record says more than the one line that matched.
+        return f"if this corrects a line, delete this record and edit {similar.path} instead"
+    old = shell_word(f"{similar.path}@{similar.version}")
+    return f"if this replaces that record, run it again with --supersedes {old}"
 
 
 def put_command(
@@ -88,7 +87,7 @@ def put_command(
     ] = False,
     supersedes: Supersedes = None,
     options: Metadata,
-    session: Writer,
+    opened: Writer,
 ) -> None:
     """Create a record, or replace its body.
 
@@ -96,22 +95,13 @@ def put_command(
 
     Example: memctl put preferences.md --if-version new --body '- Short answers.'
     """
-    store, screen = session
+    store, screen = opened
     token = required(if_version, path, "; to create, use --if-version new")
-    if re.match(r"---\n[\w-]+:", body := text.read(store)):
+    body = text.read(store)
+    if re.match(_FRONT_MATTER, body):
         screen.warn("the text's own front matter is stored as body; set metadata with flags")
-    screen.written(
-        screen.overruling(
-            lambda ok: store.put(
-                path,
-                body,
-                if_version=token,
-                merge=merge,
-                supersedes=supersedes or (),
-                **(options | {"false_alarm": ok}),
-            )
-        )
-    )
+    put = partial(store.put, path, body, if_version=token, merge=merge, supersedes=supersedes or ())
+    screen.written(screen.write_or_ask(put, options))
 
 
 def read_command(
@@ -125,13 +115,13 @@ def read_command(
     ] = None,
     grep: Annotated[Str, flag("--grep", "TEXT", "Only the lines that have this text.")] = None,
     raw: Annotated[bool, Option("--raw", help="Just the bytes, for a file or a pipe.")] = False,
-    session: Reader,
+    opened: Reader,
 ) -> None:
     """Print a record with its version.
 
     Example: memctl read preferences.md
     """
-    store, screen = session
+    store, screen = opened
     wanted = span or None
     if raw and not span:
         wanted = _ALL_LINES
@@ -167,24 +157,28 @@ def list_command(
     filters: Filtered,
     as_of: AsOf = None,
     turn: AtTurn = None,
-    session: Reader,
+    opened: Reader,
 ) -> None:
     """List records, one line each.
 
     Example: memctl list topics --label project=api
     """
-    store, screen = session
+    store, screen = opened
     filters["folder"] = under or path or filters["folder"]
     records = store.list(as_of=as_of, turn=turn, **filters)
     views.show_listing(screen, records)
-    defaulted = store._user_origin in ("config", "login") and not store.space
-    if not store._caller.storage.exists():
+    if not store.for_adapters.store_exists():
         screen.warn(f"there is no store at {store.root} yet; the first write makes one")
-    elif not records and filters["folder"] and not (as_of or turn):
-        screen.warn(
-            Message(f"nothing matches under {filters['folder']}; ", Command("list"), " shows all")
-        )
-    elif not records and defaulted and not any([as_of, turn, *filters.values()]):
+    elif not (records or as_of or turn):
+        _explain_empty_listing(opened, filters)
+
+
+def _explain_empty_listing(opened: Opened, filters: Filters) -> None:
+    """Warn of the two usual slips: a wrong folder, and a user's name that nobody chose."""
+    store, screen = opened
+    if folder := filters["folder"]:
+        screen.warn(Message(f"nothing matches under {folder}; ", Command("list"), " shows all"))
+    elif store.for_adapters.user_is_default and not store.space and not any(filters.values()):
         screen.warn(f"this is the memory of {store.user}, a default name; choose one with --user")
 
 
@@ -201,7 +195,7 @@ def edit_command(
         Str, flag("--resume", "FILE", "Reopen the text kept from a refused save, and merge it.")
     ] = None,
     options: Metadata,
-    session: Writer,
+    opened: Writer,
 ) -> None:
     """Change part of a record, or its metadata.
 
@@ -209,31 +203,25 @@ def edit_command(
 
     Example: memctl edit profile.md --if-version TOKEN --old Porto --new Lisbon
     """
-    store, screen = session
-    named = [value for key, value in options.items() if key not in ("reason", "redact")]
-    if all(value is None for value in (old, new, confirm or None, *named)) and not (
-        options["redact"] and if_version
-    ):
-        if not screen.interactive:
-            hint = Message("give --old and --new, or a metadata flag; see ", Help("edit"))
-            raise InvalidArgument("nothing to change, and no terminal for an editor", hint)
+    store, screen = opened
+    changes_text = old is not None or new is not None or (options["redact"] and if_version)
+    if changes_text or confirm or _changes_metadata(options):
+        token = required(if_version, path)
+        edit = partial(store.edit, path, if_version=token, old=old, new=new, confirm=confirm)
+        screen.written(screen.write_or_ask(edit, options))
+    elif screen.interactive:
         from memctl.cli import editor
 
-        screen.written(editor.edit(session, path, if_version, resume, options))
-        return
-    token = required(if_version, path)
-    screen.written(
-        screen.overruling(
-            lambda ok: store.edit(
-                path,
-                if_version=token,
-                old=old,
-                new=new,
-                confirm=confirm,
-                **(options | {"false_alarm": ok}),
-            )
-        )
-    )
+        screen.written(editor.edit(opened, path, if_version, resume, options))
+    else:
+        hint = Message("give --old and --new, or a metadata flag; see ", Help("edit"))
+        raise InvalidArgument("nothing to change, and no terminal for an editor", hint)
+
+
+def _changes_metadata(options: WriteOptions) -> bool:
+    """--reason and --redact change nothing by themselves, and go with the editor too."""
+    given = {key for key, value in options.items() if value is not None}
+    return bool(given - {"reason", "redact"})
 
 
 def append_command(
@@ -245,7 +233,7 @@ def append_command(
     ] = False,
     text: Body,
     options: Metadata,
-    session: Writer,
+    opened: Writer,
 ) -> None:
     """Add lines to a record. It needs no version, and creates the record if need be.
 
@@ -253,15 +241,9 @@ def append_command(
 
     Example: memctl append preferences.md --provenance observed --body 'Likes tables.'
     """
-    store, screen = session
-    body = text.read(store)
-    screen.written(
-        screen.overruling(
-            lambda ok: store.append(
-                path, body, if_version=if_version, log=log, **(options | {"false_alarm": ok})
-            )
-        )
-    )
+    store, screen = opened
+    append = partial(store.append, path, text.read(store), if_version=if_version, log=log)
+    screen.written(screen.write_or_ask(append, options))
 
 
 def move_command(
@@ -277,28 +259,28 @@ def move_command(
     to_space: Annotated[Str, flag("--to-space", "NAME", "Promote it to a shared space.")] = None,
     if_version: Token = None,
     options: Audited,
-    session: Writer,
+    opened: Writer,
 ) -> None:
     """Give a record a new path. Its history goes with it.
 
     Example: memctl move notes.md topics/build.md --if-version TOKEN
     """
-    store, screen = session
+    store, screen = opened
     given = [name for name in (path, *(paths or ()), to) if name is not None]
     if len(given) != 2 and not (to_space and len(given) == 1):
         raise InvalidArgument("a move takes two paths", see_help("move"))
-    record = store.move(
-        given[0], given[-1], to_space=to_space, if_version=required(if_version, given[0]), **options
-    )
+    source, target = given[0], given[-1]
+    token = required(if_version, source)
+    record = store.move(source, target, to_space=to_space, if_version=token, **options)
     screen.written(record, "moved")
 
 
 def delete_command(
-    *, path: RecordPath, if_version: Token = None, options: Audited, session: Writer
+    *, path: RecordPath, if_version: Token = None, options: Audited, opened: Writer
 ) -> None:
     """Delete a record. Its text stays in history.
 
     Example: memctl delete preferences.md --if-version TOKEN
     """
-    store, screen = session
+    store, screen = opened
     screen.written(store.delete(path, if_version=required(if_version, path), **options), "deleted")

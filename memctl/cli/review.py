@@ -1,20 +1,23 @@
-"""The review command, and the person as a reviewer."""
+"""The review command."""
 
 from typing import Annotated
 
-import typer
 from typer import Argument
 
-from memctl.cli.options import Session, Str, Writer, actions, flag
-from memctl.model import lines
-from memctl.model.errors import InvalidArgument, MemctlError
+from memctl.cli import held
+from memctl.cli.opening import Opened, Writer
+from memctl.cli.options import Str, actions, flag
+from memctl.model.errors import InvalidArgument
 from memctl.model.hints import Command, Message, see_help
-from memctl.model.record import Record
+from memctl.render.records import written_line
 
 ReviewerLine = Annotated[
     Str, flag("--reviewer", "CMD", "A command that reads and writes JSON, or rules.")
 ]
-Patience = Annotated[float | None, flag("--timeout", "SECONDS", "For that command; default 120.")]
+ReviewerTimeout = Annotated[
+    float | None, flag("--timeout", "SECONDS", "For that command; default 120.")
+]
+_WITHOUT_ID = (None, "list", "run", "digest")
 _WITH_ID = ("show", "approve", "reject")
 
 
@@ -24,11 +27,11 @@ def review_command(
     id: Annotated[Str, Argument(metavar="ID", help="From the list.")] = None,
     reason: Annotated[Str, flag("--reason", "TEXT", "Why it is rejected.")] = None,
     reviewer: ReviewerLine = None,
-    timeout: Patience = None,
+    timeout: ReviewerTimeout = None,
     transcript: Annotated[
         Str, flag("--transcript", "FILE", "The conversation, for run and digest.")
     ] = None,
-    session: Writer,
+    opened: Writer,
 ) -> None:
     """Settle drafts, quarantined changes and withheld files.
 
@@ -37,141 +40,48 @@ def review_command(
 
     Example: memctl review approve 3f9c2a71d0be
     """
-    store, screen = session
-    if action not in (None, "list", "run", "digest", *_WITH_ID) or (action in _WITH_ID) == (
-        id is None
-    ):
-        message = "review takes list, run or digest; or show, approve or reject with an id"
-        raise InvalidArgument(message, Message("run ", Command("review list"), " for the ids"))
-    if reviewer == "" or (timeout is not None and not timeout > 0):
-        raise InvalidArgument(
-            "--reviewer is empty, or --timeout is not above zero", see_help("review")
-        )
-    if action == "run":
+    store, screen = opened
+    _check_arguments(action, id, reviewer, timeout)
+    if id is not None:
+        _act_on_one(opened, action, id, reason)
+    elif action == "run":
         result = store.review_run(reviewer=reviewer, timeout=timeout, transcript=transcript)
         screen.show(result._asdict(), str(result))
     elif action == "digest":
-        if transcript is None:
-            raise InvalidArgument("a digest needs --transcript", see_help("review"))
-        held = store.review_digest(transcript, reviewer=reviewer, timeout=timeout)
-        said = [*map(lines.written_line, held), f"{len(held)} proposed"]
-        screen.show({"records": [record.to_json() for record in held]}, *said)
-    elif id is not None and action == "reject":
-        _reject(session, id, reason)
-    elif id is not None:
-        (_show if action == "show" else _approve)(session, id)
+        _digest(opened, transcript, reviewer, timeout)
     else:
-        _list(session, held := store.review())
-        if held and action is None and screen.interactive:
-            _walk(session, held)
+        waiting = store.review()
+        held.show_all(screen, waiting)
+        if waiting and action is None and screen.interactive:
+            from memctl.cli.walk import Walk
+
+            Walk(opened).go_through(waiting)
 
 
-def _approve(session: Session, id: str) -> None:
-    record = session.store.review_approve(id)._replace(body=None)
-    line = lines.fields(id=id, path=record.path, version=record.version)
-    session.screen.show(record.to_json(), f"approved {line}")
+def _check_arguments(action: Str, id: Str, reviewer: Str, timeout: float | None) -> None:
+    allowed: tuple[Str, ...] = _WITH_ID
+    if id is None:
+        allowed = _WITHOUT_ID
+    if action not in allowed:
+        message = "review takes list, run or digest; or show, approve or reject with an id"
+        raise InvalidArgument(message, Message("run ", Command("review list"), " for the ids"))
+    if reviewer == "" or (timeout is not None and not timeout > 0):
+        message = "--reviewer is empty, or --timeout is not above zero"
+        raise InvalidArgument(message, see_help("review"))
 
 
-def _reject(session: Session, id: str, reason: Str = None) -> None:
-    record = session.store.review_reject(id, reason=reason)
-    if record.status == "withheld":
-        log = Message(Command("log", record.path))
-        session.screen.warn(f"the file was put back, or removed if it was new; {log} has its text")
-    session.screen.show(record.to_json(), f"rejected {lines.fields(id=id, path=record.path)}")
-
-
-def _list(session: Session, held: list[Record]) -> None:
-    title = f"Held for review ({lines.NOTICE}):"
-    if held and session.screen.rich:
-        from memctl.cli import terminal
-
-        rows = [(one.id or "", one.status, one.path, _in_space(one)) for one in held]
-        terminal.table(title, ("id", "status", "path", "reason"), rows)
-        return
-    text = []
-    for one in held:
-        space = one.owner[1] if one.owner[0] == "space" else None
-        facts = lines.fields(id=one.id, status=one.status, path=one.path, space=space)
-        text.append(f"- {facts} reason={lines.one_line(one.problem or '')}")
-    data = {"notice": lines.NOTICE, "records": [one.to_json() for one in held]}
-    session.screen.show(data, *([title, *text] if held else ["Nothing waits for review."]))
-
-
-def _in_space(record: Record) -> str:
-    group, name = record.owner
-    return f"in {name}: " * (group == "space") + (record.problem or "")
-
-
-def _show(session: Session, id: str) -> None:
-    store, screen = session
-    record = store.review_show(id)
-    head = [
-        f"Held text ({lines.NOTICE}):",
-        lines.fields(id=id, status=record.status, path=record.path),
-        f"reason: {lines.one_line(_in_space(record))}",
-    ]
-    # Whoever approves must see the characters that hide text, so every one is spelled out.
-    body = "".join(
-        char if char.isprintable() or char in "\n\t" else char.encode("unicode_escape").decode()
-        for char in record.body or ""
-    )
-    if screen.rich:
-        from memctl.cli import terminal
-
-        terminal.diff("\n".join([*head, body]))
+def _act_on_one(opened: Opened, action: Str, id: str, reason: Str) -> None:
+    if action == "show":
+        held.show(opened, id)
+    elif action == "approve":
+        held.approve(opened, id)
     else:
-        screen.show(record.to_json() | {"notice": lines.NOTICE}, *head, body)
+        held.reject(opened, id, reason)
 
 
-def _walk(session: Session, held: list[Record]) -> None:
-    """Drafts go through the same docket and checks as with any reviewer; the rest need a person."""
-    from memctl.cli.editor import edited
-    from memctl.curation.reviewers import Decision, Docket
-
-    asked: set[str] = set()
-
-    def choose(id: str, choices: str) -> str:
-        if "quit" in asked:
-            return "s"
-        print()
-        _show(session, id)
-        asked.add(id)
-        try:
-            answer = ""
-            while f"({answer})" not in f"{choices}(s)(q)":
-                answer = typer.prompt(f"{choices}, (s)kip or (q)uit", "s").lower()[:1]
-        except typer.Abort:
-            answer = "q"
-        asked.update(["quit"] if answer == "q" else [])
-        return answer
-
-    def person(docket: Docket) -> list[Decision]:
-        decisions = []
-        for draft in docket.drafts:
-            like = (
-                docket.records[draft.related[0]]
-                if draft.related and not draft.others and draft.old_body is None
-                else None
-            )
-            merging = (
-                f", (m)erge into {lines.word(like.path)} [{lines.one_line(like.summary)}]"
-                if like
-                else ""
-            )
-            answer = choose(draft.id, f"(a)pprove, (r)eject, (e)dit{merging}")
-            if answer in ("a", "r"):
-                decisions.append(Decision("promote" if answer == "a" else "reject", [draft.id]))
-            elif answer == "e" and draft.body is not None and (text := edited(draft.body)):
-                decisions.append(Decision("rewrite", [draft.id], text))
-            elif answer == "m" and like:
-                decisions.append(Decision("merge", [draft.id], into=like.path))
-        return decisions
-
-    if any(record.status == "draft" for record in held):
-        print(session.store.review_run(reviewer=person))
-    for id in (record.id for record in held if record.id and record.id not in asked):
-        try:
-            if act := {"a": _approve, "r": _reject}.get(choose(id, "(a)pprove, (r)eject")):
-                act(session, id)
-        except MemctlError as error:
-            session.screen.fail(error)
+def _digest(opened: Opened, transcript: Str, reviewer: Str, timeout: float | None) -> None:
+    if transcript is None:
+        raise InvalidArgument("a digest needs --transcript", see_help("review"))
+    drafts = opened.store.review_digest(transcript, reviewer=reviewer, timeout=timeout)
+    data = {"records": [record.to_json() for record in drafts]}
+    opened.screen.show(data, *map(written_line, drafts), f"{len(drafts)} proposed")

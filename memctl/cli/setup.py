@@ -1,16 +1,16 @@
 """Commands that make and check a store and its hooks."""
 
-from contextlib import nullcontext
 from typing import Annotated
 
 from typer import Argument, Exit, Option
 
-from memctl.cli.options import DryRun, Located, Many, Reader, Str, flag
+from memctl.cli.opening import Located, Reader
+from memctl.cli.options import DryRun, Many, Str, flag
 from memctl.harnesses import NAMES
 from memctl.model import lines
 from memctl.model.errors import InvalidArgument
 from memctl.model.hints import see_help
-from memctl.recall.semantic.settings import chosen
+from memctl.render.wording import without_secrets
 
 
 def init_command(
@@ -49,10 +49,20 @@ def init_command(
     """
     from memctl.setup import project
 
-    request = project.Request(
-        where.root, harness or [], where.personal, recall, mcp, dry_run, digest, allow
+    request = project.InitRequest(
+        root=where.root,
+        harnesses=harness or [],
+        personal=where.personal,
+        recall=recall,
+        mcp=mcp,
+        dry_run=dry_run,
+        digest=digest,
+        allow=allow,
     )
-    report = project.uninstall(request) if uninstall else project.init(request)
+    if uninstall:
+        report = project.uninstall(request)
+    else:
+        report = project.init(request)
     if where.user:
         where.screen.warn("init saves no user; set MEMCTL_USER, or user: in the config.yaml")
     text = [f"{action} {lines.fields(path=path)}" for action, path in report.actions]
@@ -79,21 +89,19 @@ def doctor_command(
 
     Example: memctl doctor --fix
     """
-    from memctl.guards.secrets import redact
     from memctl.setup import doctor
 
     store = where.open()
-    checks = [check._replace(message=redact(check.message)) for check in doctor.examine(store, fix)]
-    healthy = all(check.level != "problem" for check in checks)
-    data = {
-        "root": store.root,
-        "user": store.user,
-        "ok": healthy,
-        "checks": [{"level": c.level, "topic": c.topic, "message": c.message} for c in checks],
-    }
-    text = [f"{c.level:<7} {c.topic}: {lines.one_line(c.message)}" for c in checks]
+    checks, text = [], []
+    for check in doctor.examine(store, fix):
+        message = without_secrets(check.message)
+        checks.append({"level": check.level, "topic": check.topic, "message": message})
+        text.append(f"{check.level:<7} {check.topic}: {lines.one_line(message)}")
+    healthy = all(check["level"] != "problem" for check in checks)
+    data = {"root": store.root, "user": store.user, "ok": healthy, "checks": checks}
     where.screen.show(data, *text)
-    raise Exit(0 if healthy else 1)
+    if not healthy:
+        raise Exit(1)
 
 
 def index_command(
@@ -103,7 +111,7 @@ def index_command(
         bool | None, Option("--semantic/--no-semantic", help="Search by meaning too, or stop that.")
     ] = None,
     model: Annotated[Str, flag("--model", "NAME", "A Hugging Face name or a folder.")] = None,
-    session: Reader,
+    opened: Reader,
 ) -> None:
     """Rebuild the index, or set up semantic search.
 
@@ -112,13 +120,15 @@ def index_command(
 
     Example: memctl index --semantic
     """
-    store, screen = session
+    store, screen = opened
     if name and not semantic:
         raise InvalidArgument("a model's name goes with --semantic", see_help("index"))
-    with screen.progress("Embedding") if semantic or model else nullcontext() as bar:
-        count = store.index(semantic=semantic, model=model or name, progress=bar)
-    used = chosen(store._caller.storage.identity)
-    data = {"records": count, "model": used.name if used else None}
+    if semantic or model:
+        with screen.progress("Embedding") as bar:
+            count = store.index(semantic=semantic, model=model or name, progress=bar)
+    else:
+        count = store.index(semantic=semantic, model=model or name)
+    data = {"records": count, "model": store.for_adapters.semantic_model()}
     screen.show(data, f"indexed {lines.fields(**data)}")
 
 

@@ -1,26 +1,20 @@
 """Commands for work that outlasts a context."""
 
 import json
-import sys
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from memctl.cli.options import (
-    Located,
-    Metadata,
-    OptionalPath,
-    Reader,
-    RecordPath,
-    Str,
-    Writer,
-    actions,
-    flag,
-    free_text,
-)
+from memctl.cli.inputs import bulk_input, free_text
+from memctl.cli.opening import Located, Reader, Writer
+from memctl.cli.options import Metadata, OptionalPath, RecordPath, Str, actions, flag
+from memctl.cli.output import Screen
 from memctl.model import lines
 from memctl.model.errors import InvalidArgument, TooLarge
 from memctl.model.hints import see_help
+
+if TYPE_CHECKING:
+    from memctl.model.logs import Item
 
 File = Annotated[Str, flag("--file", "FILE", "Read this file, not stdin.")]
 _CONVERSATION_BYTES = 64 << 20
@@ -36,46 +30,48 @@ def todo_command(
         Str, flag("--path", "PATH", "The task; default: the open one, or todo.md.")
     ] = None,
     body: Annotated[Str, flag("--body", "TEXT", "The same as ITEM.")] = None,
-    session: Writer,
+    opened: Writer,
 ) -> None:
     """Keep a task's checklist, one item at a time. Parallel agents need no version.
 
     Example: memctl todo add 'Port the parser' --path tasks/upgrade.md
     """
-    store, screen = session
+    store, screen = opened
     text = free_text(words, screen) or body
-    if action not in ("add", "done", "list") or (action == "list") != (text is None):
+    if action == "add" and text is not None:
+        screen.written(store.todo_add(text, path=path))
+    elif action == "done" and text is not None:
+        screen.written(store.todo_done(text, path=path))
+    elif action == "list" and text is None:
+        _show_items(screen, store.todo_list(path=path))
+    else:
         raise InvalidArgument("expected list, or add or done with an item", see_help("todo"))
-    if text is not None:
-        screen.written((store.todo_add if action == "add" else store.todo_done)(text, path=path))
-        return
-    items = store.todo_list(path=path)
-    rows = [
-        f"{one.number}. [{'x' if one.done else ' '}] {lines.one_line(one.text)}" for one in items
-    ]
+
+
+def _show_items(screen: Screen, items: list["Item"]) -> None:
     data = {"notice": lines.NOTICE, "items": [item._asdict() for item in items]}
-    screen.show(
-        data,
-        *(
-            [f"Memory task ({lines.NOTICE}): {lines.fields(path=items[0].path)}", *rows]
-            if items
-            else ["No items."]
-        ),
-    )
+    if not items:
+        screen.show(data, "No items.")
+        return
+    text = [f"Memory task ({lines.NOTICE}): {lines.fields(path=items[0].path)}"]
+    for item in items:
+        box = "[x]" if item.done else "[ ]"
+        text.append(f"{item.number}. {box} {lines.one_line(item.text)}")
+    screen.show(data, *text)
 
 
 def resume_command(
     *,
     path: OptionalPath,
     budget: Annotated[int, flag("--budget", "BYTES", "The most to print; default 3000.")] = 3000,
-    session: Reader,
+    opened: Reader,
 ) -> None:
     """Print a task's recent progress, open items and next step.
 
     Example: memctl resume tasks/upgrade.md
     """
-    text = session.store.resume(path, budget=budget)
-    session.screen.show({"notice": lines.NOTICE, "briefing": text}, text.removesuffix("\n"))
+    text = opened.store.resume(path, budget=budget)
+    opened.screen.show({"notice": lines.NOTICE, "briefing": text}, text.removesuffix("\n"))
 
 
 def rollup_command(
@@ -85,16 +81,16 @@ def rollup_command(
     summarizer: Annotated[
         Str, flag("--summarizer", "CMD", "Reads entries on stdin, prints a summary.")
     ] = None,
-    session: Writer,
+    opened: Writer,
 ) -> None:
     """Roll a log's older entries into a summary. The originals go to an archive beside it.
 
     Example: memctl rollup logs/build.md --keep 20
     """
-    record = session.store.rollup(path, keep=keep, summarizer=summarizer)
+    record = opened.store.rollup(path, keep=keep, summarizer=summarizer)
     if not (record.changed or record.id):
-        session.screen.warn(f"nothing was rolled up: it has no more than {keep} entries")
-    session.screen.written(record)
+        opened.screen.warn(f"nothing was rolled up: it has no more than {keep} entries")
+    opened.screen.written(record)
 
 
 def offload_command(
@@ -102,7 +98,7 @@ def offload_command(
     name: Annotated[Str, Argument(metavar="FILE", help="The same as --file.")] = None,
     file: File = None,
     options: Metadata,
-    session: Writer,
+    opened: Writer,
 ) -> None:
     """Store bulky output, and print only a path and a précis.
 
@@ -110,8 +106,9 @@ def offload_command(
 
     Example: make test 2>&1 | memctl offload
     """
-    store, screen = session
-    record = store.offload(_input(name or file, store._caller.limits.offload_bytes), **options)
+    store, screen = opened
+    content = bulk_input(name or file, store.for_adapters.limits.offload_bytes)
+    record = store.offload(content, **options)
     if record.id:
         screen.written(record)
         return
@@ -138,20 +135,24 @@ def compact_command(
 
     Example: memctl compact --budget 2000 < messages.json
     """
-    from memctl.tasks.compaction import compact
+    from memctl.api import compact
 
-    if len(data := _input(file, _CONVERSATION_BYTES)) > _CONVERSATION_BYTES:
+    data = bulk_input(file, _CONVERSATION_BYTES)
+    if len(data) > _CONVERSATION_BYTES:
         raise TooLarge("the conversation is over 64 MiB", "compact it in parts")
     if not data.strip():
         raise InvalidArgument("there are no messages", "pipe the JSON in, or use --file")
-    stored = (lambda text: where.open().offload(text).path) if offload else None
+
+    def store_result(text: str) -> str:
+        return where.open().offload(text).path
+
     try:
         result = compact(
             json.loads(data),
             budget,
             keep=keep,
             clear_tool_results=clear or offload,
-            offload=stored,
+            offload=store_result if offload else None,
             warn=where.screen.warn,
         )
     except (ValueError, RecursionError) as error:
@@ -159,13 +160,3 @@ def compact_command(
             f"the input is not usable JSON: {error}", see_help("compact")
         ) from None
     print(json.dumps(result))
-
-
-def _input(file: str | None, most: int) -> bytes:
-    try:
-        if file not in (None, "-"):
-            with open(file or "", "rb") as stream:
-                return stream.read(most + 1)
-    except OSError as error:
-        raise InvalidArgument(f"cannot read {file}: {error.strerror}", "check the name") from None
-    return b"" if sys.stdin is None or sys.stdin.isatty() else sys.stdin.buffer.read(most + 1)

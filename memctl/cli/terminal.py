@@ -12,33 +12,57 @@ from rich.text import Text
 
 from memctl.model import lines
 
-_WHOLE = ("version", "id", "time (UTC)")  # people copy these, so they are never folded or cut
+# People copy from these columns, so they are never folded or cut.
+_KEY_STYLES = {"path": "cyan", "version": "dim", "id": "dim", "time (UTC)": "dim"}
+_COLUMN_GAP = 3
+_LEAST_ROOM = 30  # for the other columns together
 
 
 def table(title: str, columns: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    """Print rows as a grid, or as two lines each where the terminal is too narrow for that."""
     console = Console()
-    cells = [[lines.one_line(cell) for cell in row] for row in rows]
+    cells = [list(map(lines.one_line, row)) for row in rows]
     console.print(Text(title, "yellow"))
-    styles = ["cyan" if name == "path" else "dim" if name in _WHOLE else "" for name in columns]
-    widths = [max(cell_len(row[n]) for row in [columns, *cells]) for n in range(len(columns))]
-    taken = sum(width + 3 for width, style in zip(widths, styles, strict=True) if style)
-    if taken + 30 > console.width:  # no room for the rest, so that goes on a line below
-        for row in cells:
-            pairs = list(zip(row, styles, strict=True))
-            first = Text("  ").join(Text(cell, style) for cell, style in pairs if style)
-            console.print(first, soft_wrap=True)
-            console.print(Padding.indent(Text(": ".join(c for c, style in pairs if not style)), 2))
+    key_widths = {}
+    for number, name in enumerate(columns):
+        if name in _KEY_STYLES:
+            key_widths[name] = max(cell_len(row[number]) for row in [columns, *cells])
+    taken = sum(key_widths.values()) + _COLUMN_GAP * len(key_widths)
+    if taken + _LEAST_ROOM <= console.width:
+        console.print(_grid(columns, cells, key_widths))
         return
+    for row in cells:
+        _print_as_two_lines(console, columns, row)
+
+
+def _grid(columns: Sequence[str], cells: list[list[str]], key_widths: dict[str, int]) -> Table:
     grid = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-    for name, width, style in zip(columns, widths, styles, strict=True):
-        fixed = width if style else None
-        grid.add_column(name, overflow="fold", width=fixed, no_wrap=bool(style), style=style)
+    for name in columns:
+        grid.add_column(
+            name,
+            overflow="fold",
+            width=key_widths.get(name),
+            no_wrap=name in _KEY_STYLES,
+            style=_KEY_STYLES.get(name, ""),
+        )
     for row in cells:
         grid.add_row(*map(Text, row))
-    console.print(grid)
+    return grid
+
+
+def _print_as_two_lines(console: Console, columns: Sequence[str], row: list[str]) -> None:
+    keys, others = [], []
+    for name, cell in zip(columns, row, strict=True):
+        if name in _KEY_STYLES:
+            keys.append(Text(cell, _KEY_STYLES[name]))
+        else:
+            others.append(cell)
+    console.print(Text("  ").join(keys), soft_wrap=True)
+    console.print(Padding.indent(Text(": ".join(others)), 2))
 
 
 def page(title: str, facts: Mapping[str, str], body: str | None) -> None:
+    """Print one record: its facts, and below them its body as Markdown."""
     console = Console()
     console.print(Text(title, "yellow"))
     for key, value in facts.items():
@@ -75,6 +99,7 @@ def diff(text: str) -> None:
 
 
 def hits(title: str, blocks: Iterable[str]) -> None:
+    """Print each hit's plain lines, with its path in colour and without its summary."""
     console = Console()
     console.print(Text(title, "yellow"))
     for block in blocks:

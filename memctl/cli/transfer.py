@@ -4,19 +4,29 @@ import json
 import os
 import sys
 from collections import Counter
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from memctl.cli.options import DryRun, Reader, Str, Writer, flag
+from memctl.api import Store
+from memctl.cli.opening import Reader, Writer
+from memctl.cli.options import DryRun, Str, flag
+from memctl.cli.output import Screen
+from memctl.cli.views import with_reason
 from memctl.hooks.stores import GuardedFolders
 from memctl.model import lines
 from memctl.model.errors import InvalidArgument, InvalidPath, missing_extra
 from memctl.model.hints import Command, Message, see_help
+from memctl.render.wording import without_secrets
 
-_ACTIONS = ("imported", "unchanged", "held", "refused", "skipped")
-_SYNCED = ("sent", "received", "merged", "clash", "purged", "withheld", "refused")
-_LISTED = 50
+if TYPE_CHECKING:
+    from memctl.api import Outcome
+
+_NOT_IMPORTED = ("held", "refused", "skipped")
+# The actions that the last line of `import` and of `sync` counts.
+_IMPORT_TOTALS = ("imported", "unchanged", *_NOT_IMPORTED)
+_SYNC_TOTALS = ("sent", "received", "merged", "clash", "purged", "withheld", "refused")
+_LISTED = 50  # of the changes that need no attention
 
 AllUsers = Annotated[bool, Option("--all-users", help="Every scope, to move a whole store.")]
 
@@ -29,7 +39,7 @@ def import_command(
     dry_run: DryRun = False,
     redact: Annotated[bool, Option("--redact", help="Replace secrets with a marker.")] = False,
     all_users: AllUsers = False,
-    session: Writer,
+    opened: Writer,
 ) -> None:
     """Bring in memory from Markdown files or another tool.
 
@@ -39,30 +49,47 @@ def import_command(
 
     Example: memctl import CLAUDE.md --dry-run
     """
-    from memctl.guards.secrets import redact as hidden
-
-    store, screen = session
-    if not (given := source or path):
+    store, screen = opened
+    given = source or path
+    if not given:
         raise InvalidArgument("there is nothing to import", see_help("import"))
     with screen.progress("Importing") as bar:
-        found = store.import_(
+        outcomes = store.import_(
             given, into=into, dry_run=dry_run, redact=redact, all_users=all_users, progress=bar
         )
-    found = [one._replace(source=hidden(one.source)) for one in found]
-    counts = {action: Counter(one.action for one in found)[action] for action in _ACTIONS}
-    usual = [one for one in found if one.action == "imported"][: None if dry_run else _LISTED]
-    text = [
-        f"{'would-import' if dry_run and one.action == 'imported' else one.action} "
-        + lines.fields(scope=one.scope, path=one.path, source=one.source, error=one.error)
-        + (f" reason={lines.one_line(hidden(one.problem))}" if one.problem else "")
-        for one in usual + [one for one in found if one.action in _ACTIONS[2:]]
-    ]
+    outcomes = [one._replace(source=without_secrets(one.source)) for one in outcomes]
+    _show_import(screen, outcomes, dry_run)
+
+
+def _show_import(screen: Screen, outcomes: list["Outcome"], dry_run: bool) -> None:
+    counts = _totals(_IMPORT_TOTALS, [one.action for one in outcomes])
     if counts["refused"]:
         screen.warn(f"{counts['refused']} refused and not imported; mend them and import again")
     if counts["held"] and not dry_run:
         screen.warn(Message(f"{counts['held']} held; see ", Command("review")))
-    data = {"dry_run": dry_run, **counts, "items": [one._asdict() for one in found]}
-    screen.show(data, *text, lines.fields(**counts, dry_run=dry_run or None))
+    data = {"dry_run": dry_run, **counts, "items": [one._asdict() for one in outcomes]}
+    total = lines.fields(**counts, dry_run=dry_run or None)
+    screen.show(data, *_import_lines(outcomes, dry_run), total)
+
+
+def _import_lines(outcomes: list["Outcome"], dry_run: bool) -> list[str]:
+    """Name the first imports, or in a dry run all of them, and then all that was left out."""
+    imported = [one for one in outcomes if one.action == "imported"]
+    if dry_run:
+        found = [_import_line("would-import", one) for one in imported]
+    else:
+        found = [_import_line("imported", one) for one in imported[:_LISTED]]
+    found += [_import_line(one.action, one) for one in outcomes if one.action in _NOT_IMPORTED]
+    return found
+
+
+def _import_line(verb: str, one: "Outcome") -> str:
+    facts = lines.fields(scope=one.scope, path=one.path, source=one.source, error=one.error)
+    return with_reason(f"{verb} {facts}", without_secrets(one.problem or ""))
+
+
+def _totals(counted: tuple[str, ...], actions: list[str]) -> dict[str, int]:
+    return {action: actions.count(action) for action in counted}
 
 
 def export_command(
@@ -72,19 +99,15 @@ def export_command(
     ] = False,
     all_users: AllUsers = False,
     output: Annotated[Str, flag("--output", "FILE", "Write a private file, not stdout.")] = None,
-    session: Reader,
+    opened: Reader,
 ) -> None:
     """Write a scope as JSON Lines, which `import` reads back.
 
     Example: memctl export --history --output memory.jsonl
     """
-    store, screen = session
-    if output and GuardedFolders(store.root, os.getcwd()).inside(os.path.abspath(output)):
-        raise InvalidPath("the output is inside a store", "choose another place for --output")
-    if output and (os.path.isdir(output) or not os.path.isdir(os.path.dirname(output) or ".")):
-        raise InvalidPath(
-            f"{output} is a folder, or its folder is missing", "choose another --output"
-        )
+    store, screen = opened
+    if output:
+        _check_output(store, output)
     rows = store.export(history=history, all_users=all_users)
     text = (json.dumps(row) + "\n" for row in rows)
     if output is None:
@@ -92,16 +115,23 @@ def export_command(
         return
     with open(os.open(output, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "w") as file:
         file.writelines(text)
-    counts = {
-        f"{kind}s": sum(row["type"] == kind for row in rows) for kind in ("record", "revision")
-    }
+    types = Counter(row["type"] for row in rows)
+    counts = {"records": types["record"], "revisions": types["revision"]}
     screen.show({"output": output, **counts}, f"exported {lines.fields(**counts)}")
+
+
+def _check_output(store: Store, output: str) -> None:
+    if GuardedFolders(store.root, os.getcwd()).inside(os.path.abspath(output)):
+        raise InvalidPath("the output is inside a store", "choose another place for --output")
+    if os.path.isdir(output) or not os.path.isdir(os.path.dirname(output) or "."):
+        message = f"{output} is a folder, or its folder is missing"
+        raise InvalidPath(message, "choose another --output")
 
 
 def sync_command(
     *,
     remote: Annotated[Str, flag("--remote", "URL", "A git remote; it is remembered.")] = None,
-    session: Reader,
+    opened: Reader,
 ) -> None:
     """Exchange your memory, or one space, with a git remote.
 
@@ -111,21 +141,22 @@ def sync_command(
 
     Example: memctl sync --remote git@example.com:ana/memory.git
     """
-    store, screen = session
+    store, screen = opened
     result = store.sync(remote=remote)
-    counts = {action: sum(one.action == action for one in result.changes) for action in _SYNCED}
-    usual = [one for one in result.changes if not one.reason][:_LISTED]
-    text = [
-        f"{action} {lines.fields(path=path, id=id)}"
-        + (f" reason={lines.one_line(reason)}" if reason else "")
-        for action, path, id, reason in usual + [one for one in result.changes if one.reason]
-    ]
+    counts = _totals(_SYNC_TOTALS, [one.action for one in result.changes])
+    routine, notable = [], []
+    for action, path, id, reason in result.changes:
+        line = with_reason(f"{action} {lines.fields(path=path, id=id)}", reason)
+        if reason or action == "purged-text":  # no total tells of the latter
+            notable.append(line)
+        else:
+            routine.append(line)
     where = {"remote": result.remote, "branch": result.branch}
     data = {**where, **counts, "changes": [one._asdict() for one in result.changes]}
-    screen.show(data, *text, f"synced {lines.fields(**where, **counts)}")
+    screen.show(data, *routine[:_LISTED], *notable, f"synced {lines.fields(**where, **counts)}")
 
 
-def mcp_command(session: Writer) -> None:
+def mcp_command(opened: Writer) -> None:
     """Serve the store over MCP on stdio, for one fixed caller.
 
     Needs the mcp extra. `memctl init --mcp` registers it with your agent tools.
@@ -136,4 +167,4 @@ def mcp_command(session: Writer) -> None:
         from memctl.mcp.server import build
     except ImportError:
         raise missing_extra("mcp", "the MCP server") from None
-    build(session.store).run()
+    build(opened.store).run()

@@ -1,15 +1,27 @@
 """Records as plain text, as JSON, and on a terminal."""
 
+import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from memctl.cli.output import Screen
-from memctl.model import lines, paging
-from memctl.model.hints import Command, Message
+from memctl.model import lines
+from memctl.model.hints import Command
 from memctl.model.record import Listing, Record
+from memctl.render import paging
+from memctl.render.records import (
+    LINES_A_HIT,
+    RECORD_HEADER,
+    SEARCH_HEADER,
+    listing_text,
+    record_facts,
+    record_text,
+    search_text,
+    space_of,
+)
 
 if TYPE_CHECKING:
-    from memctl.recall.graph import Link
+    from memctl.api import Link
 
 
 def show_record(screen: Screen, record: Record, span: str | None = None) -> None:
@@ -17,68 +29,96 @@ def show_record(screen: Screen, record: Record, span: str | None = None) -> None
     if screen.rich and record.kind != "offload" and record.matches is None:
         from memctl.cli import terminal
 
-        facts = lines.record_facts(record) | {"updated": record.updated}
-        terminal.page(lines.RECORD_HEADER, facts, record.body)
+        facts = record_facts(record) | {"updated": record.updated}
+        terminal.page(RECORD_HEADER, facts, record.body)
         return
     data = record.to_json() | {"notice": lines.NOTICE}
     long_notice = None
     if not screen.rich:
         long_notice = paging.long_notice(
-            record, span, paging="--lines", editing=Message(Command("edit"))
+            record, span, paging="--lines", editing=str(Command("edit"))
         )
     if long_notice:
         data = {"long": long_notice} | data
-    screen.show(data, lines.record_text(record, long_notice))
+    screen.show(data, record_text(record, long_notice))
 
 
-def show_listing(screen: Screen, records: Listing, *, hits: bool = False) -> None:
+def show_listing(screen: Screen, records: Listing) -> None:
+    """Print the result of `list`."""
     if screen.json:
-        found = [record.to_json() for record in records]
-        screen.show({"notice": lines.NOTICE, "records": found, "held": records.held})
+        screen.show(_as_json(records))
     elif records and screen.rich:
         from memctl.cli import terminal
 
-        if hits:
-            terminal.hits(
-                lines.SEARCH_HEADER, [lines.hit_lines(hit, lines.LINES_A_HIT) for hit in records]
-            )
-        else:
-            record_table(lines.INDEX_HEADER, records)
-        if records.held:
-            print(lines.held_line(records.held))
+        rows = [(one.path, one.version or "new", _kind_cell(one), one.summary) for one in records]
+        terminal.table(lines.INDEX_HEADER, ("path", "version", "kind", "summary"), rows)
+        _show_held_count(records)
     else:
-        print(lines.search_text(records) if hits else lines.listing_text(records))
+        print(listing_text(records))
 
 
-def record_table(title: str, records: Sequence[Record]) -> None:
-    from memctl.cli import terminal
+def show_hits(screen: Screen, hits: Listing) -> None:
+    """Print the result of `search`."""
+    if screen.json:
+        screen.show(_as_json(hits))
+    elif hits and screen.rich:
+        from memctl.cli import terminal
 
-    rows = []
-    for record in records:
-        group, name = record.owner
-        notes = [
-            f"in {name}" if group == "space" else "",
-            "" if record.status == "active" else record.status,
-            "" if record.provenance == "stated" else record.provenance,
-            "personal" if record.personal else "",
-            "pinned" if record.pinned else "",
-            "stale" if record.stale else "",
-            record.conflict or "",
-        ]
-        kind = ", ".join(filter(None, [record.kind, *notes]))
-        rows.append((record.path, record.version or "new", kind, record.summary))
-    terminal.table(title, ("path", "version", "kind", "summary"), rows)
+        terminal.hits(SEARCH_HEADER, [lines.hit_lines(hit, LINES_A_HIT) for hit in hits])
+        _show_held_count(hits)
+    else:
+        print(search_text(hits))
+
+
+def _as_json(records: Listing) -> dict[str, object]:
+    found = [record.to_json() for record in records]
+    return {"notice": lines.NOTICE, "records": found, "held": records.held}
+
+
+def _show_held_count(records: Listing) -> None:
+    if records.held:
+        print(lines.held_line(records.held))
+
+
+def _kind_cell(record: Record) -> str:
+    """Return a record's kind, followed by whatever is unusual about it."""
+    notes = [record.kind]
+    if space := space_of(record):
+        notes.append(f"in {space}")
+    if record.status != "active":
+        notes.append(record.status)
+    if record.provenance != "stated":
+        notes.append(record.provenance)
+    notes += [mark for mark in ("personal", "pinned", "stale") if getattr(record, mark)]
+    if record.conflict:
+        notes.append(record.conflict)
+    return ", ".join(filter(None, notes))
+
+
+def with_reason(line: str, reason: str | None) -> str:
+    """Add the reason to a line of fields, if there is one. It goes last, as it is not quoted."""
+    if not reason:
+        return line
+    return f"{line} reason={lines.one_line(reason)}"
 
 
 def mermaid(links: Sequence["Link"]) -> list[str]:
-    def label(text: str) -> str:  # an entity stands for whatever Mermaid could read as syntax
-        return "".join(c if c.isalnum() or c in " ./_-" else f"#{ord(c)};" for c in text)
-
-    paths = dict.fromkeys(path for link in links for path in link[:2])
-    nodes = {path: f"n{number}" for number, path in enumerate(paths)}
-    found = ["graph LR", *(f'  {node}["{label(path)}"]' for path, node in nodes.items())]
+    """Return the links as the lines of a Mermaid graph. A dangling link is dotted."""
+    nodes: dict[str, str] = {}
+    edges = []
     for source, target, kind, status, _ in links:
-        arrow = "-.->" if status == "dangling" else "-->"
-        named = "" if kind in ("wiki", "markdown") else f'|"{label(kind)}"|'
-        found.append(f"  {nodes[source]} {arrow}{named} {nodes[target]}")
-    return list(dict.fromkeys(found))
+        for path in (source, target):
+            nodes.setdefault(path, f"n{len(nodes)}")
+        arrow = "-->"
+        if status == "dangling":
+            arrow = "-.->"
+        if kind not in ("wiki", "markdown"):
+            arrow += f'|"{_mermaid_label(kind)}"|'
+        edges.append(f"  {nodes[source]} {arrow} {nodes[target]}")
+    boxes = [f'  {node}["{_mermaid_label(path)}"]' for path, node in nodes.items()]
+    return ["graph LR", *boxes, *dict.fromkeys(edges)]
+
+
+def _mermaid_label(text: str) -> str:
+    """Put an entity in the place of whatever Mermaid could read as syntax."""
+    return re.sub(r"[^\w ./-]", lambda found: f"#{ord(found[0])};", text)

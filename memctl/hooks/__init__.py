@@ -90,10 +90,15 @@ def _flags(hook: str, arguments: list[str]) -> dict[str, str]:
 
 def _usage_error(hook: str, unknown: str) -> Reply:
     """Status 2 would make the tool block every call, over a typing mistake."""
-    message = f"error=invalid_argument message=memctl hook does not know {unknown!r}"
+    from memctl.model.errors import InvalidArgument
+    from memctl.model.hints import see_help
+    from memctl.render.wording import Wording
+
+    error = InvalidArgument(f"memctl hook does not know {unknown!r}", see_help("hook"))
+    text = Wording().error(error)
     if hook == "session-start":
-        return Reply(f"Memory is unavailable: {message}")
-    return Reply(err=f"{message}\nhint=see `memctl hook --help`", status=1)
+        return Reply(f"Memory is unavailable: {text.splitlines()[0]}")
+    return Reply(err=text, status=1)
 
 
 def _answer_stdin(hook: str, flags: dict[str, str]) -> Reply:

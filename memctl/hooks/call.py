@@ -45,6 +45,17 @@ class Call:
         return found[0]
 
     @property
+    def root_to_open(self) -> str | None:
+        """Like `root`, but in a linked worktree it is the folder that has that branch's spaces."""
+        found = locate.find_root(self.flags.get("root"), self.folder)
+        if found is None:
+            return None
+        root, reason = found
+        if reason == locate.IN_MAIN_CHECKOUT:
+            return locate.in_this_worktree(root)
+        return root
+
+    @property
     def is_duplicate(self) -> bool:
         """Tell whether the tool runs another tool's hook although it has the same one itself."""
         if not self.is_borrowed:

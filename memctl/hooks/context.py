@@ -40,17 +40,16 @@ def _start_context(call: Call, budget: int | None) -> Reply:
     text = _open_store(call, warnings.append).context(budget=budget)
     reply = _adding(call, text)
     if warnings:
-        from memctl.guards import safe_line
+        from memctl.render.wording import Wording
 
-        reply.err = "\n".join(f"warning: {safe_line(message)}" for message in warnings)
+        reply.err = "\n".join(map(Wording().warning, warnings))
     return reply
 
 
 def _reminder(call: Call, budget: int | None) -> Reply:
-    from memctl.recall.prompt import reminder
-
     store = _open_store(call, warn=lambda _: None)
-    return _adding(call, reminder(store._caller, call.harness.user_prompt(call.payload), budget))
+    prompt = call.harness.user_prompt(call.payload)
+    return _adding(call, store.for_adapters.recall_for_prompt(prompt, budget))
 
 
 def _adding(call: Call, text: str) -> Reply:
@@ -65,6 +64,6 @@ def _open_store(call: Call, warn: Callable[[str], None]) -> Store:
     personal = "personal" in call.flags
     root = call.flags.get("root")
     if not personal:
-        root = call.root
+        root = call.root_to_open
     who = {name: call.flags.get(name) for name in ("user", "space", "agent")}
     return Store(root, **who, run=None, personal=personal, warn=warn)

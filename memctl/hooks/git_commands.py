@@ -6,7 +6,7 @@ import os
 
 from memctl.harnesses.base import FIRST_WIRING
 from memctl.hooks.shell_state import ShellState
-from memctl.hooks.stores import patched_paths
+from memctl.hooks.stores import Blocked, patched_paths
 from memctl.hooks.words import operands, short_options, word_set
 
 _WRITERS = word_set("rm mv checkout restore apply stash")
@@ -44,12 +44,35 @@ def _check_clean(shell: ShellState, arguments: list[str]) -> None:
     letters, excluded, paths = _read_clean(arguments)
     spares_store = any(shell.inside(pattern.lstrip("/")) for pattern in excluded)
     # With -X, a pattern adds to what is removed.
-    if "n" in letters or "x" not in letters.lower() or (spares_store and "X" not in letters):
+    if "n" in letters or (spares_store and "X" not in letters):
         return
+    if "x" in letters.lower():
+        _check_clean_of_ignored_files(shell, letters, paths or ["."])
+    enters_folders = "d" in letters or bool(paths)
+    if enters_folders and "X" not in letters:
+        _check_spaces(shell, paths or ["."], ignored_too="x" in letters)
+
+
+def _check_clean_of_ignored_files(shell: ShellState, letters: str, paths: list[str]) -> None:
     if letters.count("f") > 1:  # this removes nested repositories too
-        shell.refuse_removal(paths or ["."])
+        shell.refuse_removal(paths)
     else:
-        _check_sweep_of_ignored_files(shell, paths or ["."])
+        _check_sweep_of_ignored_files(shell, paths)
+
+
+def _check_spaces(shell: ShellState, paths: list[str], ignored_too: bool) -> None:
+    """Refuse a clean that would delete a space which has never been committed."""
+    if shell.script.call.wiring == FIRST_WIRING:
+        return
+    from memctl.hooks.uncommitted import uncommitted_space
+
+    shell.script.matching.spend(_COST_OF_ASKING_GIT)
+    swept = [shell.stores.real(shell.path(path)) for path in paths]
+    if uncommitted_space(shell.stores.roots, swept, ignored_too):
+        raise Blocked(
+            "This would delete a shared space of the memory store that is not committed. Name the "
+            "files to remove, or first `git add` the store's shared/ folder."
+        )
 
 
 def _read_clean(arguments: list[str]) -> tuple[str, list[str], list[str]]:

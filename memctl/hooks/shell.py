@@ -44,7 +44,7 @@ class ShellCommand:
 
 
 def parse(script: str) -> list[ShellCommand]:
-    return _Reader(script.replace(LITERAL, "")).commands(None)
+    return _ScriptReader(script.replace(LITERAL, "")).commands(None)
 
 
 def unquoted(word: str) -> str:
@@ -57,7 +57,7 @@ def _literal(text: str, special: str = "$~*?[{") -> str:
     return text
 
 
-class _Reader:
+class _ScriptReader:
     def __init__(self, script: str, depth: int = 0) -> None:
         if depth > _DEEPEST_HEREDOC:  # each level reads the text below it again
             raise RecursionError("its here-documents are nested too deeply")
@@ -161,5 +161,5 @@ class _Reader:
             text = "\n".join(lines)
             command.stdin.append(text)
             if not quoted:  # the shell runs the substitutions in it
-                _Reader(text, self.depth + 1)._double_quoted(command, None)
+                _ScriptReader(text, self.depth + 1)._double_quoted(command, None)
         self.heredocs = []

@@ -18,7 +18,7 @@ _QUESTION = (
 def answer(call: Call) -> Reply:
     if os.environ.get("MEMCTL_REVIEWING") or os.environ.get("MEMCTL_KEEP_INDEX"):
         return Reply()
-    root = call.root
+    root = call.root_to_open
     if root is None or call.is_duplicate:
         return Reply()
     notes: list[str] = []
@@ -41,29 +41,30 @@ def after_failure(call: Call, error: Exception) -> Reply:
 
 
 def _has_proposals(root: str) -> bool:
-    """This runs after every answer, so the store is not even loaded unless there is work."""
-    groups = (
-        f"{root}/{group}" for group in ("users", "shared") if os.path.isdir(f"{root}/{group}")
-    )
-    return any(
-        os.path.isdir(f"{top}/{name}/.proposals") for top in groups for name in os.listdir(top)
-    )
+    """This runs after every answer, so the store is not even loaded unless there is work.
+
+    In a linked git worktree a store has two folders, and drafts may wait in either.
+    """
+    for folder in {root, locate.private_root(root)}:
+        for group in ("users", "shared"):
+            if _any_scope_has_proposals(os.path.join(folder, group)):
+                return True
+    return False
+
+
+def _any_scope_has_proposals(group: str) -> bool:
+    if not os.path.isdir(group):
+        return False
+    return any(os.path.isdir(f"{group}/{name}/.proposals") for name in os.listdir(group))
 
 
 def _review(call: Call, root: str, notes: list[str]) -> None:
     """Review each scope that has drafts, and add a line about it to `notes`."""
     from memctl.api import Store
-    from memctl.core import proposals
-    from memctl.core.scope import home, spaces_of
 
     store = Store(root, user=call.flags.get("user"), warn=lambda _: None)
-    caller = store._caller._replace(agent=None, space=None)
-    for scope in [home(caller), *spaces_of(caller)]:
-        if scope.settings.review and scope.access == "write" and proposals.ids(scope):
-            from memctl.curation.run import run_configured
-
-            result = run_configured(scope, None, None, _transcript(call))
-            notes.append(f"memctl review of {scope.name}: {result}")
+    for scope, result in store.for_adapters.review_drafts(_transcript(call)):
+        notes.append(f"memctl review of {scope}: {result}")
 
 
 def _transcript(call: Call) -> str | None:
@@ -82,17 +83,17 @@ def _may_ask(call: Call) -> bool:
 
 def _is_first(call: Call) -> bool:
     """Stop fires after every answer; a marker keeps the question to once a conversation."""
-    from memctl.model.errors import MemctlError
     from memctl.model.revision import digest
-    from memctl.storage.disk import Folder
 
-    session = call.payload.get("session_id")
-    if not session:
+    conversation = call.payload.get("session_id")
+    if not conversation:
         return True
+    cache = locate.user_folder("cache")
+    marker = os.path.join(cache, "asked", digest(str(conversation)))
     try:
-        folder = Folder(locate.user_folder("cache"), "asked")
-        folder.make()
-        folder.write(digest(str(session)), b"", durable=False)
-    except (OSError, MemctlError):
+        for folder in (cache, os.path.dirname(marker)):
+            os.makedirs(folder, mode=0o700, exist_ok=True)
+        os.close(os.open(marker, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600))
+    except OSError:  # the marker is there, or cannot be made
         return False
     return True

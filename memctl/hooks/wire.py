@@ -80,6 +80,6 @@ def _payload_limit() -> int:
     from memctl.model.errors import MemctlError
 
     try:
-        return Store()._caller.limits.hook_bytes
+        return Store().for_adapters.limits.hook_bytes
     except MemctlError:
         return _PAYLOAD_BYTES

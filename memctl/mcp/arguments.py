@@ -7,7 +7,8 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import Tool
 from pydantic import ValidationError
 
-from memctl.guards import safe_line
+from memctl.model.errors import InvalidArgument
+from memctl.render.wording import Wording
 
 # Gemini CLI adds this argument for its own scheduler, and passes it on to the server.
 _CLIENT_ARGUMENTS = {"wait_for_previous"}
@@ -78,4 +79,4 @@ def _faults(error: ValidationError) -> str:
 
 def _refusal(message: str, tool: str, known: dict[str, Any]) -> ToolError:
     hint = f"call {tool} again; its arguments are {', '.join(known)}"
-    return ToolError(f"error=invalid_argument message={safe_line(message)}\nhint={hint}")
+    return ToolError(Wording().error(InvalidArgument(message, hint)))

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from memctl.api import Store
-from memctl.checks.store import check_store
 from memctl.model.check import Check
 from memctl.model.errors import MemctlError
 from memctl.model.hints import Command, Flag, Message
@@ -20,20 +19,20 @@ _ORIGINS = {
 
 
 def _all_checks(store: Store) -> Iterator[Check]:
-    yield Check("ok", "store", f"{store.root} ({store._root_reason})")
-    yield Check("ok", "user", f"{store.user} ({_ORIGINS[store._user_origin]})")
-    yield from check_store(store._caller)
+    yield Check("ok", "store", f"{store.root} ({store.for_adapters.root_reason})")
+    yield Check("ok", "user", f"{store.user} ({_ORIGINS[store.for_adapters.user_origin]})")
+    yield from store.for_adapters.checks()
     yield from check_hooks(store)
 
 
 def examine(store: Store, fix: bool) -> Iterator[Check]:
+    """Yield each finding. With `fix`, those that have a safe repair are repaired."""
     for check in _all_checks(store):
         if check.repair and fix:
             yield _repaired(check)
         elif check.repair:
-            yield check._replace(
-                message=Message(f"{check.message}; ", Command("doctor", fix=True), " mends it")
-            )
+            message = Message(check.message, "; ", Command("doctor", fix=True), " mends it")
+            yield check._replace(message=message)
         else:
             yield check
 

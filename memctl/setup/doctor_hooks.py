@@ -136,7 +136,7 @@ def _run_all(
     store: Store, installer: Installer, wishes: InstallOptions, commands: dict[str, str]
 ) -> list[str]:
     """Return what is wrong with the hooks' answers."""
-    folder = store._caller.storage.folder  # a database has no file for the guard to keep
+    folder = store.for_adapters.folder  # a database has no file for the guard to keep
     project = installer.project
     target = {"file_path": os.path.join(folder or project, "users", store.user, "doctor.md")}
     payload = {"cwd": str(project), "prompt": "doctor", "tool_name": "Write", "tool_input": target}

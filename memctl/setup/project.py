@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from memctl import harnesses, locate
+from memctl.api import GIT_FILE_NAMES, Site, find_site
 from memctl.harnesses.base import WIRING, Harness
 from memctl.model.errors import InvalidArgument, MemctlError
 from memctl.model.hints import shell_word
@@ -18,14 +19,11 @@ from memctl.setup import changes, wiring
 from memctl.setup.changes import Changes
 from memctl.setup.install import Installer, installed_in
 from memctl.setup.wiring import InstallOptions
-from memctl.storage import Storage
-from memctl.storage.address import storage_at
-from memctl.storage.files import GIT_FILES
 
-_STORE_ENTRIES = {"users", "shared", locate.INDEX, *GIT_FILES, ".DS_Store"}
+_STORE_ENTRIES = {"users", "shared", locate.INDEX, *GIT_FILE_NAMES, ".DS_Store"}
 
 
-class Request(NamedTuple):
+class InitRequest(NamedTuple):
     root: str | None
     harnesses: list[str]
     personal: bool = False
@@ -47,44 +45,42 @@ class Report(NamedTuple):
     errors: list[MemctlError]  # each left one agent tool as it was
 
 
-def init(request: Request) -> Report:
+def init(request: InitRequest) -> Report:
+    """Make the store if there is none, and wire each chosen agent tool to it."""
     project = Path.cwd()
     chosen = _chosen(project, request, Installer.is_in_use)
-    storage = storage_at(_root_for(project, request))
-    exists = storage.exists()
-    if exists:
-        storage.config()  # refuses a store of a newer format before anything is changed
-    shown = _shown(project, storage.name)
+    site = find_site(_root_for(project, request))
+    shown = _shown(project, site.name)
     unusual = None  # the hooks find a store that is in its usual place by themselves
-    if request.root and not _is_found_from(project, storage.folder):
+    if request.root and not _is_found_from(project, site.folder):
         unusual = shown
     wishes = {one: _wishes(one, request, unusual) for one in chosen}
     planned, done, errors = _each(chosen, lambda one: one.installing(wishes[one]))
     if errors and not done:
         raise errors[0]
-    made = _make_store(storage, exists, request.dry_run)
+    made = _make_store(site, request.dry_run)
     actions = [(made, shown), *changes.apply(project, planned, request.dry_run)]
-    notes = _store_notes(request, storage.folder, shown, exists, unusual)
+    notes = _store_notes(request, site.folder, shown, site.had_store, unusual)
     if done:
-        notes += _installation_notes(request, storage.folder, unusual)
+        notes += _installation_notes(request, site.folder, unusual)
     for installer in done:
         notes += _tool_notes(installer.harness, wishes[installer])
     if not (chosen or request.personal):
         names = "|".join(harnesses.NAMES)
         notes.append(f"No agent tool is in use here. Add one: `memctl init --harness {names}`.")
-    return Report(storage.name, _public(actions), notes, errors)
+    return Report(site.name, _public(actions), notes, errors)
 
 
-def _make_store(storage: Storage, exists: bool, dry_run: bool) -> str:
+def _make_store(site: Site, dry_run: bool) -> str:
     """Return the word for what was done."""
-    if dry_run and not exists:
+    if dry_run and not site.had_store:
         return "would-create"
-    if not dry_run and storage.create():
+    if not dry_run and site.create_store():
         return "created"
     return "unchanged"
 
 
-def _wishes(installer: Installer, request: Request, unusual: str | None) -> InstallOptions:
+def _wishes(installer: Installer, request: InitRequest, unusual: str | None) -> InstallOptions:
     """Add the request to what an earlier `init` was asked for."""
     had = installer.wishes()
     wishes = had._replace(
@@ -101,7 +97,7 @@ def _wishes(installer: Installer, request: Request, unusual: str | None) -> Inst
 
 
 def _store_notes(
-    request: Request, folder: str | None, shown: str, existed: bool, unusual: str | None
+    request: InitRequest, folder: str | None, shown: str, existed: bool, unusual: str | None
 ) -> list[str]:
     notes = []
     if request.personal:
@@ -123,7 +119,7 @@ def _store_notes(
     return notes
 
 
-def _installation_notes(request: Request, folder: str | None, unusual: str | None) -> list[str]:
+def _installation_notes(request: InitRequest, folder: str | None, unusual: str | None) -> list[str]:
     notes = []
     if not shutil.which("memctl"):
         programs = os.path.dirname(sys.executable)
@@ -157,7 +153,8 @@ def _tool_notes(harness: Harness, wishes: InstallOptions) -> list[str]:
     return [*notes, harness.next_step]
 
 
-def uninstall(request: Request) -> Report:
+def uninstall(request: InitRequest) -> Report:
+    """Remove what `init` added for each chosen agent tool. The store stays."""
     if request.has_hook_options or request.personal:
         hint = "run `memctl init --uninstall`, then `memctl init` with what you want to keep"
         raise InvalidArgument("--uninstall removes all of a tool's hooks, or none", hint)
@@ -177,7 +174,9 @@ def uninstall(request: Request) -> Report:
     return Report(root, actions, notes, errors)
 
 
-def _chosen(project: Path, request: Request, test: Callable[[Installer], bool]) -> list[Installer]:
+def _chosen(
+    project: Path, request: InitRequest, test: Callable[[Installer], bool]
+) -> list[Installer]:
     """Return the tools that are named, or else those that pass `test`."""
     if request.harnesses or (request.personal and not request.has_hook_options):
         names = (name for given in request.harnesses for name in given.split(","))
@@ -200,7 +199,7 @@ def _each(
     return planned, done, errors
 
 
-def _root_for(project: Path, request: Request) -> str:
+def _root_for(project: Path, request: InitRequest) -> str:
     """Return a named store, the one that this checkout has already, or a new one here."""
     if request.personal:
         return locate.personal_root()

@@ -1,0 +1,184 @@
+"""`Store.for_adapters`: what memctl's own adapters need beyond the public methods.
+
+Nothing here is promised to other programs. Like `Store`, each method imports what does its work.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import TYPE_CHECKING, Generic, TypeVar, Unpack
+
+from memctl import locate
+from memctl.core.scope import Caller, bound, home, recalled, spaces_of
+
+if TYPE_CHECKING:
+    from memctl.curation.run import Reviewed
+    from memctl.model.check import Check
+    from memctl.model.errors import TooLarge
+    from memctl.model.options import Audit
+    from memctl.model.record import Record
+
+StoreT = TypeVar("StoreT")  # stands for Store, whose module imports this one
+Warn = Callable[[str], None]
+
+
+class ForAdapters(Generic[StoreT]):
+    """Unlike Store's methods, these let an OSError through and count no refusals."""
+
+    def __init__(
+        self,
+        caller: Caller,
+        root_reason: str,
+        user_origin: str,
+        reopen: Callable[[Warn, bool, str | None], StoreT],
+    ) -> None:
+        self._caller = caller
+        self._reopen = reopen
+        self.root_reason = root_reason  # why this store was chosen, as a phrase
+        self.user_origin = user_origin  # flag, environment, config or login
+        self.limits = caller.limits
+        self.folder = caller.storage.folder  # None for a database
+
+    # The store and the caller
+
+    @property
+    def user_is_default(self) -> bool:
+        """Tell whether the user's name was taken from the config or the login."""
+        return self.user_origin in ("config", "login")
+
+    def reopen(self, warn: Warn, *, personal: bool = False, space: str | None = None) -> StoreT:
+        """Return a new Store for the same person: here, in a space, or in the personal store."""
+        return self._reopen(warn, personal, space)
+
+    def store_exists(self) -> bool:
+        """Tell whether the store was made. On a branch from before `init` it has no config."""
+        if self._caller.storage.exists():
+            return True
+        return self.folder is not None and locate.is_store(locate.private_root(self.folder))
+
+    def scope_exists(self) -> bool:
+        """Tell whether the scope that the caller addresses has been written to."""
+        return self._caller.storage.exists(self._caller.scope_name)
+
+    def semantic_model(self) -> str | None:
+        """Return the name of the model that search uses, if one is set up."""
+        from memctl.recall.semantic.settings import chosen
+
+        model = chosen(self._caller.storage.identity)
+        if model is None:
+            return None
+        return model.name
+
+    def checks(self) -> Iterator[Check]:
+        """Check the store's settings, records, links and indexes, and change nothing."""
+        from memctl.checks.store import check_store
+
+        return check_store(self._caller)
+
+    # Spaces
+
+    def readable_spaces(self) -> list[str]:
+        """Return the names of the spaces that the user may read."""
+        return [scope.name.removeprefix("shared/") for scope in spaces_of(self._caller)]
+
+    def recalls_space(self, name: str) -> bool:
+        """Tell whether the caller's listings and searches draw on this space."""
+        return any(scope.name == f"shared/{name}" for scope in recalled(self._caller))
+
+    def bound_space_with(self, path: str) -> str | None:
+        """Return the agent's space if it has a record at `path` and the user's scope has none."""
+        space = bound(self._caller)
+        if space is None:
+            return None
+        own = home(self._caller)
+        path = own.clean(path)
+        if own.storage.get(path) or not space.storage.get(path):
+            return None
+        return space.name.removeprefix("shared/")
+
+    # Reading
+
+    def active_paths(self) -> list[str]:
+        """Return the paths of the scope's active records, pinned and newest first."""
+        from memctl.index.entries import outline
+
+        return [one.path for one in outline(home(self._caller), 0, ()) if one.status == "active"]
+
+    def active_records(self, prefix: str) -> list[Record]:
+        """Return the scope's active records whose paths start with `prefix`, without bodies."""
+        from memctl.index.entries import entries
+
+        active = (one for one in entries(home(self._caller)) if one.status == "active")
+        return [one.record for one in active if one.path.startswith(prefix)]
+
+    def recall_for_prompt(self, prompt: str, budget: int | None) -> str:
+        """Return the few lines that clearly bear on a prompt. Most prompts get none."""
+        from memctl.recall.prompt import reminder
+
+        return reminder(self._caller, prompt, budget)
+
+    # Writing
+
+    def text_too_large(self) -> TooLarge:
+        """Return the error for an input that is too long to be read to its end."""
+        from memctl.core.metadata import too_large
+
+        return too_large(f"the text is over record_bytes ({self.limits.record_bytes})")
+
+    def file_to_edit(self, path: str, if_version: str | None = None) -> tuple[str, str]:
+        """Return a record's whole file and its version, for a caller who may change it.
+
+        A free path gives no text and the version "new". A stale `if_version` is refused.
+        """
+        from memctl.core.state import State
+        from memctl.core.tokens import expect
+
+        scope = home(self._caller)
+        scope.require("write")
+        state = scope.storage.view(lambda: State.load(scope, scope.clean(path)))
+        if if_version:
+            expect(state, if_version)
+        if state.file and state.is_live:
+            return state.file.text, state.version or "new"
+        return "", "new"
+
+    def rewrite(
+        self, path: str, text: str, *, if_version: str, merge: bool, **audit: Unpack[Audit]
+    ) -> Record:
+        """Replace a whole file, front matter and all, as a person does in an editor."""
+        from memctl.records.put import rewrite
+
+        return rewrite(home(self._caller), path, text, if_version, merge, audit)
+
+    def delete_many(self, versions: dict[str, str]) -> list[Record]:
+        """Delete several records in one step. `versions` has the version of each path."""
+        from memctl.core.tokens import existing
+        from memctl.core.write import Change, Plan, write
+
+        scope = home(self._caller)
+
+        def plan() -> Plan:
+            states = [existing(scope, path, version) for path, version in versions.items()]
+            return Plan([Change(state, None, "delete") for state in states])
+
+        return write(scope, plan, {})
+
+    def move_many(self, moves: Sequence[tuple[str, str, str]]) -> list[Record]:
+        """Move several records in one step. Each move is a path, its new path and its version."""
+        from memctl.records.move import move_all
+
+        return move_all(home(self._caller), moves, {})
+
+    def review_drafts(self, transcript: str | None) -> Iterator[tuple[str, Reviewed]]:
+        """Run the configured reviewer in each of the user's scopes in which drafts wait.
+
+        This yields the name of each such scope, with what the reviewer did there.
+        """
+        from memctl.core import proposals
+
+        user = self._caller._replace(agent=None, space=None)
+        for scope in [home(user), *spaces_of(user)]:
+            if scope.settings.review and scope.access == "write" and proposals.ids(scope):
+                from memctl.curation.run import run_configured
+
+                yield scope.name, run_configured(scope, None, None, transcript)

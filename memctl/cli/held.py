@@ -1,0 +1,78 @@
+"""Show and settle what is held for review."""
+
+from memctl.cli.opening import Opened
+from memctl.cli.output import Screen
+from memctl.model import lines
+from memctl.model.hints import Command, Message
+from memctl.model.record import Record
+from memctl.render.records import space_of
+
+
+def show_all(screen: Screen, held: list[Record]) -> None:
+    """List what is held, without its text."""
+    title = f"Held for review ({lines.NOTICE}):"
+    if held and screen.rich:
+        from memctl.cli import terminal
+
+        rows = [(one.id or "", one.status, one.path, _reason(one)) for one in held]
+        terminal.table(title, ("id", "status", "path", "reason"), rows)
+    else:
+        data = {"notice": lines.NOTICE, "records": [one.to_json() for one in held]}
+        screen.show_rows(data, title, list(map(_line, held)), "Nothing waits for review.")
+
+
+def _line(record: Record) -> str:
+    space = space_of(record)
+    facts = lines.fields(id=record.id, status=record.status, path=record.path, space=space)
+    return f"- {facts} reason={lines.one_line(record.problem or '')}"
+
+
+def _reason(record: Record) -> str:
+    """Say why the change is held, and in which space if it is in one."""
+    problem = record.problem or ""
+    if space := space_of(record):
+        return f"in {space}: {problem}"
+    return problem
+
+
+def show(opened: Opened, id: str) -> None:
+    """Print one held change, as the difference that approving it would make."""
+    store, screen = opened
+    record = store.review_show(id)
+    text = [
+        f"Held text ({lines.NOTICE}):",
+        lines.fields(id=id, status=record.status, path=record.path),
+        f"reason: {lines.one_line(_reason(record))}",
+        "".join(map(_visible, record.body or "")),
+    ]
+    if screen.rich:
+        from memctl.cli import terminal
+
+        terminal.diff("\n".join(text))
+    else:
+        screen.show(record.to_json() | {"notice": lines.NOTICE}, *text)
+
+
+def _visible(char: str) -> str:
+    """Whoever approves must see the characters that hide text, so every one is spelled out."""
+    if char.isprintable() or char in "\n\t":
+        return char
+    return char.encode("unicode_escape").decode()
+
+
+def approve(opened: Opened, id: str) -> None:
+    store, screen = opened
+    record = store.review_approve(id)._replace(body=None)
+    facts = lines.fields(id=id, path=record.path, version=record.version)
+    screen.show(record.to_json(), f"approved {facts}")
+
+
+def reject(opened: Opened, id: str, reason: str | None = None) -> None:
+    store, screen = opened
+    record = store.review_reject(id, reason=reason)
+    if record.status == "withheld":
+        log = Command("log", record.path)
+        screen.warn(
+            Message("the file was put back, or removed if it was new; ", log, " has its text")
+        )
+    screen.show(record.to_json(), f"rejected {lines.fields(id=id, path=record.path)}")

@@ -1,0 +1,93 @@
+"""The flags that choose a store and a caller, and the Store that they open."""
+
+from typing import Annotated, NamedTuple
+
+from typer import Context, Option
+
+from memctl.api import Store
+from memctl.cli.groups import Group
+from memctl.cli.options import Str, flag
+from memctl.cli.output import Screen
+from memctl.render.command_line import CommandLineWording
+
+
+class Where(NamedTuple):
+    """The flags as given, for a command that opens the store itself or not at all."""
+
+    screen: Screen
+    root: Str
+    user: Str
+    space: Str
+    agent: Str
+    personal: bool
+
+    def open(self, run: Str = None) -> Store:
+        """Open the store, and warn if the space that is named looks like a slip."""
+        store = Store(
+            self.root,
+            user=self.user,
+            space=self.space,
+            agent=self.agent,
+            run=run,
+            personal=self.personal,
+            warn=self.screen.warn,
+        )
+        self.screen.store = store
+        if store.space and not store.for_adapters.scope_exists():
+            from memctl.cli.paths import near_space
+
+            if meant := near_space(store):
+                self.screen.warn(f"there was no space {store.space}; did you mean {meant}?")
+        return store
+
+
+def _where(
+    context: Context,
+    root: Annotated[
+        Str,
+        flag(
+            "--root", "DIR", "The store: a folder or postgresql:// URL (or MEMCTL_ROOT).", "Store"
+        ),
+    ] = None,
+    user: Annotated[Str, flag("--user", "NAME", "Whose memory (or MEMCTL_USER).", "Store")] = None,
+    space: Annotated[
+        Str, flag("--space", "NAME", "Use this shared space instead (or MEMCTL_SPACE).", "Store")
+    ] = None,
+    agent: Annotated[
+        Str, flag("--agent", "NAME", "The calling agent (or MEMCTL_AGENT).", "Store")
+    ] = None,
+    personal: Annotated[
+        bool, Option("--personal", help="The store for all your projects.", rich_help_panel="Store")
+    ] = False,
+    json: Annotated[bool, Option("--json", help="Print JSON.", rich_help_panel="Store")] = False,
+) -> Where:
+    screen: Screen = context.obj
+    screen.context = context
+    screen.configure(json=json, agent=agent)
+    screen.wording = CommandLineWording(root=root, user=user, space=space, personal=personal)
+    return Where(screen, root=root, user=user, space=space, agent=agent, personal=personal)
+
+
+Located = Annotated[Where, Group(_where)]
+
+
+class Opened(NamedTuple):
+    """What most commands work with: the open store, and the place for their output."""
+
+    store: Store
+    screen: Screen
+
+
+def _reader(where: Located) -> Opened:
+    return Opened(where.open(), where.screen)
+
+
+def _writer(
+    where: Located,
+    run: Annotated[Str, flag("--run", "ID", "The agent's run (or MEMCTL_RUN).", "Store")] = None,
+) -> Opened:
+    return Opened(where.open(run), where.screen)
+
+
+Reader = Annotated[Opened, Group(_reader)]
+Writer = Annotated[Opened, Group(_writer)]
