@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from memctl.curation.spaces import Label, Space
     from memctl.exchange.transfer.importing import Outcome
     from memctl.history.changes import Origin
+    from memctl.history.checkpoints import Checkpoint
     from memctl.history.erasing import Purge
     from memctl.history.log import LogEntry
     from memctl.history.rewind import Rewind
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "GIT_FILE_NAMES",
+    "Checkpoint",
     "Context",
     "Decision",
     "Docket",
@@ -52,6 +54,7 @@ _MODULE_OF = {
     "Docket": "curation.reviewers",
     "Draft": "curation.reviewers",
     # The results of Store's methods.
+    "Checkpoint": "history.checkpoints",
     "Context": "recall.context",
     "Label": "curation.spaces",
     "Link": "recall.graph",

@@ -584,10 +584,7 @@ class Store:
         """Return the objects that the export command prints, one a line."""
         from memctl.exchange.transfer import exporting
 
-        if all_users:
-            scopes = every_scope(self._caller)
-        else:
-            scopes = [home(self._caller)]
+        scopes = every_scope(self._caller) if all_users else [home(self._caller)]
         return [row for scope in scopes for row in exporting.export(scope, history)]
 
     @public

@@ -15,7 +15,7 @@ from memctl.model.hints import Help, Message
 from memctl.render.wording import CommandElsewhere, without_secrets
 
 if TYPE_CHECKING:
-    from memctl.api import LogEntry, Origin, Purge, Rewind
+    from memctl.api import Checkpoint, LogEntry, Origin, Purge, Rewind
 
 _REWOUND = {"restore": "restored", "remove": "removed"}
 _TO_BE_REWOUND = {"restore": "would-restore", "remove": "would-remove"}
@@ -179,16 +179,17 @@ def checkpoint_command(
     Example: memctl checkpoint before-cleanup
     """
     store, screen = opened
-    if name is None:
-        found = store.checkpoints()
-    else:
-        found = [store.checkpoint(name, replace=replace)]
-    rows = [{"name": one.name, "time": one.time, "records": len(one.versions)} for one in found]
-    text = [f"checkpoint {lines.fields(**row)}" for row in rows] or ["No checkpoints."]
-    if name is None:
-        screen.show({"checkpoints": rows}, *text)
-    else:
-        screen.show(rows[0], *text)
+    if name is not None:
+        made = _checkpoint_facts(store.checkpoint(name, replace=replace))
+        screen.show(made, f"checkpoint {lines.fields(**made)}")
+        return
+    found = list(map(_checkpoint_facts, store.checkpoints()))
+    text = [f"checkpoint {lines.fields(**facts)}" for facts in found]
+    screen.show({"checkpoints": found}, *(text or ["No checkpoints."]))
+
+
+def _checkpoint_facts(checkpoint: "Checkpoint") -> dict[str, object]:
+    return {"name": checkpoint.name, "time": checkpoint.time, "records": len(checkpoint.versions)}
 
 
 def rewind_command(

@@ -8,6 +8,7 @@ from memctl.cli import views
 from memctl.cli.inputs import free_text
 from memctl.cli.opening import Reader
 from memctl.cli.options import AsOf, Filtered, RecordPath, Str, flag
+from memctl.cli.output import Screen
 from memctl.model import lines
 from memctl.model.errors import InvalidArgument
 from memctl.model.hints import see_help
@@ -38,16 +39,18 @@ def search_command(
     Example: memctl search 'how do we deploy' --limit 5
     """
     store, screen = opened
-    text: Str
-    if words and len(words) == 1:
-        text = words[0]  # a flag is a likely thing to look for, so this word may be one
-    else:
-        text = free_text(words, screen)
+    text = _query_text(words, screen) or query or ""
     if bool(words) == (query is not None):
         raise InvalidArgument("give one query, as the argument or with --query", see_help("search"))
-    text = text or query or ""
     hits = store.search(text, limit=limit, mode=mode, as_of=as_of, explain=explain, **filters)
     views.show_hits(screen, hits)
+
+
+def _query_text(words: list[str] | None, screen: Screen) -> Str:
+    """A flag is a likely thing to look for, so a query of one word may be one."""
+    if words and len(words) == 1:
+        return words[0]
+    return free_text(words, screen)
 
 
 def context_command(

@@ -59,10 +59,7 @@ def init_command(
         digest=digest,
         allow=allow,
     )
-    if uninstall:
-        report = project.uninstall(request)
-    else:
-        report = project.init(request)
+    report = project.uninstall(request) if uninstall else project.init(request)
     if where.user:
         where.screen.warn("init saves no user; set MEMCTL_USER, or user: in the config.yaml")
     text = [f"{action} {lines.fields(path=path)}" for action, path in report.actions]

@@ -11,6 +11,7 @@ from memctl.hooks.words import operands, short_options, word_set
 
 _WRITERS = word_set("rm mv checkout restore apply stash")
 _READERS = word_set("show blame grep cat-file")
+_COST_OF_ASKING_GIT = 20_000  # so that one script gets about a hundred questions
 
 
 def check(shell: ShellState, arguments: list[str], stdin: list[str]) -> None:
