@@ -1,4 +1,7 @@
-"""Time whole processes, against `python -c pass` and an empty typer app in the same run."""
+"""Time whole processes, against `python -c pass` and an empty typer app in the same run.
+
+With --beside, time them against another checkout instead.
+"""
 
 from __future__ import annotations
 
@@ -15,12 +18,13 @@ import sys
 import tempfile
 import time
 import timeit
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import Executor, ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
 
+import beside
 import peers
-from timing import MEMCTL, PYTHON, TYPER, Case, measure, note, run
+from timing import MEMCTL, PYTHON, TYPER, Case, measure, note, put_arguments, run
 
 PACKAGE = Path(__file__).resolve().parent.parent / "memctl"
 # Text that makes a careless pattern backtrack.
@@ -47,9 +51,7 @@ def revise(project: Path, count: int) -> None:
 
 
 def put(project: Path, path: str) -> list[str]:
-    text = (project / "memory/users/bench" / path).read_text()
-    token = text.split("version: ")[1].split()[0].strip("'")
-    return [MEMCTL, "put", path, "--if-version", token, "--body", note(random.Random(token))]
+    return [MEMCTL, *put_arguments(project, path)]
 
 
 def search(mode: str, *flags: str) -> list[str]:
@@ -163,7 +165,7 @@ def guard_growth() -> float:
     return max(cost(unit, 64_000) / cost(unit, 8_000) for unit in units)
 
 
-def main() -> int:
+def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--sizes", type=int, nargs="+", default=[100, 1000, 10_000, 100_000])
     parser.add_argument("--revisions", type=int, nargs="*", default=[5, 5000], help="of one record")
@@ -173,39 +175,75 @@ def main() -> int:
     parser.add_argument("--sweep", action="store_true", help="the first sweep takes minutes")
     parser.add_argument("--appends", type=int, default=0, help="to one log, such as 10000")
     parser.add_argument("--rounds", type=int, default=51)
+    parser.add_argument("--beside", type=Path, metavar="DIR", help="another checkout")
     arguments = parser.parse_args()
-    for name in [name for name in os.environ if name.startswith(("MEMCTL_", "MEMORY_"))]:
-        del os.environ[name]
+    if arguments.beside and arguments.rounds < 2:
+        parser.error("--beside needs at least 2 rounds")
+    return arguments
+
+
+def nearest(projects: dict[int, Path], size: int) -> Path:
+    """The project whose number of records is nearest to `size`."""
+    return projects[min(projects, key=lambda other: abs(other - size))]
+
+
+def prepare_cases(
+    arguments: argparse.Namespace, folder: Path, projects: dict[int, Path], pool: Executor
+) -> list[Case]:
+    """Fill the stores, and return all that is to be timed in them."""
+    depths = {folder / f"history-{count}": count for count in arguments.revisions}
+    list(pool.map(fill, projects.values(), projects))
+    list(pool.map(revise, depths, depths.values()))
+    chosen = []
+    for size, project in projects.items():
+        chosen += cases(project, size)
+    for project, count in depths.items():
+        chosen += history_cases(project, count)
+    if arguments.others:
+        large, crowded = nearest(projects, 10_000), folder / "crowd"
+        pool.submit(crowd, large, crowded, arguments.others).result()
+        name = f"search @ {large.name}, {arguments.others} such users more"
+        chosen.append(Case(name, partial(search, "keyword"), None, crowded))
+    if arguments.semantic:
+        middle = nearest(projects, 1000)
+        timed(f"index --semantic @ {middle.name}", [MEMCTL, "index", "--semantic"], middle)
+        name = f"hybrid search @ {middle.name}"
+        chosen.append(Case(name, partial(search, "hybrid"), (35, PYTHON), middle))
+    return chosen
+
+
+def benchmark(arguments: argparse.Namespace, folder: Path, pool: Executor) -> bool:
+    """Print every figure that was asked for. Return whether all targets were met."""
+    projects = {size: folder / str(size) for size in arguments.sizes}
+    met = measure(prepare_cases(arguments, folder, projects, pool), arguments.rounds)
+    if arguments.peers:
+        peers.compare(folder / "peers", int(nearest(projects, 1000).name), arguments.rounds)
+    if arguments.sweep:
+        large = nearest(projects, 10_000)
+        timed(f"first sweep @ {large.name}", [MEMCTL, "sweep"], large)
+        pool.submit(add_notes, large, 10).result()
+        timed(f"sweep @ {large.name}, 10 new", [MEMCTL, "sweep"], large)
+    if arguments.appends:
+        print(pool.submit(long_log, folder / "log", arguments.appends).result())
+    print(f"guards, 8 times the awkward text: {pool.submit(guard_growth).result():.1f} times")
+    return met
+
+
+def main() -> int:
+    arguments = parse_arguments()
+    for name in list(os.environ):
+        if name.startswith(("MEMCTL_", "MEMORY_")):
+            del os.environ[name]
     os.environ["MEMCTL_USER"] = "bench"
     compileall.compile_dir(PACKAGE, quiet=1)  # as an installation would have
-    # Heavy work runs elsewhere: a child's peak memory starts from that of this process.
-    with tempfile.TemporaryDirectory() as folder, ProcessPoolExecutor(1) as pool:
+    with tempfile.TemporaryDirectory() as folder:
+        if arguments.beside:
+            beside.compare(arguments.beside, Path(folder), arguments.sizes, arguments.rounds)
+            return 0
         os.environ["MEMCTL_CONFIG_DIR"] = folder
-        projects = {size: Path(folder, str(size)) for size in arguments.sizes}
-        depths = {Path(folder, f"history-{count}"): count for count in arguments.revisions}
-        list(pool.map(fill, projects.values(), projects))
-        list(pool.map(revise, depths, depths.values()))
-        chosen = [case for size, project in projects.items() for case in cases(project, size)]
-        chosen += [case for pair in depths.items() for case in history_cases(*pair)]
-        middle, large = (projects[min(projects, key=lambda n: abs(n - m))] for m in (1000, 10_000))
-        if arguments.others:
-            pool.submit(crowd, large, crowded := Path(folder, "crowd"), arguments.others).result()
-            name = f"search @ {large.name}, {arguments.others} such users more"
-            chosen.append(Case(name, partial(search, "keyword"), None, crowded))
-        if arguments.semantic:
-            timed(f"index --semantic @ {middle.name}", [MEMCTL, "index", "--semantic"], middle)
-            name = f"hybrid search @ {middle.name}"
-            chosen.append(Case(name, partial(search, "hybrid"), (35, PYTHON), middle))
-        met = measure(chosen, arguments.rounds)
-        if arguments.peers:
-            peers.compare(Path(folder, "peers"), int(middle.name), arguments.rounds)
-        if arguments.sweep:
-            timed(f"first sweep @ {large.name}", [MEMCTL, "sweep"], large)
-            pool.submit(add_notes, large, 10).result()
-            timed(f"sweep @ {large.name}, 10 new", [MEMCTL, "sweep"], large)
-        if arguments.appends:
-            print(pool.submit(long_log, Path(folder, "log"), arguments.appends).result())
-        print(f"guards, 8 times the awkward text: {pool.submit(guard_growth).result():.1f} times")
+        # Heavy work runs elsewhere: a child's peak memory starts from that of this process.
+        with ProcessPoolExecutor(1) as pool:
+            met = benchmark(arguments, Path(folder), pool)
     return 0 if met else 1
 
 

@@ -15,7 +15,7 @@ from pathlib import Path
 
 import locomo
 
-from memctl import Store
+from memctl import Record, Store
 
 Recall = tuple[int, float, float, float]  # category; fact R@5, record R@5, line R@10
 
@@ -45,17 +45,26 @@ def measure(
             for text, category, evidence in conversation.questions:
                 stated = [turns[hit.path][0] for hit in facts.search(text, limit=5, mode=mode)]
                 hits = notes.search(text, limit=10, mode=mode)
-                matches = [
-                    (m.score, turns[h.path][m.line - 1]) for h in hits for m in h.matches or ()
-                ]
-                lines = [line for _, line in sorted(matches, key=lambda match: -match[0])[:10]]
-                found = share(
-                    {sessions[turn] for turn in evidence}, [{hit.path} for hit in hits[:5]]
-                )
-                results[mode].append(
-                    (category, share(evidence, stated), found, share(evidence, lines))
-                )
+                fact_recall = share(evidence, stated)
+                record_recall = share_of_sessions(evidence, hits[:5], sessions)
+                line_recall = share(evidence, best_lines(hits, turns))
+                results[mode].append((category, fact_recall, record_recall, line_recall))
     return results
+
+
+def share_of_sessions(evidence: set[str], hits: list[Record], sessions: dict[str, str]) -> float:
+    """The share of the sessions with evidence in them that are among the hits."""
+    return share({sessions[turn] for turn in evidence}, [{hit.path} for hit in hits])
+
+
+def best_lines(hits: list[Record], turns: dict[str, list[set[str]]]) -> list[set[str]]:
+    """The turns that the ten best lines of all hits stand for."""
+    scored = []
+    for hit in hits:
+        for match in hit.matches or ():
+            scored.append((match.score, turns[hit.path][match.line - 1]))
+    scored.sort(key=lambda pair: -pair[0])
+    return [line for _, line in scored[:10]]
 
 
 def share(wanted: set[str], found: list[set[str]]) -> float:

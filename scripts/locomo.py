@@ -37,14 +37,9 @@ def _conversation(sample: dict[str, Any]) -> Conversation:
     for name, turns in sample["conversation"].items():
         if not re.fullmatch(r"session_\d+", name):
             continue
-        stamp = sample["conversation"][f"{name}_date_time"]
-        time = datetime.strptime(stamp, "%I:%M %p on %d %B, %Y").replace(tzinfo=UTC)
-        lines = [f"# {time.day} {time:%B %Y}"]
-        for turn in turns:
-            image = f" [image: {turn['blip_caption']}]" if turn.get("blip_caption") else ""
-            lines.append(" ".join(f"{turn['speaker']}: {turn['text']}{image}".split()))
-        ids = [set(), *({turn["dia_id"]} for turn in turns)]
-        notes.append(Text(f"notes/{len(notes):04}.md", time, "\n".join(lines), ids))
+        date = sample["conversation"][f"{name}_date_time"]
+        time = datetime.strptime(date, "%I:%M %p on %d %B, %Y").replace(tzinfo=UTC)
+        notes.append(_session_note(f"notes/{len(notes):04}.md", time, turns))
         for observations in sample["observation"].get(f"{name}_observation", {}).values():
             for sentence, source in observations:
                 facts.append(Text(f"facts/{len(facts):04}.md", time, sentence, [_ids(source)]))
@@ -54,6 +49,19 @@ def _conversation(sample: dict[str, Any]) -> Conversation:
         for qa in sample["qa"]
     ]
     return Conversation(notes, facts, [question for question in questions if question.evidence])
+
+
+def _session_note(path: str, time: datetime, turns: list[dict[str, Any]]) -> Text:
+    """A record with the date as its heading, and a line for each turn."""
+    lines = [f"# {time.day} {time:%B %Y}"]
+    ids: list[set[str]] = [set()]
+    for turn in turns:
+        line = f"{turn['speaker']}: {turn['text']}"
+        if turn.get("blip_caption"):
+            line += f" [image: {turn['blip_caption']}]"
+        lines.append(" ".join(line.split()))
+        ids.append({turn["dia_id"]})
+    return Text(path, time, "\n".join(lines), ids)
 
 
 def _ids(source: object) -> set[str]:

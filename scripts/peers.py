@@ -178,34 +178,49 @@ def race(kind: type[Subject], folder: Path, writer: int, start: float) -> list[s
     return acknowledged
 
 
+CALLS: dict[str, Callable[[Subject, int], object]] = {
+    "cold read": lambda subject, _: subject.cold_read("note-1"),
+    "warm read": lambda subject, _: subject.read("note-1"),
+    "warm write": lambda subject, number: subject.add("note-2", f"line {number}"),
+}
+
+
+def time_calls(subjects: list[Subject], rounds: int) -> dict[tuple[Subject, str], float]:
+    """The median milliseconds of each call to each subject. The first round warms up."""
+    samples: dict[tuple[Subject, str], list[float]] = {}
+    for number in range(rounds + 1):
+        for subject in subjects:
+            for name, call in CALLS.items():
+                start = time.perf_counter()
+                call(subject, number)
+                samples.setdefault((subject, name), []).append(time.perf_counter() - start)
+    return {key: 1000 * statistics.median(found[1:]) for key, found in samples.items()}
+
+
+def lost_in_race(subject: Subject, folder: Path) -> str:
+    """Let several writers race, and say how many acknowledged lines are missing afterwards."""
+    with ProcessPoolExecutor(WRITERS, get_context("spawn")) as pool:
+        start = time.time() + 15  # all have started by then
+        jobs = [pool.submit(race, type(subject), folder, n, start) for n in range(WRITERS)]
+        lines = [line for job in jobs for line in job.result()]
+    try:
+        kept = subject.read("note-0")
+    except OSError:
+        kept = ""  # the race has corrupted the store
+    lost = f"{sum(line not in kept for line in lines)} of {len(lines)}"
+    if not kept:
+        lost += "; the store is unreadable"
+    return lost
+
+
 def compare(folder: Path, size: int, rounds: int) -> None:
     folder.mkdir()
     subjects = [kind(folder) for kind in SUBJECTS]
     for subject in subjects:
         subject.fill({f"note-{n}": note(random.Random(n)) for n in range(size)})
-    calls: dict[str, Callable[[Subject, int], object]] = {
-        "cold read": lambda subject, _: subject.cold_read("note-1"),
-        "warm read": lambda subject, _: subject.read("note-1"),
-        "warm write": lambda subject, number: subject.add("note-2", f"line {number}"),
-    }
-    samples: dict[tuple[Subject, str], list[float]] = {}
-    for number in range(rounds + 1):
-        for subject in subjects:
-            for name, call in calls.items():
-                start = time.perf_counter()
-                call(subject, number)
-                samples.setdefault((subject, name), []).append(time.perf_counter() - start)
-    print(f"{f'ms @ {size}':<16}{''.join(f'{name:>12}' for name in calls)}  lost of acknowledged")
+    medians = time_calls(subjects, rounds)
+    headings = "".join(f"{name:>12}" for name in CALLS)
+    print(f"{f'ms @ {size}':<16}{headings}  lost of acknowledged")
     for subject in subjects:
-        with ProcessPoolExecutor(WRITERS, get_context("spawn")) as pool:
-            start = time.time() + 15  # all have started by then
-            jobs = [pool.submit(race, type(subject), folder, n, start) for n in range(WRITERS)]
-            lines = [line for job in jobs for line in job.result()]
-        try:
-            kept = subject.read("note-0")
-        except OSError:
-            kept = ""  # the race has corrupted the store
-        medians = (1000 * statistics.median(samples[subject, name][1:]) for name in calls)
-        lost = f"{sum(line not in kept for line in lines)} of {len(lines)}"
-        lost += "" if kept else "; the store is unreadable"
-        print(f"{type(subject).__name__:<16}{''.join(f'{ms:>12.1f}' for ms in medians)}  {lost}")
+        times = "".join(f"{medians[subject, name]:>12.1f}" for name in CALLS)
+        print(f"{type(subject).__name__:<16}{times}  {lost_in_race(subject, folder)}")

@@ -30,6 +30,7 @@ class Case(NamedTuple):
     target: tuple[float, str] | None = None  # a multiple of PYTHON or of TYPER
     folder: Path = Path()
     stdin: str = ""
+    environment: dict[str, str] | None = None  # by default, that of this process
 
 
 def note(generator: random.Random) -> str:
@@ -42,6 +43,13 @@ def note(generator: random.Random) -> str:
     return "\n".join("- " + " ".join(word() for _ in range(12)) + "." for _ in range(6))
 
 
+def put_arguments(project: Path, path: str) -> list[str]:
+    """The arguments that replace a record's text, with the version that it has now."""
+    text = (project / "memory/users/bench" / path).read_text()
+    token = text.split("version: ")[1].split()[0].strip("'")
+    return ["put", path, "--if-version", token, "--body", note(random.Random(token))]
+
+
 def run(case: Case) -> tuple[float, float]:
     """Seconds, and peak megabytes."""
     command = case.command()
@@ -49,7 +57,9 @@ def run(case: Case) -> tuple[float, float]:
         stdin.write(case.stdin.encode())
         stdin.seek(0)
         start = time.perf_counter()
-        process = subprocess.Popen(command, cwd=case.folder, stdin=stdin, stdout=subprocess.DEVNULL)
+        process = subprocess.Popen(
+            command, cwd=case.folder, env=case.environment, stdin=stdin, stdout=subprocess.DEVNULL
+        )
         _, process.returncode, usage = os.wait4(process.pid, 0)
         seconds = time.perf_counter() - start
     if process.returncode:
@@ -73,10 +83,14 @@ def measure(chosen: list[Case], rounds: int) -> bool:
     met = True
     for name, _, target, *_ in chosen:
         ratios = {base: medians[name] / medians[base] for base in (PYTHON, TYPER)}
-        missed = target is not None and ratios[target[1]] > target[0]
-        met &= not missed
         peak = max(megabytes for _, megabytes in samples[name][1:])
         line = f"{name:<44}{medians[name] * 1000:>8.1f}{ratios[PYTHON]:>8.1f}{ratios[TYPER]:>7.2f}"
-        wanted = f"  {target[0]} of {target[1]}" if target else ""
-        print(f"{line}{peak:>6.0f}{wanted}{': MISSED' * missed}", flush=True)
+        line += f"{peak:>6.0f}"
+        if target:
+            multiple, base = target
+            line += f"  {multiple} of {base}"
+            if ratios[base] > multiple:
+                line += ": MISSED"
+                met = False
+        print(line, flush=True)
     return met
