@@ -1,7 +1,6 @@
 """Races between real processes, writers killed at every step, and full disks."""
 
 import itertools
-import multiprocessing
 import os
 import shutil
 import subprocess
@@ -10,10 +9,11 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
+import racer
 from conftest import configure, memctl, snapshot
 from faults import interrupted, kill, no_space
 
-from memctl import Store, VersionMismatch
+from memctl import Store
 from memctl.core.scope import home
 
 pytestmark = pytest.mark.contract
@@ -32,22 +32,16 @@ def test_of_twenty_processes_with_one_token_one_wins(store):
     assert store.read("a").body == f"w{winner}"
 
 
-def update(root, worker):
-    store = Store(root)
-    for number in range(25):
-        while True:
-            record = store.read("a")
-            try:
-                store.put("a", f"{record.body}\n{worker}-{number}", if_version=record.version)
-                break
-            except VersionMismatch:
-                continue
-
-
 def test_eight_processes_lose_none_of_their_updates(store):
     store.put("a", "start", if_version="new")
-    with multiprocessing.get_context("spawn").Pool(8) as pool:
-        pool.starmap(update, [(store.root, worker) for worker in range(8)], chunksize=1)
+    command = [sys.executable, racer.__file__, store.root]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    writers = [subprocess.Popen([*command, str(worker)], **pipes) for worker in range(8)]
+    for writer in writers:
+        writer.stdout.readline()
+    for writer in writers:
+        writer.stdin.close()
+    assert [writer.wait() for writer in writers] == [0] * 8
     wanted = {f"{worker}-{number}" for worker in range(8) for number in range(25)}
     assert sorted(store.read("a").body.split()[1:]) == sorted(wanted)
 

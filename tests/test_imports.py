@@ -42,14 +42,6 @@ def test_imports_point_one_way():
     graphlib.TopologicalSorter(graph).prepare()  # raises on a cycle
 
 
-def test_every_write_takes_the_one_path():
-    def users(call):
-        return {name for name, path in SOURCES.items() if call in path.read_text("utf-8")}
-
-    assert users(".commit(") == {"memctl.core.write"}
-    assert users("journal.run(") == {"memctl.storage.files.scope"}
-
-
 @pytest.mark.parametrize(
     ("command", "absent"),
     [

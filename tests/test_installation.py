@@ -34,6 +34,7 @@ def test_an_installation_outside_the_checkout_works(project, tmp_path, source, m
     )
     shutil.rmtree(copy)
     monkeypatch.setenv("PATH", f"{python.parent}{os.pathsep}{os.defpath}")
+    monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)  # so that it compiles only once
     subprocess.run([python, "-m", "memctl", "init"], check=True)
     subprocess.run([python, REPOSITORY / "scripts/lab.py", "--results", project], check=True)
     report = json.loads(next(project.glob("validated-*.json")).read_text())
