@@ -48,35 +48,69 @@ def too_large(message: str) -> TooLarge:
 
 
 def apply(scope: Scope, base: Document, options: WriteOptions, body: str | None) -> Document:
-    """`base` with the body and the metadata that the caller named, and all else as it was."""
+    """Return `base` with the body and the metadata that the caller named. All else stays."""
     given: dict[str, Any] = {key: value for key, value in options.items() if value is not None}
     fields: dict[str, Any] = {}
-    for key in FIELDS.keys() & given.keys() - {"turn"}:
-        value = given[key]
-        if key in ("labels", "links"):
-            merged = base.meta.get(key, {}) | dict(value)
-            for relation, paths in value.items() if key == "links" else ():
-                added = map(scope.clean, [paths] if isinstance(paths, str) else paths or ())
-                merged[relation] = paths and list(
-                    dict.fromkeys([*base.meta.get(key, {}).get(relation, ()), *added])
-                )
-            kept = {name: entry for name, entry in merged.items() if entry not in (None, [], ())}
-            fields[key] = _checked(scope, key, kept) or None
-        elif key == "cites":
-            files = [value] if isinstance(value, str) else list(value)
-            kept = {} if "" in files or not files else base.meta.get(key, {})
-            fields[key] = kept | Project(scope.caller).cite(filter(None, files)) or None
-        elif key in _REMOVABLE and (
-            value == "" or (key in ("ttl", "expires") and value == "never")
-        ):
-            fields[key] = None
-        else:
-            fields[key] = None if value is False else _checked(scope, key, value)
-    if fields.keys() & {"ttl", "expires"}:  # either one is the record's new lifetime
+    for key in FIELDS:
+        if key in given and key != "turn":  # the write path sets the turn
+            fields[key] = _new_value(scope, key, base.meta.get(key), given[key])
+    if "ttl" in fields or "expires" in fields:  # either one is the record's new lifetime
         fields = {"ttl": None, "expires": None} | fields
-    if (fields.get("expires") or "never") <= times.iso(times.now()):
-        scope.caller.warn(f"{fields['expires']} has passed, so the record will not be recalled")
+    expires = fields.get("expires")
+    if expires and expires <= times.iso(times.now()):
+        scope.caller.warn(f"{expires} has passed, so the record will not be recalled")
     return base.changed(fields, body)
+
+
+def _new_value(scope: Scope, key: str, old: Any, given: Any) -> Any:
+    """Return what a key of the front matter is to hold. None removes the key."""
+    if key == "labels":
+        return _merged(scope, key, old, dict(given))
+    if key == "links":
+        return _merged(scope, key, old, _with_added_links(scope, old or {}, given))
+    if key == "cites":
+        return _with_added_cites(scope, old or {}, given)
+    if _is_removal(key, given):
+        return None
+    return _checked(scope, key, given)
+
+
+def _is_removal(key: str, given: Any) -> bool:
+    if key in ("ttl", "expires") and given == "never":
+        return True
+    return given is False or (key in _REMOVABLE and given == "")
+
+
+def _merged(scope: Scope, key: str, old: dict[str, Any] | None, given: dict[str, Any]) -> Any:
+    """Merge by name. A name that is given with no value is removed."""
+    merged = (old or {}) | given
+    kept = {name: entry for name, entry in merged.items() if entry not in (None, [], ())}
+    return _checked(scope, key, kept) or None
+
+
+def _with_added_links(scope: Scope, old: dict[str, list[str]], given: Any) -> dict[str, Any]:
+    links = dict(given)
+    for relation, paths in links.items():
+        if paths:
+            added = map(scope.clean, _as_list(paths))
+            links[relation] = list(dict.fromkeys([*old.get(relation, ()), *added]))
+        elif isinstance(paths, str):
+            scope.clean(paths)  # refuses the empty path
+    return links
+
+
+def _with_added_cites(scope: Scope, old: dict[str, str], given: Any) -> dict[str, str] | None:
+    """An empty name, or none at all, removes the citations that the record had."""
+    files = _as_list(given)
+    if not files or "" in files:
+        old = {}
+    return (old | Project(scope.caller).cite(filter(None, files))) or None
+
+
+def _as_list(given: Any) -> list[str]:
+    if isinstance(given, str):
+        return [given]
+    return list(given)
 
 
 def confirmed(scope: Scope, document: Document) -> Document:
@@ -95,11 +129,9 @@ def _checked(scope: Scope, key: str, value: Any) -> Any:
             raise ValueError("a name is empty")
         return FIELDS[key](text)
     except ValueError as error:
-        hint = (
-            Message("for a time from now, use ", Flag("ttl"), " 1d")
-            if key == "expires"
-            else see_help("put")
-        )
+        hint = see_help("put")
+        if key == "expires":
+            hint = Message("for a time from now, use ", Flag("ttl", "1d"))
         raise InvalidArgument(f"{key}: {error}", hint) from None
 
 

@@ -21,7 +21,10 @@ class Past:
     def __init__(self, scope: Scope, path: str, saved: Iterable[Revision] | None = None) -> None:
         self.scope, self.path = scope, path
         self.now = State.load(scope, path)
-        self.saved = list(scope.storage.history(path) if saved is None else saved)
+        if saved is None:
+            saved = scope.storage.history(path)
+        self.saved = list(saved)
+        # Two machines can leave revisions with one number. The one that the file has comes first.
         self.revisions = sorted(self.saved, key=lambda revision: revision != self.now.head)
         if self.now.edited:
             self.revisions.insert(0, self.now.as_revision(scope.storage.clock()))
@@ -30,13 +33,13 @@ class Past:
         self._last: tuple[str, str] | None = None  # spares a walk when texts are read in order
 
     def text(self, revision: Revision) -> str | None:
-        """The whole text. None for a deletion, or where history has lost a part of it."""
-        if revision.version == self.now.version:
-            return self.now.file.text if self.now.file else None
-        return self.saved_text(revision)
+        """Return the whole text. None for a deletion, or where history has lost a part of it."""
+        if revision.version != self.now.version:
+            return self.saved_text(revision)
+        return self.now.file.text if self.now.file else None
 
     def saved_text(self, revision: Revision) -> str | None:
-        """The text as history alone has it, provided that it matches the revision's digest."""
+        """Return the text as history alone has it, if it matches the revision's digest."""
         if self._last and self._last[0] == revision.version:
             return self._last[1]
         text = self._copy_in_child(revision)
@@ -60,16 +63,20 @@ class Past:
             if self._last and self._last[0] == chain[-1].parent:
                 text = self._last[1]
                 break
-            parent = self.by_version.get(chain[-1].parent or "")
+            parent = self.parent_of(chain[-1])
             if parent is None or parent.number >= chain[-1].number:
                 return None
             chain.append(parent)
         for link in reversed(chain):
-            part = self.scope.storage.text(link)
-            if part is None or link.digest is None:
+            if link.digest is None or (part := self.scope.storage.text(link)) is None:
                 return None
             text = link.whole_text(part, text)
-        return text if revision.is_whole(text) else None
+        if not revision.is_whole(text):
+            return None
+        return text
+
+    def parent_of(self, revision: Revision) -> Revision | None:
+        return self.by_version.get(revision.parent or "")
 
     def state(self, revision: Revision) -> State:
         if revision.version == self.now.version:
@@ -78,24 +85,26 @@ class Past:
 
     def at_version(self, version: str | None) -> State | None:
         revision = self.by_version.get(version or "")
-        return self.state(revision) if revision else None
+        if revision is None:
+            return None
+        return self.state(revision)
 
     def states(self) -> Iterator[State]:
         return map(self.state, self.revisions)
 
 
 class Pasts:
-    """The pasts of several paths, loaded as they are needed."""
+    """The pasts of several paths of one scope, loaded as they are needed."""
 
     def __init__(self, scope: Scope) -> None:
         self.scope = scope
-        self.loaded: dict[str, Past] = {}
-        self._owners: dict[str, str] | None = None  # version -> path
+        self.loaded: dict[str, Past] = {}  # by folded path
         self.nameless: list[Revision] = []  # tombstones of records whose path was their text
+        self._paths_by_version: dict[str, str] | None = None
 
     @classmethod
     def whole(cls, scope: Scope) -> Pasts:
-        """Every path that has or had a record, apart from files that cannot be opened."""
+        """Load every path that has or had a record, apart from files that cannot be opened."""
         pasts = cls(scope)
         saved: dict[str, list[Revision]] = {}
         for revision in scope.storage.history():
@@ -119,55 +128,82 @@ class Pasts:
         return self.at(revision.path).state(revision)
 
     def revisions(self) -> list[Revision]:
+        """Return the revisions of all paths that are loaded."""
         return [revision for past in self.loaded.values() for revision in past.revisions]
 
     def lineage(self, path: str, came_by: tuple[str, ...] = ()) -> list[Revision]:
-        """Newest first: the record at `path` through all its moves, and any that ended there."""
-        past, seen, waiting = self.at(path), {fold(path)}, [path]
+        """Return the revisions of the record at `path`, through all its moves, newest first.
+
+        Earlier records that ended at this path are included. `came_by` has the paths that the
+        search has passed already, as renames by hand can form a circle.
+        """
+        self._load_moves_of(path)
+        own = self._revisions_of_records_at(path)
+        found = sorted(own + self._tombstones_at(path), key=order, reverse=True)
+        origins = {self._renamed_from(revision) for revision in own}
+        for origin in origins:
+            if origin and origin not in came_by:
+                earlier = self.lineage(origin, (*came_by, path))
+                found += [revision for revision in earlier if revision not in found]
+        return found
+
+    def _load_moves_of(self, path: str) -> None:
+        """Load each path that is connected to this one by moves."""
+        seen, waiting = {fold(path)}, [path]
         while waiting:
-            for other in {r.moved for r in self.at(waiting.pop()).revisions if r.moved}:
-                if fold(other) not in seen:
-                    seen.add(fold(other))
-                    waiting.append(other)
+            for revision in self.at(waiting.pop()).revisions:
+                if revision.moved and fold(revision.moved) not in seen:
+                    seen.add(fold(revision.moved))
+                    waiting.append(revision.moved)
+
+    def _revisions_of_records_at(self, path: str) -> list[Revision]:
+        """Return, newest first, those of the path's newest record and of all that ended there."""
         ordered = sorted(self.revisions(), key=order)
-        last = {revision.record: revision for revision in ordered}
-        wanted = {name for name, revision in last.items() if fold(revision.path) == fold(path)}
-        wanted |= {revision.record for revision in past.revisions[:1]}
-        unnamed = [
-            revision for revision in past.revisions if not (revision.record and revision.path)
-        ]
-        named = [r for r in reversed(ordered) if r.record and r.path and r.record in wanted]
-        # A purge of an earlier tenant of this path is no part of the present one's story.
-        unnamed = [
-            r
-            for r in unnamed
-            if not any(o.number > r.number and o.step < r.step for o in past.saved)
-        ]
-        found = sorted(named + unnamed, key=order, reverse=True)
-        origins = {self._renamed_from(revision) for revision in named} - {None, *came_by}
-        for origin in filter(None, origins):
-            found += [r for r in self.lineage(origin, (*came_by, path)) if r not in found]
+        last_paths = {revision.record: fold(revision.path) for revision in ordered}
+        records = {record for record, last_path in last_paths.items() if last_path == fold(path)}
+        if revisions := self.at(path).revisions:
+            records.add(revisions[0].record)
+        return [one for one in reversed(ordered) if _has_record(one) and one.record in records]
+
+    def _tombstones_at(self, path: str) -> list[Revision]:
+        """Return the path's revisions that belong to no record: tombstones and damaged files.
+
+        The tombstone of an earlier record is left out if the present one was there before it.
+        """
+        past = self.at(path)
+        found = []
+        for revision in past.revisions:
+            if _has_record(revision):
+                continue
+            later = (one for one in past.saved if one.number > revision.number)
+            if not any(one.step < revision.step for one in later):
+                found.append(revision)
         return found
 
     def _renamed_from(self, revision: Revision) -> str | None:
         """A file that appears by hand, with the stamp of one that is gone, was renamed."""
-        before = self.at(revision.path).by_version.get(revision.parent or "")
-        if revision.op != OUTSIDE or (before and before.digest):
+        parent = self.at(revision.path).parent_of(revision)
+        if revision.op != OUTSIDE or (parent and parent.digest):
             return None
         document = self.state(revision).document
-        if not (document and (stamp := document.meta.get("version"))):
+        if document is None or "version" not in document.meta:
             return None
-        if self._owners is None:
-            self._owners = {r.version: r.path for r in self.scope.storage.history()}
-        origin = self._owners.get(stamp)
-        return (
-            origin if origin and origin != revision.path and not self.at(origin).now.file else None
-        )
+        origin = self._path_of_version(document.meta["version"])
+        if not origin or origin == revision.path or self.at(origin).now.file:
+            return None
+        return origin
+
+    def _path_of_version(self, version: str) -> str | None:
+        if self._paths_by_version is None:
+            history = self.scope.storage.history()
+            self._paths_by_version = {revision.version: revision.path for revision in history}
+        return self._paths_by_version.get(version)
 
     def find(self, path: str, version: str) -> Revision:
-        """The revision that `version`, or its unambiguous start, names."""
+        """Return the revision that `version`, or its unambiguous start, names."""
         version = version.strip().lower()
-        known = {r.version: r for r in [*self.lineage(path), *self.at(path).revisions] if r.path}
+        candidates = [*self.lineage(path), *self.at(path).revisions]
+        known = {revision.version: revision for revision in candidates if revision.path}
         found = [revision for name, revision in known.items() if name.startswith(version)]
         if len(found) != 1 or len(version) < _SHORTEST_PREFIX:
             hint = Message("run ", Command("log", path), " for its versions")
@@ -175,6 +211,10 @@ class Pasts:
         return found[0]
 
 
+def _has_record(revision: Revision) -> bool:
+    return bool(revision.record and revision.path)
+
+
 def order(revision: Revision) -> tuple[int, bool, int]:
-    """Oldest first. Steps rise along every chain of parents, whatever the clock did."""
+    """The key that sorts revisions oldest first. Steps always rise, whatever the clock did."""
     return revision.step, revision.digest is not None, revision.number

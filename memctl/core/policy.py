@@ -21,35 +21,42 @@ _WHERE = {
 
 
 def enforced(scope: Scope, path: str, document: Document, op: str) -> Document:
-    """`document` as the first rule that matches it will have it. Retiring is always allowed."""
+    """Return `document` as the first rule that matches it will have it, or refuse it.
+
+    Retiring a record and mending its links are always allowed.
+    """
     kind = document.meta.get("kind") or default_kind(path)
-    rule = next(
-        (r for r in policy.parse(scope.caller.config.policy) if r.matches(kind, path)), None
-    )
+    rules = policy.parse(scope.caller.config.policy)
+    rule = next((rule for rule in rules if rule.matches(kind, path)), None)
     if rule is None or op == "relink" or document.meta.get("status") in RETIRED:
         return document
     said = f"the policy says: {guards.screened(rule.sentence)}"
-    if rule.action == "discard":
-        raise PolicyDenied(
-            said, Message("do not store this; ", Command("context"), " lists the rules")
-        )
-    if rule.action == "summarize" and op not in _LOG_OPS:
-        raise PolicyDenied(
-            said, Message("add it to a log instead: ", Command("append", "PATH", log=True))
-        )
-    here = (
-        "user"
-        if scope.name.startswith("users/")
-        else "global"
-        if scope.settings.everyone
-        else "team"
-    )
-    if rule.scopes and here not in rule.scopes:
-        raise PolicyDenied(said, Message(f"{_WHERE[rule.scopes[0]]}; see ", Command("space list")))
+    if hint := _hint_if_denied(scope, rule, op):
+        raise PolicyDenied(said, hint)
     if rule.ttl and not _is_within(document.meta.get("ttl"), rule.ttl):
         scope.caller.warn(f"{path} lasts {rule.ttl}, as {said}")
         return document.changed({"ttl": rule.ttl})
     return document
+
+
+def _hint_if_denied(scope: Scope, rule: policy.PolicyRule, op: str) -> Message | None:
+    """Return what to do instead, if the rule does not allow this write here."""
+    if rule.action == "discard":
+        return Message("do not store this; ", Command("context"), " lists the rules")
+    if rule.action == "summarize" and op not in _LOG_OPS:
+        return Message("add it to a log instead: ", Command("append", "PATH", log=True))
+    if rule.scopes and _reach(scope) not in rule.scopes:
+        return Message(_WHERE[rule.scopes[0]], "; see ", Command("space list"))
+    return None
+
+
+def _reach(scope: Scope) -> str:
+    """Return the word that a rule has for this kind of scope."""
+    if scope.name.startswith("users/"):
+        return "user"
+    if scope.settings.everyone:
+        return "global"
+    return "team"
 
 
 def _is_within(own: str | None, most: str) -> bool:

@@ -36,98 +36,167 @@ class Origin(NamedTuple):
         return own | self.revision.to_json()
 
 
+class _TracedLine(NamedTuple):
+    text: str
+    revision: Revision  # the one that wrote it
+    provenance: str  # the record's, at the time
+
+
 def diff(scope: Scope, path: str, old: str | None, new: str | None) -> Diff:
     """From `old` to `new`. By default `new` is the present, and `old` is what came before `new`."""
     path = scope.clean(path)
+    return scope.storage.view(lambda: _diff(Pasts(scope), path, old, new))
 
-    def look() -> Diff:
-        pasts = Pasts(scope)
-        if not (chain := _chain(pasts, path)):
-            raise missing(pasts.at(path).now)
-        after = pasts.find(path, new) if new else chain[0]
-        earlier = [revision for revision in chain if revision.step < after.step]
-        if after.merges:  # of a sync's two parents, one that it differs from
-            parents = (r for r in earlier if r.version in (after.parent, after.merges))
-            earlier = [
-                r for r in parents if _shown(pasts.state(r)) != _shown(pasts.state(after))
-            ] or earlier
-        before = pasts.find(path, old) if old else next(iter(earlier), None)
-        names = [
-            f"{r.path}@{r.version}" if r and r.digest else "/dev/null" for r in (before, after)
-        ]
-        sides = [_shown(pasts.state(r)) if r else [] for r in (before, after)]
-        text = "\n".join(unified_diff(sides[0], sides[1], names[0], names[1], lineterm=""))
-        if not text and before and before.path != after.path:
-            text = f"--- {names[0]}\n+++ {names[1]}"
-        return Diff(path, before.version if before else None, after.version, text)
 
-    return scope.storage.view(look)
+def _diff(pasts: Pasts, path: str, old: str | None, new: str | None) -> Diff:
+    states = _states_of_record(pasts, path)
+    if not states:
+        raise missing(pasts.at(path).now)
+    after = states[0]
+    if new:
+        after = pasts.find(path, new)
+    before = _predecessor(pasts, after, states)
+    if old:
+        before = pasts.find(path, old)
+    if before is None:
+        return Diff(path, None, after.version, _unified(pasts, None, after))
+    text = _unified(pasts, before, after)
+    if not text and before.path != after.path:
+        text = f"--- {_label(before)}\n+++ {_label(after)}"
+    return Diff(path, before.version, after.version, text)
+
+
+def _predecessor(pasts: Pasts, after: Revision, states: list[Revision]) -> Revision | None:
+    """Return the state before `after`. Of a sync's two parents, it is one that differs from it."""
+    earlier = [revision for revision in states if revision.step < after.step]
+    if after.merges:
+        merged = _shown_lines(pasts.state(after))
+        for revision in earlier:
+            is_parent = revision.version in (after.parent, after.merges)
+            if is_parent and _shown_lines(pasts.state(revision)) != merged:
+                return revision
+    return next(iter(earlier), None)
+
+
+def _unified(pasts: Pasts, before: Revision | None, after: Revision) -> str:
+    old_lines = []
+    if before:
+        old_lines = _shown_lines(_state_or_warning(pasts, before))
+    new_lines = _shown_lines(_state_or_warning(pasts, after))
+    return "\n".join(unified_diff(old_lines, new_lines, _label(before), _label(after), lineterm=""))
+
+
+def _label(revision: Revision | None) -> str:
+    if revision is None or revision.digest is None:
+        return "/dev/null"
+    return f"{revision.path}@{revision.version}"
+
+
+def _state_or_warning(pasts: Pasts, revision: Revision) -> State:
+    """Return the revision's state, and tell the caller if its text is lost."""
+    state = pasts.state(revision)
+    if revision.digest and state.file is None:
+        warning = "history has lost an earlier text, which counts as empty here; run "
+        pasts.scope.caller.warn(Message(warning, Command("doctor")))
+    return state
 
 
 def blame(scope: Scope, path: str) -> list[Origin]:
+    """Return each line of the record with the revision that wrote it."""
     path = scope.clean(path)
-
-    def look() -> list[Origin]:
-        pasts = Pasts(scope)
-        now = pasts.at(path).now
-        if not now.is_live:
-            raise missing(now)
-        if now.record.body is None:
-            hint = Message("see ", Command("log", path))
-            raise InvalidRecord(trouble(now.record) or f"{path} cannot be served", hint)
-        lines: list[str] = []
-        origins: list[tuple[Revision, str]] = []  # with the record's provenance at the time
-        earlier: dict[str | None, tuple[list[str], list[tuple[Revision, str]]]] = {}
-        chain, provenance = _chain(pasts, path), ""
-        restored = {revision.restores for revision in chain}
-        for revision in reversed(chain):
-            state = pasts.state(revision)
-            if state.file and not state.document:
-                continue  # a broken header hides the body for one revision
-            later = state.document.body.split("\n") if state.document else []
-            before = provenance
-            provenance = state.document.meta.get("provenance", "stated") if state.document else ""
-            if revision.restores in earlier:
-                lines, origins = earlier[revision.restores]
-            elif later == lines and provenance != before:  # confirmed or doubted as a whole
-                origins = [(origin, provenance) for origin, _ in origins]
-            traced = [(revision, provenance)] * len(later)
-            for tag, start, end, new_start, new_end in opcodes(lines, later):
-                if tag == "equal":
-                    traced[new_start:new_end] = origins[start:end]
-            lines, origins = later, traced
-            if revision.version in restored:
-                earlier[revision.version] = lines, origins
-        entries = {revision: entry(revision) for revision, _ in origins}
-        return [
-            Origin(number, text, line_provenance(text) or then, entries[revision])
-            for number, (text, (revision, then)) in enumerate(zip(lines, origins, strict=True), 1)
-        ]
-
-    return scope.storage.view(look)
+    return scope.storage.view(lambda: _blame(Pasts(scope), path))
 
 
-def _chain(pasts: Pasts, path: str) -> list[Revision]:
-    """The states of the record at `path`, newest first. The gap that a move leaves is none."""
-    lineage = [r for r in pasts.lineage(path) if r.path and (r.digest or not r.moved)]
-    head = next(iter(pasts.at(path).revisions), None)
-    others = {revision.record for revision in pasts.at(path).revisions} - {head and head.record}
-    renamed = (
-        {r.record for r in lineage} - others - {head and head.record}
-    )  # by hand, from elsewhere
-    chain = [r for r in lineage if r.record not in others and (r.digest or r.record not in renamed)]
-    if head in chain:  # after a merge in git, a rival may sort above the revision that won
-        return chain[chain.index(head) :]
-    return chain
+def _blame(pasts: Pasts, path: str) -> list[Origin]:
+    now = pasts.at(path).now
+    if not now.is_live:
+        raise missing(now)
+    if now.record.body is None:
+        hint = Message("see ", Command("log", path))
+        raise InvalidRecord(trouble(now.record) or f"{path} cannot be served", hint)
+    lines = _trace(pasts, _states_of_record(pasts, path))
+    entries = {line.revision: entry(line.revision) for line in lines}
+    origins = []
+    for number, line in enumerate(lines, 1):
+        provenance = line_provenance(line.text) or line.provenance
+        origins.append(Origin(number, line.text, provenance, entries[line.revision]))
+    return origins
 
 
-def _shown(state: State) -> list[str]:
+def _trace(pasts: Pasts, states: list[Revision]) -> list[_TracedLine]:
+    """Follow the lines from the oldest state to the newest."""
+    lines: list[_TracedLine] = []
+    provenance = ""
+    restored_versions = {revision.restores for revision in states}
+    kept_for_restores: dict[str | None, list[_TracedLine]] = {}
+    for revision in reversed(states):
+        state = _state_or_warning(pasts, revision)
+        if state.file and not state.document:
+            continue  # a broken header hides the body for one revision
+        earlier_provenance = provenance
+        texts, provenance = _body_and_provenance(state)
+        if revision.restores in kept_for_restores:
+            lines = kept_for_restores[revision.restores]
+        elif provenance != earlier_provenance:
+            lines = _relabelled(lines, texts, provenance)
+        lines = _carried_over(lines, [_TracedLine(text, revision, provenance) for text in texts])
+        if revision.version in restored_versions:
+            kept_for_restores[revision.version] = lines
+    return lines
+
+
+def _body_and_provenance(state: State) -> tuple[list[str], str]:
+    if state.document is None:
+        return [], ""
+    return state.document.body.split("\n"), state.document.meta.get("provenance", "stated")
+
+
+def _relabelled(lines: list[_TracedLine], texts: list[str], provenance: str) -> list[_TracedLine]:
+    """A change of provenance alone confirms or doubts every line."""
+    if texts != [line.text for line in lines]:
+        return lines
+    return [line._replace(provenance=provenance) for line in lines]
+
+
+def _carried_over(old: list[_TracedLine], new: list[_TracedLine]) -> list[_TracedLine]:
+    """Return `new`, in which each line that `old` had already keeps its origin."""
+    edits = opcodes([line.text for line in old], [line.text for line in new])
+    for tag, start, end, new_start, new_end in edits:
+        if tag == "equal":
+            new[new_start:new_end] = old[start:end]
+    return new
+
+
+def _states_of_record(pasts: Pasts, path: str) -> list[Revision]:
+    """Return the revisions of the record that is at `path` now, newest first."""
+    lineage = [revision for revision in pasts.lineage(path) if revision.path]
+    here = pasts.at(path).revisions
+    head = next(iter(here), None)
+    records_here = {revision.record for revision in here}
+    states = [revision for revision in lineage if _is_state_of(revision, head, records_here)]
+    if head in states:  # after a merge in git, a rival may sort above the revision that won
+        return states[states.index(head) :]
+    return states
+
+
+def _is_state_of(revision: Revision, head: Revision | None, records_here: set[str]) -> bool:
+    """Leave out other records, and the removal that a move or a rename writes at the old path."""
+    if revision.is_departure:
+        return False
+    if revision.record in records_here:
+        return head is not None and revision.record == head.record
+    return revision.digest is not None  # the record from before a rename by hand
+
+
+def _shown_lines(state: State) -> list[str]:
+    """Return the text without its stamps, or a note in its place if it may not be shown."""
     if state.file is None:
         return []
+    text = state.file.text
     if state.document is None:
-        verdict = guards.judge(("file", state.file.text[: 2 * state.scope.limits.record_bytes]))
-        if not verdict and len(state.file.text) <= 2 * state.scope.limits.record_bytes:
-            return state.file.text.removesuffix("\n").split("\n")
+        is_small = len(text) <= 2 * state.scope.limits.record_bytes
+        if is_small and not guards.judge(("file", text)):
+            return text.removesuffix("\n").split("\n")
     if state.document is None or state.verdict or state.record.id:
         return [f"[{state.record.status}: {state.record.problem}]"]
     return state.document.content.split("\n")

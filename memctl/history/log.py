@@ -51,105 +51,148 @@ class LogEntry(NamedTuple):
 
 
 def entry(revision: Revision) -> LogEntry:
-    gone = revision.digest is None
-    return LogEntry(
-        revision.version,
-        _version(revision.parent),
-        screened(revision.path) or UNNAMED,
-        screened(revision.op) or "",
-        times.iso(times.parse_time(revision.time)),
-        screened(revision.actor) or "",
+    """Return a revision as callers see it. Its texts may have come in a clone, so are screened."""
+    shown = LogEntry(
+        version=revision.version,
+        parent=_version(revision.parent),
+        path=screened(revision.path) or UNNAMED,
+        op=screened(revision.op) or "",
+        time=times.iso(times.parse_time(revision.time)),
+        actor=screened(revision.actor) or "",
         user=screened(revision.user),
         agent=screened(revision.agent),
         run=screened(revision.run),
         turn=revision.turn,
         reason=screened(revision.reason),
         source=screened(revision.source),
-        deleted=gone,
+        deleted=revision.digest is None,
         restores=_version(revision.restores),
         merges=_version(revision.merges),
-        moved_from=None if gone else screened(revision.moved),
-        moved_to=screened(revision.moved) if gone else None,
     )
+    if shown.deleted:
+        return shown._replace(moved_to=screened(revision.moved))
+    return shown._replace(moved_from=screened(revision.moved))
 
 
 def _version(text: str | None) -> str | None:
-    """A clone may put any text here. The guards would take some versions for card numbers."""
-    return text if re.fullmatch("[0-9a-f]{16}", text or "") else None
+    """Pass only what has a version's form. The guards would take some versions for card numbers."""
+    if text and re.fullmatch("[0-9a-f]{16}", text):
+        return text
+    return None
 
 
 def log(
     scope: Scope, path: str | None, since: str | datetime | None, limit: int | None
 ) -> list[LogEntry]:
-    start = None if since is None else times.parse_span(since)[0]
-
-    def look() -> list[LogEntry]:
-        pasts = Pasts.whole(scope) if path is None else Pasts(scope)
-        if path is None:
-            revisions = [one for operation in timeline(pasts) for one in operation]
-        elif not (revisions := pasts.lineage(scope.clean(path))):
-            raise missing(pasts.at(scope.clean(path)).now)
-        seen[:] = [past.now for past in pasts.loaded.values() if past.saved or path]
-        arrivals = {(r.step, r.record) for r in revisions if r.moved and r.digest}
-        shown = [
-            revision
-            for revision in revisions
-            if (start is None or times.parse_time(revision.time) >= start)
-            and (revision.digest or (revision.step, revision.record) not in arrivals)
-        ][:limit]
-        return _with_successions(scope, shown)
-
+    """Return the revisions of one record, or of the whole scope, newest first."""
+    start = None
+    if since is not None:
+        start = times.parse_span(since)[0]
     if limit is not None and limit < 1:
         raise InvalidArgument("the limit must be 1 or more", see_help("log"))
-    seen: list[State] = []
-    entries = scope.storage.view(look)
-    save_hand_edits(scope, seen)
+
+    def look() -> tuple[list[LogEntry], list[State]]:
+        revisions, states = _revisions(scope, path)
+        shown = _since(_one_for_each_move(revisions), start)[:limit]
+        return _with_successions(scope, shown), states
+
+    entries, states = scope.storage.view(look)
+    save_hand_edits(scope, states)
     return entries
 
 
+def _revisions(scope: Scope, path: str | None) -> tuple[list[Revision], list[State]]:
+    """Return the revisions to show, and the present states whose hand edits are then saved."""
+    if path is None:
+        pasts = Pasts.whole(scope)
+        revisions = [revision for operation in timeline(pasts) for revision in operation]
+        return revisions, [past.now for past in pasts.loaded.values() if past.saved]
+    pasts, path = Pasts(scope), scope.clean(path)
+    revisions = pasts.lineage(path)
+    if not revisions:
+        raise missing(pasts.at(path).now)
+    return revisions, [past.now for past in pasts.loaded.values()]
+
+
+def _one_for_each_move(revisions: list[Revision]) -> list[Revision]:
+    """Leave out the removal that a move writes at the old path."""
+    arrivals = {(one.step, one.record) for one in revisions if one.moved and one.digest}
+    return [one for one in revisions if one.digest or (one.step, one.record) not in arrivals]
+
+
+def _since(revisions: list[Revision], start: datetime | None) -> list[Revision]:
+    if start is None:
+        return revisions
+    return [revision for revision in revisions if times.parse_time(revision.time) >= start]
+
+
 def _with_successions(scope: Scope, shown: list[Revision]) -> list[LogEntry]:
-    """Revisions name each other by version alone, so that a purged path leaves no trace."""
-    linked = any(revision.inputs or revision.op == "supersede" for revision in shown)
-    every = list(scope.storage.history()) if linked else []
-    names = {r.version: f"{screened(r.path)}@{r.version}" for r in every}
-    successors = {old: names[r.version] for r in every for old in r.inputs or ()}
-    return [
-        entry(revision)._replace(
-            supersedes=[names.get(old, f"{UNNAMED}@{old}") for old in revision.inputs or ()]
-            or None,
-            superseded_by=successors.get(revision.parent or "")
-            if revision.op == "supersede"
-            else None,
-        )
-        for revision in shown
-    ]
+    """Return the entries, with the records that each one supersedes or is superseded by.
+
+    Revisions name each other by version alone, so that a purged path leaves no trace in them.
+    """
+    if not any(revision.inputs or revision.op == "supersede" for revision in shown):
+        return list(map(entry, shown))
+    names: dict[str, str] = {}  # version -> PATH@VERSION
+    successors: dict[str | None, str] = {}
+    for revision in scope.storage.history():
+        names[revision.version] = f"{screened(revision.path)}@{revision.version}"
+        successors |= dict.fromkeys(revision.inputs or (), names[revision.version])
+    entries = []
+    for revision in shown:
+        found = entry(revision)
+        if revision.inputs:
+            supersedes = [names.get(old, f"{UNNAMED}@{old}") for old in revision.inputs]
+            found = found._replace(supersedes=supersedes)
+        if revision.op == "supersede":
+            found = found._replace(superseded_by=successors.get(revision.parent))
+        entries.append(found)
+    return entries
+
+
+class _Position(NamedTuple):
+    """Where a revision stands among the scope's operations. One operation has one position."""
+
+    step: int
+    edited_at: str  # for a hand edit, which comes after the operation of its step
+    tie_break: str
 
 
 def timeline(pasts: Pasts) -> list[list[Revision]]:
-    """The scope's operations, newest first.
+    """Return the scope's operations, newest first, each as the revisions that it wrote.
 
     A hand edit gets its step only when memctl next writes that record. So it is placed by its
     time instead, though never before its parent or after its child.
     """
-    written = sorted((r for r in pasts.revisions() + pasts.nameless if r.op != OUTSIDE), key=order)
-    clock = list(accumulate((times.parse_time(revision.time) for revision in written), max))
-    places: dict[Revision, tuple[int, str, str]] = {
-        # Two machines can count the same step. An import's revisions keep their sources' times.
-        r: (r.step, "", "" if r.origin else r.time)
-        for r in written
-    }
+    every = pasts.revisions() + pasts.nameless
+    written = sorted((revision for revision in every if revision.op != OUTSIDE), key=order)
+    latest_times = list(accumulate((times.parse_time(one.time) for one in written), max))
+    positions = {revision: _position_of_write(revision) for revision in written}
     for past in pasts.loaded.values():
-        earliest = 0
+        parent_step = 0
         for revision in reversed(past.revisions):
             if revision.op == OUTSIDE:
-                before = bisect_right(clock, times.parse_time(revision.time))
-                step = min(written[before - 1].step if before else 0, revision.step - 1)
+                step = max(_step_before(revision, written, latest_times), parent_step)
                 time = times.parse_time(revision.time).isoformat(timespec="microseconds")
-                places[revision] = (
-                    max(step, earliest),
-                    time,
-                    f"{revision.number:012} {revision.path}",
+                positions[revision] = _Position(
+                    step, time, f"{revision.number:012} {revision.path}"
                 )
-            earliest = places[revision][0]
-    ordered = sorted(places, key=lambda revision: (places[revision], order(revision)), reverse=True)
-    return [list(group) for _, group in groupby(ordered, places.__getitem__)]
+            parent_step = positions[revision].step
+    ordered = sorted(positions, key=lambda one: (positions[one], order(one)), reverse=True)
+    return [list(group) for _, group in groupby(ordered, positions.__getitem__)]
+
+
+def _position_of_write(revision: Revision) -> _Position:
+    """Two machines can count the same step, so the time tells their operations apart."""
+    if revision.origin:  # the revisions of one import keep the times of their sources
+        return _Position(revision.step, "", "")
+    return _Position(revision.step, "", revision.time)
+
+
+def _step_before(hand_edit: Revision, written: list[Revision], latest_times: list[datetime]) -> int:
+    """Return the step of the last operation before a hand edit."""
+    earlier = bisect_right(latest_times, times.parse_time(hand_edit.time))
+    step = 0
+    if earlier:
+        step = written[earlier - 1].step
+    return min(step, hand_edit.step - 1)

@@ -7,7 +7,7 @@ from datetime import datetime
 from functools import cached_property
 
 from memctl.core.explain import missing
-from memctl.core.past import Past, Pasts
+from memctl.core.past import Pasts
 from memctl.core.scope import Scope
 from memctl.core.state import State, is_expired
 from memctl.model import times
@@ -24,7 +24,9 @@ class Moment:
         if turn is not None and turn < 0:
             raise InvalidArgument("a turn is zero or more", see_help("read"))
         self.scope, self.given_turn = scope, turn
-        self.given_time = None if as_of is None else times.parse_span(as_of)[1]
+        self.given_time = None
+        if as_of is not None:
+            self.given_time = times.parse_span(as_of)[1]
 
     def includes(self, revision: Revision) -> bool:
         if self.given_turn is not None and (revision.turn or 0) > self.given_turn:
@@ -46,20 +48,29 @@ class Moment:
         return max(turns, default=0)
 
     def record(self, state: State) -> Record:
+        """Return the record with the status that it had at this moment."""
         record = state.record._replace(id=None)  # only the present can be reviewed
-        turn = self.turn if record.ttl and "turn" in record.ttl else None
-        expired = is_expired(record, self.given_time or times.now(), turn)
-        return record._replace(status="expired") if expired else record
+        turn = None
+        if record.ttl and "turn" in record.ttl:
+            turn = self.turn
+        if is_expired(record, self.given_time or times.now(), turn):
+            return record._replace(status="expired")
+        return record
 
     def records(self) -> list[Record]:
-        pasts: Iterable[Past] = Pasts.whole(self.scope).loaded.values()
-        states = (past.state(found) for past in pasts if (found := self.newest(past.revisions)))
-        return sorted((self.record(s) for s in states if s.file), key=lambda record: record.path)
+        """Return all records of this moment, in order of path."""
+        found = []
+        for past in Pasts.whole(self.scope).loaded.values():
+            revision = self.newest(past.revisions)
+            if revision and (state := past.state(revision)).file:
+                found.append(self.record(state))
+        return sorted(found, key=lambda record: record.path)
 
 
 def read(
     scope: Scope, path: str, version: str | None, as_of: str | datetime | None, turn: int | None
 ) -> Record:
+    """Return a record at a version, or as it was at a time or a turn."""
     path = scope.clean(path)
     if version is not None and (as_of is not None or turn is not None):
         raise InvalidArgument("a version needs no time or turn", see_help("read"))
@@ -67,18 +78,10 @@ def read(
 
     def look() -> Record:
         pasts = Pasts(scope)
-        revision = pasts.find(path, version) if version is not None else None
-        # Before a record arrived at its path, it is found where it was then.
-        revision = (
-            revision
-            or moment.newest(pasts.at(path).revisions)
-            or moment.newest(pasts.lineage(path))
-        )
-        if revision is None:
-            if not (known := pasts.at(path).revisions) or known[-1].erased:
-                raise missing(State(scope, path, None, known[-1] if known else None))
-            hint = Message("run ", Command("log", path), " to see when it was written")
-            raise NotFound(f"there was no record at {path} yet", hint)
+        if version is None:
+            revision = _revision_at(moment, pasts, path)
+        else:
+            revision = pasts.find(path, version)
         state = pasts.at(revision.path or path).state(revision)
         record = moment.record(state)
         if not state.file or (record.status == "expired" and version is None):
@@ -86,3 +89,16 @@ def read(
         return record
 
     return scope.storage.view(look)
+
+
+def _revision_at(moment: Moment, pasts: Pasts, path: str) -> Revision:
+    """Before a record arrived at its path, it is found where it was then."""
+    here = pasts.at(path).revisions
+    if revision := moment.newest(here) or moment.newest(pasts.lineage(path)):
+        return revision
+    if not here:
+        raise missing(State(pasts.scope, path, None, None))
+    if here[-1].erased:
+        raise missing(State(pasts.scope, path, None, here[-1]))
+    hint = Message("run ", Command("log", path), " to see when it was written")
+    raise NotFound(f"there was no record at {path} yet", hint)

@@ -21,6 +21,8 @@ from memctl.model.options import Audit
 from memctl.model.record import Record
 from memctl.model.revision import Revision
 
+_MOST_PURGED_STEPS = 10**5
+
 
 class Effect(NamedTuple):
     action: str  # restore, remove, or lost where the old text cannot be brought back
@@ -35,91 +37,140 @@ class Rewind(NamedTuple):
 
 
 class Target(NamedTuple):
-    name: str | None
+    """Where to go back to. Exactly one of these is given."""
+
+    name: str | None  # of a checkpoint
     steps: int | None
     run: str | None
 
+    def described(self) -> str:
+        if self.name:
+            return f"to {self.name}"
+        if self.run:
+            return f"run {self.run}"
+        return count(self.steps or 0, "step")
 
-_Goals = list[tuple[Past, Revision | None]]  # what each path is to hold again
+
+class _Goal(NamedTuple):
+    """What one path is to hold again."""
+
+    past: Past
+    revision: Revision | None  # None if it had no record then
+
+
+class _Goals(NamedTuple):
+    paths: list[_Goal]
+    purged: list[Revision]  # the tombstones of records that would have come back
 
 
 def rewind(
     scope: Scope, target: Target, dry_run: bool, previewed: Rewind | None, options: Audit
 ) -> Rewind:
-    if sum(part is not None for part in target) != 1 or (
-        target.steps is not None and target.steps < 1
-    ):
-        message = Message(
-            "a rewind takes one of a checkpoint's name, ",
-            Flag("steps"),
-            " (1 or more) and ",
-            Flag("run"),
-        )
-        raise InvalidArgument(
-            message, Message("see ", Command("log"), " and ", Command("checkpoint"))
-        )
+    _check(target)
     if dry_run:
-        return Rewind(scope.storage.view(lambda: _work_out(scope, target))[1])
-    effects: list[Effect] = []
+        _, effects = scope.storage.view(lambda: _work_out(scope, target))
+        return Rewind(effects)
+    effects = []
 
     def plan() -> Plan:
-        changes, effects[:] = _work_out(scope, target)
+        nonlocal effects
+        changes, effects = _work_out(scope, target)
         if previewed is not None and effects != previewed.effects:
             raise VersionMismatch("memory has changed since the preview", "run the rewind again")
         return Plan(changes)
 
-    name, steps, run = target
-    reason = f"to {name}" if name else f"run {run}" if run else count(steps or 0, "step")
-    written = write(scope, plan, options | {"reason": options.get("reason") or f"rewind {reason}"})
+    reason = options.get("reason") or f"rewind {target.described()}"
+    written = write(scope, plan, options | {"reason": reason})
     return Rewind(effects, next((record for record in written if record.status in HELD), None))
 
 
+def _check(target: Target) -> None:
+    given = [part for part in target if part is not None]
+    if len(given) != 1 or (target.steps is not None and target.steps < 1):
+        choices = Message("a checkpoint's name, ", Flag("steps"), " (1 or more) and ", Flag("run"))
+        hint = Message("see ", Command("log"), " and ", Command("checkpoint"))
+        raise InvalidArgument(Message("a rewind takes one of ", choices), hint)
+
+
 def _work_out(scope: Scope, target: Target) -> tuple[list[Change], list[Effect]]:
+    """Return the changes that reach the target, and what to tell the caller of them."""
     pasts = Pasts.whole(scope)
-    if target.name is not None:
-        goals, lost = _to_checkpoint(pasts, set(checkpoints.load(scope, target.name).versions))
-    elif target.steps is not None:
-        goals, lost = _by_steps(pasts, target.steps)
-    else:
-        goals, lost = _before_run(pasts, target.run or ""), []
-    effects = [Effect("lost", r.path or UNNAMED, problem="it was purged") for r in lost]
-    places = {revision.record: revision.path for revision in sorted(pasts.revisions(), key=order)}
+    goals = _goals(pasts, target)
+    effects = [Effect("lost", one.path or UNNAMED, problem="it was purged") for one in goals.purged]
+    present_paths = {one.record: one.path for one in sorted(pasts.revisions(), key=order)}
     changes = []
-    for past, revision in sorted(goals, key=lambda goal: goal[0].path):
-        then = past.state(revision) if revision else None
-        if target.name is not None and revision and then and then.file and not then.is_live:
-            effects.append(Effect("lost", past.path, revision.version, "it has expired since"))
-        if revision and revision.digest and then and not then.file:
-            effects.append(Effect("lost", past.path, revision.version, "history has lost its text"))
-        elif _content(then) == _content(past.now):
-            continue
-        elif revision and then and then.file and then.record.body is None:
-            problem = f"it is {then.record.status}: {then.record.problem}"
-            effects.append(Effect("lost", past.path, revision.version, problem))
-        elif revision and then and then.is_live:
-            moved = places[revision.record] if places[revision.record] != past.path else None
-            changes.append(
-                Change(
-                    past.now,
-                    then.document,
-                    "rewind",
-                    moved,
-                    revision.record,
-                    restores=revision.version,
-                )
-            )
-            effects.append(Effect("restore", past.path, revision.version))
-        elif past.now.is_live:
-            changes.append(Change(past.now, None, "rewind"))
-            effects.append(Effect("remove", past.path))
-    # A record that goes back to another path is moved there, so that history follows it.
-    arrivals = {change.moved: change.before.path for change in changes if change.moved}
-    changes = [c if c.after else c._replace(moved=arrivals.get(c.before.path)) for c in changes]
-    return changes, [e._replace(path=guards.screened(e.path) or "") for e in effects]
+    for goal in sorted(goals.paths, key=lambda goal: goal.past.path):
+        if target.name is not None:
+            effects += _expiry(goal)
+        change, effect = _way_back(goal, present_paths)
+        if change:
+            changes.append(change)
+        if effect:
+            effects.append(effect)
+    screened = [effect._replace(path=guards.screened(effect.path) or "") for effect in effects]
+    return _as_moves(changes), screened
+
+
+def _goals(pasts: Pasts, target: Target) -> _Goals:
+    if target.name is not None:
+        return _to_checkpoint(pasts, set(checkpoints.load(pasts.scope, target.name).versions))
+    if target.steps is not None:
+        return _by_steps(pasts, target.steps)
+    return _before_run(pasts, target.run or "")
+
+
+def _expiry(goal: _Goal) -> list[Effect]:
+    """Report a record that the checkpoint had, and that has expired since."""
+    if goal.revision is None:
+        return []
+    then = goal.past.state(goal.revision)
+    if then.file and not then.is_live:
+        return [Effect("lost", goal.past.path, goal.revision.version, "it has expired since")]
+    return []
+
+
+def _way_back(goal: _Goal, present_paths: dict[str, str]) -> tuple[Change | None, Effect | None]:
+    """Return the change for one path. There is none if it is not needed or not possible."""
+    past, revision = goal
+    if revision is None:
+        return _removal(past)
+    then = past.state(revision)
+    if revision.digest and not then.file:
+        return None, Effect("lost", past.path, revision.version, "history has lost its text")
+    if _content(then) == _content(past.now):
+        return None, None
+    if then.file and then.record.body is None:
+        problem = f"it is {then.record.status}: {then.record.problem}"
+        return None, Effect("lost", past.path, revision.version, problem)
+    if not then.is_live:
+        return _removal(past)
+    change = Change(
+        past.now, then.document, "rewind", record=revision.record, restores=revision.version
+    )
+    if present_paths[revision.record] != past.path:
+        change = change._replace(moved=present_paths[revision.record])
+    return change, Effect("restore", past.path, revision.version)
+
+
+def _removal(past: Past) -> tuple[Change | None, Effect | None]:
+    if not past.now.is_live:
+        return None, None
+    return Change(past.now, None, "rewind"), Effect("remove", past.path)
+
+
+def _as_moves(changes: list[Change]) -> list[Change]:
+    """A record that goes back to another path is moved there, so that history follows it."""
+    arrivals = {change.moved: change.path for change in changes if change.moved}
+    paired = []
+    for change in changes:
+        if change.after is None:
+            change = change._replace(moved=arrivals.get(change.path))
+        paired.append(change)
+    return paired
 
 
 def _content(state: State | None) -> str | None:
-    """What a state says, apart from its stamps. None if it recalls nothing."""
+    """Return what a state says, apart from its stamps. None if it recalls nothing."""
     if state is None or state.file is None or not state.is_live:
         return None
     if state.document is None:
@@ -129,70 +180,81 @@ def _content(state: State | None) -> str | None:
     return state.document.changed(added).content
 
 
-def _to_checkpoint(pasts: Pasts, versions: set[str]) -> tuple[_Goals, list[Revision]]:
-    goals: _Goals = [
-        (past, next((r for r in past.revisions if r.version in versions), None))
-        for past in pasts.loaded.values()
-    ]
-    tombstones = [r for r in pasts.revisions() + pasts.nameless if r.erased]
-    lost = [revision for revision in tombstones if versions & set(revision.erased or ())]
-    known = {r.version for r in pasts.revisions()} | {v for r in lost for v in r.erased or ()}
-    if unknown := versions - known:
+def _to_checkpoint(pasts: Pasts, versions: set[str]) -> _Goals:
+    goals = []
+    for past in pasts.loaded.values():
+        named = (revision for revision in past.revisions if revision.version in versions)
+        goals.append(_Goal(past, next(named, None)))
+    every = pasts.revisions() + pasts.nameless
+    purged = [revision for revision in every if versions.intersection(revision.erased or ())]
+    unknown = versions - {revision.version for revision in pasts.revisions()}
+    for tombstone in purged:
+        unknown.difference_update(tombstone.erased or ())
+    if unknown:
         # Without them, nothing tells a record made since from one whose history is gone.
         message = f"{len(unknown)} of the checkpoint's revisions are missing from history"
-        raise NotFound(
-            message,
-            Message(
-                "restore .history/ from a backup, or see ", Command("log"), " and ", Help("restore")
-            ),
-        )
-    return goals, lost
+        others = Message("see ", Command("log"), " and ", Help("restore"))
+        raise NotFound(message, Message("restore .history/ from a backup, or ", others))
+    return _Goals(goals, purged)
 
 
-def _by_steps(pasts: Pasts, steps: int) -> tuple[_Goals, list[Revision]]:
+def _by_steps(pasts: Pasts, steps: int) -> _Goals:
+    undone = _last_operations(pasts, steps)
+    goals = []
+    for past in pasts.loaded.values():
+        own = [revision for revision in past.revisions if revision in undone]
+        if not own:
+            continue
+        if own[-1].erased:
+            goals.append(_Goal(past, None))
+        else:
+            goals.append(_Goal(past, past.parent_of(own[-1])))
+    return _Goals(goals, sorted((revision for revision in undone if revision.erased), key=order))
+
+
+def _last_operations(pasts: Pasts, steps: int) -> set[Revision]:
+    """Return the revisions of the scope's last operations."""
     operations = timeline(pasts)
     # An operation whose revisions were purged still counts, or the rewind would go too far.
     present = {revision.step for operation in operations for revision in operation}
-    top = pasts.scope.storage.clock().step
-    for step in range(top, max(top - min(steps, 10**5), 0), -1):
+    newest = pasts.scope.storage.clock().step
+    oldest = max(newest - min(steps, _MOST_PURGED_STEPS), 0)
+    for step in range(newest, oldest, -1):
         if step not in present:
             later = sum(operation[0].step > step for operation in operations)
             operations.insert(later, [Revision("", "", 0, step=step)])
     if steps > len(operations):
         message = f"the scope has had only {len(operations)} steps"
         raise InvalidArgument(message, Message("run ", Command("log"), " to count them"))
-    undone = {revision for operation in operations[:steps] for revision in operation}
-    goals: _Goals = []
-    for past in pasts.loaded.values():
-        if mine := [revision for revision in past.revisions if revision in undone]:
-            goals.append(
-                (past, None if mine[-1].erased else past.by_version.get(mine[-1].parent or ""))
-            )
-    return goals, sorted((revision for revision in undone if revision.erased), key=order)
+    return {revision for operation in operations[:steps] for revision in operation}
 
 
 def _before_run(pasts: Pasts, run: str) -> _Goals:
-    goals: _Goals = []
+    goals = []
     for past in pasts.loaded.values():
-        mine = [
-            revision for revision in past.revisions if revision.run == run and not revision.erased
-        ]
-        if not mine:
+        own = [one for one in past.revisions if one.run == run and not one.erased]
+        if not own:
             continue
-        goals.append((past, before := past.by_version.get(mine[-1].parent or "")))
-        if _content(past.state(before) if before else None) == _content(past.now):
-            continue  # undone already
-        since = past.revisions[: past.revisions.index(mine[-1])]
-        for is_mine, group in groupby(since, lambda revision: revision.run == run):
-            theirs = list(group)
-            result = past.state(theirs[0])
-            if not is_mine and _content(result) != _content(past.at_version(theirs[-1].parent)):
-                message = f"{past.path} was {describe_change(result)}, after run {run} wrote it"
-                hint = Message("nothing was rewound; see ", Command("log", past.path))
-                raise VersionMismatch(message, hint)
+        first = own[-1]
+        goals.append(_Goal(past, past.parent_of(first)))
+        is_undone_already = _content(past.at_version(first.parent)) == _content(past.now)
+        if not is_undone_already:
+            _refuse_later_work(past, first, run)
     if not goals:
-        raise NotFound(
-            f"history has nothing from run {run}",
-            Message("run ", Command("log"), " to see the runs"),
-        )
-    return goals
+        hint = Message("run ", Command("log"), " to see the runs")
+        raise NotFound(f"history has nothing from run {run}", hint)
+    return _Goals(goals, [])
+
+
+def _refuse_later_work(past: Past, first: Revision, run: str) -> None:
+    """Refuse to undo a run where someone else has changed the record since its first write."""
+    since = past.revisions[: past.revisions.index(first)]
+    for is_of_run, group in groupby(since, lambda revision: revision.run == run):
+        if is_of_run:
+            continue
+        theirs = list(group)
+        result = past.state(theirs[0])
+        if _content(result) != _content(past.at_version(theirs[-1].parent)):
+            message = f"{past.path} was {describe_change(result)}, after run {run} wrote it"
+            hint = Message("nothing was rewound; see ", Command("log", past.path))
+            raise VersionMismatch(message, hint)

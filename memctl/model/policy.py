@@ -14,7 +14,7 @@ from memctl.model.yamltext import Value
 _KEYS = {"rule", "match", "kind", "path", "class", "ttl", "scope"}
 
 
-class Rule(NamedTuple):
+class PolicyRule(NamedTuple):
     sentence: str
     kinds: tuple[str, ...]
     paths: tuple[str, ...]  # globs, in which * also crosses folders
@@ -31,7 +31,7 @@ class Rule(NamedTuple):
         return in_place and (not self.kinds or kind in self.kinds)
 
 
-def parse(given: Value | None) -> list[Rule]:
+def parse(given: Value | None) -> list[PolicyRule]:
     """Kept apart from the rest of the config, so that a bad rule stops writes but not reads."""
     rules = []
     for number, entry in enumerate(given if isinstance(given, list) else [given] * bool(given), 1):
@@ -43,7 +43,7 @@ def parse(given: Value | None) -> list[Rule]:
     return rules
 
 
-def _rule(entry: Value | None) -> Rule:
+def _rule(entry: Value | None) -> PolicyRule:
     if not isinstance(entry, dict) or not isinstance(match := entry.get("match", {}), dict):
         raise ValueError("expected a list of rules, each with rule, match and class")
     if unknown := (entry.keys() - _KEYS) | (match.keys() - {"kind", "path"}):
@@ -54,7 +54,7 @@ def _rule(entry: Value | None) -> Rule:
     action = values.one_of("persist", "summarize", "discard")(given.get("class", "persist"))
     if given.get("ttl") and action != "persist":
         raise ValueError("only the class persist takes a ttl")
-    return Rule(
+    return PolicyRule(
         " ".join(values.text(given["rule"]).split()),
         tuple(map(values.slug, values.texts(given.get("kind") or []))),
         tuple(values.texts(given.get("path") or [])),
