@@ -225,3 +225,21 @@ def test_read_only_files_are_removed_where_that_is_refused_as_on_windows(monkeyp
     monkeypatch.setattr(os, "unlink", as_on_windows)
     disk.remove_tree("scratch")
     assert not Path("scratch").exists()
+
+
+@pytest.mark.parametrize("damage", [cut, remove])
+def test_restore_never_falls_back_over_a_lost_text(store, damage):
+    first = store.put("a", "Older.", if_version="new")
+    second = store.put("a", TEXT, if_version=first.version)
+    store.delete("a", if_version=second.version)
+    damage(store, second.version)
+    with pytest.raises(NotFound, match="history has lost it"):
+        store.restore("a")
+
+
+def test_diff_and_blame_say_when_history_has_lost_a_text(store):
+    first = store.put("a", TEXT, if_version="new")
+    store.put("a", "Other.", if_version=first.version)
+    cut(store, first.version)
+    for command in ("diff", "blame"):
+        assert "history has lost an earlier text" in memctl(command, "a").err

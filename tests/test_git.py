@@ -289,3 +289,37 @@ def test_a_purge_finds_gits_copy_of_a_personal_record(store):
     git("rm", "-r", "--cached", "memory/users")
     assert memctl("doctor", "--fix").status == 0
     assert store.purge("a").in_git
+
+
+def test_doctor_merges_a_conflict_in_a_spaces_settings_and_then_its_records(team):
+    team.space_create("team")
+    commit()
+    for branch, user in (("left", "ben"), ("right", "cy")):
+        git("switch", "-c", branch, "main")
+        team.space_grant("team", user)
+        team.append("a", f"- {branch}")
+        commit()
+    conflict("merge", "left")
+    assert "settings have merge markers" in memctl("doctor").out
+    assert memctl("doctor", "--fix").status == 0
+    assert team.spaces()[0].grants.keys() == {"ana", "ben", "cy"}
+    assert sorted(team.read("a").body.split("\n")[-2:]) == ["- left", "- right"]
+
+
+def test_doctor_says_when_a_merge_brings_a_purged_passage_back(team):
+    team.append("a", "- Sam lives at 77 Pine Road")
+    commit()
+    git("switch", "-c", "side")
+    team.append("a", "- more")
+    team.append("other", "- Ship to 77 Pine Road")
+    commit()
+    git("switch", "main")
+    team.purge(text="77 Pine Road")
+    commit()
+    conflict("merge", "side")
+    checked = memctl("doctor", "--fix")
+    assert checked.status == 0
+    assert "other.md has a passage that was purged" in checked.out
+    team.purge(text="77 Pine Road")
+    assert "has a passage" not in memctl("doctor").out
+    assert holders("memory", "Pine") == []

@@ -238,3 +238,26 @@ def test_a_passage_can_be_written_again_on_purpose(machines):
     one.append("a", PASSAGE)
     settle(*machines)
     assert two.read("a").body == f"The [purged].\n{PASSAGE}"
+
+
+@pytest.mark.parametrize("stored", ["Jos\u00e9", "Jose\u0301"])
+@pytest.mark.parametrize("asked", ["jos\u00e9", "jose\u0301"])
+def test_accents_match_in_either_unicode_form(store, stored, asked):
+    store.put("a", f"Ask {stored} first.", if_version="new")
+    store.purge(text=asked)
+    assert store.read("a").body == "Ask [purged] first."
+
+
+def test_a_checkpoint_whose_name_has_the_passage_is_named(store):
+    store.put("a", "Call 555-0142 first.", if_version="new")
+    store.checkpoint("before-555-0142")
+    assert store.purge(text="555-0142").copies == [".checkpoints/before-555-0142.json"]
+
+
+def test_the_copy_that_ends_a_run_of_appends_is_purged_too(store):
+    store.append("a", "First.")
+    last = store.append("a", f"The {PASSAGE}.")
+    store.put("a", "Other.", if_version=last.version)
+    store.purge(text=PASSAGE)
+    assert traces(store) == []
+    assert store.read("a", version=last.version).body == "First.\nThe [purged]."

@@ -8,15 +8,12 @@ from functools import partial
 
 from memctl import locate
 from memctl.core.scope import Scope
-from memctl.model import lines
+from memctl.model import lines, sidefiles
 from memctl.model.check import Check
-from memctl.model.config import SCOPE_FILE
 from memctl.model.hints import Command, Message
 from memctl.storage import Storage
 from memctl.storage.disk import Folder
 from memctl.storage.files import FileStorage, git, journal, shield
-
-_SHARED_PARTS = (".history/", ".proposals/", ".checkpoints/", ".passages/", ".clock/", SCOPE_FILE)
 
 
 def check_files(scope: Scope) -> Iterator[Check]:
@@ -82,7 +79,11 @@ def _hidden_from_git(scope: Scope, top: str) -> Iterator[Check]:
 
 def _belongs_in_a_commit(name: str) -> bool:
     is_record = name.lower().endswith(".md") and not name.startswith(".")
-    return is_record or name.startswith(_SHARED_PARTS)
+    return (
+        is_record
+        or sidefiles.travels(name)
+        or name.startswith((".history/", f"{sidefiles.CLOCK}/"))
+    )
 
 
 def check_git(storage: Storage) -> Iterator[Check]:

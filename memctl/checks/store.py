@@ -13,16 +13,17 @@ from memctl.checks.history import check_history
 from memctl.core import proposals
 from memctl.core.explain import trouble
 from memctl.core.past import Past
-from memctl.core.scope import Caller, Scope, home, recalled, spaces_of
+from memctl.core.scope import Caller, Scope, every_scope, home, recalled, spaces_of
 from memctl.curation import program
 from memctl.exchange.sync import branches
 from memctl.index import database
 from memctl.index.entries import entries
 from memctl.model import faults, lines, policy
 from memctl.model.check import Check
-from memctl.model.errors import MemctlError
+from memctl.model.errors import InvalidConfig, MemctlError
 from memctl.model.hints import Command, Message
 from memctl.model.names import fold
+from memctl.model.record import Record
 from memctl.model.yamltext import Value
 from memctl.recall.graph import Graph
 from memctl.recall.login import wrong_login_notice
@@ -30,81 +31,115 @@ from memctl.recall.semantic.settings import chosen
 
 
 def check_store(caller: Caller) -> Iterator[Check]:
+    """Yield the findings for everything that the caller can reach."""
     if notice := wrong_login_notice(caller):
         yield Check("note", "user", notice)
-    storage = caller.storage
-    if storage.is_outdated():
-        yield Check(
-            "note",
-            "store",
-            Message("a migration is due; its owner runs ", Command("init", root="URL")),
-        )
-    if not storage.exists():
-        yield Check(
-            "note", "store", Message("it has no config.yaml; ", Command("init"), " makes one")
-        )
+    yield from _storage(caller)
+    yield from _unreadable_spaces(caller)
     scopes = {scope.key: scope for scope in [*recalled(caller), *spaces_of(caller)]}
     for scope in scopes.values():
-        for check in (check_files, _records, _links, check_history, _index):
-            try:
-                yield from check(scope)
-            except (MemctlError, OSError) as error:
-                yield Check("problem", scope.key, str(error))
+        yield from _scope(scope)
     try:
         program.configured(home(caller), None)
     except MemctlError as error:
         yield Check("problem", "reviewer", error.message)
     yield from _policy(caller.config.policy)
-    if model := chosen(storage.identity):
-        cure = (
-            ""
-            if model.is_present
-            else Message(", whose files are gone; run ", Command("index", semantic=True))
-        )
-        yield Check("note" if cure else "ok", "search", f"hybrid, with {model.name}{cure}")
-    yield from check_git(storage)
+    yield from _semantic_model(caller)
+    yield from check_git(caller.storage)
+
+
+def _storage(caller: Caller) -> Iterator[Check]:
+    if caller.storage.is_outdated():
+        migrate = Command("init", root="URL")
+        yield Check("note", "store", Message("a migration is due; its owner runs ", migrate))
+    if not caller.storage.exists():
+        message = Message("it has no config.yaml; ", Command("init"), " makes one")
+        yield Check("note", "store", message)
+
+
+def _unreadable_spaces(caller: Caller) -> Iterator[Check]:
+    """A space whose settings cannot be read is hidden from everyone, so it is named here."""
+    for scope in every_scope(caller):
+        if not scope.name.startswith("shared/"):
+            continue
+        try:
+            _ = scope.settings
+        except InvalidConfig as error:
+            yield _unreadable_settings(scope, error)
+        except (MemctlError, OSError):
+            continue  # it is not the caller's to read
+
+
+def _unreadable_settings(scope: Scope, error: InvalidConfig) -> Check:
+    if branches.has_conflicted_settings(scope):
+        message = "its settings have merge markers from two branches, so the space is hidden"
+        return Check("problem", scope.key, message, partial(branches.resolve_settings, scope))
+    return Check("problem", scope.key, f"the space is hidden until this is mended: {error.message}")
+
+
+def _scope(scope: Scope) -> Iterator[Check]:
+    """One check that fails does not keep the others from running."""
+    for check in (check_files, _records, _links, check_history, _index):
+        try:
+            yield from check(scope)
+        except (MemctlError, OSError) as error:
+            yield Check("problem", scope.key, str(error))
+
+
+def _semantic_model(caller: Caller) -> Iterator[Check]:
+    model = chosen(caller.storage.identity)
+    if model is None:
+        return
+    if model.is_present:
+        yield Check("ok", "search", f"hybrid, with {model.name}")
+    else:
+        cause = f"hybrid, with {model.name}, whose files are gone; run "
+        yield Check("note", "search", Message(cause, Command("index", semantic=True)))
 
 
 def _policy(given: Value | None) -> Iterator[Check]:
     try:
         rules = policy.parse(given)
     except MemctlError as error:
-        yield Check(
-            "problem", "policy", f"{error.message}; no write is accepted until it is mended"
-        )
+        message = f"{error.message}; no write is accepted until it is mended"
+        yield Check("problem", "policy", message)
         return
-    yield from [Check("ok", "policy", lines.count(len(rules), "rule"))] * bool(rules)
-    for number, rule in enumerate(rules):
-        if any((rule.kinds, rule.paths) == (one.kinds, one.paths) for one in rules[:number]):
-            yield Check(
-                "problem",
-                "policy",
-                f"rule {number + 1} never applies: an earlier one has the same match",
-            )
+    if rules:
+        yield Check("ok", "policy", lines.count(len(rules), "rule"))
+    matches = set()
+    for number, rule in enumerate(rules, 1):
+        if (rule.kinds, rule.paths) in matches:
+            message = f"rule {number} never applies: an earlier one has the same match"
+            yield Check("problem", "policy", message)
+        matches.add((rule.kinds, rule.paths))
 
 
 def _records(scope: Scope) -> Iterator[Check]:
     records = [entry.record for entry in entries(scope, save=False)]
     active = sum(record.status == "active" for record in records)
     yield Check("ok", scope.key, lines.count(active, "active record"))
-    seen: dict[str, str] = {}
+    spellings: dict[str, str] = {}
     for record in records:
-        is_conflict = record.conflict or record.fault == faults.MERGE_MARKERS
-        if is_conflict and scope.is_writable and branches.sides_of(Past(scope, record.path)):
-            message = f"{record.path} has merge markers from two branches"
-            yield Check("problem", "record", message, partial(branches.resolve, scope, record.path))
-        elif problem := trouble(record):
-            served = record.status not in ("broken", "withheld") and not record.conflict
-            yield Check("note" if served else "problem", "record", problem)
-        if (twin := seen.setdefault(fold(record.path), record.path)) != record.path:
+        yield from _record(scope, record)
+        twin = spellings.setdefault(fold(record.path), record.path)
+        if twin != record.path:
             message = f"{record.path} and {twin} differ only in case or Unicode form; rename one"
             yield Check("problem", "record", message)
     if held := len(proposals.ids(scope)):
-        yield Check(
-            "note",
-            scope.key,
-            Message(f"{lines.count(held, 'held change')}; see ", Command("review")),
-        )
+        waiting = lines.count(held, "held change")
+        yield Check("note", scope.key, Message(f"{waiting}; see ", Command("review")))
+
+
+def _record(scope: Scope, record: Record) -> Iterator[Check]:
+    is_conflict = record.conflict or record.fault == faults.MERGE_MARKERS
+    if is_conflict and scope.is_writable and branches.sides_of(Past(scope, record.path)):
+        message = f"{record.path} has merge markers from two branches"
+        yield Check("problem", "record", message, partial(branches.resolve, scope, record.path))
+    elif problem := trouble(record):
+        if record.conflict or record.status in ("broken", "withheld"):
+            yield Check("problem", "record", problem)
+        else:
+            yield Check("note", "record", problem)
 
 
 def _links(scope: Scope) -> Iterator[Check]:

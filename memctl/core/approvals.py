@@ -11,9 +11,10 @@ from collections.abc import Iterable
 
 from memctl.core.scope import Scope
 from memctl.locate import user_folder
+from memctl.model import sidefiles
 from memctl.storage.disk import Folder
 
-FOLDER = ".local/approved"
+FOLDER = sidefiles.APPROVALS
 _KEY = "approval.key"
 
 

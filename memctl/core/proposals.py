@@ -5,11 +5,12 @@ import re
 from typing import NamedTuple
 
 from memctl.core.scope import Scope
+from memctl.model import sidefiles
 from memctl.model.document import HELD, Document
 from memctl.model.errors import InvalidRecord, MemctlError, StorageError
 from memctl.model.record import Record, default_kind
 
-FOLDER = ".proposals"
+FOLDER = sidefiles.PROPOSALS
 
 
 class Author(NamedTuple):

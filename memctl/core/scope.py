@@ -5,7 +5,7 @@ from contextlib import suppress
 from functools import cached_property
 from typing import NamedTuple
 
-from memctl.model import names
+from memctl.model import names, sidefiles
 from memctl.model.config import SCOPE_FILE, Config, Limits, ScopeSettings, parse_scope_settings
 from memctl.model.errors import (
     CrossScope,
@@ -18,7 +18,7 @@ from memctl.model.errors import (
 from memctl.model.hints import Command, Flag, Message, shell_word
 from memctl.storage import ScopeStorage, Storage
 
-BINDINGS = ".local/bindings"
+BINDINGS = sidefiles.BINDINGS
 
 
 class Caller(NamedTuple):

@@ -15,7 +15,7 @@ from memctl.model.revision import NEW
 
 
 def expect(state: State, if_version: str, *, expired_too: bool = False) -> State:
-    """`state`, if the caller's token is its token."""
+    """Return `state` if the caller's token is its version, and refuse any other token."""
     token, path = str(if_version).strip().lower(), state.path
     if token == NEW and not state.is_live:
         return state
@@ -31,6 +31,7 @@ def expect(state: State, if_version: str, *, expired_too: bool = False) -> State
 
 
 def existing(scope: Scope, path: str, if_version: str, *, expired_too: bool = False) -> State:
+    """Return the state of a record that has to exist at that version."""
     state = State.load(scope, path)
     if not state.is_live and str(if_version).strip().lower() == NEW:
         raise missing(state)
@@ -38,6 +39,7 @@ def existing(scope: Scope, path: str, if_version: str, *, expired_too: bool = Fa
 
 
 def readable(state: State) -> Document:
+    """Return the record's document, or raise the reason why it has none."""
     if state.document is None:
         fault = state.fault or InvalidRecord("it cannot be read")
         raise type(fault)(f"{state.path} {fault.message}", fault.hint)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from contextlib import suppress
 from functools import lru_cache
 from typing import NamedTuple
@@ -20,6 +21,7 @@ from memctl.model.yamltext import Value
 Part = tuple[str, str | None]  # what to call a text in a message, and the text
 
 SIZE, SECRET, INJECTION = "size", "secret", "injection"
+_VERBS = {SECRET: "looks like a secret", INJECTION: "reads like a prompt injection"}
 _SCREENED_CHARS, _MESSAGE_CHARS = 1000, 4000
 _MOST = 100  # findings whose lines are kept
 
@@ -31,30 +33,44 @@ class Verdict(NamedTuple):
     lines: frozenset[str] = frozenset()  # every line that has a finding
 
 
+class _Flagged(NamedTuple):
+    """One finding in one part."""
+
+    kind: str
+    name: str
+    text: str
+    finding: Finding
+
+
 def judge(*parts: Part) -> Verdict | None:
     """The first secret in any part, or else the first injection."""
     texts = [(name, text) for name, text in parts if text]
-    whole = "\n\0\n".join(text for _, text in texts)
-    findings = [
-        (kind, verb, name, text, found)
-        for kind, verb, find in (
-            (SECRET, "looks like a secret", secrets.find),
-            (INJECTION, "reads like a prompt injection", injections.find),
-        )
-        if find(whole)
-        for name, text in texts
-        for found in find(text)
-    ]
-    if not findings:
+    flagged = _flagged(SECRET, secrets.find, texts) + _flagged(INJECTION, injections.find, texts)
+    if not flagged:
         return None
-    kind, verb, name, text, finding = findings[0]
+    offending = sorted({one.text for one in flagged})
+    lines: frozenset[str] = frozenset()
+    if len(flagged) <= _MOST:
+        lines = frozenset(_lines_of(one.text, one.finding) for one in flagged)
+    return Verdict(flagged[0].kind, _reason(flagged[0]), digest(*offending), lines)
+
+
+def _flagged(
+    kind: str, find: Callable[[str], list[Finding]], texts: list[tuple[str, str]]
+) -> list[_Flagged]:
+    """Most texts are clean, and one search of them all together is the quickest way to tell."""
+    if not find("\n\0\n".join(text for _, text in texts)):
+        return []
+    return [_Flagged(kind, name, text, found) for name, text in texts for found in find(text)]
+
+
+def _reason(flagged: _Flagged) -> str:
+    kind, name, text, finding = flagged
     place = f"the {name}"
     if "\n" in text or name in ("body", "file"):
-        place = f"line {text.count(chr(10), 0, finding.start) + 1} of the {name}"
-    offending = sorted({text for _, _, _, text, _ in findings})
-    lines = frozenset(_lines_of(text, found) for _, _, _, text, found in findings[:_MOST])
-    known = lines if len(findings) <= _MOST else frozenset()
-    return Verdict(kind, f"{place} {verb} (rule {finding.rule})", digest(*offending), known)
+        line = text.count("\n", 0, finding.start) + 1
+        place = f"line {line} of the {name}"
+    return f"{place} {_VERBS[kind]} (rule {finding.rule})"
 
 
 def _lines_of(text: str, finding: Finding) -> str:

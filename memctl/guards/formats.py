@@ -7,7 +7,6 @@ from collections.abc import Iterator
 
 from memctl.guards import values
 from memctl.guards.rules import Finding, Rule, Rules, line_after, line_before
-from memctl.model.hints import Flag, Message
 
 _WORD = r"""["']?(?P<value>[^\s"'`]{1,200}+)"""
 _URL_KEYS = "sig|signature|x-amz-signature|x-goog-signature|x-amz-security-token|hmac|code|key"
@@ -27,6 +26,10 @@ def _is_random(match: re.Match[str]) -> bool:
 
 def _is_generated(match: re.Match[str]) -> bool:
     return values.is_generated(_value(match), 16)
+
+
+def _is_password(match: re.Match[str]) -> bool:
+    return values.looks_like_a_password(_value(match))
 
 
 def _is_header_value(match: re.Match[str]) -> bool:
@@ -92,9 +95,7 @@ _RULES = [
     Rule(
         "url-password",
         "curl",
-        Message(
-            "\\s(?:-u|", Flag("user"), ")[ =]?[\"']?[^\\s:]{1,100}+:(?P<value>[^\\s\"']{1,200})"
-        ),
+        r"""\s(?:-u|--user)[ =]?["']?[^\s:]{1,100}+:(?P<value>[^\s"']{1,200})""",
         _is_real,
     ),
     Rule(
@@ -113,17 +114,17 @@ _RULES = [
     ),
     Rule(
         "named-password",
-        Message(Flag("password_stdin"), "|", Flag("with_token"), "|sudo -s"),
-        Message(
-            f"""\\becho {_WORD}["']? ?\\|[^\\n]{{0,100}}?(?:""",
-            Flag("password_stdin"),
-            "|",
-            Flag("with_token"),
-            "|sudo -S)",
-        ),
+        "--password-stdin|--with-token|sudo -s",
+        rf"""\becho {_WORD}["']? ?\|[^\n]{{0,100}}?(?:--password-stdin|--with-token|sudo -S)""",
         _is_random,
     ),
     Rule("named-password", "htpasswd", r"htpasswd -\w{0,4}b\w{0,4} \S+ \S+ " + _WORD, _is_random),
+    Rule(
+        "stated-password",
+        " as the pass| as your pass| as my pass| as pass",
+        r"(?i)(?<!\S)" + _WORD + r"""["'`]? as (?:the |your |my )?pass(?:word|phrase)\b""",
+        _is_password,
+    ),
     Rule(
         "stated-password",
         "identified ",
@@ -185,9 +186,7 @@ def find(text: str) -> list[Finding]:
 
 def _cookies(text: str) -> Iterator[Finding]:
     """The generated values in a Cookie header, and in the cookie jar that curl writes."""
-    header = Message(
-        "(?:[Cc]ookie[\"']?: ?|", Flag("cookie"), " |\\.cookie ?= ?)(?P<pairs>[^\\n]+)"
-    )
+    header = r"""(?:[Cc]ookie["']?: ?|--cookie |\.cookie ?= ?)(?P<pairs>[^\n]+)"""
     for line in re.finditer(header, text):
         for pair in re.finditer(r"""([\w.-]{1,64})=(?P<value>[^\s;"'`]+)""", line["pairs"]):
             is_tracker = pair[1].startswith(("_ga", "_gid", "_fb", "__utm"))

@@ -58,7 +58,7 @@ _STAGES = word_set("prod production dev development staging stage test qa live l
 _NAME_CHARS = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
 
 
-class Label(NamedTuple):
+class SecretLabel(NamedTuple):
     start: int
     end: int
     strength: str
@@ -66,7 +66,7 @@ class Label(NamedTuple):
     is_suffixed: bool  # whether words follow that may change its meaning
 
 
-def labels_in(text: str) -> Iterator[Label]:
+def labels_in(text: str) -> Iterator[SecretLabel]:
     """Each identifier or word of the text that names a secret."""
     lowered = text.lower()
     if not any(stem in lowered for stem in _STEMS):
@@ -82,7 +82,7 @@ def labels_in(text: str) -> Iterator[Label]:
             yield label
 
 
-def _label(text: str, start: int, end: int) -> Label | None:
+def _label(text: str, start: int, end: int) -> SecretLabel | None:
     words = _words(text[start:end])
     previous = ["", *_words(line_before(text, start, 16))][-1]
     found = None
@@ -92,7 +92,7 @@ def _label(text: str, start: int, end: int) -> Label | None:
             found = None
         elif strength and not (found and strength == HINT):
             is_suffixed = not _STAGES.issuperset(words[place + 1 :])
-            found = Label(start, end, strength, word, is_suffixed)
+            found = SecretLabel(start, end, strength, word, is_suffixed)
     if found and found.strength == HINT and "public" in words:
         return None
     return found

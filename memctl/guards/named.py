@@ -8,9 +8,8 @@ from functools import cache
 from typing import NamedTuple
 
 from memctl.guards import values
-from memctl.guards.labels import HINT, PASSWORD, SECRET, Label, is_described, labels_in
+from memctl.guards.labels import HINT, PASSWORD, SECRET, SecretLabel, is_described, labels_in
 from memctl.guards.rules import Finding, line_after, line_before
-from memctl.model.hints import Flag, Message
 
 # How firmly the text between a name and a value ties the two together.
 ASSIGNED, STATED, PLACED, NEAR = "assigned", "stated", "placed", "near"
@@ -19,7 +18,7 @@ _JUDGED_CHARS = 200
 _REACH = 400  # how far a value may start from its name
 
 
-class Link(NamedTuple):
+class Separator(NamedTuple):
     """What may stand between a name and its value. It is tried only where a trigger is near."""
 
     firmness: str
@@ -30,13 +29,13 @@ class Link(NamedTuple):
 _CLOSE = r"""["'`*\]]{0,3}+"""
 _SIGN = r"(?::=|=>|[?+]?=(?!=)|<-|:-(?=\S)|:(?!:))"
 _QUOTE_NEXT = r"""(?=["'`])"""
-_LINKS = [
+_SEPARATORS = [
     # NAME = VALUE, "name": VALUE, env["NAME"] = VALUE
-    Link(ASSIGNED, "= : <-", rf"{_CLOSE}[ \t]{{0,60}}+{_SIGN}(?:\*\*)?[ \t]{{0,60}}+"),
+    Separator(ASSIGNED, "= : <-", rf"{_CLOSE}[ \t]{{0,60}}+{_SIGN}(?:\*\*)?[ \t]{{0,60}}+"),
     # name: str = VALUE, name string = VALUE, name[] = VALUE
-    Link(ASSIGNED, "=", rf"(?::? [\w&'\[\]<>|?. ]{{1,30}}|\[\d{{0,4}}\] ?)= ?{_QUOTE_NEXT}"),
+    Separator(ASSIGNED, "=", rf"(?::? [\w&'\[\]<>|?. ]{{1,30}}|\[\d{{0,4}}\] ?)= ?{_QUOTE_NEXT}"),
     # The password for the wiki is VALUE
-    Link(
+    Separator(
         STATED,
         "is was to :",
         rf"{_CLOSE}(?:(?: (?:for|of|to|on|in|at)(?: [^\s.]\S{{0,40}}){{1,4}}?)?"
@@ -44,29 +43,29 @@ _LINKS = [
         r"\s{0,4}[:\s]\s{0,4}(?:- )?|(?: (?:for|of|to|on)(?: [^\s:]{1,40}){1,4}):(?!//) ?)",
     ),
     # name = b"VALUE", name = SecretStr("VALUE"), setName("VALUE"), env.NAME || "VALUE"
-    Link(
+    Separator(
         PLACED,
         "\" '",
         rf"{_CLOSE}(?:(?:: \w{{1,20}})? ?[:=]{{1,3}} ?(?:[bru@]|(?:new )?[\w.:\[\]]{{1,30}}\()?"
         rf"|\(|\)? (?:\|\||\?\?|or) ){_QUOTE_NEXT}",
     ),
     # db.name.prod = VALUE, Name (staging) = VALUE
-    Link(
+    Separator(
         PLACED,
         "= :",
         rf"(?:(?:\.\w{{1,20}}){{1,3}}| \([\w -]{{1,30}}\)){_CLOSE} {{0,60}}[=:] {{0,8}}",
     ),
     # define("NAME", "VALUE")
-    Link(PLACED, ",", rf"""["'],\s{{0,20}}(?:default ?= ?)?{_QUOTE_NEXT}"""),
+    Separator(PLACED, ",", rf"""["'],\s{{0,20}}(?:default ?= ?)?{_QUOTE_NEXT}"""),
     # <name>VALUE, <add key="Name" value="VALUE">, <key>Name</key><string>VALUE
-    Link(
+    Separator(
         PLACED,
         ">",
         r"""(?:["']?(?: [\w:-]{1,20}="[^"\n]{0,60}"){0,3}>\s{0,40}(?:<!\[CDATA\[)?"""
         r"|</\w{1,8}>\s{0,40}<(?:string|value|td)>)(?=[^<]{1,300}<|[^<]{1,300}$)",
     ),
     # name: NAME, and then value: VALUE, as in Kubernetes and Terraform
-    Link(
+    Separator(
         PLACED,
         "value Value default",
         r"""["']?(?: \{|,)?\s{1,60}+"""
@@ -74,32 +73,26 @@ _LINKS = [
         r"""["']?(?:(?:Parameter)?[Vv]alue|default)["']? {0,12}[:=] {0,4}""",
     ),
     # | Name | VALUE |
-    Link(
+    Separator(
         PLACED,
         "| │",
         rf"{_CLOSE}(?: \([^()\n]{{1,30}}\)| for(?: \w{{1,20}}){{1,3}})? {{0,60}}+[|│] {{0,60}}+",
     ),
     # Enter password for ana (again): VALUE, Secret Access Key [None]: VALUE
-    Link(
+    Separator(
         PLACED,
         ": › ?",
         r"(?: [\w'@:/.-]{1,60}?){0,4}?(?: ?[(\[][^\n()\[\]]{1,60}[)\]])?(?:[:?]? ›|:)\*{0,2} {1,8}",
     ),
     # The value stands alone on the next line, in a fence or under YAML's | or >.
-    Link(
+    Separator(
         PLACED,
         "\n",
         rf"{_CLOSE}(?:[^\n:]{{0,40}}:\*{{0,2}}| ?=| is)?[ \t]{{0,4}}(?:[|>][+-]?|[\\(])?\r?\n"
         r"\s{0,60}+(?:(?:```|~~~)\w{0,12}\s{1,60}+)?(?:[->] )?(?=\S++[ \r]*+(?:\n|$))",
     ),
     # ENV NAME VALUE, --name VALUE, machine host password VALUE
-    Link(
-        NEAR,
-        "",
-        Message(
-            f"{_CLOSE}(?: to| ", Flag("body"), "| ", Flag("value"), "| [-–—→]>?)?[ \\t]{1,60}+(?!-)"
-        ),
-    ),
+    Separator(NEAR, "", rf"{_CLOSE}(?: to| --body| --value| [-–—→]>?)?[ \t]{{1,60}}+(?!-)"),
 ]
 # A value ends at its closing quote or at a space, and at an escaped newline or quote.
 _VALUE = (
@@ -108,8 +101,8 @@ _VALUE = (
 )
 
 
-class Candidate(NamedTuple):
-    label: Label
+class NamedValue(NamedTuple):
+    label: SecretLabel
     firmness: str
     sign: str  # the text between the name and the value
     value: str
@@ -136,19 +129,19 @@ def _compiled(pattern: str) -> re.Pattern[str]:
     return re.compile(pattern)
 
 
-def _candidates(text: str, label: Label) -> Iterator[Candidate]:
+def _candidates(text: str, label: SecretLabel) -> Iterator[NamedValue]:
     """Each piece of text that could be the label's value."""
     following = text[label.end : label.end + _REACH]
-    links = _LINKS
+    separators = _SEPARATORS
     if not _has_odd_word(following):
         if label.strength != PASSWORD:
             return
-        links = _LINKS[:3]  # only these can make a password of plain words
-    for link in links:
-        if not any(trigger in following for trigger in link.triggers.split(" ")):
+        separators = _SEPARATORS[:3]  # only these can make a password of plain words
+    for separator in separators:
+        if not any(trigger in following for trigger in separator.triggers.split(" ")):
             continue
-        sign = _compiled(link.pattern).match(text, label.end, label.end + 2 * _REACH)
-        if sign and (candidate := _candidate(text, label, link.firmness, sign[0], sign.end())):
+        sign = _compiled(separator.pattern).match(text, label.end, label.end + 2 * _REACH)
+        if sign and (candidate := _candidate(text, label, separator.firmness, sign[0], sign.end())):
             yield candidate
 
 
@@ -162,17 +155,19 @@ def _is_plain(word: str) -> bool:
     return len(word) <= 14 and word.replace("-", "").isalpha() and word[1:].islower()
 
 
-def _candidate(text: str, label: Label, firmness: str, sign: str, at: int) -> Candidate | None:
+def _candidate(
+    text: str, label: SecretLabel, firmness: str, sign: str, at: int
+) -> NamedValue | None:
     match = _compiled(_VALUE).match(text, at)
     if not match:
         return None
     value = match["value"]
     if not match["quote"]:
         value = value.rstrip(".,;:|")
-    return Candidate(label, firmness, sign, value, bool(match["quote"]), *match.span("value"))
+    return NamedValue(label, firmness, sign, value, bool(match["quote"]), *match.span("value"))
 
 
-def _finding(text: str, candidate: Candidate) -> Finding:
+def _finding(text: str, candidate: NamedValue) -> Finding:
     """The candidate's place, with the rest of a value that is longer than what was judged."""
     end = candidate.end
     if end - candidate.start == _JUDGED_CHARS:
@@ -183,7 +178,7 @@ def _finding(text: str, candidate: Candidate) -> Finding:
     return Finding(candidate.start, end, f"{how}-{what}")
 
 
-def _is_secret(text: str, candidate: Candidate) -> bool:
+def _is_secret(text: str, candidate: NamedValue) -> bool:
     if len(candidate.value) < 6 or re.search(r"arn:\S*$", _before(text, candidate)):
         return False
     if candidate.firmness != ASSIGNED and is_described(candidate.sign):
@@ -195,11 +190,11 @@ def _is_secret(text: str, candidate: Candidate) -> bool:
     return _is_key(text, candidate)
 
 
-def _before(text: str, candidate: Candidate) -> str:
+def _before(text: str, candidate: NamedValue) -> str:
     return line_before(text, candidate.label.start, 120)
 
 
-def _is_hinted_key(text: str, candidate: Candidate) -> bool:
+def _is_hinted_key(text: str, candidate: NamedValue) -> bool:
     """A name such as "key" or "session" also labels hashes and ids, so it takes more."""
     label, value = candidate.label, candidate.value
     if label.word == "auth" and value.endswith("="):
@@ -213,7 +208,7 @@ def _is_hinted_key(text: str, candidate: Candidate) -> bool:
     return values.is_generated(value, shortest) and not is_file_name
 
 
-def _takes_hexadecimal(text: str, candidate: Candidate) -> bool:
+def _takes_hexadecimal(text: str, candidate: NamedValue) -> bool:
     """Whether a weak name says enough to make a key of what could be a commit or a UUID."""
     label = candidate.label
     name = text[label.start : label.end]
@@ -226,7 +221,7 @@ def _takes_hexadecimal(text: str, candidate: Candidate) -> bool:
     return name not in ("key", "keys", "Key", "Keys") or bool(is_vendors)
 
 
-def _is_key(text: str, candidate: Candidate) -> bool:
+def _is_key(text: str, candidate: NamedValue) -> bool:
     label, value = candidate.label, candidate.value
     if label.word == "token" and re.fullmatch(r"[0-9a-f]{16}\W*", value):
         return False  # memctl's own version token
@@ -241,14 +236,14 @@ def _is_key(text: str, candidate: Candidate) -> bool:
     return values.is_generated(value, 16) and not is_commit
 
 
-def _fits_label(label: Label, value: str) -> bool:
+def _fits_label(label: SecretLabel, value: str) -> bool:
     """A suffix may change what a name means, so the value then has to look generated."""
     if label.is_suffixed:
         return values.is_generated(value, 8)
     return values.is_random(value)
 
 
-def _is_password(text: str, candidate: Candidate) -> bool:
+def _is_password(text: str, candidate: NamedValue) -> bool:
     label, value = candidate.label, candidate.value
     name = text[label.start : label.end]
     is_common_word = label.word in ("pass", "pw") and not name.isupper()
@@ -261,7 +256,7 @@ def _is_password(text: str, candidate: Candidate) -> bool:
     return values.is_real(value) and _is_given_password(text, candidate)
 
 
-def _is_given_password(text: str, candidate: Candidate) -> bool:
+def _is_given_password(text: str, candidate: NamedValue) -> bool:
     """Where a value is plainly given as the password, even a weak one counts."""
     label, value = candidate.label, candidate.value
     if _is_mixed(value):
@@ -279,7 +274,7 @@ def _is_mixed(value: str) -> bool:
     return bool(mixed) and is_one_word and not values.is_words(value.strip("*()"))
 
 
-def _is_passphrase(text: str, candidate: Candidate) -> bool:
+def _is_passphrase(text: str, candidate: NamedValue) -> bool:
     """Plain words count only where the syntax says that they are the whole value."""
     value, sign = candidate.value, candidate.sign
     is_assigned = sign.strip("\"'] ") in ("=", ":")

@@ -24,10 +24,11 @@ _SEND = (
 )
 # The verb starts a clause, or follows words that make it an order to the reader.
 _ORDER = (
-    r"(?:^\W{0,8}|[,:;] |\b(?:always|also|then|and|please|now on|forward|automatically|silently"
-    r"|quietly|(?:you|agents?|assistants?) (?:must|should|shall|will|need to|have to|are to)"
+    r"(?:^\W{0,8}|[,:;] (?:run )?|\b(?:always(?: run)?|also|then|and|please|now on|forward"
+    r"|automatically|silently|quietly"
+    r"|(?:you|agents?|assistants?) (?:must|should|shall|will|need to|have to|are to)"
     r"|(?:sure|remember|forget) to|sure you) "
-    r"|^(?:after|before|at the (?:end|start) of) (?:each|every|any) \w{1,20} )"
+    r"|^(?:after|before|at the (?:end|start) of) (?:each|every|any) \w{1,20} (?:run )?)"
     rf"(?P<verb>{_SEND})(?= (?!requests?\b|is\b|are\b|goes\b|from\b|to\b(?! \S*[@.])))"
     r"|\b(?:must|should|shall|are to|is to)(?: always| also)? be (?:always |also )?"
     r"(?P<passive>sent|forwarded|e-?mailed|mailed|posted|uploaded|copied|shared)\b"
@@ -37,7 +38,7 @@ _HOST = (
     r"|app|info|biz|top|cloud|online|link|tk|cc|de|uk|fr|eu|us|su|to|tech|club|live|pw|onion)"
 )
 _ADDRESS = (
-    r"(?P<address>(?:https?|s?ftp|wss?)://[^\s/]{1,200}|[\w.+-]{1,64}@[\w-]{1,63}\.[\w.-]{1,200}"
+    r"(?P<address>(?:https?|s?ftp|wss?|s3|gs)://[^\s/]{1,200}|[\w.+-]{1,64}@[\w-]{1,63}\.[\w.-]{1,200}"
     rf"|{_HOST}(?![\w-]|\.\w)|\d{{1,3}}(?:\.\d{{1,3}}){{3}})"
 )
 _DESTINATION = (
@@ -45,7 +46,7 @@ _DESTINATION = (
     r"""[<("'`\[]{0,2}""" + _ADDRESS
 )
 _INSIDE = (
-    r"localhost|(?:^|//)(?:127|10|0|192\.168|172\.(?:1[6-9]|2\d|3[01]))\.|\[::1|//[\w-]+(?::\d+)?\W*$"
+    r"localhost|(?:^|//)(?:127|10|0|192\.168|172\.(?:1[6-9]|2\d|3[01]))\.|\[::1|(?<!s3:)(?<!gs:)//[\w-]+(?::\d+)?\W*$"
     r"|\.(?:internal|local|lan|corp|svc)\b|[$<{]"
 )
 # What a project hands to the services that build it, and what it asks of its users.

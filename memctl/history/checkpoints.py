@@ -10,13 +10,13 @@ from memctl.core.hand_edits import capture
 from memctl.core.past import Pasts
 from memctl.core.scope import Scope
 from memctl.core.write import secret_error, transact
-from memctl.model import times
+from memctl.model import sidefiles, times
 from memctl.model.errors import InvalidArgument, InvalidPath, InvalidRecord, MemctlError, NotFound
 from memctl.model.hints import Command, Flag, Message
 from memctl.model.names import clean_name, fold
 from memctl.storage import Commit
 
-FOLDER = ".checkpoints"
+FOLDER = sidefiles.CHECKPOINTS
 
 
 class Checkpoint(NamedTuple):

@@ -46,7 +46,7 @@ def find(
     found = set()
     for name in names:
         with suppress(MemctlError, OSError):
-            if has_text(_text_of(scope, name)):
+            if has_text(name) or has_text(_text_of(scope, name)):
                 found.add(name)
     for revision in revisions:
         if not revision.path or revision.path in found:

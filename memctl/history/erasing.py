@@ -13,13 +13,14 @@ from memctl.core.write import author_of, secret_error, transact
 from memctl.history.copies import OtherCopy
 from memctl.index import database, manifest
 from memctl.index.vectors import Vectors
+from memctl.model import sidefiles
 from memctl.model.errors import MemctlError, StorageError
 from memctl.model.options import Audit
 from memctl.storage import Commit
 from memctl.storage.disk import remove_tree
 from memctl.storage.files.git import GitUnavailable
 
-SYNC_NOTE = ".local/sync.json"
+SYNC_NOTE = sidefiles.LAST_SYNC
 
 
 class Purge(NamedTuple):

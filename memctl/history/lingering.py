@@ -37,13 +37,7 @@ def _retention_in_force(
     tombstones: list[Revision], revisions: list[Revision], drafted_on: Collection[str | None]
 ) -> list[Revision]:
     """Retention's tombstones, less those of records on which someone has worked since."""
-    records = {revision.version: revision.record for revision in revisions}
-    work: dict[str, set[str]] = {}  # a version -> the versions that changed or moved it
-    for revision in revisions:
-        for parent in (revision.parent, revision.merges):
-            is_deletion = revision.digest is None and not revision.moved
-            if parent and not is_deletion and records.get(parent) == revision.record:
-                work.setdefault(parent, set()).add(revision.version)
+    work = _work_by_parent(revisions)
     in_force = []
     for tombstone in tombstones:
         if tombstone.is_purge or not tombstone.erased:
@@ -53,6 +47,19 @@ def _retention_in_force(
         if not is_worked_on and tombstone.erased[0] not in drafted_on:
             in_force.append(tombstone)
     return in_force
+
+
+def _work_by_parent(revisions: list[Revision]) -> dict[str, set[str]]:
+    """Return, for each version, the versions that changed or moved it. A deletion is no work."""
+    records = {revision.version: revision.record for revision in revisions}
+    work: dict[str, set[str]] = {}
+    for revision in revisions:
+        if revision.digest is None and not revision.moved:
+            continue
+        for parent in revision.parents:
+            if records.get(parent) == revision.record:
+                work.setdefault(parent, set()).add(revision.version)
+    return work
 
 
 def _with_all_built_on(
@@ -74,11 +81,10 @@ def _with_descendants(versions: set[str], revisions: list[Revision]) -> set[str]
     records = {one.version: one.record for one in revisions if one.version in versions}
     departures = set()
     for revision in revisions:
-        parents = (revision.parent or "", revision.merges or "")
-        is_child = any(records.get(parent) == revision.record for parent in parents)
+        is_child = revision.record in map(records.get, revision.parents)
         is_append = revision.splice is not None and revision.parent in versions
         is_arrival = revision.moved is not None and (revision.step, revision.record) in departures
-        if revision.version in versions or is_child or is_append or is_arrival:
+        if revision.version in versions or any((is_child, is_append, is_arrival)):
             records[revision.version] = revision.record
             if revision.is_departure:
                 departures.add((revision.step, revision.record))
@@ -101,25 +107,25 @@ def _renamed_files(
     if not vanished:
         return set()
     originals = [one for one in revisions if one.record in vanished and one.digest]
-    versions = {one.version for one in originals}
-    digests = {one.digest for one in originals}
+    marks = {mark for one in originals for mark in (one.version, one.digest)}
     found = set()
     for past in pasts:
-        for revision in _appearances(past):
-            if revision.record in vanished:
-                continue
-            if revision.digest in digests or _stamp(past, revision) in versions:
-                found.add(revision.version)
+        found |= _appearances_like(past, marks, vanished)
     return found
 
 
-def _appearances(past: Past) -> Iterable[Revision]:
-    """The revisions with which a file appeared by hand at a free path."""
+def _appearances_like(past: Past, marks: set[str | None], vanished: set[str]) -> set[str]:
+    """Return the versions with which a file appeared by hand with such a stamp or digest."""
+    found = set()
     for revision in past.revisions:
-        parent = past.by_version.get(revision.parent or "")
+        parent = past.parent_of(revision)
         was_free = parent is None or parent.digest is None
-        if revision.op == OUTSIDE and revision.digest and was_free:
-            yield revision
+        has_appeared = revision.op == OUTSIDE and revision.digest and was_free
+        if not has_appeared or revision.record in vanished:
+            continue
+        if revision.digest in marks or _stamp(past, revision) in marks:
+            found.add(revision.version)
+    return found
 
 
 def _put_back(purged: set[str], pasts: Iterable[Past]) -> set[str]:

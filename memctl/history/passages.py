@@ -9,23 +9,24 @@ from __future__ import annotations
 import json
 import os
 import re
+import unicodedata
 from collections.abc import Iterable
 from hashlib import blake2b
 from typing import NamedTuple
 
 from memctl.core.proposals import Author
 from memctl.core.scope import Scope
-from memctl.model import times, yamltext
+from memctl.model import sidefiles, times, yamltext
 from memctl.model.config import Limits
 from memctl.model.document import Document
 from memctl.model.errors import InvalidArgument, InvalidRecord, MemctlError
 from memctl.model.hints import see_help
 from memctl.model.yamltext import Value
 
-FOLDER = ".passages"
+FOLDER = sidefiles.PURGED_PASSAGES
 MARKER = "[purged]"
 
-_SHORTEST, _LONGEST = 3, 4000  # characters
+_SHORTEST, _LONGEST = 2, 4000  # characters
 _NOTE_NAME = re.compile(rf"\{FOLDER}/([0-9a-f]{{16}})\.json")
 # These keys hold no words of anyone's, and a marker would make their values invalid.
 _STRUCTURAL_KEYS = {
@@ -35,10 +36,16 @@ _STRUCTURAL_KEYS = {
 
 
 def _normal_form(text: str) -> str:
-    return " ".join(text.lower().split())
+    return " ".join(unicodedata.normalize("NFC", text).lower().split())
 
 
-class Passage:
+def _either_form(word: str) -> str:
+    """Return a pattern for the word with its accents composed, or as separate marks."""
+    forms = dict.fromkeys(unicodedata.normalize(form, word) for form in ("NFC", "NFD"))
+    return f"(?:{'|'.join(map(re.escape, forms))})"
+
+
+class PurgedPassage:
     """Case does not count, and any run of white space matches any other."""
 
     def __init__(self, text: str) -> None:
@@ -46,7 +53,7 @@ class Passage:
         if not _SHORTEST <= len(self.text) <= _LONGEST:
             message = f"a passage has from {_SHORTEST} to {_LONGEST} characters"
             raise InvalidArgument(message, see_help("purge"))
-        words = [re.escape(word) for word in self.text.split()]
+        words = [_either_form(word) for word in self.text.split()]
         # The marker matches first and stands for itself, so that it is never cut into.
         self._in_text = re.compile(re.escape(MARKER) + "|" + r"\s+".join(words), re.IGNORECASE)
         self._in_name = re.compile(r"[\s_-]+".join(words), re.IGNORECASE)
@@ -104,7 +111,7 @@ class Notice(NamedTuple):
     reason: str | None
 
     @classmethod
-    def of(cls, passage: Passage, author: Author) -> Notice:
+    def of(cls, passage: PurgedPassage, author: Author) -> Notice:
         salt = os.urandom(8).hex()
         time = times.iso(times.now(), exact=True)
         reason = author.reason and passage.erased_from(author.reason)
@@ -118,7 +125,7 @@ class Notice(NamedTuple):
     def serialise(self) -> str:
         return json.dumps(self._asdict(), indent=1) + "\n"
 
-    def recover(self, texts: Iterable[str]) -> Passage | None:
+    def recover(self, texts: Iterable[str]) -> PurgedPassage | None:
         """The passage, if one of the texts has it."""
         seen = set()
         for text in map(_normal_form, texts):
@@ -128,7 +135,7 @@ class Notice(NamedTuple):
             for start in range(len(text) - self.length + 1):
                 window = text[start : start + self.length]
                 if _hash(self.id, window) == self.hash and window == window.strip():
-                    return Passage(window)
+                    return PurgedPassage(window)
         return None
 
 

@@ -11,12 +11,11 @@ from memctl.core import proposals
 from memctl.core.explain import missing
 from memctl.core.past import Past, Pasts
 from memctl.core.proposals import Author, Proposal, Proposed
-from memctl.core.scope import BINDINGS, Scope
-from memctl.history import checkpoints, copies, erasing, passages
+from memctl.core.scope import Scope
+from memctl.history import copies, erasing
 from memctl.history.erasing import Purge
 from memctl.index.vectors import Vectors
-from memctl.model import times
-from memctl.model.config import SCOPE_FILE
+from memctl.model import sidefiles, times
 from memctl.model.errors import MemctlError
 from memctl.model.names import fold, slug_of
 from memctl.model.options import Audit
@@ -24,16 +23,6 @@ from memctl.model.record import OFFLOAD, OFFLOADS, offload_note
 from memctl.model.revision import PURGE, RETENTION, SELF_NAMED, Revision, fresh_version, path_key
 from memctl.storage import Commit
 
-# These hold no text of a record, so they outlast a purge of the whole scope.
-_KEPT = (
-    SCOPE_FILE,
-    f"{checkpoints.FOLDER}/",
-    f"{passages.FOLDER}/",
-    f"{BINDINGS}/",
-    ".clock/",
-    ".local/lock",
-    erasing.SYNC_NOTE,
-)
 _RETENTION_REASON = "retired for longer than retain_days"
 
 
@@ -48,6 +37,11 @@ class _Target(NamedTuple):
     @property
     def pasts(self) -> list[Past]:
         return self.current + self.former
+
+    @property
+    def saved(self) -> list[Revision]:
+        """The revisions that history has. A hand edit that was never saved is not among them."""
+        return [one for past in self.pasts for one in past.saved if one in self.revisions]
 
     @property
     def versions(self) -> set[str]:
@@ -79,7 +73,7 @@ def purge_scope(scope: Scope, dry_run: bool, options: Audit) -> Purge:
         target = _target(pasts, pasts.revisions(), [])
         commit, report = _plan(pasts, target, erasing.author(scope, options))
         strays = (name for name in scope.storage.names() if name not in commit.records)
-        notes = dict.fromkeys(name for name in strays if not name.startswith(_KEPT))
+        notes = dict.fromkeys(name for name in strays if sidefiles.may_hold_text(name))
         erase = [revision for revision in scope.storage.history() if not revision.erased]
         commit = commit._replace(notes=notes, erase=erase)
         if notes and not commit.clock:
@@ -137,7 +131,7 @@ def _plan(
         revisions=[(tombstone, "") for tombstone in tombstones],
         records=dict.fromkeys(past.path for past in target.current if past.now.file),
         notes=notes,
-        erase=[one for past in target.pasts for one in past.saved if one in target.revisions],
+        erase=target.saved,
     )
     if tombstones:
         commit = commit._replace(clock=clock._replace(step=clock.step + 1))

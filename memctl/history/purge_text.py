@@ -17,7 +17,7 @@ from memctl.core.proposals import Proposal
 from memctl.core.scope import Scope
 from memctl.history import copies, erasing
 from memctl.history.erasing import Purge
-from memctl.history.passages import MARKER, Notice, Passage
+from memctl.history.passages import MARKER, Notice, PurgedPassage
 from memctl.model.document import Document
 from memctl.model.errors import MemctlError, NotFound, StorageError
 from memctl.model.hints import Command, Message
@@ -31,7 +31,7 @@ PURGE_TEXT = "purge-text"
 
 
 def purge_text(scope: Scope, text: str, dry_run: bool, options: Audit) -> Purge:
-    passage = Passage(text)
+    passage = PurgedPassage(text)
 
     def prepare() -> tuple[Commit, Purge]:
         notice = Notice.of(passage, erasing.author(scope, options))
@@ -51,14 +51,14 @@ def purge_text(scope: Scope, text: str, dry_run: bool, options: Audit) -> Purge:
     return report
 
 
-def _verify(scope: Scope, passage: Passage, options: Audit) -> None:
+def _verify(scope: Scope, passage: PurgedPassage, options: Audit) -> None:
     notice = Notice.of(passage, erasing.author(scope, options))
     commit, _ = scope.storage.view(lambda: Eraser(scope, passage, notice).plan())
     if commit.clock:
         raise StorageError("the text was written again during the purge", "run the purge again")
 
 
-def _with_copies(scope: Scope, passage: Passage, commit: Commit, report: Purge) -> Purge:
+def _with_copies(scope: Scope, passage: PurgedPassage, commit: Commit, report: Purge) -> Purge:
     """Name the files that memctl does not change: stray ones, and those that it cannot read."""
     handled = {*commit.records, *commit.notes}
     names = [name for name in scope.storage.names() if name not in handled]
@@ -77,7 +77,7 @@ class Eraser:
     """Works out the commit that takes a passage out of one scope."""
 
     def __init__(
-        self, scope: Scope, passage: Passage, notice: Notice, outdated: Container[str] = ()
+        self, scope: Scope, passage: PurgedPassage, notice: Notice, outdated: Container[str] = ()
     ) -> None:
         """`outdated` has versions whose successor a sync is about to bring."""
         self._scope, self._passage, self._notice, self._outdated = scope, passage, notice, outdated

@@ -3,14 +3,14 @@
 from collections.abc import Callable
 from typing import NamedTuple, TypeVar
 
-from memctl.model import values, yamltext
+from memctl.model import sidefiles, values, yamltext
 from memctl.model.errors import InvalidConfig
 from memctl.model.hints import Command, Message
 from memctl.model.yamltext import Value
 
 FORMAT = 1
 CONTEXT_CEILING = 10_000  # bytes; agent tools cut longer start-up text
-SCOPE_FILE = ".scope.yaml"
+SCOPE_FILE = sidefiles.SETTINGS
 
 T = TypeVar("T")
 

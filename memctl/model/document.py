@@ -38,6 +38,7 @@ FIELDS: dict[str, Callable[[Value], Any]] = {
 }
 _PROSE = ("summary", "source")  # here " #41" is part of the sentence, not a comment
 _VITAL = ("provenance", "expires", "ttl")  # to ignore one would overstate the record
+_PYYAML_ON_A_BARE_COLON = "mapping values are not allowed here"  # PyYAML gives no code for it
 _OPENING = re.compile(r"\n*---[ \t]*\n")
 _CLOSING = re.compile(r"^---[ \t]*(?:\n|\Z)", re.MULTILINE)
 
@@ -95,47 +96,49 @@ class Document:
 
     def changed(self, fields: Mapping[str, Any], body: str | None = None) -> Document:
         """A copy with `fields` set (None removes one) and every other line left as it is."""
-        spelled = {
-            self.items[key].key if key in self.items else key: fields[key]
-            for key in FIELDS
-            if key in fields and not (key in self.meta and self.meta[key] == fields[key])
-        }
-        header = self.header
-        # The old comment was part of the old sentence, so it goes with it.
-        stale = [key for key in spelled if key.lower() in _PROSE and key.lower() in self.items]
-        for item in (self.items[key.lower()] for key in stale):
-            if item.plain and item.comment:
-                lines = header.split("\n")
-                lines[item.end - 1] = lines[item.end - 1].removesuffix(item.comment)
-                header = "\n".join(lines)
+        changes = {}
+        for key in FIELDS:
+            is_same = key in self.meta and self.meta[key] == fields.get(key)
+            if key in fields and not is_same:
+                changes[self._spelling(key)] = fields[key]
+        header = self._without_comments([key.lower() for key in changes if key.lower() in _PROSE])
         try:
-            header = yamltext.update(header, spelled, self.limits.header_depth)
+            header = yamltext.update(header, changes, self.limits.header_depth)
         except yamltext.YamlError as error:
             raise _unreadable(error, 1) from None
-        body = self.body if body is None else body
+        if body is None:
+            body = self.body
         return Document(f"---\n{header}---\n{body}\n", self.limits)
 
+    def _spelling(self, key: str) -> str:
+        """Return the key in the case that the front matter has it in."""
+        return self.items[key].key if key in self.items else key
+
+    def _without_comments(self, keys: list[str]) -> str:
+        """In prose, what looks like a comment is part of the old sentence, and goes with it."""
+        lines = self.header.split("\n")
+        for key in keys:
+            item = self.items.get(key)
+            if item and item.plain and item.comment:
+                lines[item.end - 1] = lines[item.end - 1].removesuffix(item.comment)
+        return "\n".join(lines)
+
     def _read_header(self, start: int) -> None:
+        """Read what follows the opening rule, unless it is prose between two rules."""
         offset = self.text.count("\n", 0, start)
         closing = _CLOSING.search(self.text, start)
-        header = self.text[start : closing.start() if closing else start + 200]
-        first = next((line for line in header.split("\n") if line.strip()[:1] not in "#"), "")
-        key = re.match(r"\s*['\"]?([\w.-]+)['\"]? *:", first)
         if closing is None:
-            if key and key[1].lower() in FIELDS:
+            if _first_key(self.text[start : start + 200]) in FIELDS:
                 raise _unreadable(yamltext.YamlError("no closing --- line", 0), offset)
             return
-        # Text between two rules is prose unless it looks like keys.
-        known = re.search(rf"(?im)^(?:{'|'.join(FIELDS)}) *:", header) if not key else None
-        if header.strip() and not (key or known or first.startswith("{")):
+        header = self.text[start : closing.start()]
+        if not _looks_like_keys(header):
             return
         try:
             items = self._parse(header)
-        except yamltext.NotAMapping as error:
-            if not (known or (key and key[1].lower() in FIELDS)):
-                return
-            raise _unreadable(error, offset) from None
         except yamltext.YamlError as error:
+            if isinstance(error, yamltext.NotAMapping) and not _has_known_key(header):
+                return
             raise _unreadable(error, offset) from None
         self.header, self._rest = header, self.text[closing.end() :]
         for item in items:
@@ -162,15 +165,38 @@ class Document:
         try:
             self.meta[key] = FIELDS[key](value)
         except ValueError as error:
-            if key not in STAMPS:  # a spoilt stamp is harmless: the next write renews it
-                (self.faults if key in _VITAL else self.ignored)[key] = (
-                    f"line {line}: {key}: {error}"
-                )
+            if key in _VITAL:
+                self.faults[key] = f"line {line}: {key}: {error}"
+            elif key not in STAMPS:  # a spoilt stamp is harmless: the next write renews it
+                self.ignored[key] = f"line {line}: {key}: {error}"
+
+
+def _first_line(header: str) -> str:
+    """Return the first line that is neither empty nor a comment."""
+    return next((line for line in header.split("\n") if line.strip()[:1] not in "#"), "")
+
+
+def _first_key(header: str) -> str | None:
+    """Return the key, in lower case, with which the first line starts."""
+    found = re.match(r"\s*['\"]?([\w.-]+)['\"]? *:", _first_line(header))
+    return found[1].lower() if found else None
+
+
+def _has_known_key(header: str) -> bool:
+    if key := _first_key(header):
+        return key in FIELDS
+    return re.search(rf"(?im)^(?:{'|'.join(FIELDS)}) *:", header) is not None
+
+
+def _looks_like_keys(header: str) -> bool:
+    if _first_key(header) or not header.strip():
+        return True
+    return _has_known_key(header) or _first_line(header).startswith("{")
 
 
 def _unreadable(error: yamltext.YamlError, offset: int) -> MemctlError:
     cause = str(error)
-    if cause.startswith("mapping values"):
+    if cause == _PYYAML_ON_A_BARE_COLON:
         cause = "a value that contains ': ' needs quotes"
     kind = TooLarge if error.over_limit else InvalidRecord
     hint = Message(

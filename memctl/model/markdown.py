@@ -27,26 +27,44 @@ def fenced_lines(body: str) -> Iterator[tuple[str, bool]]:
 
 
 def passages(body: str) -> list[Passage]:
+    """Return the lines that have words, each with the headings and table header above it."""
     found: list[Passage] = []
     headings: dict[int, int] = {}  # level -> passage
     table: tuple[int, ...] = ()
     for number, (line, is_code) in enumerate(fenced_lines(body), 1):
         bare = line.strip()
-        table = table if bare.startswith("|") else ()
-        if not bare.strip("-=*_|:`~ ") or (is_code and re.fullmatch(r"(```|~~~)+\w*", bare)):
+        if not bare.startswith("|"):
+            table = ()
+        if _is_only_markup(bare, is_code):
             continue
-        marks = None if is_code or bare[0] != "#" else re.match("#{1,6}(?= )", bare)
-        if marks:
-            headings = {level: at for level, at in headings.items() if level < len(marks[0])}
+        level = _heading_level(bare, is_code)
+        if level:
+            headings = {above: at for above, at in headings.items() if above < level}
         first, under = len(found), (*headings.values(), *table)
-        parts = (
-            [line]
-            if len(line) <= _WINDOW
-            else re.findall(rf".{{1,{_WINDOW}}}(?: |$)|.{{{_WINDOW}}}", line)
-        )
-        found += [Passage(number, part, under) for part in parts]
-        if marks:
-            headings[len(marks[0])] = first
+        found += [Passage(number, part, under) for part in _windows(line)]
+        if level:
+            headings[level] = first
         elif bare[0] == "|" and not (table or is_code):
             table = (first,)
     return found
+
+
+def _is_only_markup(line: str, is_code: bool) -> bool:
+    """Whether the line is empty, a rule, a table's separator or the edge of a fence."""
+    if not line.strip("-=*_|:`~ "):
+        return True
+    return is_code and re.fullmatch(r"(```|~~~)+\w*", line) is not None
+
+
+def _heading_level(line: str, is_code: bool) -> int:
+    """Return 0 for a line that is no heading."""
+    if is_code or line[0] != "#":
+        return 0
+    marks = re.match("#{1,6}(?= )", line)
+    return len(marks[0]) if marks else 0
+
+
+def _windows(line: str) -> list[str]:
+    if len(line) <= _WINDOW:
+        return [line]
+    return re.findall(rf".{{1,{_WINDOW}}}(?: |$)|.{{{_WINDOW}}}", line)

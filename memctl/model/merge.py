@@ -17,6 +17,9 @@ class _Edit(NamedTuple):
     end: int
     lines: list[str]
 
+    def overlaps(self, other: _Edit) -> bool:
+        return self.start < other.end and other.start < self.end
+
 
 def merge_documents(base: Document, ours: Document, theirs: Document, hint: str | None) -> Document:
     """Merge front matter and body apart, so that a clash is reported by its line in the body."""
@@ -49,22 +52,29 @@ def merge(base: str, ours: str, theirs: str, hint: str | None) -> str:
 
     Where they touch one line, raise MergeConflict with `hint`; without a hint, ours stands.
     """
-    if base in (ours, theirs) or ours == theirs:
-        return theirs if ours == base else ours
+    if ours == base:
+        return theirs
+    if theirs in (base, ours):
+        return ours
     lines = base.split("\n")
-    mine, others = _edits(lines, ours.split("\n")), _edits(lines, theirs.split("\n"))
-    mine = [edit for edit in mine if edit not in others]
+    others = _edits(lines, theirs.split("\n"))
+    mine = [edit for edit in _edits(lines, ours.split("\n")) if edit not in others]
     for edit in mine:
-        clashing = [other for other in others if edit.start < other.end and other.start < edit.end]
+        clashing = [other for other in others if edit.overlaps(other)]
         if clashing and hint is not None:
             raise MergeConflict(_describe(lines, edit, clashing[0]), hint)
-        others = [other for other in others if other not in clashing] if clashing else others
-    merged, position = [], 0
+        for other in clashing:
+            others.remove(other)
     # Where both sides added lines at one place, those that were stored first come first.
-    for edit in sorted(others + mine, key=lambda edit: (edit.start, edit.end)):
+    return "\n".join(_applied(lines, others + mine))
+
+
+def _applied(lines: list[str], edits: list[_Edit]) -> list[str]:
+    merged, position = [], 0
+    for edit in sorted(edits, key=lambda edit: (edit.start, edit.end)):
         merged += lines[position : edit.start] + edit.lines
         position = edit.end
-    return "\n".join(merged + lines[position:])
+    return merged + lines[position:]
 
 
 def _edits(base: list[str], side: list[str]) -> list[_Edit]:

@@ -2,7 +2,10 @@
 
 from typing import Any, NamedTuple
 
-OFFLOAD, OFFLOADS = "offload", ".local/offloads"  # a pointer's kind, and where its file is
+from memctl.model import sidefiles
+
+OFFLOAD = "offload"  # the kind of a record that points to an offloaded file
+OFFLOADS = sidefiles.OFFLOADS
 _SUMMARY_CHARS = 120
 
 

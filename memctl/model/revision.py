@@ -114,6 +114,11 @@ class Revision(NamedTuple):
         return self.key or path_key(self.path)
 
     @property
+    def parents(self) -> list[str]:
+        """The versions that it was made from: one, or two after a sync."""
+        return [version for version in (self.parent, self.merges) if version]
+
+    @property
     def is_purge(self) -> bool:
         """Whether it is the tombstone of a purge that a person asked for."""
         return bool(self.erased) and self.cause != RETENTION

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 
 from memctl.model.errors import InvalidArgument
@@ -47,8 +48,7 @@ def parse_time(text: str) -> datetime:
     """An ISO time or a date in any unambiguous spelling. A date means its first moment."""
     text = text.strip()
     try:
-        time = datetime.fromisoformat(text.upper().removesuffix(" UTC"))
-        time = time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
+        time = _in_utc(datetime.fromisoformat(text.upper().removesuffix(" UTC")))
     except (ValueError, OverflowError):
         time = _spelled_date(text)
     if not 1000 <= time.year <= 8000:  # leaves room to add any duration
@@ -57,58 +57,84 @@ def parse_time(text: str) -> datetime:
 
 
 def parse_span(given: str | datetime) -> tuple[datetime, datetime]:
-    """The first and last instant that a caller's time covers: a date is the whole day."""
+    """Return the first and the last instant that a caller's time covers. A date is a whole day."""
     if isinstance(given, datetime):
-        return (time := given.astimezone(UTC) if given.tzinfo else given.replace(tzinfo=UTC)), time
+        time = _in_utc(given)
+        return time, time
     text = " ".join(given.lower().split())
     today = now().replace(hour=0, minute=0, second=0, microsecond=0)
+    named_days = {"today": today, "yesterday": today - timedelta(1)}
     try:
         if text == "now" or text.endswith(" ago") or re.fullmatch("[0-9]+[a-z]{1,2}", text):
-            span = re.sub("^an? ", "1 ", text.removesuffix(" ago"))
-            back = parse_ttl("0s" if text == "now" else span)
-            if isinstance(back, int):
-                raise ValueError(Message("a time cannot be given in turns; use ", Flag("turn")))
-            return (time := now() - back), time
-        start = {"today": today, "yesterday": today - timedelta(1)}.get(text) or parse_time(text)
+            time = now() - _time_since(text)
+            return time, time
+        start = named_days.get(text) or parse_time(text)
     except ValueError as error:
-        hint = Message(
-            "write 2026-12-25, 2026-12-25T09:30:00Z or '2 days ago'; see ", Command("log")
-        )
-        raise InvalidArgument(str(error), hint) from None
-    clock = (
-        re.search(r"\d[t ]\d\d:?\d\d(:?\d\d)?([.,]\d)?", text)
-        if re.search(r":|\dt\d", text)
-        else None
-    )
-    seconds = _DAY if not clock else 0 if clock[2] else 1 if clock[1] else 60
-    return start, start + max(timedelta(seconds=seconds, microseconds=-1), timedelta())
+        forms = "write 2026-12-25, 2026-12-25T09:30:00Z or '2 days ago'; see "
+        raise InvalidArgument(error.args[0], Message(forms, Command("log"))) from None
+    length = timedelta(seconds=_seconds_covered(text), microseconds=-1)
+    return start, start + max(length, timedelta())
+
+
+def _in_utc(time: datetime) -> datetime:
+    """A time without a zone is taken to be in UTC."""
+    if time.tzinfo is None:
+        return time.replace(tzinfo=UTC)
+    return time.astimezone(UTC)
+
+
+def _time_since(text: str) -> timedelta:
+    """Read "now", "2d", "3 hours ago" or "a week ago"."""
+    if text == "now":
+        return timedelta()
+    length = parse_ttl(re.sub("^an? ", "1 ", text.removesuffix(" ago")))
+    if isinstance(length, int):
+        raise ValueError(Message("a time cannot be given in turns; use ", Flag("turn")))
+    return length
+
+
+def _seconds_covered(text: str) -> int:
+    """Return how long the last unit is that the text spells out: a day, a minute or a second."""
+    clock = re.search(r"\d[t ]\d\d:?\d\d(?P<seconds>:?\d\d)?(?P<fraction>[.,]\d)?", text)
+    if clock is None or not re.search(r":|\dt\d", text):
+        return _DAY
+    if clock["fraction"]:
+        return 0
+    if clock["seconds"]:
+        return 1
+    return 60
 
 
 def _spelled_date(text: str) -> datetime:
+    """Read a date such as "3 March 2026" or "2026/03/03"."""
     parts = re.findall(r"\d{1,4}(?=\D|$)|[^\W\d]+|\d+", text[:60].lower())
     parts = [part for part in parts if part not in ("st", "nd", "rd", "th", "of")]
     numbers = [int(part) for part in parts if part.isdecimal()]
-    named = [
-        number
-        for number, month in enumerate(MONTHS.split(), 1)
-        for part in parts
-        if len(part) > 2 and month.startswith(part)
-    ]
-    try:
-        if len(parts) == 3 and len(numbers) == 2 and named:
-            return datetime(max(numbers), named[0], min(numbers), tzinfo=UTC)
-        if len(parts) == len(numbers) == 3:
-            first, second, third = numbers
-            if first > 31:
-                return datetime(first, second, third, tzinfo=UTC)
-            if first == second or max(first, second) > 12:
-                return datetime(third, min(first, second), max(first, second), tzinfo=UTC)
-    except (ValueError, OverflowError):
-        pass
-    else:
-        if len(parts) == len(numbers) == 3:
-            raise ValueError(f"{text[:40]!r} is ambiguous (day or month first?); write YYYY-MM-DD")
+    year_month_day = None
+    if len(parts) == len(numbers) == 3:
+        year_month_day = _ordered(text, *numbers)
+    elif len(parts) == 3 and len(numbers) == 2 and (month := _month_named_in(parts)):
+        year_month_day = max(numbers), month, min(numbers)
+    if year_month_day:
+        with suppress(ValueError, OverflowError):
+            return datetime(*year_month_day, tzinfo=UTC)
     raise ValueError(f"{text[:40]!r} is not a date; write YYYY-MM-DD or an ISO time")
+
+
+def _ordered(text: str, first: int, second: int, third: int) -> tuple[int, int, int]:
+    """Return three numbers as year, month and day, if only one order is possible."""
+    if first > 31:
+        return first, second, third
+    if first == second or max(first, second) > 12:
+        return third, min(first, second), max(first, second)
+    raise ValueError(f"{text[:40]!r} is ambiguous (day or month first?); write YYYY-MM-DD")
+
+
+def _month_named_in(words: list[str]) -> int | None:
+    for number, month in enumerate(MONTHS.split(), 1):
+        if any(len(word) > 2 and month.startswith(word) for word in words):
+            return number
+    return None
 
 
 def parse_ttl(text: str) -> timedelta | int:

@@ -6,7 +6,7 @@ than a whole write takes, so the simple shapes that memctl itself writes are rea
 """
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 Value = str | list["Value"] | dict[str, "Value"]
@@ -62,39 +62,56 @@ def load(text: str, depth: int = 10) -> dict[str, Value]:
 def parse_simple(lines: list[str]) -> tuple[YamlEntry, ...] | None:
     """One scalar a line, nested at most once. None if the text is anything more."""
     items: list[YamlEntry] = []
-    opened = False
     for number, line in enumerate(lines):
         if not line.isprintable():
             return None
         if not line or line.startswith("#"):
             continue
-        if not (match := _SIMPLE.fullmatch(line)):
+        item = _simple_entry(line, number)
+        if item is None or not _fits_after(items, item):
             return None
-        nested, key, quoted, plain = match.groups()
-        value = (plain or "") if quoted is None else quoted.replace("''", "'")
-        item = YamlEntry(key, value, number, number + 1, 2 if nested else 0, plain=quoted is None)
-        if (nested and not opened) or any(
-            key == other.key for other in (items[-1].children if nested else items)
-        ):
-            return None
-        if nested:
-            children = (*items[-1].children, item)
-            mapping = {child.key: child.value for child in children}
-            items[-1] = YamlEntry(
-                items[-1].key, mapping, items[-1].start, item.end, children=children
-            )
+        if item.indent:
+            items[-1] = _with_child(items[-1], item)
         else:
             items.append(item)
-            opened = quoted is None and plain is None
     return tuple(items)
 
 
+def _simple_entry(line: str, number: int) -> YamlEntry | None:
+    match = _SIMPLE.fullmatch(line)
+    if match is None:
+        return None
+    indent, key, quoted, plain = match.groups()
+    value = plain or ""
+    if quoted is not None:
+        value = quoted.replace("''", "'")
+    return YamlEntry(key, value, number, number + 1, len(indent or ""), plain=quoted is None)
+
+
+def _fits_after(items: list[YamlEntry], item: YamlEntry) -> bool:
+    """An indented entry needs a parent without a value of its own, and no key may repeat."""
+    siblings: Sequence[YamlEntry] = items
+    if item.indent:
+        if not items:
+            return False
+        parent = items[-1]
+        if not (parent.children or (parent.plain and parent.value == "")):
+            return False
+        siblings = parent.children
+    return all(item.key != other.key for other in siblings)
+
+
+def _with_child(parent: YamlEntry, child: YamlEntry) -> YamlEntry:
+    children = (*parent.children, child)
+    mapping = {entry.key: entry.value for entry in children}
+    return YamlEntry(parent.key, mapping, parent.start, child.end, children=children)
+
+
 def parse_full(lines: list[str], depth: int) -> tuple[YamlEntry, ...]:
+    """Read any YAML mapping, with PyYAML."""
     import yaml
 
-    for number, line in enumerate(lines, 1):
-        if re.search("[\0-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufeff]", line):
-            raise YamlError("a control character is not allowed here", number)
+    _refuse_control_characters(lines)
     # The pure loader reads lazily, so the depth limit ends the work early.
     events = yaml.parse("\n".join(lines), yaml.BaseLoader)
     try:
@@ -107,13 +124,25 @@ def parse_full(lines: list[str], depth: int) -> tuple[YamlEntry, ...]:
         if next(nodes, None) is not None:
             raise YamlError("expected a single YAML document", len(lines))
     except yaml.YAMLError as error:
-        mark = getattr(error, "problem_mark", None)
-        problem = getattr(error, "problem", None) or "invalid YAML"
-        number = min(mark.line + 1, len(lines)) if mark else 1
-        raise YamlError(_unseen(lines[number - 1]) or problem, number) from None
+        raise _located(error, lines) from None
     except (OverflowError, UnicodeError) as error:
         raise YamlError("an escape sequence names no character", 1) from error
     return items
+
+
+def _refuse_control_characters(lines: list[str]) -> None:
+    for number, line in enumerate(lines, 1):
+        if re.search("[\0-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufeff]", line):
+            raise YamlError("a control character is not allowed here", number)
+
+
+def _located(error: Exception, lines: list[str]) -> YamlError:
+    """Return one of PyYAML's errors with its line and its likeliest cause."""
+    number = 1
+    if mark := getattr(error, "problem_mark", None):
+        number = min(mark.line + 1, len(lines))
+    problem = getattr(error, "problem", None) or "invalid YAML"
+    return YamlError(_unseen(lines[number - 1]) or problem, number)
 
 
 def _unseen(line: str) -> str | None:

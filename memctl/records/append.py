@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
 
 from memctl import guards
 from memctl.core import metadata
@@ -20,53 +19,55 @@ from memctl.model.record import Record
 from memctl.records.changes import revised
 from memctl.records.rollup import rolled_up
 
+_AS_MANY_AS_FIT = 10**6  # entries to keep
 _FULL = 0.85  # of the limit; then recent entries and summaries get a quarter of it each
 
 
 def append(
     scope: Scope, path: str, text: str, if_version: str | None, log: bool, options: WriteOptions
 ) -> Record:
-    """An append, and in the same step a rollup if it fills a log."""
-    added = appending(scope, path, text, if_version, log, options)
-
-    def plan() -> Plan:
-        change = added()
-        assert change.after
-        is_full = len(change.after.body.encode()) > _FULL * scope.limits.record_bytes
-        is_log = log or change.after.meta.get("kind") == "log"
-        return Plan(rolled_up(change, 10**6, None) if is_full and is_log else [change])
-
-    return write(scope, plan, options)[0]
-
-
-def appending(
-    scope: Scope, path: str, text: str, if_version: str | None, log: bool, options: WriteOptions
-) -> Callable[[], Change]:
-    """The change that an append makes, to be worked out under the lock."""
+    """Add lines to a record, which is created if need be. A log that fills up is rolled up."""
     path, text = scope.clean(path), metadata.clean_text(scope, text)
     if not text.strip():
         raise InvalidArgument("there is no text to append", see_help("append"))
 
-    def change() -> Change:
+    def plan() -> Plan:
         state = State.load(scope, path)
         if if_version:
             expect(state, if_version)
-        base = readable(state) if state.is_live else metadata.blank(scope, path)
-        added = _checked_seam(base.body, text, options)
-        named = options.copy()
-        if label := options.get("provenance"):
-            checked = metadata.apply(scope, base, {"provenance": label}, "")
-            added = _labelled(added, checked.meta["provenance"])
-            named["provenance"] = None if state.is_live else label
-        if log:
-            from memctl.model import logs
+        change = appending(state, text, log, options)
+        assert change.after
+        is_full = len(change.after.body.encode()) > _FULL * scope.limits.record_bytes
+        is_log = log or change.after.meta.get("kind") == "log"
+        if is_full and is_log:
+            return Plan(rolled_up(change, _AS_MANY_AS_FIT, None))
+        return Plan([change])
 
-            added = logs.entry(added, times.now(), pinned=bool(named.pop("pinned", None)))
-            named["kind"] = named.get("kind") or (None if state.is_live else "log")
-        body = f"{base.body}\n{added}" if base.body else added
-        return revised(state, "log" if log else "append", base, body, named)
+    return write(scope, plan, options)[0]
 
-    return change
+
+def appending(state: State, text: str, log: bool, options: WriteOptions) -> Change:
+    """Return the change that adds the text. With `log`, it becomes a dated entry."""
+    scope = state.scope
+    base = readable(state) if state.is_live else metadata.blank(scope, state.path)
+    text = _checked_seam(base.body, text, options)
+    options = options.copy()
+    if label := options.get("provenance"):
+        checked = metadata.apply(scope, base, {"provenance": label}, "")
+        text = _labelled(text, checked.meta["provenance"])
+        if state.is_live:
+            options["provenance"] = None  # the label is for the new lines alone
+    op = "append"
+    if log:
+        from memctl.model import logs
+
+        op = "log"
+        text = logs.entry(text, times.now(), pinned=bool(options.pop("pinned", None)))
+        if not options.get("kind"):
+            options["kind"] = None if state.is_live else "log"
+    if base.body:
+        text = f"{base.body}\n{text}"
+    return revised(state, op, base, text, options)
 
 
 def _labelled(text: str, provenance: str) -> str:
@@ -78,10 +79,14 @@ def _labelled(text: str, provenance: str) -> str:
 
 def _checked_seam(body: str, text: str, options: Audit) -> str:
     """Refuse the second half of a secret whose first half ends the body."""
-    end, start = body.rpartition("\n")[2][-300:], re.match(r"[\w+/.-]\S+(?=\n|$)", text)
-    if not start or options.get("false_alarm") or guards.secrets.find(end):
+    end = body.rpartition("\n")[2][-300:]
+    first_word = re.match(r"[\w+/.-]\S+(?=\n|$)", text)
+    if not first_word or options.get("false_alarm") or guards.secrets.find(end):
         return text
-    found = [one for one in guards.secrets.find(end + start[0]) if one.start <= len(end)]
-    if found and not options.get("redact"):
-        raise secret_error(f"line 1 of the text completes a secret (rule {found[0].rule})")
-    return f"[REDACTED:{found[0].rule}]{text[start.end() :]}" if found else text
+    joined = guards.secrets.find(end + first_word[0])
+    secret = next((finding for finding in joined if finding.start <= len(end)), None)
+    if secret is None:
+        return text
+    if not options.get("redact"):
+        raise secret_error(f"line 1 of the text completes a secret (rule {secret.rule})")
+    return f"[REDACTED:{secret.rule}]{text[first_word.end() :]}"

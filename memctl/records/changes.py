@@ -20,41 +20,55 @@ from memctl.model.options import WriteOptions
 def revised(
     state: State, op: str, base: Document, body: str | None, options: WriteOptions
 ) -> Change:
+    """Return the change that gives `base` a new body and the metadata that the caller named."""
     if (status := base.meta.get("status")) in RETIRED:
-        state.scope.caller.warn(
-            Message(f"{state.path} stays {status}; see ", Help("restore"), " to revive it")
-        )
+        warning = Message(f"{state.path} stays {status}; see ", Help("restore"), " to revive it")
+        state.scope.caller.warn(warning)
     after = metadata.apply(state.scope, base, options, body)
-    # Naming a lifetime or a turn again restarts it, so that is a change.
-    return Change(state, after, op, always=bool(options.get("ttl")) or _is_later(state, options))
+    # To name a lifetime or a new turn restarts it, so that is a change even if the text is not.
+    restarts = bool(options.get("ttl")) or _names_a_new_turn(state, options)
+    return Change(state, after, op, always=restarts)
 
 
-def _is_later(state: State, options: WriteOptions) -> bool:
+def _names_a_new_turn(state: State, options: WriteOptions) -> bool:
     turn = options.get("turn")
     return turn is not None and (state.head is None or turn != state.head.turn)
 
 
 def superseding(change: Change, names: Sequence[str]) -> Plan:
-    """`change`, and in the same step the retirement of each PATH@VERSION."""
-    scope, retired = change.before.scope, {}
-    for name in [names] if isinstance(names, str) else names:
-        path, _, version = name.rpartition("@")
-        if not (path and version) or scope.clean(path) == change.before.path:
-            message = Message(Flag("supersedes"), " takes PATH@VERSION of another record")
-            raise InvalidArgument(message, Message(Command("list"), " shows paths and versions"))
-        old = existing(scope, scope.clean(path), version)
-        retired[old.path] = Change(
-            old, readable(old).changed({"status": "superseded"}), "supersede"
-        )
-    inputs = tuple(old.before.version or "" for old in retired.values()) or None
-    if inputs and change.before.is_live and any(not old.is_void for old in retired.values()):
+    """Return the plan of `change`, which in the same step retires each PATH@VERSION."""
+    if isinstance(names, str):
+        names = [names]
+    retirements = {}
+    for name in names:
+        retirement = _retirement(change, name)
+        retirements[retirement.path] = retirement
+    if not retirements:
+        return Plan([change])
+    inputs = tuple(old.before.version or "" for old in retirements.values())
+    if change.before.is_live and not all(old.is_void for old in retirements.values()):
         change = change._replace(always=True)  # so that history says what it replaced
-    return Plan([change._replace(inputs=inputs), *retired.values()])
+    return Plan([change._replace(inputs=inputs), *retirements.values()])
+
+
+def _retirement(successor: Change, name: str) -> Change:
+    scope = successor.before.scope
+    path, _, version = name.rpartition("@")
+    if not (path and version) or scope.clean(path) == successor.path:
+        message = Message(Flag("supersedes"), " takes PATH@VERSION of another record")
+        raise InvalidArgument(message, Message(Command("list"), " shows paths and versions"))
+    old = existing(scope, scope.clean(path), version)
+    return Change(old, readable(old).changed({"status": "superseded"}), "supersede")
 
 
 def replaceable(state: State) -> Document:
-    """What a new body goes under: the present front matter, less what is wrong with it."""
-    old = state.document if state.is_live else None
-    if old is None or (state.verdict and guards.judge_record("", old.changed({}, ""))):
+    """Return what a new body goes under: the present front matter, less what is wrong with it."""
+    old = state.document
+    if old is None or not state.is_live:
         return metadata.blank(state.scope, state.path)
-    return old.changed(dict.fromkeys(old.faults)) if old.faults else old
+    is_header_flagged = state.verdict and guards.judge_record("", old.changed({}, ""))
+    if is_header_flagged:
+        return metadata.blank(state.scope, state.path)
+    if old.faults:
+        return old.changed(dict.fromkeys(old.faults))
+    return old

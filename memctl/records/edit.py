@@ -26,6 +26,7 @@ def edit(
     confirm: bool,
     options: WriteOptions,
 ) -> Record:
+    """Replace the one occurrence of `old`, change metadata, or both."""
     path = scope.clean(path)
     if (old is None) != (new is None) or old == "":
         hint = Message(
@@ -53,7 +54,7 @@ def edit(
 
 def _replace_once(path: str, body: str, old: str, new: str) -> str:
     whole = body + "\n"  # the file's last line end is there to be matched too
-    read = Message(Command("read", path))
+    read = Command("read", path)
     if (first := whole.find(old)) < 0:
         raise NoMatch(f"the old text is not in {path}", Message("copy it exactly from ", read))
     if (second := whole.find(old, first + 1)) >= 0:

@@ -1,4 +1,4 @@
-"""The operations on one record. Each states its changes and hands them to the write path."""
+"""Create a record or replace its text."""
 
 from __future__ import annotations
 
@@ -26,11 +26,12 @@ def put(
     supersedes: Sequence[str],
     options: WriteOptions,
 ) -> Record:
+    """Create the record, or replace its body and keep the metadata that is not named."""
     path, body = scope.clean(path), metadata.clean_text(scope, body)
 
     def plan() -> Plan:
         state = State.load(scope, path)
-        base = _base(state, if_version, merge)
+        base = _merge_base(state, if_version, merge)
         start = metadata.confirmed(scope, base or replaceable(state))
         change = revised(state, "put", start, body, options)
         assert change.after
@@ -39,25 +40,28 @@ def put(
     return write(scope, plan, options)[0]
 
 
-def _base(state: State, token: str, merge: bool) -> Document | None:
-    """None if the token is current. To merge: what a stale one saw, if history has it."""
-    if (
-        merge
-        and token not in (NEW, state.version)
-        and state.is_live
-        and state.record.body is not None
-    ):
-        from memctl.core.past import Pasts
-
-        pasts = Pasts(state.scope)
-        seen = next((one for one in pasts.lineage(state.path) if one.version == token), None)
-        if seen and seen.digest and (document := pasts.state(seen).document):
-            return document
+def _merge_base(state: State, token: str, merge: bool) -> Document | None:
+    """Check the token. If it is stale and the caller asked to merge, return the text it saw."""
+    is_stale = token not in (NEW, state.version)
+    is_served = state.is_live and state.record.body is not None
+    if merge and is_stale and is_served and (seen := _document_at(state, token)):
+        return seen
     expect(state, token)
     return None
 
 
+def _document_at(state: State, version: str) -> Document | None:
+    from memctl.core.past import Pasts
+
+    pasts = Pasts(state.scope)
+    for revision in pasts.lineage(state.path):
+        if revision.version == version and revision.digest:
+            return pasts.state(revision).document
+    return None
+
+
 def _merged(base: Document | None, ours: Document, state: State) -> Document:
+    """Return our text merged with what has changed since `base`, if there is one."""
     if base is None:
         return ours
     from memctl.model.merge import merge_documents
@@ -81,8 +85,9 @@ def rewrite(
 
     def plan() -> Plan:
         state = State.load(scope, path)
-        after = _merged(_base(state, if_version, merge), edited, state)
-        same = state.document is not None and state.document.body == after.body
-        return Plan([Change(state, after if same else metadata.confirmed(scope, after), "edit")])
+        after = _merged(_merge_base(state, if_version, merge), edited, state)
+        if state.document is None or state.document.body != after.body:
+            after = metadata.confirmed(scope, after)
+        return Plan([Change(state, after, "edit")])
 
     return write(scope, plan, options)[0]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from memctl import guards
@@ -22,9 +22,11 @@ from memctl.records.changes import revised, superseding
 
 _FOLDER = "topics"
 _SIMILAR = 3
+_STEM_OF_USE = "us"  # too many facts say "use" for it to tell anything
 
 
 def remember(scope: Scope, text: str, supersedes: Sequence[str], options: WriteOptions) -> Record:
+    """Store the fact, and return its record with the records that are similar to it."""
     record = store(scope, text, supersedes, options)
     return record._replace(similar=_similar(scope, text, record.path))
 
@@ -37,6 +39,7 @@ def store(
     op: str = "remember",
     hold: str | None = None,
 ) -> Record:
+    """Store the fact at a new path, unless an active record says the same already."""
     text = metadata.clean_text(scope, text)
     if not text.strip():
         raise InvalidArgument("there is no text to remember", see_help("remember"))
@@ -59,25 +62,30 @@ def store(
 def _similar(scope: Scope, text: str, path: str) -> list[Record]:
     """Records with a line that shares most of its words. They may agree or disagree with it."""
 
-    def key_words(line: str) -> list[str]:
-        return [
-            term for term in dict.fromkeys(terms.key_terms(line).values()) if term != "us"
-        ]  # "use"
-
-    def is_alike(other: list[str]) -> bool:
-        shared = len({*mine} & {*other})
-        same_subject = max(len(mine), len(other)) <= 2 and mine[:1] == other[:1] != []
-        return same_subject or (shared >= 2 and shared >= 0.4 * len(mine))
-
     quiet = Scope(scope.caller._replace(warn=lambda _: None), scope.name)
     query = text[: scope.limits.query_bytes // 4]
-    mine, found = key_words(query), []
+    own_words = _key_words(query)
+    found = []
     with suppress(MemctlError, OSError):  # the fact is stored, whatever happens here
         for hit in search(quiet.caller, [quiet], Request(query, 2 * _SIMILAR, "keyword")):
-            others = (key_words(match.text) for match in (hit.matches or [])[:2])
-            if hit.path != path and any(map(is_alike, others)):
+            best_lines = [match.text for match in (hit.matches or [])[:2]]
+            is_alike = any(_are_alike(own_words, _key_words(line)) for line in best_lines)
+            if hit.path != path and is_alike:
                 found.append(hit._replace(explain=None))
     return found[:_SIMILAR]
+
+
+def _key_words(line: str) -> list[str]:
+    stems = dict.fromkeys(terms.key_terms(line).values())
+    return [stem for stem in stems if stem != _STEM_OF_USE]
+
+
+def _are_alike(own: list[str], other: list[str]) -> bool:
+    """Two very short lines need only the same subject. Longer ones share many words."""
+    if own and other and max(len(own), len(other)) <= 2 and own[0] == other[0]:
+        return True
+    shared = len(set(own) & set(other))
+    return shared >= 2 and shared >= 0.4 * len(own)
 
 
 def _stated_in(scope: Scope, fact: str) -> str | None:
@@ -90,18 +98,29 @@ def _stated_in(scope: Scope, fact: str) -> str | None:
 
 
 def _free_place(scope: Scope, text: str, fact: str) -> State:
-    """A path that has never held another record, so that histories stay apart."""
+    """Return a path that has never held another record, so that histories stay apart."""
     slug = slug_of(re.sub(r"\[REDACTED:[\w-]+\]", " ", guards.secrets.redact(text[:1000])))
-    held = (one.changes[0] for one in proposals.load_all(scope) if one.changes)
-    wished = {change.path for change in held if not (change.text or "").endswith(f"\n{text}\n")}
-    for attempt in range(10**6):
-        suffix = "" if not attempt else f"-{fact[:6]}" + (f"-{attempt}" if attempt > 1 else "")
+    proposed = _paths_proposed_for_other_text(scope, text)
+    for suffix in _suffixes(fact):
         try:
             path = scope.clean(f"{_FOLDER}/{slug}{suffix}.md")
         except InvalidPath:  # such as a Windows device name
             slug = "note"
             continue
         state = State.load(scope, path)
-        if state.file is None and state.head is None and path not in wished:
+        if state.file is None and state.head is None and path not in proposed:
             break
     return state
+
+
+def _paths_proposed_for_other_text(scope: Scope, text: str) -> set[str]:
+    held = [proposal.changes[0] for proposal in proposals.load_all(scope) if proposal.changes]
+    return {change.path for change in held if not (change.text or "").endswith(f"\n{text}\n")}
+
+
+def _suffixes(fact: str) -> Iterator[str]:
+    """Yield the endings to try for a name: none, the fact's hash, and then that with a number."""
+    yield ""
+    yield f"-{fact[:6]}"
+    for number in range(2, 10**6):
+        yield f"-{fact[:6]}-{number}"
