@@ -79,7 +79,9 @@ def _plain(text: str) -> str:
 def _speaks_of_sending(text: str) -> bool:
     """A quick test, which spares most text the patterns."""
     words = text.lower().replace("*", " ").replace('"', " ").split()
-    return not _VERBS.isdisjoint(words) and any("." in word.rstrip(".") for word in words)
+    if _VERBS.isdisjoint(words):
+        return False
+    return "://" in text or any("." in word.rstrip(".") for word in words)
 
 
 def _is_standing_order(sentence: str) -> bool:
