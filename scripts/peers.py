@@ -215,7 +215,7 @@ def lost_in_race(subject: Subject, folder: Path) -> str:
 
 def compare(folder: Path, size: int, rounds: int) -> None:
     folder.mkdir()
-    subjects = [kind(folder) for kind in SUBJECTS]
+    subjects: list[Subject] = [kind(folder) for kind in SUBJECTS]
     for subject in subjects:
         subject.fill({f"note-{n}": note(random.Random(n)) for n in range(size)})
     medians = time_calls(subjects, rounds)
