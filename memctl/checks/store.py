@@ -2,11 +2,8 @@
 
 from __future__ import annotations
 
-import sqlite3
 from collections.abc import Iterator
-from contextlib import closing
 from functools import partial
-from pathlib import Path
 
 from memctl.checks.files import check_files, check_git
 from memctl.checks.history import check_history
@@ -16,8 +13,7 @@ from memctl.core.past import Past
 from memctl.core.scope import Caller, Scope, every_scope, home, recalled, spaces_of
 from memctl.curation import program
 from memctl.exchange.sync import branches
-from memctl.index import database
-from memctl.index.entries import entries
+from memctl.index.index import Index
 from memctl.model import faults, lines, policy
 from memctl.model.check import Check
 from memctl.model.errors import InvalidConfig, MemctlError
@@ -115,7 +111,7 @@ def _policy(given: Value | None) -> Iterator[Check]:
 
 
 def _records(scope: Scope) -> Iterator[Check]:
-    records = [entry.record for entry in entries(scope, save=False)]
+    records = [entry.record for entry in Index(scope, save=False).entries()]
     active = sum(record.status == "active" for record in records)
     yield Check("ok", scope.key, lines.count(active, "active record"))
     spellings: dict[str, str] = {}
@@ -150,11 +146,6 @@ def _links(scope: Scope) -> Iterator[Check]:
 
 
 def _index(scope: Scope) -> Iterator[Check]:
-    path = Path(database.folder_of(scope).path(f"{scope.name}.sqlite"))
-    try:
-        if path.exists():
-            with closing(sqlite3.connect(f"{path.as_uri()}?immutable=1", uri=True)) as index:
-                if index.execute("PRAGMA quick_check").fetchone() != ("ok",):
-                    raise sqlite3.DatabaseError
-    except sqlite3.Error:
-        yield Check("note", scope.key, "its index is damaged", partial(database.discard, scope))
+    index = Index(scope)
+    if index.is_damaged():
+        yield Check("note", scope.key, "its index is damaged", index.discard)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from memctl.core.scope import Scope
 from memctl.model import sidefiles
 from memctl.model.document import HELD, Document
-from memctl.model.errors import InvalidRecord, MemctlError, StorageError
+from memctl.model.errors import MemctlError, Refusal
 from memctl.model.record import Record, default_kind
 
 FOLDER = sidefiles.PROPOSALS
@@ -99,30 +99,35 @@ def bases(scope: Scope) -> set[str | None]:
 def load(scope: Scope, proposal_id: str) -> Proposal:
     try:
         text = scope.storage.note(f"{FOLDER}/{proposal_id}.json")
-    except StorageError:
-        raise
-    except MemctlError:
+    except Refusal:
         text = None
     return parse(scope, proposal_id, text or "")
 
 
 def parse(scope: Scope, proposal_id: str, text: str) -> Proposal:
-    """A proposal can arrive in a clone, so its shape and its paths are checked here."""
+    """Read a proposal's file. One that is damaged comes back with the status `broken`."""
     try:
         fields = json.loads(text)
         author = Author(**{key: fields["author"].get(key) for key in Author._fields})
         changes = tuple(Proposed(*map(entry.get, Proposed._fields)) for entry in fields["changes"])
-        texts = [*author[:-1], *(value for change in changes for value in change)]
-        "".join([fields["problem"], fields["time"], *filter(None, texts)]).encode()
-        if (
-            fields["status"] not in HELD
-            or not isinstance(author.turn, int | None)
-            or not changes
-            or any(scope.clean(change.path) != change.path or not change.op for change in changes)
-        ):
-            raise InvalidRecord("not a proposal")
+        proposal = Proposal(
+            proposal_id, fields["status"], fields["problem"], fields["time"], author, changes
+        )
+        if _is_sound(scope, proposal):
+            return proposal
     except (ValueError, TypeError, KeyError, AttributeError, RecursionError, MemctlError):
-        return Proposal(proposal_id, "broken", "the proposal's file is damaged")
-    return Proposal(
-        proposal_id, fields["status"], fields["problem"], fields["time"], author, changes
-    )
+        pass
+    return Proposal(proposal_id, "broken", "the proposal's file is damaged")
+
+
+def _is_sound(scope: Scope, proposal: Proposal) -> bool:
+    """A proposal can arrive in a clone, so its types and its paths are checked."""
+    author = proposal.author
+    texts = [*author[:-1], *(value for change in proposal.changes for value in change)]
+    # This raises for anything that is not Unicode text.
+    "".join([proposal.problem, proposal.time, *filter(None, texts)]).encode()
+    if proposal.status not in HELD or not proposal.changes:
+        return False
+    if not isinstance(author.turn, int | None):
+        return False
+    return all(scope.clean(one.path) == one.path and one.op for one in proposal.changes)

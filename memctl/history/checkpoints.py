@@ -26,22 +26,13 @@ class Checkpoint(NamedTuple):
 
 
 def create(scope: Scope, name: str, replace: bool) -> Checkpoint:
+    """Name the scope's present state. Hand edits are saved first, so that they can come back."""
     note = _note(name)
     if (verdict := guards.judge(("name", name))) and verdict.kind == guards.SECRET:
         raise secret_error(verdict.reason)
 
     def prepare() -> tuple[Commit, Checkpoint]:
-        for other in _names(scope):
-            if other != name and fold(other) == fold(name):
-                message = f"the name differs from {other} only in case or Unicode form"
-                raise InvalidPath(
-                    message, Message("choose another; ", Command("checkpoint"), " lists them")
-                )
-            if other == name and not replace:
-                hint = Message(
-                    "choose another name, or run ", Command("checkpoint", name, replace=True)
-                )
-                raise InvalidArgument(f"checkpoint {name} exists already", hint)
+        _require_free(scope, name, replace)
         states = [past.now for past in Pasts.whole(scope).loaded.values()]
         versions = sorted(state.version for state in states if state.is_live and state.version)
         made = Checkpoint(name, times.iso(times.now()), versions)
@@ -49,6 +40,18 @@ def create(scope: Scope, name: str, replace: bool) -> Checkpoint:
         return capture(states, scope.storage.clock())._replace(notes={note: text}), made
 
     return transact(scope, prepare)
+
+
+def _require_free(scope: Scope, name: str, replace: bool) -> None:
+    for other in _names(scope):
+        if other != name and fold(other) == fold(name):
+            message = f"the name differs from {other} only in case or Unicode form"
+            hint = Message("choose another; ", Command("checkpoint"), " lists them")
+            raise InvalidPath(message, hint)
+        if other == name and not replace:
+            again = Command("checkpoint", name, replace=True)
+            hint = Message("choose another name, or run ", again)
+            raise InvalidArgument(f"checkpoint {name} exists already", hint)
 
 
 def load(scope: Scope, name: str) -> Checkpoint:

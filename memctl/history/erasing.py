@@ -11,8 +11,8 @@ from memctl.core.proposals import Author
 from memctl.core.scope import Scope
 from memctl.core.write import author_of, secret_error, transact
 from memctl.history.copies import OtherCopy
-from memctl.index import database, manifest
-from memctl.index.vectors import Vectors
+from memctl.index import manifest
+from memctl.index.index import Index
 from memctl.model import sidefiles
 from memctl.model.errors import MemctlError, StorageError
 from memctl.model.options import Audit
@@ -87,9 +87,9 @@ def drop_derived(scope: Scope, commit: Commit) -> None:
     """Removing the files takes SQLite's free pages and its journal with them."""
     changed = [revision for revision, _ in (*commit.revisions, *commit.rewritten)]
     with suppress(MemctlError):  # behind a symlink, memctl has written nothing
-        database.discard(scope)
+        Index(scope).discard()
         manifest.discard(scope.caller.storage.derived)
-        Vectors(scope).forget({revision.place for revision in (*changed, *commit.erase)})
+        Index(scope).forget_vectors({revision.place for revision in (*changed, *commit.erase)})
 
 
 def _drop_sync_folder(scope: Scope) -> None:

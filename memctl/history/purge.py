@@ -14,7 +14,7 @@ from memctl.core.proposals import Author, Proposal, Proposed
 from memctl.core.scope import Scope
 from memctl.history import copies, erasing
 from memctl.history.erasing import Purge
-from memctl.index.vectors import Vectors
+from memctl.index.index import Index
 from memctl.model import sidefiles, times
 from memctl.model.errors import MemctlError
 from memctl.model.names import fold, slug_of
@@ -87,7 +87,7 @@ def purge_scope(scope: Scope, dry_run: bool, options: Audit) -> Purge:
     report = erasing.run(scope, prepare, dry_run)
     if not dry_run:
         with suppress(MemctlError):
-            Vectors(scope).discard()
+            Index(scope).discard_vectors()
     return report
 
 

@@ -11,7 +11,8 @@ from memctl.core import metadata, proposals
 from memctl.core.scope import Scope
 from memctl.core.state import State
 from memctl.core.write import Change, Plan, write
-from memctl.index import entries, terms
+from memctl.index import terms
+from memctl.index.index import Index, fact_of
 from memctl.model.errors import InvalidArgument, InvalidPath, MemctlError
 from memctl.model.hints import see_help
 from memctl.model.names import slug_of
@@ -45,10 +46,10 @@ def store(
         raise InvalidArgument("there is no text to remember", see_help("remember"))
     if options.get("redact"):
         text = guards.secrets.redact(text)
-    fact = entries.fact_of(text)
+    fact = fact_of(text)
 
     def plan() -> Plan:
-        if path := _stated_in(scope, fact):
+        if path := Index(scope).path_of_fact(fact):
             state = State.load(scope, path)
             return superseding(Change(state, state.document, "edit"), supersedes)
         state = _free_place(scope, text, fact)
@@ -86,15 +87,6 @@ def _are_alike(own: list[str], other: list[str]) -> bool:
         return True
     shared = len(set(own) & set(other))
     return shared >= 2 and shared >= 0.4 * len(own)
-
-
-def _stated_in(scope: Scope, fact: str) -> str | None:
-    query = f"SELECT min(path) FROM records WHERE fact = :fact AND {entries.STATUS} = 'active'"
-    parameters = entries.moment(scope) | {"fact": fact}
-    path: str | None = entries.ask(
-        scope, lambda index: index.execute(query, parameters).fetchone()[0]
-    )
-    return path
 
 
 def _free_place(scope: Scope, text: str, fact: str) -> State:
