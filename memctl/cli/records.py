@@ -25,6 +25,7 @@ from memctl.cli.options import (
     required,
 )
 from memctl.cli.output import Screen
+from memctl.model import faults
 from memctl.model.errors import InvalidArgument, InvalidRecord
 from memctl.model.hints import Command, Help, Message, see_help, shell_word
 from memctl.model.options import Filters, WriteOptions
@@ -143,7 +144,7 @@ def _piped_bytes(screen: Screen, record: Record) -> bool:
 
 
 def _refuse_bad_encoding(screen: Screen, record: Record) -> None:
-    if record.status == "broken" and "bad encoding" in (record.problem or ""):
+    if record.fault == faults.BAD_ENCODING:
         screen.warnings.clear()
         put = Command("put", record.path, if_version=record.version)
         hint = Message("save the file as UTF-8, or replace it with ", put)

@@ -56,11 +56,17 @@ def check(call: Call) -> None:
             for path in patched_paths(text):
                 stores.refuse(os.path.join(call.folder, path), writing=True)
         elif text:
-            from memctl.hooks.commands import check_script
+            _check_command(call, stores, tool, arguments, text)
 
-            folder = next(filter(None, map(arguments.get, _FOLDER_KEYS)), "")
-            powershell = call.harness.uses_powershell(tool, windows=os.name == "nt")
-            check_script(call, stores, text, os.path.join(call.folder, str(folder)), powershell)
+
+def _check_command(
+    call: Call, stores: GuardedFolders, tool: str, arguments: dict[str, object], script: str
+) -> None:
+    from memctl.hooks.commands import check_script
+
+    folder = next(filter(None, map(arguments.get, _FOLDER_KEYS)), "")
+    powershell = call.harness.uses_powershell(tool, windows=os.name == "nt")
+    check_script(call, stores, script, os.path.join(call.folder, str(folder)), powershell)
 
 
 def _check_paths(

@@ -204,7 +204,7 @@ def _root_for(project: Path, request: InitRequest) -> str:
     if request.personal:
         return locate.personal_root()
     found = locate.find_root(request.root)
-    if found and (request.root or found[1].startswith("set by")):
+    if found and found[1] in locate.NAMED:
         return found[0]
     main = locate.in_main_checkout(str(project))
     top = locate.checkout_of(main) or main
