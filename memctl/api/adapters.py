@@ -100,15 +100,16 @@ class ForAdapters(Generic[StoreT]):
 
     def active_paths(self) -> list[str]:
         """Return the paths of the scope's active records, pinned and newest first."""
-        from memctl.index.entries import outline
+        from memctl.index.index import Index
 
-        return [one.path for one in outline(home(self._caller), 0, ()) if one.status == "active"]
+        entries = Index(home(self._caller)).outline(most=0, bulk=())
+        return [one.path for one in entries if one.status == "active"]
 
     def active_records(self, prefix: str) -> list[Record]:
         """Return the scope's active records whose paths start with `prefix`, without bodies."""
-        from memctl.index.entries import entries
+        from memctl.index.index import Index
 
-        active = (one for one in entries(home(self._caller)) if one.status == "active")
+        active = (one for one in Index(home(self._caller)).entries() if one.status == "active")
         return [one.record for one in active if one.path.startswith(prefix)]
 
     def recall_for_prompt(self, prompt: str, budget: int | None) -> str:
