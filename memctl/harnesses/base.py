@@ -43,7 +43,7 @@ class Launch:
         self.either = plain  # one line that both a POSIX shell and PowerShell run
 
 
-class Rule:
+class Permission:
     """One permission in a settings file: an item of the list at `keys`, or the value there."""
 
     def __init__(self, file: str, keys: tuple[str, ...], value: str, in_list: bool = True) -> None:
@@ -99,7 +99,7 @@ class Harness:
         """Return what the MCP server's entry needs besides its command."""
         return {}
 
-    def rules(self, mcp: bool) -> list[Rule]:
+    def rules(self, mcp: bool) -> list[Permission]:
         """Return the settings that allow the everyday commands, and with `mcp` the MCP tools."""
         return []
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from memctl.harnesses import everyday
-from memctl.harnesses.base import Harness, Launch, Reply, Rule
+from memctl.harnesses.base import Harness, Launch, Permission, Reply
 
 
 class Bob(Harness):
@@ -24,11 +24,11 @@ class Bob(Harness):
     def handler(self, launch: Launch, seconds: int) -> dict[str, object]:
         return {"type": "command", "command": launch.plain, "timeout": seconds}
 
-    def rules(self, mcp: bool) -> list[Rule]:
+    def rules(self, mcp: bool) -> list[Permission]:
         if not mcp:
             return []
         keys = ("mcpServers", everyday.SERVER, "alwaysAllow")
-        return [Rule(self.servers, keys, tool) for tool in everyday.MCP_TOOLS]
+        return [Permission(self.servers, keys, tool) for tool in everyday.MCP_TOOLS]
 
     # Older builds read no JSON from a hook.
 

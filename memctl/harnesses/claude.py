@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from memctl.harnesses import everyday
-from memctl.harnesses.base import FIRST_WIRING, Harness, Payload, Rule
+from memctl.harnesses.base import FIRST_WIRING, Harness, Payload, Permission
 
 
 class Claude(Harness):
@@ -28,15 +28,15 @@ class Claude(Harness):
             return f"^({self.tools}|PowerShell|Monitor)$"
         return super().matcher(hook, wiring)
 
-    def rules(self, mcp: bool) -> list[Rule]:
+    def rules(self, mcp: bool) -> list[Permission]:
         allowed = [f"Skill({everyday.SKILL})"]
         for shell in ("Bash", "PowerShell"):
             allowed += [f"{shell}(memctl {command} *)" for command in everyday.COMMANDS]
         if mcp:
             allowed += [f"mcp__{everyday.SERVER}__{tool}" for tool in everyday.MCP_TOOLS]
-        rules = [Rule(self.settings, ("permissions", "allow"), value) for value in allowed]
+        rules = [Permission(self.settings, ("permissions", "allow"), value) for value in allowed]
         if mcp:
-            rules.append(Rule(self.settings, ("enabledMcpjsonServers",), everyday.SERVER))
+            rules.append(Permission(self.settings, ("enabledMcpjsonServers",), everyday.SERVER))
         return rules
 
     def real_caller(self, payload: Payload) -> str:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from memctl.harnesses import everyday
-from memctl.harnesses.base import Harness, Launch, Rule, as_json
+from memctl.harnesses.base import Harness, Launch, Permission, as_json
 
 # Codex hands an MCP server only the variables that its entry names. These choose the store
 # and the caller, so the server needs them in order to write where the shell does.
@@ -48,11 +48,11 @@ class Codex(Harness):
         """The server is not `required`: Codex would not start for a teammate without memctl."""
         return {"env_vars": _IDENTITY.split(), "startup_timeout_sec": 30}
 
-    def rules(self, mcp: bool) -> list[Rule]:
+    def rules(self, mcp: bool) -> list[Permission]:
         if not mcp:
             return []
         keys = ("mcp_servers", everyday.SERVER, "default_tools_approval_mode")
-        return [Rule(self.servers, keys, "approve", in_list=False)]
+        return [Permission(self.servers, keys, "approve", in_list=False)]
 
     def rule_files(self, mcp: bool) -> dict[str, str]:
         return {".codex/rules/memctl.rules": _RULES.format(commands=as_json(everyday.COMMANDS))}

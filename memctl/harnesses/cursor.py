@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from memctl.harnesses import everyday
-from memctl.harnesses.base import FIRST_WIRING, Harness, Launch, Reply, Rule, json_reply
+from memctl.harnesses.base import FIRST_WIRING, Harness, Launch, Permission, Reply, json_reply
 
 _PERMISSIONS = ".cursor/cli.json"
 
@@ -30,11 +30,11 @@ class Cursor(Harness):
             return {"matcher": matcher, **handler}
         return handler
 
-    def rules(self, mcp: bool) -> list[Rule]:
+    def rules(self, mcp: bool) -> list[Permission]:
         allowed = [f"Shell(memctl:{command}*)" for command in everyday.COMMANDS]
         if mcp:
             allowed += [f"Mcp({everyday.SERVER}:{tool})" for tool in everyday.MCP_TOOLS]
-        return [Rule(_PERMISSIONS, ("permissions", "allow"), value) for value in allowed]
+        return [Permission(_PERMISSIONS, ("permissions", "allow"), value) for value in allowed]
 
     def add_context(self, hook: str, text: str) -> Reply:
         return json_reply({"additional_context": text})

@@ -12,8 +12,8 @@ from memctl.harnesses.base import (
     Harness,
     Launch,
     Payload,
+    Permission,
     Reply,
-    Rule,
     as_json,
     json_reply,
 )
@@ -47,8 +47,10 @@ class Gemini(Harness):
     def handler(self, launch: Launch, seconds: int) -> dict[str, object]:
         return super().handler(launch, seconds) | {"timeout": seconds * 1000}
 
-    def rules(self, mcp: bool) -> list[Rule]:
-        return [Rule(self.settings, ("policyPaths",), path) for path in (_USER_POLICIES, _POLICY)]
+    def rules(self, mcp: bool) -> list[Permission]:
+        return [
+            Permission(self.settings, ("policyPaths",), path) for path in (_USER_POLICIES, _POLICY)
+        ]
 
     def rule_files(self, mcp: bool) -> dict[str, str]:
         prefixes = [f"memctl {command}" for command in everyday.COMMANDS]

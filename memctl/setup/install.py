@@ -10,7 +10,7 @@ from pathlib import Path
 
 import memctl
 from memctl import harnesses
-from memctl.harnesses.base import FIRST_WIRING, Harness, Rule
+from memctl.harnesses.base import FIRST_WIRING, Harness, Permission
 from memctl.model.errors import InvalidConfig
 from memctl.setup import settings, wiring
 from memctl.setup.changes import Changes, read
@@ -225,7 +225,7 @@ class Installer:
             return (self._read(self.own_rules) or b"").decode(errors="replace").splitlines()
         return [str(rule) for rule in self.harness.rules(mcp=True) if self._has_rule(rule)]
 
-    def _has_rule(self, rule: Rule) -> bool:
+    def _has_rule(self, rule: Permission) -> bool:
         return settings.has_rule(self._readable_settings(rule.file), rule)
 
 

@@ -8,7 +8,7 @@ import tomllib
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from memctl.harnesses.base import Rule
+from memctl.harnesses.base import Permission
 from memctl.harnesses.everyday import SERVER
 from memctl.model import encoding
 from memctl.model.errors import InvalidConfig, InvalidRecord
@@ -168,7 +168,7 @@ def with_defaults(settings: Settings, defaults: Settings) -> Settings:
     return merged
 
 
-def has_rule(settings: Settings, rule: Rule) -> bool:
+def has_rule(settings: Settings, rule: Permission) -> bool:
     found: Any = settings
     for key in rule.keys:
         if not isinstance(found, dict):
@@ -179,7 +179,7 @@ def has_rule(settings: Settings, rule: Rule) -> bool:
     return bool(found == rule.value)
 
 
-def with_rule(section: Settings, rule: Rule, depth: int = 0) -> Settings:
+def with_rule(section: Settings, rule: Permission, depth: int = 0) -> Settings:
     """Return `section` with the rule. A single value that a person has set stays."""
     if depth == 0 and has_rule(section, rule):
         return section
@@ -191,7 +191,7 @@ def with_rule(section: Settings, rule: Rule, depth: int = 0) -> Settings:
     return section | {key: section.get(key, rule.value)}
 
 
-def _part(section: Settings, key: str, kind: type, rule: Rule) -> Any:
+def _part(section: Settings, key: str, kind: type, rule: Permission) -> Any:
     part = section.get(key, kind())
     if not isinstance(part, kind):
         expected = {"dict": "an object", "list": "a list"}[kind.__name__]
@@ -199,7 +199,7 @@ def _part(section: Settings, key: str, kind: type, rule: Rule) -> Any:
     return part
 
 
-def without_rule(section: Settings, rule: Rule, depth: int = 0) -> Settings:
+def without_rule(section: Settings, rule: Permission, depth: int = 0) -> Settings:
     """Return `section` without the rule, and without the sections that held nothing else."""
     if depth == 0 and not has_rule(section, rule):
         return section
