@@ -79,9 +79,9 @@ def test_a_carried_root_has_no_password():
 @pytest.mark.parametrize(
     ("message", "expected"),
     [
-        (Command("read", "a.md"), "`memory_read path=a.md space=team`"),
-        (Command("read", "a.md", space="ops"), "`memory_read path=a.md space=ops`"),
-        (Command("put", "a", if_version="new"), "`memory_put path=a if_version=new space=team`"),
+        (Command("read", "a.md"), "`memory_read a.md space=team`"),
+        (Command("read", "a.md", space="ops"), "`memory_read a.md space=ops`"),
+        (Command("put", "a", if_version="new"), "`memory_put a if_version=new space=team`"),
         (Command("list"), "`memory_list`"),
         (Command("log", "a.md"), "`memctl log a.md --space team`"),
         (Command("edit", "a.md", confirm=True), "`memctl edit a.md --confirm --space team`"),
@@ -134,9 +134,10 @@ def test_a_call_that_mcp_suggests_reaches_the_callers_record(store):
     store.space_create("team", everyone=True)
     Store(space="team").put("a", "Only here.", if_version="new")
     put = {"path": "a", "body": "Again.", "if_version": "new", "space": "team"}
-    tool, *pairs = re.search("`(.*?)`", call_tool(store, "memory_put", put))[1].split()
+    tool, path, *pairs = re.search("`(.*?)`", call_tool(store, "memory_put", put))[1].split()
     assert tool == "memory_read"
-    assert "Only here." in call_tool(store, tool, dict(pair.split("=") for pair in pairs))
+    arguments = dict(pair.split("=") for pair in pairs) | {"path": path}
+    assert "Only here." in call_tool(store, tool, arguments)
 
 
 def test_mcp_is_not_offered_a_flag_that_it_lacks(store):

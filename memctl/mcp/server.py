@@ -236,7 +236,7 @@ class _Tools:
         return self._fixed.for_adapters.bound_space_with(path)
 
 
-# The arguments of each tool in order, so that a hint can name them.
+# The arguments of each tool, so that a hint can name them.
 TOOL_ARGUMENTS = {
     name: list(inspect.signature(method).parameters)[1:]
     for name, method in vars(_Tools).items()

@@ -12,7 +12,7 @@ from memctl.render.command_line import CommandLineWording
 class McpWording(CommandLineWording):
     """What no tool can do stays a command, for the user to run.
 
-    `tools` has the arguments of each tool, in order. `space` and `personal` are those of the call.
+    `tools` has the arguments of each tool. `space` and `personal` are those of the call.
     """
 
     def __init__(
@@ -26,12 +26,10 @@ class McpWording(CommandLineWording):
         known = self._tools.get(tool)
         if known is None or any(flag.name not in known for flag in command.flags):
             return super().command(command)
-        arguments: dict[str, object] = dict(zip(known, command.arguments, strict=False))
-        for flag in [*command.flags, *self.flags_for(command)]:
-            if flag.name in known:
-                arguments[flag.name] = flag.value
-        call = f"{tool} {lines.fields(**arguments)}"
-        return f"`{call.rstrip()}`"
+        flags = [*command.flags, *self.flags_for(command)]
+        named = lines.fields(**{flag.name: flag.value for flag in flags if flag.name in known})
+        words = [tool, *map(lines.word, command.arguments), named]
+        return f"`{' '.join(words).rstrip()}`"
 
     def flag(self, flag: Flag) -> str:
         if not self.offers(flag):
