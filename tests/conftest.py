@@ -1,12 +1,12 @@
 """The fixtures and helpers that most tests use."""
 
 import compileall
+import gc
 import json
 import os
 import subprocess
 import sys
 import tempfile
-import threading
 from pathlib import Path
 
 import pytest
@@ -44,6 +44,10 @@ def pytest_configure(config):
         config.option.basetemp = None
     # Where PYTHONDONTWRITEBYTECODE is set, each process would otherwise compile memctl again.
     compileall.compile_dir(REPOSITORY / "memctl", quiet=2)
+
+
+def pytest_collection_finish():
+    gc.freeze()  # the SDKs that the tests import would make every collection of garbage slow
 
 
 def pytest_sessionfinish():
@@ -234,8 +238,6 @@ def can_be_forked(words, environment):
     if not LAUNCHERS:
         return False
     if words[:1] == ["hook"]:  # a hook has to work with none of the libraries loaded
-        return False
-    if threading.current_thread() is not threading.main_thread():  # these commands are to race
         return False
     return interpreter_settings(environment) == LAUNCHERS[0].settings
 

@@ -10,9 +10,13 @@ import importlib
 import os
 import pickle
 import runpy
+import select
 import signal
+import socket
+import socketserver
 import subprocess
 import sys
+import tempfile
 import time
 import traceback
 from concurrent.futures import ThreadPoolExecutor
@@ -29,42 +33,60 @@ def interpreter_settings(environment):
 
 
 class Launcher:
-    """The tests' end of the launcher. It runs one command at a time."""
+    """The tests' end of the launcher. Several threads may run commands at once."""
 
     def __init__(self):
         self.settings = interpreter_settings(os.environ)
+        self.folder = tempfile.TemporaryDirectory(prefix="memctl-launcher-")
+        # A socket's path has to be short, however long that of the temporary folder is.
+        self.handle = os.open(self.folder.name, os.O_RDONLY)
+        self.address = f"/proc/{os.getpid()}/fd/{self.handle}/socket"
         # A child inherits Python's view of these three, so they are pipes as its own will be.
         self.process = subprocess.Popen(
-            [sys.executable, "-P", __file__],
+            [sys.executable, "-P", __file__, self.address],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
         )
+        assert self.process.stdout.readline(), self.process.stderr.read().decode()
 
     def run(self, arguments, stdin, environment, folder):
-        pickle.dump((arguments, stdin, environment, folder), self.process.stdin)
-        self.process.stdin.flush()
-        assert self.process.stdout.peek(1), self.process.stderr.read().decode()
-        status, out, err = pickle.load(self.process.stdout)
+        with socket.socket(socket.AF_UNIX) as connection:
+            connection.connect(self.address)
+            connection.sendall(pickle.dumps((arguments, stdin, environment, folder)))
+            with connection.makefile("rb") as reply:
+                status, out, err = pickle.load(reply)
         if status is None:
             raise subprocess.TimeoutExpired(arguments, TIMEOUT, out, err)
         return subprocess.CompletedProcess(arguments, status, out, err)
 
     def close(self):
         self.process.communicate()
+        os.close(self.handle)
+        self.folder.cleanup()
 
 
-def serve():
-    """Answer requests until the tests close the pipe."""
+class Handler(socketserver.StreamRequestHandler):
+    def handle(self):
+        request = pickle.load(self.rfile)
+        self.wfile.write(pickle.dumps(launch(*request)))
+
+
+def serve(address):
+    """Answer requests until the tests close the launcher's standard input, or end."""
+
+    class Server(socketserver.ForkingMixIn, socketserver.UnixStreamServer):  # Windows has neither
+        request_queue_size = 64
+
     for name in LIBRARIES:
         with suppress(ImportError):
             importlib.import_module(name)
     gc.freeze()
-    # These are not sys.stdin and sys.stdout, which each child must find unused.
-    with open(0, "rb", closefd=False) as requests, open(1, "wb", closefd=False) as replies:
-        while requests.peek(1):
-            pickle.dump(launch(*pickle.load(requests)), replies)
-            replies.flush()
+    with Server(address, Handler) as server:
+        os.write(1, b"ready\n")
+        while server in select.select([server, 0], [], [])[0]:
+            server.handle_request()
+            server.collect_children()
 
 
 def launch(arguments, stdin, environment, folder):
@@ -125,4 +147,4 @@ def read_all(end):
 
 
 if __name__ == "__main__":
-    serve()
+    serve(sys.argv[1])

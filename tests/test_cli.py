@@ -1,3 +1,5 @@
+"""The command line: its output, its errors, and how it finds the store and the user."""
+
 import json
 import os
 import re

@@ -127,11 +127,12 @@ def test_a_fault_at_any_step_leaves_the_old_state_or_the_new(store, tmp_path, na
 
 
 def test_a_hand_edit_after_a_crash_outlives_recovery(store, scope):
-    for at in itertools.count(1):
+    for at in range(1, 300):
         token = store.append("a", "one").version
         assert interrupted(lambda: store.put("a", "two", if_version=token), at, kill)  # noqa: B023
         if (scope / ".local/pending").exists():
             break
+    assert (scope / ".local/pending").exists()
     (scope / "a.md").write_text("by hand")
     assert store.read("a").body == "by hand"
     assert os.listdir(scope / ".local") == ["lock"]

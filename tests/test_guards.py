@@ -1,3 +1,5 @@
+"""The rules for secrets and injections, on texts that they must and must not find."""
+
 import string
 
 import pytest

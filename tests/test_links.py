@@ -1,3 +1,5 @@
+"""Links between records, and how a move mends them."""
+
 import pytest
 from conftest import memctl
 

@@ -1,3 +1,5 @@
+"""Changes that are held or withheld, and their approval or rejection."""
+
 import shutil
 from pathlib import Path
 

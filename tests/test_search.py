@@ -1,3 +1,5 @@
+"""Keyword search, its ranking, and the context that is built from it."""
+
 import shutil
 from pathlib import Path
 

@@ -1,3 +1,5 @@
+"""The sweep: repeats, contradictions, overdue records and reflections."""
+
 import json
 import sys
 from pathlib import Path
@@ -20,7 +22,7 @@ def test_precision_and_recall_on_labelled_pairs_and_no_wrong_merge(project):
     """Prints its figures under `pytest -s`."""
     said = []
     for number, (first, second, label) in enumerate(PAIRS):
-        store = Store(project / "memory", user=f"u{number}")
+        store = Store(project / f"store-{number}")
         store.put("a", first, if_version="new")
         store.put("b", second, if_version="new")
         found = store.sweep().findings

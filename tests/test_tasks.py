@@ -1,3 +1,5 @@
+"""Long tasks: checklists, logs, rollups, offloads and compaction."""
+
 import itertools
 import json
 import random
@@ -117,7 +119,9 @@ def test_a_large_offload_reads_back_byte_for_byte(store, project):
     block = "".join(
         f"step {n} took {generator.random():.3f}s\x1b[0m\r\n" for n in range(30_000)
     ).encode()
-    data = b"caf\xe9 \0 first\n" + block * (20_000_000 // len(block) + 1) + "NEEDLE ü".encode()
+    plain = block.replace(b"\x1b[0m", b"")  # the guards take much longer over colour codes
+    bulk = plain * (20_000_000 // len(plain) + 1)
+    data = b"caf\xe9 \0 first\n" + block + bulk + "NEEDLE ü".encode()
     (project / "out.bin").write_bytes(data)
     (line,) = memctl("offload", "--file", "out.bin").out.splitlines()
     path = line.split("path=")[1].split()[0]

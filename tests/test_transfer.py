@@ -1,3 +1,5 @@
+"""Import and export."""
+
 import json
 import os
 from pathlib import Path
