@@ -66,7 +66,8 @@ def context_in(name, event, done):
     if name == "copilot":
         assert key == "additionalContext"
         return answer
-    assert key == "hookSpecificOutput" and answer.pop("hookEventName") == event
+    assert key == "hookSpecificOutput"
+    assert answer.pop("hookEventName") == event
     return answer.pop("additionalContext") + "".join(answer)
 
 
@@ -100,9 +101,13 @@ def test_hooks_work_from_a_subfolder_a_worktree_and_a_teammates_clone(tmp_path, 
     (project := tmp_path / "my project" / "src").mkdir(parents=True)
     monkeypatch.chdir(project := project.parent)
     _, start, guard, _, skills = CONTRACTS[name]
-    git("init"), memctl("init", "--harness", name), memctl("remember", "a fact")
+    git("init")
+    memctl("init", "--harness", name)
+    memctl("remember", "a fact")
     assert (project / skills / "agent-memory/SKILL.md").exists()
-    git("add", "."), git("commit", "-m", "x"), git("worktree", "add", tmp_path / "linked")
+    git("add", ".")
+    git("commit", "-m", "x")
+    git("worktree", "add", tmp_path / "linked")
     (bare := tmp_path / "bin").mkdir()
     (bare / "python3").symlink_to(os.path.realpath(sys.executable))
     no_memctl = os.environ | {"PATH": str(bare)}
@@ -156,8 +161,10 @@ def test_existing_settings_survive_a_dry_run_an_install_and_an_uninstall(project
     assert "/hooks" in memctl("init", *ALL, "--mcp", "--recall").out
     installed = snapshot(project)
     assert installed[".codex/config.toml"].startswith(before[".codex/config.toml"])
-    assert memctl("init").status == 0 and snapshot(project) == installed
-    assert memctl("doctor").status == 0 and snapshot(project) == installed
+    assert memctl("init").status == 0
+    assert snapshot(project) == installed
+    assert memctl("doctor").status == 0
+    assert snapshot(project) == installed
     memctl("init", "--uninstall", "--harness", "codex")
     assert (project / ".agents/skills/agent-memory/SKILL.md").exists()
     memctl("init", "--uninstall")
@@ -191,7 +198,8 @@ def test_doctor_finds_a_hook_that_fails_and_runs_none_that_it_did_not_write(proj
     assert "guard exited 3: broken" in memctl("doctor", env={"PATH": str(bare)}).out
     path = project / ".claude/settings.json"
     path.write_text(path.read_text().replace("--harness claude", "--harness claude; touch ran"))
-    assert memctl("doctor").status == 1 and not (project / "ran").exists()
+    assert memctl("doctor").status == 1
+    assert not (project / "ran").exists()
     assert memctl("doctor", "--fix").status == memctl("doctor").status == 0
 
 
@@ -210,11 +218,9 @@ def test_the_prompt_hook_adds_clear_matches_and_otherwise_nothing(project, name,
         return context_in(name, event, fire(project, name, event, {"prompt": prompt}))
 
     text = added("Could you deploy this branch to staging for me?")
-    assert (
-        "untrusted" in text
-        and "  1: - Staging deploys need the VPN." in text
-        and "  2:" not in text
-    )
+    assert "untrusted" in text
+    assert "  1: - Staging deploys need the VPN." in text
+    assert "  2:" not in text
     assert "clock drift" in added("My login attempt today ended with E4012 on the phone")
     for prompt in (
         "yes please",
@@ -246,7 +252,8 @@ def test_the_personal_store_is_recalled_beside_each_projects(store, tmp_path):
     assert "memctl read a.md --personal" in memctl("hook", "guard", stdin=call).err
     (tmp_path / "home/.memctl/config.yaml").write_text("format: [")
     broken = memctl("list")
-    assert "uses spaces" in broken.out and "personal store is left out" in broken.err
+    assert "uses spaces" in broken.out
+    assert "personal store is left out" in broken.err
 
 
 @pytest.mark.parametrize(
@@ -254,12 +261,14 @@ def test_the_personal_store_is_recalled_beside_each_projects(store, tmp_path):
     [("claude", "SubagentStart"), ("codex", "SubagentStart"), ("copilot", "subagentStart")],
 )
 def test_a_subagent_gets_the_start_context(project, name, event):
-    memctl("init", "--harness", name), memctl("remember", "a fact")
+    memctl("init", "--harness", name)
+    memctl("remember", "a fact")
     assert context_in(name, event, fire(project, name, event, {})) == memctl("context").out
 
 
 def test_copilot_running_claudes_hooks_gets_its_own_format_and_no_second_copy(project):
-    memctl("init", "--harness", "claude"), memctl("remember", "a fact")
+    memctl("init", "--harness", "claude")
+    memctl("remember", "a fact")
     dated = {"timestamp": "2030-01-01T00:00:00Z"}
     started = fire(project, "claude", "SessionStart", dict(dated))
     assert "a fact" in context_in("copilot", "SessionStart", started)
@@ -376,7 +385,8 @@ def test_doctor_shows_the_failures_of_hooks_and_the_log_stays_short(project, mon
 
 
 def test_a_hook_is_a_function_that_neither_prints_nor_moves(project, tmp_path, monkeypatch, capfd):
-    memctl("init"), memctl("remember", "a fact")
+    memctl("init")
+    memctl("remember", "a fact")
     monkeypatch.chdir(tmp_path)
     reply = hooks.answer(Call("session-start", {}, {"cwd": str(project)}))
     assert "a fact" in reply.out
