@@ -1,4 +1,9 @@
-"""The storage seam: what the core needs from the place where a store lives."""
+"""What the core needs from the place where a store lives: a folder, or a PostgreSQL database.
+
+`Storage` is a whole store, and `ScopeStorage` is one scope in it. A scope keeps three things:
+records, their revisions, and notes. A note is any of the side files in `model.sidefiles`.
+All three change only through `ScopeStorage.commit`.
+"""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
@@ -25,24 +30,27 @@ class RecordFile(NamedTuple):
 
 
 class Clock(NamedTuple):
+    """A scope's two counters, which order its history whatever the time of day says."""
+
     step: int = 0  # operations so far
     turn: int | None = None  # the highest turn written
 
     def including(self, revisions: Sequence[Revision]) -> "Clock":
-        """The clock once these have come in from elsewhere."""
-        turns = (turn for turn in (self.turn, *(r.turn for r in revisions)) if turn is not None)
-        return Clock(max([self.step, *(r.step for r in revisions)]), max(turns, default=None))
+        """Return the clock as it stands once these revisions have come in from elsewhere."""
+        steps = [self.step, *(revision.step for revision in revisions)]
+        turns = [self.turn, *(revision.turn for revision in revisions)]
+        return Clock(max(steps), max((turn for turn in turns if turn is not None), default=None))
 
 
 class Commit(NamedTuple):
-    """Applied wholly or not at all. A text of None removes the record or note."""
+    """Changes to one scope that are applied wholly or not at all."""
 
     expected: Mapping[str, str | None] = {}  # path -> the digest that it must still have
-    revisions: Sequence[tuple[Revision, str]] = ()
-    records: Mapping[str, str | None] = {}
-    notes: Mapping[str, str | bytes | None] = {}
-    erase: Sequence[Revision] = ()
-    clock: Clock | None = None
+    revisions: Sequence[tuple[Revision, str]] = ()  # new ones, each with the text to store
+    records: Mapping[str, str | None] = {}  # path -> its new text; None removes the record
+    notes: Mapping[str, str | bytes | None] = {}  # name -> its new content; None removes the note
+    erase: Sequence[Revision] = ()  # revisions that a purge removes
+    clock: Clock | None = None  # None where only notes change
     # Revisions that exist already and get a new text: to mend damage, or to purge a passage.
     rewritten: Sequence[tuple[Revision, str]] = ()
 
@@ -63,56 +71,77 @@ class Overtaken(Exception):
 
 
 class ScopeStorage(Protocol):
-    """One scope, for one operation in one thread."""
+    """One scope, for one operation in one thread.
 
-    index_folder: Folder | None  # where its index is, if that is not with the store's other ones
+    There are three: a folder, rows in PostgreSQL, and a sync's copy of the remote in memory.
+    """
 
-    def get(self, path: str) -> RecordFile | None: ...
+    # Records
 
-    def touched(self, path: str) -> tuple[datetime, bool]:
-        """The latest that a path can have changed or vanished; whether after the last commit."""
+    def get(self, path: str) -> RecordFile | None:
+        """Return a record's present text, or None if there is no such record."""
 
     def scan(self) -> dict[str, int]:
-        """Every path, with a number that changes when its text does; 0 if that is unsure."""
+        """Return every path, with a number that changes when its text does; 0 if that is unsure."""
+
+    def touched(self, path: str) -> tuple[datetime, bool]:
+        """Date a hand edit, which may be a removal.
+
+        Returns the latest time at which it can have happened, and whether that is after the last
+        commit.
+        """
+
+    # Revisions
 
     def head(self, path: str, digest: str | None) -> Revision | None:
-        """The newest revision. Among rivals from two machines, the one with `digest`."""
+        """Return the newest revision. If two machines each made one, prefer that with `digest`."""
 
     def history(self, path: str | None = None) -> Iterator[Revision]:
-        """The revisions of one path, or of each path in turn, newest first."""
+        """Yield the revisions of one path, or of each path in turn, newest first."""
 
     def text(self, revision: Revision) -> str | None:
-        """The text as it was stored, which for a splice is a part. None if it is gone."""
+        """Return the text as it was stored, which for an append is a part. None if it is gone."""
 
-    def clock(self) -> Clock: ...
+    def clock(self) -> Clock:
+        """Return the counters as the last commit left them."""
+
+    # Notes
 
     def note(self, name: str) -> str | None:
-        """A text kept beside the records: settings, a proposal, a checkpoint, an approval."""
+        """Return a note as text, or None if there is no such note."""
 
     def blob(self, name: str, most: int) -> bytes | None:
-        """A note as bytes."""
+        """Return a note as bytes. Raises TooLarge if it has more than `most`."""
 
-    def notes(self, folder: str) -> list[str]: ...
+    def notes(self, folder: str) -> list[str]:
+        """Return the sorted names of the notes in a folder, without the folder's own name."""
 
     def names(self) -> list[str]:
-        """Everything that is stored for the scope, other than revisions."""
+        """Return the name of everything that is stored for the scope, other than revisions."""
 
-    def generation(self) -> int:
-        """A number that changes when what was derived from the scope has to be thrown away."""
+    # Transactions
 
-    def is_in_git(self, paths: Sequence[str] | None) -> bool:
-        """Whether a repository around the store has a copy of these records, or of any.
-
-        Raises GitUnavailable where there is a repository that cannot be asked.
-        """
+    def view(self, read: Callable[[], T]) -> T:
+        """Return the result of `read` at a moment between two commits. It may run twice."""
 
     def lock(self) -> AbstractContextManager[None]:
         """Keep other writers out. Every commit happens inside this."""
 
-    def view(self, read: Callable[[], T]) -> T:
-        """The result of `read` at a moment between two commits."""
+    def commit(self, commit: Commit) -> None:
+        """Apply the commit. Raises Conflict or Overtaken if a record has changed meanwhile."""
 
-    def commit(self, commit: Commit) -> None: ...
+    # Copies that are kept outside the scope
+
+    index_folder: Folder | None  # where its index is, if that is not in `Storage.derived`
+
+    def generation(self) -> int:
+        """Return a number that changes when the scope's index has to be thrown away."""
+
+    def is_in_git(self, paths: Sequence[str] | None) -> bool:
+        """Tell whether a repository around the store has a copy of these records, or of any.
+
+        Raises GitUnavailable where there is a repository that cannot be asked.
+        """
 
 
 class Storage(Protocol):
@@ -123,34 +152,38 @@ class Storage(Protocol):
 
     @property
     def identity(self) -> str:
-        """The same for every spelling of its address."""
+        """A name for the store that is the same for every spelling of its address."""
 
     @property
     def derived(self) -> Folder:
-        """Where this machine keeps its indexes and counts."""
+        """The folder where this machine keeps the store's indexes and counts."""
 
-    def config(self) -> Config: ...
+    def config(self) -> Config:
+        """Read the store's config."""
 
-    def exists(self, scope: str | None = None) -> bool: ...
+    def exists(self, scope: str | None = None) -> bool:
+        """Tell whether the store exists, or the given scope in it."""
 
     def is_outdated(self) -> bool:
-        """Whether it works, but `create` would still migrate it."""
+        """Tell whether the store works, but `create` would still migrate it."""
 
     def create(self) -> bool:
-        """Make the store, or bring it up to date. False if there was nothing to do."""
+        """Make the store, or bring it up to date. Returns False if there was nothing to do."""
 
     def scopes(self, group: str) -> list[str]:
-        """Those in `users` or in `shared`, as `group/name`."""
+        """Return the scopes in `users` or in `shared`, each as `group/name`."""
 
     def has_twin(self, scope: str) -> bool:
-        """Whether another differs from it only in case or Unicode form.
+        """Tell whether the name of another scope differs only in case or Unicode form.
 
         Raises CrossScope where the storage itself keeps the caller out.
         """
 
-    def open(self, scope: str, lock_seconds: int) -> ScopeStorage: ...
+    def open(self, scope: str, lock_seconds: int) -> ScopeStorage:
+        """Return the storage of a scope. The scope need not exist: its first commit makes it."""
 
 
 def twin_error(existing: str) -> InvalidPath:
+    """Return the refusal of a path that some file systems would take for the existing one."""
     message = f"the path differs from {existing} only in case or Unicode form"
     return InvalidPath(message, Message("use that spelling: ", Command("read", existing)))

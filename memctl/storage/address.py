@@ -1,4 +1,4 @@
-"""From a root, as a caller names it, to its storage."""
+"""Choose the storage for a store's address: a folder, or a PostgreSQL URL."""
 
 from memctl import locate
 from memctl.model.errors import InvalidArgument, missing_extra

@@ -16,23 +16,28 @@ from memctl.model.hints import Command, Message
 from memctl.model.names import fold
 
 READ_CAP = 32 * 1024 * 1024
-_MANY = 300
+_MANY = 300  # files and folders; above this, one sync of the whole file system is faster
 _RENAME_PAUSES = (0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1.0)  # seconds
 _UNSUPPORTED = (errno.EINVAL, errno.ENOTSUP, errno.ENOSYS, errno.EBADF)
 _TWIN_SCAN = 1000  # entries; bounded, so that a write costs the same in any folder
 _FLAGS = getattr(os, "O_BINARY", 0) | getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_NONBLOCK", 0)
+_MOVE_IT_OUT = Message("move it out of the store by hand, then run ", Command("doctor"))
 
 
 class Folder:
-    """`root`/`base`. The root is the user's choice; anything below it may come from a clone."""
+    """The folder `base` inside `root`. An instance serves one operation.
+
+    The root is the user's choice. Anything below it may come from a clone, and is not trusted.
+    """
 
     def __init__(self, root: str, base: str = "") -> None:
-        self.root, self.base = root, base
+        self.root = root
+        self.base = base
         self.top = os.path.join(root, base)
-        self._checked: set[str] = set()  # folders on the way; an instance serves one operation
+        self._checked: set[str] = set()  # folders that have proved not to be symlinks
 
     def path(self, name: str = "") -> str:
-        """Where `name` is, once no step towards it has proved to be a symlink."""
+        """Return where `name` is. Refuses it if any step towards it is a symlink."""
         steps = [step for step in f"{self.base}/{name}".split("/") if step]
         path = self.root
         for count, step in enumerate(steps, 1):
@@ -42,28 +47,38 @@ class Folder:
             if step == ".." or "\\" in step or (os.name == "nt" and ":" in step):
                 raise InvalidPath("a stored name leads out of the store")
             if os.path.islink(path):
-                top = os.path.join(os.path.realpath(self.root), self.base, "")
-                error = InvalidPath if os.path.realpath(path).startswith(top) else CrossScope
-                message = f"{'/'.join(steps[:count])} is a symlink, which memctl never follows"
-                raise error(
-                    message, Message("replace the link with a copy, then run ", Command("doctor"))
-                )
+                raise self._symlink_error(path, "/".join(steps[:count]))
             if count < len(steps):
                 self._checked.add(path)
         return path
 
+    def _symlink_error(self, path: str, name: str) -> InvalidPath | CrossScope:
+        message = f"{name} is a symlink, which memctl never follows"
+        hint = Message("replace the link with a copy, then run ", Command("doctor"))
+        top = os.path.join(os.path.realpath(self.root), self.base, "")
+        if os.path.realpath(path).startswith(top):
+            return InvalidPath(message, hint)
+        return CrossScope(message, hint)
+
+    def content(self, name: str, most: int = READ_CAP) -> bytes | None:
+        """Return a file's bytes, or None if it is missing."""
+        found = self.read(name, most)
+        if found is None:
+            return None
+        return found[0]
+
     def read(self, name: str, most: int = READ_CAP) -> tuple[bytes, os.stat_result] | None:
+        """Return a file's bytes and its status, or None if it is missing."""
         try:
             descriptor = os.open(self.path(name), os.O_RDONLY | _FLAGS)
         except (FileNotFoundError, NotADirectoryError):
             return None
         try:
             status = os.fstat(descriptor)
-            hint = Message("move it out of the store by hand, then run ", Command("doctor"))
             if not stat.S_ISREG(status.st_mode):
-                raise InvalidPath(f"{name} is not a regular file", hint)
+                raise InvalidPath(f"{name} is not a regular file", _MOVE_IT_OUT)
             if status.st_size > most:
-                raise TooLarge(f"{name} is over {most} bytes, too large to open", hint)
+                raise TooLarge(f"{name} is over {most} bytes, too large to open", _MOVE_IT_OUT)
             with open(descriptor, "rb", buffering=0, closefd=False) as file:
                 return file.readall(), status
         finally:
@@ -74,27 +89,6 @@ class Folder:
             return os.listdir(self.path(name))
         except (FileNotFoundError, NotADirectoryError):
             return []
-
-    def twin(self, name: str, seen: dict[str, dict[str, str]]) -> str | None:
-        """An existing entry that differs from the last step of `name` only in case or form.
-
-        `seen` keeps each folder's entries between calls: by folded name, and by /exact name.
-        """
-        parent, _, last = name.rpartition("/")
-        if parent not in seen:
-            try:
-                with os.scandir(self.path(parent)) as entries:
-                    names = [entry.name for entry in islice(entries, _TWIN_SCAN)]
-            except (FileNotFoundError, NotADirectoryError):
-                names = []
-            seen[parent] = {fold(other): other for other in names} | {f"/{n}": n for n in names}
-        if f"/{last}" in (found := seen[parent]):
-            return None
-        folded = fold(last)
-        if len(found) > _TWIN_SCAN and folded not in found and not os.path.lexists(self.path(name)):
-            likely = (folded, folded.capitalize(), folded.upper().removesuffix(".MD") + ".md")
-            return next((n for n in likely if os.path.lexists(f"{self.path(parent)}/{n}")), None)
-        return found.get(folded)
 
     def make(self, name: str = "") -> None:
         make_folders(self.path(name))
@@ -109,7 +103,7 @@ class Folder:
                 _flush(file.fileno())
 
     def replace(self, name: str, data: bytes, *, durable: bool = True, mode: int = 0o600) -> None:
-        """Publish a whole file that is outside any scope's journal."""
+        """Replace a file in one step. A scope's files change through its journal instead."""
         temporary = f"{name}.{os.urandom(4).hex()}.tmp"
         try:
             self.write(temporary, data, durable=durable, mode=mode)
@@ -125,7 +119,8 @@ class Folder:
         import locket
 
         self.make(name.rpartition("/")[0])
-        os.close(os.open(path := self.path(name), os.O_CREAT | os.O_RDWR, 0o600))
+        path = self.path(name)
+        os.close(os.open(path, os.O_CREAT | os.O_RDWR, 0o600))
         lock = locket.lock_file(path, timeout=seconds, retry_period=0.003)
         try:
             lock.acquire()
@@ -137,6 +132,7 @@ class Folder:
             lock.release()
 
     def remove(self, name: str) -> None:
+        """Remove a file, if it exists. A symlink is removed, and not what it points to."""
         parent, _, last = name.rpartition("/")
         with suppress(FileNotFoundError, NotADirectoryError):
             os.unlink(f"{self.path(parent)}/{last}")
@@ -152,6 +148,49 @@ class Folder:
                 if error.errno == errno.ENOSPC:  # worth another try, unlike a folder in use
                     raise
                 return
+
+
+class TwinFinder:
+    """Finds the entry whose name differs from a given one only in case or Unicode form.
+
+    It lists each folder once, however many names are asked about.
+    """
+
+    def __init__(self, folder: Folder) -> None:
+        self._folder = folder
+        self._exact: dict[str, set[str]] = {}  # a folder -> the names in it
+        self._folded: dict[str, dict[str, str]] = {}  # a folder -> its names, by their folded form
+
+    def find(self, name: str) -> str | None:
+        """Return the other spelling of the last part of `name`, if there is one."""
+        parent, _, last = name.rpartition("/")
+        if parent not in self._exact:
+            self._list(parent)
+        if last in self._exact[parent]:
+            return None
+        if twin := self._folded[parent].get(fold(last)):
+            return twin
+        is_large = len(self._exact[parent]) > _TWIN_SCAN // 2
+        if is_large and not os.path.lexists(self._folder.path(name)):
+            return self._likely_spelling(parent, fold(last))
+        return None
+
+    def _list(self, parent: str) -> None:
+        try:
+            with os.scandir(self._folder.path(parent)) as entries:
+                names = [entry.name for entry in islice(entries, _TWIN_SCAN)]
+        except (FileNotFoundError, NotADirectoryError):
+            names = []
+        self._exact[parent] = set(names)
+        self._folded[parent] = {fold(name): name for name in names}
+
+    def _likely_spelling(self, parent: str, folded: str) -> str | None:
+        """A large folder may not have been listed to its end, so the usual spellings are tried."""
+        capitals = folded.upper().removesuffix(".MD") + ".md"
+        for spelling in (folded, folded.capitalize(), capitals):
+            if os.path.lexists(f"{self._folder.path(parent)}/{spelling}"):
+                return spelling
+        return None
 
 
 def make_folders(path: str, unsynced: set[str] | None = None) -> None:
@@ -173,7 +212,7 @@ def make_folders(path: str, unsynced: set[str] | None = None) -> None:
 
 
 def sync_all(files: Collection[str], folders: Collection[str]) -> None:
-    """They share one file system. For very many, syncing all of that at once is much faster."""
+    """Make these files and folders durable. They must all be on one file system."""
     if sys.platform == "linux" and len(files) + len(folders) > _MANY:
         import ctypes
 
@@ -209,6 +248,7 @@ def _flush(descriptor: int) -> None:
 
 
 def sync_folder(path: str) -> None:
+    """Make the names in a folder durable."""
     if os.name == "nt":  # Windows cannot open a folder; NTFS journals renames itself
         return
     try:

@@ -11,10 +11,11 @@ from functools import partial
 from typing import NamedTuple
 
 from memctl import guards
+from memctl.core.change import Change, Plan
 from memctl.core.past import Past
 from memctl.core.scope import Scope
 from memctl.core.state import State
-from memctl.core.write import Change, Plan, transact, write
+from memctl.core.write import transact, write
 from memctl.exchange.sync import markers, settings
 from memctl.exchange.sync.merging import SYNC, clash, second_path
 from memctl.model import encoding, times, yamltext

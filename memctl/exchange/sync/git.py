@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 from memctl.locate import without_password
 from memctl.model.errors import ConnectionFailed, InvalidArgument, TooLarge
-from memctl.model.hints import Command, Flag, Message
+from memctl.model.hints import Command, Message
 
 _SECONDS = 600
 _MOST_BYTES = 1 << 30
@@ -24,10 +24,19 @@ _OF_THE_PROJECT = re.compile(
     "GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|OBJECT_DIRECTORY|ALTERNATE_OBJECT_DIRECTORIES"
     "|NAMESPACE|PREFIX|SHALLOW_FILE|GRAFT_FILE|QUARANTINE_PATH)"
 )
-_SETTINGS = ("gc.auto=0", "maintenance.auto=false", "protocol.ext.allow=never", "push.gpgSign=no")
+_SETTINGS = (
+    "gc.auto=0",
+    "maintenance.auto=false",
+    "protocol.ext.allow=never",
+    "push.gpgSign=no",
+    f"core.hooksPath={os.devnull}",
+)
+_TRY_AGAIN = "the store is intact; check the remote and your access, then run the same sync again"
 
 
-class Entry(NamedTuple):
+class TreeEntry(NamedTuple):
+    """A file on the branch, as `git ls-tree` lists it."""
+
     name: str
     is_file: bool  # not a symlink or a submodule
     size: int
@@ -36,104 +45,130 @@ class Entry(NamedTuple):
 
 class Branch:
     def __init__(self, folder: str, url: str, name: str) -> None:
-        self.folder, self.url, self.ref = folder, url, f"refs/heads/{name}"
-        self.tip: str | None = None
+        """`folder` is empty, and becomes the bare repository."""
+        self.folder = folder
+        self.url = url
+        self.ref = f"refs/heads/{name}"
+        self.tip: str | None = None  # the commit that was last fetched
         self.time = 0  # of the tip
 
     def heads(self) -> dict[str, str]:
-        """The remote's branches, with their tips."""
+        """Return the remote's branches, each with its tip."""
         listed = self._git("ls-remote", "--heads", "--", self.url).decode(errors="replace")
-        return {ref: tip for tip, _, ref in (line.partition("\t") for line in listed.splitlines())}
+        heads = {}
+        for line in listed.splitlines():
+            tip, _, ref = line.partition("\t")
+            heads[ref] = tip
+        return heads
 
-    def fetch(self, heads: Mapping[str, str]) -> list[Entry]:
-        """Only the tip is fetched, so text that was purged stays in the remote's old commits."""
+    def fetch(self, heads: Mapping[str, str]) -> list[TreeEntry]:
+        """Fetch the tip and list its files. Old commits, which may have purged text, stay there."""
         if not os.path.exists(f"{self.folder}/HEAD"):
-            if heads:
-                hashing = "sha1" if len(next(iter(heads.values()))) == 40 else "sha256"
-                self._git("init", "-q", "--bare", "--template=", f"--object-format={hashing}")
-            else:  # only a clone can learn the hash function of an empty repository
-                self._git("clone", "-q", "--bare", "--template=", "--", self.url, ".")
+            self._make_repository(heads)
         self.tip = None
         if self.ref not in heads:
             return []
         self._git("fetch", "-q", "--depth=1", "--no-tags", "--", self.url, f"+{self.ref}:refs/tip")
-        said = self._git(
-            "for-each-ref",
-            Message(Flag("format"), "=%(objectname) %(committerdate:unix)"),
-            "refs/tip",
-        )
+        said = self._git("for-each-ref", "--format=%(objectname) %(committerdate:unix)", "refs/tip")
         self.tip, _, seconds = said.decode().strip().partition(" ")
         self.time = int(seconds or 0)
-        entries = []
-        for line in self._git("ls-tree", "-r", "-l", "-z", self.tip).split(b"\0")[:-1]:
-            facts, _, name = line.decode(errors="surrogateescape").partition("\t")
-            mode, _, object, size = facts.split()
-            is_file = mode.startswith("100")
-            entries.append(Entry(name, is_file, int(size) if is_file else 0, object))
-        return entries
+        lines = self._git("ls-tree", "-r", "-l", "-z", self.tip).split(b"\0")[:-1]
+        return [_tree_entry(line) for line in lines]
 
-    def read(self, entries: list[Entry]) -> dict[str, bytes]:
+    def _make_repository(self, heads: Mapping[str, str]) -> None:
+        """It needs the remote's hash function. Only a clone can learn that of an empty remote."""
+        if not heads:
+            self._git("clone", "-q", "--bare", "--template=", "--", self.url, ".")
+            return
+        any_tip = next(iter(heads.values()))
+        hashing = "sha1" if len(any_tip) == 40 else "sha256"
+        self._git("init", "-q", "--bare", "--template=", f"--object-format={hashing}")
+
+    def read(self, entries: list[TreeEntry]) -> dict[str, bytes]:
+        """Return the content of these files, by name."""
+        if not entries:
+            return {}
         if sum(entry.size for entry in entries) > _MOST_BYTES:
             raise TooLarge("the remote's branch is over 1 GiB", "sync with another remote")
         asked = "".join(f"{entry.object}\n" for entry in entries).encode()
-        data, at, files = self._git("cat-file", "--batch", stdin=asked) if asked else b"", 0, {}
-        for entry in entries:
-            start = data.index(b"\n", at) + 1
-            files[entry.name], at = data[start : start + entry.size], start + entry.size + 1
+        answer = self._git("cat-file", "--batch", stdin=asked)
+        files = {}
+        position = 0
+        for entry in entries:  # each has a line about it, then its content and a newline
+            start = answer.index(b"\n", position) + 1
+            files[entry.name] = answer[start : start + entry.size]
+            position = start + entry.size + 1
         return files
 
     def push(self, changes: Mapping[str, bytes | None], user: str) -> bool:
-        """One commit on top of the tip. False if someone else was quicker."""
+        """Push one commit on top of the tip. Returns False if someone else was quicker."""
+        self._git("fast-import", "--quiet", "--force", stdin=self._import_script(changes, user))
+        try:
+            self._git("push", "-q", "--no-verify", "--", self.url, f"refs/next:{self.ref}")
+        except ConnectionFailed as error:
+            # While the other push is still under way, only git's own words tell of it.
+            if "cannot lock ref" in error.message or self.heads().get(self.ref) != self.tip:
+                return False
+            raise
+        return True
+
+    def _import_script(self, changes: Mapping[str, bytes | None], user: str) -> bytes:
+        """Return the input from which `git fast-import` makes the commit refs/next."""
         script = [
-            f"reset refs/next\ncommit refs/next\ncommitter {user} <memctl@localhost> ".encode(),
-            f"{int(time.time())} +0000\ndata 12\nSync memory\n".encode(),
-            f"from {self.tip}\n".encode() if self.tip else b"",
+            b"reset refs/next\ncommit refs/next\n",
+            f"committer {user} <memctl@localhost> {int(time.time())} +0000\n".encode(),
+            b"data 12\nSync memory\n",
         ]
+        if self.tip:
+            script.append(f"from {self.tip}\n".encode())
         for name, data in changes.items():
             path = ('"' + name.replace('"', r"\"") + '"').encode()
             if data is None:
                 script.append(b"D %s\n" % path)
             else:
                 script.append(b"M 100644 inline %s\ndata %d\n%s\n" % (path, len(data), data))
-        self._git("fast-import", "--quiet", "--force", stdin=b"".join(script))
-        try:
-            self._git("push", "-q", "--no-verify", "--", self.url, f"refs/next:{self.ref}")
-        except ConnectionFailed as error:
-            if "cannot lock ref" in error.message or self.heads().get(self.ref) != self.tip:
-                return False
-            raise
-        return True
+        return b"".join(script)
 
-    def _git(self, *arguments: str, stdin: bytes = b"") -> bytes:
-        env = {name: v for name, v in os.environ.items() if not _OF_THE_PROJECT.fullmatch(name)}
-        env |= {} if arguments[0] == "clone" else {"GIT_DIR": self.folder}
-        if not (sys.stdin and sys.stdin.isatty()):
-            env["GIT_TERMINAL_PROMPT"] = "0"
-        settings = (*_SETTINGS, f"core.hooksPath={os.devnull}")
-        command = ["git", *(word for setting in settings for word in ("-c", setting)), *arguments]
-        hint = "the store is intact; check the remote and your access, then run the same sync again"
+    def _git(self, verb: str, *arguments: str, stdin: bytes = b"") -> bytes:
+        """Run a git command in the bare repository, and return its output."""
+        command = ["git"]
+        for setting in _SETTINGS:
+            command += ["-c", setting]
         try:
             done = subprocess.run(
-                command,
+                [*command, verb, *arguments],
                 cwd=self.folder,
-                env=env,
+                env=self._environment(verb),
                 input=stdin,
                 capture_output=True,
                 timeout=_SECONDS,
             )
         except subprocess.TimeoutExpired:
-            raise ConnectionFailed(
-                f"git {arguments[0]} took over {_SECONDS} seconds", hint
-            ) from None
+            raise ConnectionFailed(f"git {verb} took over {_SECONDS} seconds", _TRY_AGAIN) from None
         except FileNotFoundError as error:
             if error.filename == self.folder:
-                raise ConnectionFailed(
-                    "a purge interrupted the sync", Message("run ", Command("sync"))
-                ) from None
-            raise InvalidArgument(
-                "sync needs git", Message("install it, then run ", Command("sync"))
-            ) from None
+                hint = Message("run ", Command("sync"))
+                raise ConnectionFailed("a purge interrupted the sync", hint) from None
+            hint = Message("install it, then run ", Command("sync"))
+            raise InvalidArgument("sync needs git", hint) from None
         if done.returncode:
             said = without_password(done.stderr.decode(errors="replace"))
-            raise ConnectionFailed(f"git {arguments[0]}: {' '.join(said.split())[:400]}", hint)
+            raise ConnectionFailed(f"git {verb}: {' '.join(said.split())[:400]}", _TRY_AGAIN)
         return done.stdout
+
+    def _environment(self, verb: str) -> dict[str, str]:
+        inherited = os.environ.items()
+        env = {name: value for name, value in inherited if not _OF_THE_PROJECT.fullmatch(name)}
+        if verb != "clone":
+            env["GIT_DIR"] = self.folder
+        if not (sys.stdin and sys.stdin.isatty()):
+            env["GIT_TERMINAL_PROMPT"] = "0"
+        return env
+
+
+def _tree_entry(line: bytes) -> TreeEntry:
+    facts, _, name = line.decode(errors="surrogateescape").partition("\t")
+    mode, _, object_id, size = facts.split()
+    if not mode.startswith("100"):
+        return TreeEntry(name, is_file=False, size=0, object=object_id)
+    return TreeEntry(name, is_file=True, size=int(size), object=object_id)

@@ -1,7 +1,7 @@
-"""What a path is to hold once two machines' pasts of it meet.
+"""Decide what a path holds once the histories of two machines meet.
 
-Nothing here depends on which side asks, so two machines that join the same pasts make the same
-version and the same proposal.
+Nothing here depends on which side asks, so two machines that merge the same histories make the
+same version and the same proposal.
 """
 
 from __future__ import annotations
@@ -13,21 +13,25 @@ from typing import NamedTuple
 from memctl import guards
 from memctl.core.proposals import Author, Proposal, Proposed
 from memctl.core.state import State
-from memctl.exchange.sync.sides import Copy
+from memctl.exchange.sync.sides import PathHistory
 from memctl.model import times
 from memctl.model.document import Document
 from memctl.model.merge import both_ways
 from memctl.model.revision import OUTSIDE, SELF_NAMED, Revision, digest
 
-SYNC = "sync"
+SYNC = "sync"  # the op of a revision that merges two
+
+Content = Document | str | None  # a sound record, the text of a broken one, or no record
 
 
-class Outcome(NamedTuple):
+class Merged(NamedTuple):
+    """What both sides will have at a path."""
+
     path: str
     text: str | None
-    made: Revision | None = None  # the revision that joins the two
-    held: Proposal | None = None  # the side that lost a clash
-    second_fact: tuple[Revision, str] | None = None  # the side that moves to a path of its own
+    revision: Revision | None = None  # a new one, where each side had changes of its own
+    held: Proposal | None = None  # the text that lost a clash
+    second_fact: tuple[Revision, str] | None = None  # the text that moves to a path of its own
 
 
 class Merger(NamedTuple):
@@ -36,157 +40,219 @@ class Merger(NamedTuple):
     under_review: bool
     is_free: Callable[[str], bool]  # whether a new record may take a path
 
-    def settle(self, one: Copy, other: Copy) -> Outcome:
-        """A side that has seen the other's newest revision has accounted for it."""
-        ahead = [
-            copy
-            for copy, rest in ((one, other), (other, one))
-            if copy.revisions and (not rest.revisions or rest.head.version in copy.versions)
-        ]
-        if ahead:
-            kept = max(ahead, key=lambda copy: (copy.head.number, copy.head.version))
-            return Outcome(kept.past.path, kept.text)
+    def merge(self, one: PathHistory, other: PathHistory) -> Merged:
+        if ahead := _side_ahead(one, other):
+            return Merged(ahead.path, ahead.text)
         if one.text is None and other.text is None:
-            return Outcome(one.past.path, None)
+            return Merged(one.path, None)
         loser, winner = sorted((one, other), key=self._rank)
         if loser.text is None:
             return self._deleted_and_edited(loser, winner)
         return self._two_facts(winner, loser) or self._both_edited(winner, loser)
 
-    def _two_facts(self, winner: Copy, loser: Copy) -> Outcome | None:
-        """Where memctl chose one path for two different facts, one of them gets another."""
-        staying, leaving = winner, loser
-        if leaving.revisions[-1].op not in SELF_NAMED:
+    def follow_move(
+        self, gone: PathHistory, edited: PathHistory, arrived: PathHistory
+    ) -> tuple[Merged, Merged] | None:
+        """Carry an edit to where the other side moved the record.
+
+        Returns the results for the old path and for the new one, or None if a person must decide.
+        """
+        base, changed, moved = map(_document, (_base(gone, edited), edited.state, arrived.state))
+        if not (base and changed and moved) or arrived.head.record != gone.head.record:
+            return None
+        merged, lost = both_ways(base, changed, moved)
+        if lost or self._is_unreviewed(edited) or guards.judge_record(arrived.path, merged):
+            return None
+        return self._with_revision(gone, edited, None), self._with_revision(arrived, edited, merged)
+
+    def _is_unreviewed(self, side: PathHistory) -> bool:
+        return self.under_review and side.head.op == OUTSIDE
+
+    def _rank(self, side: PathHistory) -> tuple[bool, bool, datetime, str]:
+        """A text wins over a deletion, a trusted text over another, and then the later one."""
+        has_text = side.text is not None
+        is_trusted = _document(side.state) is not None and not self._is_unreviewed(side)
+        return has_text, is_trusted, times.parse_time(side.head.time), side.head.version
+
+    def _deleted_and_edited(self, gone: PathHistory, edited: PathHistory) -> Merged:
+        """The edit stands, and the deletion waits in review."""
+        base = _base(gone, edited)
+        before, after = _document(base), _document(edited.state)
+        if before and after and before.content == after.content:
+            return self._with_revision(gone, edited, None)  # the edit changed nothing
+        merged = self._with_revision(edited, gone, after or edited.text)
+        if base is None or base.file is None or gone.head.erased:
+            return merged  # what was deleted there is not what stands here
+        return _holding(merged, gone.head, None)
+
+    def _two_facts(self, winner: PathHistory, loser: PathHistory) -> Merged | None:
+        """Where memctl chose one path for two different facts, give one of them another."""
+        if _is_self_named(loser):
+            staying, leaving = winner, loser
+        elif _is_self_named(winner):
             staying, leaving = loser, winner
+        else:
+            return None
         first, second = _document(staying.state), _document(leaving.state)
-        if not (first and second) or staying.versions & leaving.versions:
+        if first is None or second is None:
             return None
-        if leaving.revisions[-1].op not in SELF_NAMED or self._is_unreviewed(leaving):
+        if staying.versions & leaving.versions or self._is_unreviewed(leaving):
             return None
-        path = second_path(leaving.past.path, leaving.head.version)
+        path = second_path(leaving.path, leaving.head.version)
         if first.body.split() == second.body.split() or not self.is_free(path):
             return None
-        head = leaving.head
+        merged = self._with_revision(staying, leaving, first)
+        return merged._replace(second_fact=self._at_new_path(leaving, second, path))
+
+    def _at_new_path(self, side: PathHistory, fact: Document, path: str) -> tuple[Revision, str]:
+        """The fact keeps its time, its author, and the op that tells how it was named."""
+        head = side.head
         version = digest(SYNC, path, head.version)[:16]
-        text = second.changed({"version": version}).text
-        record = digest(path, version)[:16]
-        # It keeps the time and the author of the fact, and the op that tells how it was named.
-        revision = Revision(path, version, 1, None, record, self.step, leaving.revisions[-1].op)
-        revision = revision._replace(
-            **{key: getattr(head, key) for key in ("time", *Author._fields)}, digest=digest(text)
+        text = fact.changed({"version": version}).text
+        revision = Revision(
+            path=path,
+            version=version,
+            number=1,
+            record=digest(path, version)[:16],
+            step=self.step,
+            op=side.revisions[-1].op,
+            time=head.time,
+            user=head.user,
+            agent=head.agent,
+            run=head.run,
+            reason=head.reason,
+            source=head.source,
+            turn=head.turn,
+            digest=digest(text),
         )
-        outcome = self._joined(staying, leaving, first)
-        return outcome._replace(second_fact=(revision.keeping(text), text))
+        return revision.keeping(text), text
 
-    def follow_move(self, gone: Copy, edited: Copy, arrived: Copy) -> list[Outcome]:
-        """Carry an edit to where the other side moved the record: the old path, and the new."""
-        base, changed, moved = map(_document, (_base(gone, edited), edited.state, arrived.state))
-        if not (base and changed and moved and arrived.head.record == gone.head.record):
-            return []
-        merged, clashing = both_ways(base, changed, moved)
-        if (
-            clashing
-            or self._is_unreviewed(edited)
-            or guards.judge_record(arrived.past.path, merged)
-        ):
-            return []
-        return [self._joined(gone, edited, None), self._joined(arrived, edited, merged)]
+    def _both_edited(self, winner: PathHistory, loser: PathHistory) -> Merged:
+        active, waiting = self._active_and_waiting(winner, loser)
+        merged = self._with_revision(winner, loser, active)
+        if waiting:
+            return _holding(merged, loser.head, waiting)
+        return merged
 
-    def _is_unreviewed(self, copy: Copy) -> bool:
-        return self.under_review and copy.head.op == OUTSIDE
+    def _active_and_waiting(
+        self, winner: PathHistory, loser: PathHistory
+    ) -> tuple[Content, Content]:
+        """Merge two edits by lines. Returns the text that stands, and any that waits in review."""
+        later, earlier = _document(winner.state), _document(loser.state)
+        if later is None or earlier is None:
+            return later or winner.text, earlier or loser.text
+        base = _base(winner, loser)
+        start = _document(base)
+        if self._is_unreviewed(loser):
+            start = None  # so that none of its lines is merged in unseen
+        merged, lost = both_ways(start, later, earlier)
+        if lost and _both_started_by_appending(winner, loser, base):
+            merged, lost = later.changed({}, f"{earlier.body}\n{later.body}"), None
+        if guards.judge_record(winner.path, merged) and not guards.judge_record(winner.path, later):
+            return later, earlier  # the guards would withhold the merged text
+        return merged, lost
 
-    def _rank(self, copy: Copy) -> tuple[object, ...]:
-        is_trusted = bool(_document(copy.state)) and not self._is_unreviewed(copy)
-        return (
-            copy.text is not None,
-            is_trusted,
-            times.parse_time(copy.head.time),
-            copy.head.version,
+    def _with_revision(self, first: PathHistory, second: PathHistory, content: Content) -> Merged:
+        """Return `content` at the path of `first`, in a new revision that follows both heads."""
+        parent, other = first.head, second.head
+        version = digest(SYNC, first.path, parent.version, other.version, _unstamped(content))[:16]
+        updated = max(times.parse_time(parent.time), times.parse_time(other.time))
+        text = _stamped(content, version, updated)
+        op = SYNC
+        if self._is_unreviewed(first):
+            op = OUTSIDE  # so that it still waits for review
+        revision = Revision(
+            path=first.path,
+            version=version,
+            number=max(revision.number for revision in first.revisions + second.revisions) + 1,
+            parent=parent.version,
+            merges=other.version,
+            record=parent.record,
+            step=self.step,
+            op=op,
+            time=times.iso(self.now, exact=True),
+            user=parent.user,
+            agent=parent.agent,
+            turn=max((one.turn for one in (parent, other) if one.turn is not None), default=None),
         )
-
-    def _deleted_and_edited(self, gone: Copy, edited: Copy) -> Outcome:
-        base, now = _base(gone, edited), _document(edited.state)
-        if (then := _document(base)) and now and then.content == now.content:
-            return self._joined(gone, edited, None)
-        outcome = self._joined(edited, gone, now or edited.text)
-        if base is None or base.file is None or gone.head.erased:
-            return outcome  # what was deleted there is not what stands here
-        return _holding(outcome, gone.head, None)
-
-    def _both_edited(self, winner: Copy, loser: Copy) -> Outcome:
-        later, earlier, base = _document(winner.state), _document(loser.state), _base(winner, loser)
-        active: Document | str | None = later or winner.text
-        waiting: Document | str | None = earlier or loser.text
-        if later and earlier:
-            common = winner.versions & loser.versions
-            apart = {r.op for r in winner.revisions + loser.revisions if r.version not in common}
-            start = None if self._is_unreviewed(loser) else _document(base)
-            merged, lost = both_ways(start, later, earlier)
-            if lost and not (base and base.file) and apart <= {"append", "log", SYNC}:
-                # Both meant to start the record.
-                merged, lost = later.changed({}, f"{earlier.body}\n{later.body}"), None
-            path = winner.past.path
-            if not guards.judge_record(path, merged) or guards.judge_record(path, later):
-                active, waiting = merged, lost
-        outcome = self._joined(winner, loser, active)
-        return _holding(outcome, loser.head, waiting) if waiting else outcome
-
-    def _joined(self, first: Copy, second: Copy, after: Document | str | None) -> Outcome:
-        heads = parent, merged = first.head, second.head
-        content = after.content if isinstance(after, Document) else after
-        version = digest(SYNC, first.past.path, parent.version, merged.version, content or "")[:16]
-        text = _stamped(after, version, max(times.parse_time(head.time) for head in heads))
-        made = Revision(
-            first.past.path,
-            version,
-            max(revision.number for revision in first.revisions + second.revisions) + 1,
-            parent.version,
-            parent.record,
-            self.step,
-            OUTSIDE if self._is_unreviewed(first) else SYNC,  # so that it is still held
-            times.iso(self.now, exact=True),
-            parent.user,
-            parent.agent,
-            turn=max((head.turn for head in heads if head.turn is not None), default=None),
-            digest=None if text is None else digest(text),
-            moved=parent.moved if text is None else None,
-            merges=merged.version,
-        )
-        return Outcome(first.past.path, text, made)
+        if text is None:
+            return Merged(first.path, None, revision._replace(moved=parent.moved))
+        return Merged(first.path, text, revision._replace(digest=digest(text)))
 
 
 def second_path(path: str, version: str) -> str:
-    """The path for a remembered fact whose own path another machine gave to another fact."""
+    """Return the path for a remembered fact whose own path went to another fact."""
     return f"{path[:-3]}-{version[:6]}.md"
 
 
-def clash(path: str, base: str, loser: Revision, after: Document | str | None) -> Proposal:
-    """The change that would let `loser` win after all."""
+def clash(path: str, base: str, loser: Revision, content: Content) -> Proposal:
+    """Return the proposal whose approval would let `loser` win after all."""
     time = times.parse_time(loser.time)
-    what = "deleted or moved it" if after is None else "changed the same lines"
-    problem = f"lost a clash: {loser.actor} {what} at {times.iso(time)}"
-    author = Author(loser.user, loser.agent, loser.run, loser.reason, loser.source)
-    change = Proposed(path, base, _stamped(after, loser.version, time), SYNC)
-    return Proposal(digest(path, base)[:12], "draft", problem, loser.time, author, (change,))
+    what = "changed the same lines"
+    if content is None:
+        what = "deleted or moved it"
+    return Proposal(
+        id=digest(path, base)[:12],
+        status="draft",
+        problem=f"lost a clash: {loser.actor} {what} at {times.iso(time)}",
+        time=loser.time,
+        author=Author(loser.user, loser.agent, loser.run, loser.reason, loser.source),
+        changes=(Proposed(path, base, _stamped(content, loser.version, time), SYNC),),
+    )
 
 
-def _holding(outcome: Outcome, loser: Revision, after: Document | str | None) -> Outcome:
-    assert outcome.made
-    return outcome._replace(held=clash(outcome.path, outcome.made.version, loser, after))
+def _holding(merged: Merged, loser: Revision, content: Content) -> Merged:
+    assert merged.revision
+    return merged._replace(held=clash(merged.path, merged.revision.version, loser, content))
 
 
-def _stamped(after: Document | str | None, version: str, time: datetime) -> str | None:
-    """A broken text stays as it is."""
-    stamps = {"version": version, "updated": times.iso(time)}
-    return after.changed(stamps).text if isinstance(after, Document) else after
+def _side_ahead(one: PathHistory, other: PathHistory) -> PathHistory | None:
+    """Return the side that has seen the other's newest revision, and so has accounted for it."""
+    ahead = []
+    for side, rest in ((one, other), (other, one)):
+        if side.revisions and (not rest.revisions or rest.head.version in side.versions):
+            ahead.append(side)
+    return max(ahead, key=lambda side: (side.head.number, side.head.version), default=None)
 
 
-def _base(one: Copy, other: Copy) -> State | None:
+def _is_self_named(side: PathHistory) -> bool:
+    """Tell whether memctl made the record's path from its text."""
+    return side.revisions[-1].op in SELF_NAMED
+
+
+def _both_started_by_appending(one: PathHistory, other: PathHistory, base: State | None) -> bool:
+    """Tell whether each side made the record with appends. Then neither meant to replace a line."""
+    if base and base.file:
+        return False
+    common = one.versions & other.versions
+    apart = [rev for rev in one.revisions + other.revisions if rev.version not in common]
+    return all(revision.op in ("append", "log", SYNC) for revision in apart)
+
+
+def _unstamped(content: Content) -> str:
+    if isinstance(content, Document):
+        return content.content
+    return content or ""
+
+
+def _stamped(content: Content, version: str, time: datetime) -> str | None:
+    """Return the text with a new stamp. A broken text stays as it is."""
+    if isinstance(content, Document):
+        return content.changed({"version": version, "updated": times.iso(time)}).text
+    return content
+
+
+def _base(one: PathHistory, other: PathHistory) -> State | None:
+    """Return the newest state that both sides have had."""
     versions = other.versions
     common = [revision for revision in one.revisions if revision.version in versions]
-    newest = max(common, key=lambda revision: (revision.number, revision.version), default=None)
-    return one.past.state(newest) if newest else None
+    if not common:
+        return None
+    return one.past.state(max(common, key=lambda revision: (revision.number, revision.version)))
 
 
 def _document(state: State | None) -> Document | None:
-    return state.document if state and not state.fault else None
+    """Return the state's document, unless the record is gone or broken."""
+    if state is None or state.fault:
+        return None
+    return state.document

@@ -3,139 +3,177 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from typing import NamedTuple
 
-from memctl import guards
 from memctl.core import proposals
 from memctl.core.state import State
-from memctl.core.write import secret_error
+from memctl.core.write_checks import secret_error
 from memctl.exchange import validation
-from memctl.exchange.sync.merging import Merger, Outcome
-from memctl.exchange.sync.sides import Copy, Side
+from memctl.exchange.sync.merging import Merged, Merger
+from memctl.exchange.sync.report import Transfer, transfer
+from memctl.exchange.sync.sides import PathHistory, SyncSide
 from memctl.history import purge
 from memctl.history.lingering import purged_versions
 from memctl.history.log import UNNAMED
 from memctl.model import times
-from memctl.model.errors import MemctlError, StorageError
+from memctl.model.errors import MemctlError, Refusal
 from memctl.model.revision import Revision, path_key
 
-
-class Transfer(NamedTuple):
-    action: str  # sent, received, merged, clash, purged, withheld or refused
-    path: str
-    id: str | None = None  # in `review`
-    reason: str | None = None
+Pair = tuple[PathHistory, PathHistory]  # one path's history here, and on the remote
 
 
-class Exchange:
-    def __init__(self, here: Side, there: Side, barred: Iterable[str]) -> None:
-        """`barred` names the remote's refused files, whose paths are not taken for deleted."""
-        self.sides = self.here, self.there = here, there
-        self.effects: list[Transfer] = []
-        self.paths = dict(sorted((there.paths | here.paths).items(), key=lambda item: item[1]))
-        self._barred = tuple(f"{name}/" for name in barred)
-        for place, path in self.paths.items():
+class RecordExchange:
+    """Reads both sides. `erase_purged` and then `merge` add to the commit of each."""
+
+    def __init__(self, here: SyncSide, there: SyncSide) -> None:
+        self.here = here
+        self.there = there
+        self.transfers: list[Transfer] = []
+        self._sides = (here, there)
+        self._paths = dict(sorted((there.paths | here.paths).items(), key=lambda item: item[1]))
+        for place, path in self._paths.items():
             here.load(place, path)
             there.load(place, path)
-        self.places = here.saved.keys() | there.saved.keys() | self.paths.keys()
-        revisions = [r for side in self.sides for p in self.places for r in side.revisions(p)]
+        self._places = here.saved.keys() | there.saved.keys() | self._paths.keys()
+
+        revisions = []
+        for side in self._sides:
+            for place in self._places:
+                revisions += side.revisions(place)
         pasts = [*here.pasts.values(), *there.pasts.values()]
         drafted_on = proposals.bases(here.scope) | proposals.bases(there.scope)
         self.purged = purged_versions(revisions, pasts, drafted_on)
-        self._step = here.scope.storage.clock().including(revisions).step
-        self._erase()
-
-    def _erase(self) -> None:
-        for place in self.places:
-            lists = [{r.version: r for r in s.saved[place] if r.erased} for s in self.sides]
-            tombstones = list((lists[0] | lists[1]).values())
-            if sum(side.erase(place, self.purged, tombstones) for side in self.sides):
-                self.report("purged", next((r.path for r in tombstones if r.path), UNNAMED))
-        pasts = [past for past in self.here.pasts.values() if past.now.version in self.purged]
-        self.here.notes |= dict.fromkeys(purge.offloaded(self.here.scope, pasts))
-
-    def join(self, under_review: bool) -> None:
-        merger = Merger(self._step + 1, times.now(), under_review, self._is_free)
-        copies: dict[str, list[Copy]] = {}
-        outcomes: dict[str, Outcome] = {}
-        for place, path in self.paths.items():
-            if f"{path}/".startswith(self._barred):
-                continue
-            try:
-                pair = [side.copy(place, self.purged) for side in self.sides]
-                outcomes[place] = self._vetted(pair, merger)
-                copies[place] = pair
-            except StorageError:
-                raise
-            except MemctlError as error:
-                self.report("refused", path, reason=error.message)
-        for place in [place for place, outcome in outcomes.items() if outcome.held]:
-            outcomes |= _moved(merger, place, copies, outcomes)
-        for place, outcome in outcomes.items():
-            self._stage(place, copies[place], outcome)
-            if outcome.second_fact:
-                self._stage_new_record(*outcome.second_fact)
-
-    def _is_free(self, path: str) -> bool:
-        """Whether the path is valid, and has had no record on either side."""
-        try:
-            return path_key(self.here.scope.clean(path)) not in self.places
-        except MemctlError:
-            return False
-
-    def _stage_new_record(self, revision: Revision, text: str) -> None:
-        for side in self.sides:
-            side.added.append((revision, text))
-            side.expected[revision.path] = None
-            side.records[revision.path] = text
-        self.report("merged", revision.path, reason="another fact had the same path")
-
-    def _vetted(self, pair: list[Copy], merger: Merger) -> Outcome:
-        """A present text with a secret stays where it is. Earlier ones cross redacted."""
-        for copy, other, end in zip(pair, pair[::-1], ("here", "on the remote"), strict=True):
-            if not copy.revisions or copy.head.version in other.versions:
-                continue
-            for text in (copy.past.path, copy.text or ""):
-                validation.require_text(text)
-                if reason := validation.secret_in(self.here.scope, text):
-                    raise secret_error(f"{end}, {reason}")
-        outcome = merger.settle(pair[0], pair[1])
-        for side, copy in zip(self.sides, pair, strict=True) if outcome.text is not None else ():
-            side.require_room(copy.past, outcome.path)
-        return outcome
-
-    def _stage(self, place: str, pair: list[Copy], outcome: Outcome) -> None:
-        path, text, made, held, _ = outcome
-        changed = []
-        for side, copy in zip(self.sides, pair, strict=True):
-            side.added += side.lacking(place, pair) + ([(made, text or "")] if made else [])
-            side.notes |= {held.note: held.serialise()} if held else {}
-            changed.append(side.write(copy.past, path, text) and text != copy.text)
-        if not held and (made or any(changed)):
-            action = "merged" if made else "received" if changed[0] else "sent"
-            self.report(action, path, reason=None if text is not None else "it is deleted or moved")
-        if changed[0] and text and pair[1].state:
-            arrived = State(self.here.scope, path, pair[1].state.file, None)
-            if arrived.verdict:
-                self.report("withheld", path, reason=arrived.verdict.reason)
+        self._next_step = here.scope.storage.clock().including(revisions).step + 1
 
     def report(
         self, action: str, path: str, id: str | None = None, reason: str | None = None
     ) -> None:
-        self.effects.append(
-            Transfer(action, guards.screened(path) or "", id, guards.screened(reason))
-        )
+        self.transfers.append(transfer(action, path, id, reason))
+
+    def erase_purged(self) -> None:
+        """Erase on both sides what either one has purged, with the files that it offloaded."""
+        for place in self._places:
+            tombstones = self._tombstones(place)
+            erased_here = self.here.erase(place, self.purged, tombstones)
+            erased_there = self.there.erase(place, self.purged, tombstones)
+            if erased_here or erased_there:
+                self.report("purged", next((one.path for one in tombstones if one.path), UNNAMED))
+        pasts = [past for past in self.here.pasts.values() if past.now.version in self.purged]
+        self.here.notes |= dict.fromkeys(purge.offloaded(self.here.scope, pasts))
+
+    def _tombstones(self, place: str) -> list[Revision]:
+        saved = self.here.saved[place] + self.there.saved[place]
+        return list({one.version: one for one in saved if one.erased}.values())
+
+    def merge(self, under_review: bool, refused_files: Iterable[str] = ()) -> None:
+        """Give each path the same text and history on both sides.
+
+        A path at or below one of the `refused_files` is left alone, lest it pass for deleted.
+        """
+        merger = Merger(self._next_step, times.now(), under_review, self._is_free)
+        left_alone = tuple(f"{name}/" for name in refused_files)
+        pairs: dict[str, Pair] = {}
+        results: dict[str, Merged] = {}
+        for place, path in self._paths.items():
+            if f"{path}/".startswith(left_alone):
+                continue
+            try:
+                pair = self.here.history(place, self.purged), self.there.history(place, self.purged)
+                results[place] = self._checked_merge(merger, pair)
+                pairs[place] = pair
+            except Refusal as error:
+                self.report("refused", path, reason=error.message)
+
+        clashing = [place for place, merged in results.items() if merged.held]
+        for place in clashing:
+            results |= _following_a_move(merger, place, pairs, results)
+        for place, merged in results.items():
+            self._stage(place, pairs[place], merged)
+
+    def _is_free(self, path: str) -> bool:
+        """Tell whether the path is valid, and has had no record on either side."""
+        try:
+            return path_key(self.here.scope.clean(path)) not in self._places
+        except MemctlError:
+            return False
+
+    def _checked_merge(self, merger: Merger, pair: Pair) -> Merged:
+        ours, theirs = pair
+        self._require_fit_to_cross(ours, theirs, "here")
+        self._require_fit_to_cross(theirs, ours, "on the remote")
+        merged = merger.merge(ours, theirs)
+        if merged.text is not None:
+            self.here.require_room(ours.past, merged.path)
+            self.there.require_room(theirs.past, merged.path)
+        return merged
+
+    def _require_fit_to_cross(self, source: PathHistory, target: PathHistory, where: str) -> None:
+        """A present text with a secret stays where it is. Earlier texts cross redacted."""
+        if not source.revisions or source.head.version in target.versions:
+            return
+        for text in (source.path, source.text or ""):
+            validation.require_text(text)
+            if reason := validation.secret_in(self.here.scope, text):
+                raise secret_error(f"{where}, {reason}")
+
+    def _stage(self, place: str, pair: Pair, merged: Merged) -> None:
+        """Add a merged path to both commits, and report it."""
+        ours, theirs = pair
+        changed_here = _stage_on(self.here, ours, place, pair, merged)
+        changed_there = _stage_on(self.there, theirs, place, pair, merged)
+        if not merged.held:  # a clash is reported with the proposal that holds it
+            self._report_change(merged, changed_here, changed_there)
+        if changed_here and merged.text and theirs.state:
+            arrived = State(self.here.scope, merged.path, theirs.state.file, None)
+            if arrived.verdict:
+                self.report("withheld", merged.path, reason=arrived.verdict.reason)
+        if merged.second_fact:
+            self._stage_second_fact(*merged.second_fact)
+
+    def _report_change(self, merged: Merged, changed_here: bool, changed_there: bool) -> None:
+        if merged.revision:
+            action = "merged"
+        elif changed_here:
+            action = "received"
+        elif changed_there:
+            action = "sent"
+        else:
+            return
+        if merged.text is None:
+            self.report(action, merged.path, reason="it is deleted or moved")
+        else:
+            self.report(action, merged.path)
+
+    def _stage_second_fact(self, revision: Revision, text: str) -> None:
+        for side in self._sides:
+            side.add_record(revision, text)
+        self.report("merged", revision.path, reason="another fact had the same path")
 
 
-def _moved(
-    merger: Merger, place: str, copies: Mapping[str, list[Copy]], outcomes: Mapping[str, Outcome]
-) -> dict[str, Outcome]:
-    """New outcomes, if the clash at `place` is only that one side moved what the other edited."""
-    for side, gone in enumerate(copies[place]):
+def _stage_on(side: SyncSide, own: PathHistory, place: str, pair: Pair, merged: Merged) -> bool:
+    """Add a merged path to one side's commit. Returns whether the side gets another text."""
+    side.add_missing_revisions(place, list(pair))
+    if merged.revision:
+        side.added.append((merged.revision, merged.text or ""))
+    if merged.held:
+        side.notes[merged.held.note] = merged.held.serialise()
+    is_written = side.write(own.past, merged.path, merged.text)
+    return is_written and merged.text != own.text
+
+
+def _following_a_move(
+    merger: Merger, place: str, pairs: Mapping[str, Pair], results: Mapping[str, Merged]
+) -> dict[str, Merged]:
+    """Return new results, if a clash is only that one side moved what the other edited."""
+    for mover, editor in ((0, 1), (1, 0)):
+        gone = pairs[place][mover]
         target = path_key(gone.head.moved or "")
-        if gone.head.is_departure and target in outcomes:
-            arrived, outcome = copies[target][side], outcomes[target]
-            if not outcome.made and outcome.text == arrived.text:
-                found = merger.follow_move(gone, copies[place][1 - side], arrived)
-                return dict(zip((place, target), found, strict=False))
+        if not gone.head.is_departure or target not in results:
+            continue
+        arrived = pairs[target][mover]
+        if results[target].revision or results[target].text != arrived.text:
+            continue  # the other side has changed the new path too
+        followed = merger.follow_move(gone, pairs[place][editor], arrived)
+        if followed is None:
+            return {}
+        return {place: followed[0], target: followed[1]}
     return {}

@@ -11,8 +11,10 @@ from memctl.storage.disk import Folder
 
 
 def remembered(scope: Scope) -> str | None:
-    found = _folder().read(_name(scope))
-    return os.fsdecode(found[0]).strip() if found else None
+    data = _folder().content(_name(scope))
+    if data is None:
+        return None
+    return os.fsdecode(data).strip()
 
 
 def remember(scope: Scope, url: str) -> None:

@@ -1,4 +1,8 @@
-"""One end of a sync: what it has, and what is to be done to it."""
+"""One side of a sync: what it has, and the commit that is being put together for it.
+
+Records are looked up by their place, which is the hash of their path. A purge can erase the path
+itself, but it leaves the place.
+"""
 
 from __future__ import annotations
 
@@ -8,20 +12,24 @@ from typing import NamedTuple
 from memctl.core.past import Past
 from memctl.core.scope import Scope
 from memctl.core.state import State
-from memctl.exchange import validation
-from memctl.exchange.validation import Chain
-from memctl.model.errors import MemctlError, StorageError
+from memctl.exchange import redaction, validation
+from memctl.exchange.redaction import Chain
+from memctl.model.errors import MemctlError, Refusal
 from memctl.model.names import fold, folders_of, require_portable
 from memctl.model.revision import DAMAGED, Revision, path_key
 from memctl.storage import Commit, twin_error
 
 
-class Copy(NamedTuple):
-    """One side's past of one path, less what was purged."""
+class PathHistory(NamedTuple):
+    """What one side knows of one path, without the revisions that were purged."""
 
     past: Past
     revisions: list[Revision]  # newest first
-    state: State | None  # None where it has never had the path
+    state: State | None  # as of the newest; None where the side has never had the path
+
+    @property
+    def path(self) -> str:
+        return self.past.path
 
     @property
     def head(self) -> Revision:
@@ -33,94 +41,144 @@ class Copy(NamedTuple):
 
     @property
     def text(self) -> str | None:
-        return self.state.file.text if self.state and self.state.file else None
+        if self.state and self.state.file:
+            return self.state.file.text
+        return None
 
 
-class Side:
-    """Paths go by their hash, their place, as that is all that some purges leave of them."""
-
+class SyncSide:
     def __init__(self, scope: Scope) -> None:
         self.scope = scope
+
+        # What the side has, by place.
         self.saved: dict[str, list[Revision]] = defaultdict(list)
-        for revision in scope.storage.history():
-            self.saved[revision.place].append(revision)
-        self.paths = {r.place: r.path for rs in self.saved.values() for r in rs[::-1] if r.path}
-        files = sorted(scope.storage.scan())
-        self.paths |= {path_key(path): path for path in files}
+        self.paths: dict[str, str] = {}
         self.pasts: dict[str, Past] = {}
-        twins = (path for path in files if self.paths[path_key(path)] != path)
-        self.faults: dict[str, MemctlError] = {path_key(path): twin_error(path) for path in twins}
+        self._faults: dict[str, MemctlError] = {}  # why a place cannot be synced
+        self._folders: dict[str, str] = {}  # the spelling of each folder, by its folded name
+        self._read_history()
+        self._read_file_names()
+
+        # The parts of its commit.
         self.added: Chain = []
-        self.erased: list[Revision] = []
-        self.records: dict[str, str | None] = {}
-        self.expected: dict[str, str | None] = {}
         self.notes: dict[str, str | None] = {}
-        self._folders = {fold(f): f for path in files for f in folders_of(path)}
+        self._erased: list[Revision] = []
+        self._records: dict[str, str | None] = {}
+        self._expected: dict[str, str | None] = {}
+
+    def _read_history(self) -> None:
+        for revision in self.scope.storage.history():
+            self.saved[revision.place].append(revision)
+            if revision.path:
+                self.paths.setdefault(revision.place, revision.path)
+
+    def _read_file_names(self) -> None:
+        """A file gives its path the present spelling. Two files at one place are a fault."""
+        files = sorted(self.scope.storage.scan())
+        self.paths |= {path_key(path): path for path in files}
+        for path in files:
+            if self.paths[path_key(path)] != path:
+                self._faults[path_key(path)] = twin_error(path)
+            for folder in folders_of(path):
+                self._folders[fold(folder)] = folder
 
     def load(self, place: str, path: str) -> None:
+        """Read the past at a place. `path` is used if this side has no spelling of its own."""
         try:
             for revision in self.saved[place]:
                 validation.require_sound(self.scope, revision)
             path = self.scope.clean(self.paths.get(place, path))
             self.pasts[place] = Past(self.scope, path, self.saved[place])
-        except StorageError:
-            raise
-        except MemctlError as error:
-            self.faults[place] = error
+        except Refusal as error:
+            self._faults[place] = error
 
     def revisions(self, place: str) -> list[Revision]:
-        """With the hand edit that is not yet saved, if there is one."""
-        return self.pasts[place].revisions if place in self.pasts else self.saved[place]
+        """Return the revisions at a place, with the hand edit that is not yet saved, if any."""
+        if place in self.pasts:
+            return self.pasts[place].revisions
+        return self.saved[place]
 
-    def erase(self, place: str, purged: set[str], tombstones: list[Revision]) -> bool:
-        """Whether it had anything to erase."""
-        known = {revision.version for revision in self.saved[place]}
-        self.added += [(one, "") for one in tombstones if one.version not in known]
-        self.erased += [revision for revision in self.saved[place] if revision.version in purged]
-        if (past := self.pasts.get(place)) and past.now.version in purged:
-            self.write(past, past.path, None)
-        return any(revision.version in purged for revision in self.revisions(place))
-
-    def copy(self, place: str, purged: set[str]) -> Copy:
-        if place in self.faults:
-            raise self.faults[place]
+    def history(self, place: str, purged: set[str]) -> PathHistory:
+        """Return what is known of a place. Raises its fault if it could not be loaded."""
+        if place in self._faults:
+            raise self._faults[place]
         past = self.pasts[place]
         revisions = [revision for revision in past.revisions if revision.version not in purged]
-        return Copy(past, revisions, past.state(revisions[0]) if revisions else None)
-
-    def lacking(self, place: str, copies: list[Copy]) -> Chain:
-        """The revisions that are not saved here. `erase` has seen to the tombstones."""
-        known, found = {revision.version for revision in self.saved[place]}, []
-        for copy in copies:
-            new = [r for r in copy.revisions if r.version not in known and r.op != DAMAGED]
-            known |= copy.versions
-            found += validation.without_secrets(copy.past, [r for r in new[::-1] if not r.erased])
-        return found
+        if not revisions:
+            return PathHistory(past, [], None)
+        return PathHistory(past, revisions, past.state(revisions[0]))
 
     def require_room(self, past: Past, path: str) -> None:
         """Refuse a path that this side's file system could take for another."""
-        if past.now.file and self.records.get(past.path, "") is not None:
+        is_being_removed = past.path in self._records and self._records[past.path] is None
+        if past.now.file and not is_being_removed:
             if past.path != path:
                 raise twin_error(past.path)
             return
         require_portable(path)
         for folder in folders_of(path):
-            if (spelled := self._folders.setdefault(fold(folder), folder)) != folder:
-                raise twin_error(spelled + path[len(folder) :])
+            spelling = self._folders.setdefault(fold(folder), folder)
+            if spelling != folder:
+                raise twin_error(spelling + path[len(folder) :])
+
+    def erase(self, place: str, purged: set[str], tombstones: list[Revision]) -> bool:
+        """Take over the tombstones and erase what is purged. Returns whether there was any."""
+        known = self._saved_versions(place)
+        self.added += [(one, "") for one in tombstones if one.version not in known]
+        self._erased += [revision for revision in self.saved[place] if revision.version in purged]
+        past = self.pasts.get(place)
+        if past and past.now.version in purged:
+            self.write(past, past.path, None)
+        return any(revision.version in purged for revision in self.revisions(place))
+
+    def add_missing_revisions(self, place: str, histories: list[PathHistory]) -> None:
+        """Add the revisions that are not saved here, oldest first. `erase` adds the tombstones."""
+        known = self._saved_versions(place)
+        for history in histories:
+            missing = [
+                revision
+                for revision in reversed(history.revisions)
+                if revision.version not in known and revision.op != DAMAGED and not revision.erased
+            ]
+            self.added += redaction.without_secrets(history.past, missing)
+            known |= history.versions
+
+    def _saved_versions(self, place: str) -> set[str]:
+        return {revision.version for revision in self.saved[place]}
+
+    def add_record(self, revision: Revision, text: str) -> None:
+        """Add a record at a path that has never had one."""
+        self.added.append((revision, text))
+        self._expected[revision.path] = None
+        self._records[revision.path] = text
 
     def write(self, past: Past, path: str, text: str | None) -> bool:
-        """Whether that changes the record."""
-        path = past.path if text is None else path
-        file = past.now.file if path == past.path else None
-        self.records.pop(path, None)
-        if text != (file.text if file else None):
-            self.expected[path], self.records[path] = file.digest if file else None, text
-        return path in self.records
+        """Give the record this text, or remove it for None. Returns whether that is a change."""
+        if text is None:
+            path = past.path
+        present_text = present_digest = None
+        if path == past.path and past.now.file:
+            present_text, present_digest = past.now.file.text, past.now.file.digest
+        self._records.pop(path, None)
+        if text == present_text:
+            return False
+        self._expected[path] = present_digest
+        self._records[path] = text
+        return True
 
-    def planned(self) -> Commit:
-        """Each file whose history grows must still be as it was seen."""
-        pasts = (self.pasts.get(revision.place) for revision, _ in self.added)
-        expected = {past.path: past.now.digest for past in pasts if past} | self.expected
-        clock = self.scope.storage.clock().including([revision for revision, _ in self.added])
-        ticks = clock if self.added or self.erased or self.records else None
-        return Commit(expected, self.added, self.records, self.notes, self.erased, ticks)
+    def planned_commit(self) -> Commit:
+        """Each record whose history grows must still be as it was seen, even if its text stays."""
+        new_revisions = [revision for revision, _ in self.added]
+        pasts = (self.pasts.get(revision.place) for revision in new_revisions)
+        expected = {past.path: past.now.digest for past in pasts if past} | self._expected
+        clock = None
+        if self.added or self._erased or self._records:
+            clock = self.scope.storage.clock().including(new_revisions)
+        return Commit(
+            expected=expected,
+            revisions=self.added,
+            records=self._records,
+            notes=self.notes,
+            erase=self._erased,
+            clock=clock,
+        )

@@ -8,26 +8,25 @@ from __future__ import annotations
 import os
 import shutil
 
-from memctl.core import approvals, proposals
+from memctl.core import approvals
 from memctl.core.past import Pasts
 from memctl.core.scope import Caller, Scope
 from memctl.core.write import transact
 from memctl.exchange.sync import remotes
-from memctl.exchange.sync.records import Exchange
-from memctl.exchange.sync.sides import Side
-from memctl.history import checkpoints, passages
-from memctl.model.config import SCOPE_FILE
+from memctl.exchange.sync.records import RecordExchange
+from memctl.exchange.sync.sides import SyncSide
+from memctl.model import sidefiles
 from memctl.model.errors import MemctlError
-from memctl.model.record import OFFLOADS
 from memctl.storage import Commit
 from memctl.storage.disk import Folder, remove_tree
 from memctl.storage.files import FileStorage, git
 
-_NOTES = (SCOPE_FILE, proposals.FOLDER, checkpoints.FOLDER, passages.FOLDER, OFFLOADS)
+# The records stay on this machine, so their offloaded files go along too.
+_MOVED_NOTES = (*(kind.name for kind in sidefiles.TABLE if kind.travels), sidefiles.OFFLOADS)
 
 
 def rescue(caller: Caller, storage: FileStorage) -> None:
-    """If a scope cannot be moved now, as in a sandbox, it is used where it is."""
+    """Move each scope that is left in the worktree. One that cannot move is used where it is."""
     if os.environ.get("MEMCTL_KEEP_INDEX"):
         return
     for name in storage.left_in_worktree():
@@ -48,6 +47,7 @@ def _scope_in(caller: Caller, root: str, name: str) -> Scope:
 
 
 def _move(old: Scope, new: Scope, storage: FileStorage) -> None:
+    """Move the folder, or merge it if another worktree has brought its own already."""
     source = Folder(storage.root, old.name).path()
     target = Folder(storage.private_root, old.name).path()
     if not os.path.isdir(source):
@@ -70,8 +70,9 @@ def _move(old: Scope, new: Scope, storage: FileStorage) -> None:
 
 
 def _approvals_for(old: Scope, new: Scope) -> dict[str, str | None]:
+    """Return the approvals that a person gave in the old place, signed for the new one."""
     notes: dict[str, str | None] = {}
-    if old.storage.notes(approvals.FOLDER):
+    if old.storage.notes(sidefiles.APPROVALS):
         for past in Pasts.whole(old).loaded.values():
             if past.now.objection and not past.now.verdict:
                 notes |= approvals.approval(new, past.now.objection.digest)
@@ -79,23 +80,36 @@ def _approvals_for(old: Scope, new: Scope) -> dict[str, str | None]:
 
 
 def _merge(old: Scope, new: Scope) -> bool:
-    """Join two worktrees' records as a sync does. Returns whether nothing was left behind."""
+    """Merge two worktrees' records as a sync does. Returns whether nothing was left behind."""
 
     def prepare() -> tuple[Commit, bool]:
-        here, there = Side(new), Side(old)
-        exchange = Exchange(here, there, ())
-        exchange.join(new.settings.review)
-        commit = here.planned()
-        is_whole = all(effect.action != "refused" for effect in exchange.effects)
-        notes = dict(commit.notes)
-        for name in old.storage.names():
-            if name.startswith(_NOTES):
-                data = old.storage.blob(name, 2 * old.limits.offload_bytes)
-                present = new.storage.blob(name, 2 * old.limits.offload_bytes)
-                notes[name] = data if present is None else present
-                is_whole &= present in (None, data)
-            elif not name.startswith(".") and not name.lower().endswith(".md"):
-                is_whole = False
-        return commit._replace(notes=notes), is_whole
+        here = SyncSide(new)
+        exchange = RecordExchange(here, SyncSide(old))
+        exchange.erase_purged()
+        exchange.merge(new.settings.review)
+        commit = here.planned_commit()
+        has_all_records = all(one.action != "refused" for one in exchange.transfers)
+        notes, has_all_other_files = _merged_notes(old, new)
+        commit = commit._replace(notes={**commit.notes, **notes})
+        return commit, has_all_records and has_all_other_files
 
     return transact(new, prepare, access=None)
+
+
+def _merged_notes(old: Scope, new: Scope) -> tuple[dict[str, bytes | None], bool]:
+    """Return the notes for the new scope, and whether every file but the records is in them."""
+    largest = 2 * old.limits.offload_bytes
+    notes = {}
+    is_whole = True
+    for name in old.storage.names():
+        if name.startswith(_MOVED_NOTES):
+            data = old.storage.blob(name, largest)
+            present = new.storage.blob(name, largest)
+            if present is None:
+                notes[name] = data
+            else:
+                notes[name] = present
+                is_whole = is_whole and present == data
+        elif not name.startswith(".") and not name.lower().endswith(".md"):
+            is_whole = False  # a person's own file
+    return notes, is_whole

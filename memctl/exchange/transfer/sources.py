@@ -4,144 +4,211 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from datetime import UTC, datetime
+from datetime import datetime
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from memctl import locate
 from memctl.exchange.transfer import formats
-from memctl.exchange.transfer.formats import IncomingRecord, Rows
+from memctl.exchange.transfer.formats import IncomingRecord, JsonFile, JsonReader, Row
 from memctl.model.config import FORMAT, Limits
 from memctl.model.encoding import decode
 from memctl.model.errors import InvalidRecord, MemctlError, TooLarge, from_os_error
 from memctl.model.hints import see_help
+from memctl.storage.files.layout import file_time
 
 _MARKDOWN = (".md", ".markdown", ".mdc", ".txt")
 _JSON = (".json", ".jsonl", ".ndjson")
 _LARGEST_JSON = 1 << 30
+_LARGEST_NEIGHBOUR = 1 << 26
+_MOST_NEIGHBOURS = 200
+_CHUNK = 1 << 24
+_BLANKS_AND_BYTE_ORDER_MARKS = b"\0\t\n\r \xef\xbb\xbf\xfe\xff"
+# What a reader raises for an object that is not as its format says.
+_MALFORMED = (MemctlError, KeyError, TypeError, ValueError, AttributeError, RecursionError)
+
+NamedError = tuple[str, MemctlError]  # the file, line or object that was lost, and why
 
 
-class Found(NamedTuple):
+class SourceFile(NamedTuple):
+    """One file of an import, and what was found in it."""
+
     file: Path
-    name: str
-    items: list[IncomingRecord]
-    revisions: list[dict[str, Any]]  # and notes, of memctl's own export
-    errors: list[tuple[str, MemctlError]]  # each with the name of what it cost
-    known: bool = True
+    name: str  # for people
+    records: Sequence[IncomingRecord] = ()
+    history: Sequence[Row] = ()  # the revisions and notes of memctl's own export
+    errors: Sequence[NamedError] = ()
+    is_recognised: bool = True
 
 
-def read(top: Path, limits: Limits) -> Iterator[Found]:
-    for file in _walk(top) if top.is_dir() else [top]:
-        path = file.relative_to(top).as_posix() if top.is_dir() else file.name
-        name = (f"{top.name}/{path}" if top.is_dir() else path).encode(errors="replace").decode()
-        found = Found(file, name, [], [], [])
-        try:
-            yield _recognised(found, path, limits, named=file == top)
-        except (MemctlError, OSError) as error:
-            yield found._replace(
-                errors=[(name, from_os_error(error) if isinstance(error, OSError) else error)]
-            )
+def read(top: Path, limits: Limits) -> Iterator[SourceFile]:
+    """Yield the file `top`, or each file in that folder."""
+    if not top.is_dir():
+        yield _read_file(SourceFile(top, _printable(top.name)), top.name, limits, is_named=True)
+        return
+    for file in _walk(top):
+        path = file.relative_to(top).as_posix()
+        source = SourceFile(file, _printable(f"{top.name}/{path}"))
+        yield _read_file(source, path, limits, is_named=False)
+
+
+def _printable(name: str) -> str:
+    return name.encode(errors="replace").decode()
 
 
 def _walk(top: Path) -> Iterator[Path]:
+    """Yield a folder's files in order, without hidden ones, packages and stores."""
     for place, folders, names in os.walk(top):
-        hidden = (name for name in folders if name[0] == "." or name == "node_modules")
-        stores = (name for name in folders if locate.is_store(os.path.join(place, name)))
-        folders[:] = sorted(set(folders) - {*hidden, *stores})
-        yield from (Path(place, name) for name in sorted(names) if name[0] != ".")
+        folders[:] = sorted(name for name in folders if not _is_left_out(place, name))
+        for name in sorted(names):
+            if not name.startswith("."):
+                yield Path(place, name)
 
 
-def _recognised(found: Found, path: str, limits: Limits, *, named: bool) -> Found:
-    file, suffix = found.file, found.file.suffix.lower()
-    if not named and (file.is_symlink() or not file.is_file() or suffix not in _MARKDOWN + _JSON):
-        return found._replace(known=False)
-    is_markdown = suffix in _MARKDOWN
-    text = _text(file, 8 * (limits.record_bytes + limits.header_bytes), not is_markdown)
-    modified = datetime.fromtimestamp(min(max(file.stat().st_mtime, 0), 2**34), UTC)
-    if is_markdown or (suffix not in _JSON and not text.lstrip().startswith(("{", "["))):
-        path = (
-            path
-            if suffix == ".md"
-            else f"{path.removesuffix(file.suffix) if is_markdown else path}.md"
-        )
-        return found._replace(items=[formats.markdown(found.name, path, text, modified, limits)])
-    rows, bad = _objects(text)
-    reader = next((read for row in rows[:20] for fits, read in formats.READERS if fits(row)), None)
+def _is_left_out(place: str, folder: str) -> bool:
+    if folder.startswith(".") or folder == "node_modules":
+        return True
+    return locate.is_store(os.path.join(place, folder))
+
+
+def _read_file(source: SourceFile, path: str, limits: Limits, *, is_named: bool) -> SourceFile:
+    """Fill in what the file holds. One that the caller named is read whatever its suffix."""
+    try:
+        if not is_named and not _is_of_a_known_type(source.file):
+            return source._replace(is_recognised=False)
+        return _with_content(source, path, limits, is_named)
+    except OSError as error:
+        return source._replace(errors=[(source.name, from_os_error(error))])
+    except MemctlError as error:
+        return source._replace(errors=[(source.name, error)])
+
+
+def _is_of_a_known_type(file: Path) -> bool:
+    if file.is_symlink() or not file.is_file():
+        return False
+    return file.suffix.lower() in _MARKDOWN + _JSON
+
+
+def _with_content(source: SourceFile, path: str, limits: Limits, is_named: bool) -> SourceFile:
+    file = source.file
+    suffix = file.suffix.lower()
+    largest = 8 * (limits.record_bytes + limits.header_bytes)
+    text = _text(file, largest, may_be_json=suffix not in _MARKDOWN)
+    modified = file_time(file.stat().st_mtime)
+    looks_like_json = suffix not in _MARKDOWN and text.lstrip().startswith(("{", "["))
+    if suffix in _JSON or looks_like_json:
+        return _with_json(source, text, modified, limits, is_named)
+    record = formats.markdown(source.name, _record_path(path, file), text, modified, limits)
+    return source._replace(records=[record])
+
+
+def _record_path(path: str, file: Path) -> str:
+    """Another suffix for text gives way to .md. An unknown suffix stays, in front of it."""
+    suffix = file.suffix.lower()
+    if suffix == ".md":
+        return path
+    if suffix in _MARKDOWN:
+        path = path.removesuffix(file.suffix)
+    return f"{path}.md"
+
+
+def _with_json(
+    source: SourceFile, text: str, modified: datetime, limits: Limits, is_named: bool
+) -> SourceFile:
+    rows, bad_lines = _objects(text)
+    reader = formats.reader_for(rows)
     if reader is None:
-        if named and text.strip() not in ("", "[]"):
-            cause = _syntax_fault(text) if bad else "it is in no format that memctl knows"
-            raise InvalidRecord(cause, see_help("import"))
-        return found._replace(known=named)
+        if not is_named:
+            return source._replace(is_recognised=False)
+        _require_empty(text, bad_lines)
+        return source
     if rows[0].get("memctl", FORMAT) != FORMAT:
         raise InvalidRecord("it was exported in a newer format", "upgrade memctl")
-    errors = [
-        (f"{found.name} line {line}", InvalidRecord("it is not a JSON object")) for line in bad
+    errors: list[NamedError] = [
+        (f"{source.name} line {line}", InvalidRecord("it is not a JSON object"))
+        for line in bad_lines
     ]
-    whole = Rows(found.name, rows, modified, partial(_beside, file))
-    items, refused = _each(reader, whole, limits)
-    revisions = [row for row in rows if "memctl" in row and row.get("type") in ("revision", "note")]
-    return found._replace(items=items, revisions=revisions, errors=[*errors, *refused])
+    file = JsonFile(source.name, rows, modified, partial(_neighbouring_rows, source.file))
+    records, malformed = _records(reader, file, limits)
+    history = [row for row in rows if "memctl" in row and row.get("type") in ("revision", "note")]
+    return source._replace(records=records, history=history, errors=errors + malformed)
 
 
-def _each(
-    reader: Any, file: Rows, limits: Limits
-) -> tuple[list[IncomingRecord], list[tuple[str, MemctlError]]]:
-    """The reader's items. If it trips, the objects that it cannot read are found and left out."""
-    faults = (MemctlError, KeyError, TypeError, ValueError, AttributeError, RecursionError)
-    with suppress(*faults):
+def _require_empty(text: str, bad_lines: list[int]) -> None:
+    """Refuse JSON that no reader knows, unless there is nothing in it."""
+    if text.strip() in ("", "[]"):
+        return
+    if bad_lines:
+        raise InvalidRecord(_syntax_fault(text), see_help("import"))
+    raise InvalidRecord("it is in no format that memctl knows", see_help("import"))
+
+
+def _records(
+    reader: JsonReader, file: JsonFile, limits: Limits
+) -> tuple[list[IncomingRecord], list[NamedError]]:
+    """Return the reader's records. If it fails, find the objects at fault and leave them out."""
+    with suppress(*_MALFORMED):
         return list(reader(file, limits)), []
-    good, errors = [], []
+    alone = file._replace(neighbouring_rows=list)
+    sound = []
+    errors: list[NamedError] = []
     for number, row in enumerate(file.rows, 1):
+        name = f"{file.name} object {number}"
         try:
-            list(reader(file._replace(rows=[row], beside=list), limits))
-            good.append(row)
-        except faults as error:
-            cause = (
-                error
-                if isinstance(error, MemctlError)
-                else InvalidRecord(f"a field is missing or malformed: {error}")
-            )
-            errors.append((f"{file.name} object {number}", cause))
+            list(reader(alone._replace(rows=[row]), limits))
+            sound.append(row)
+        except MemctlError as error:
+            errors.append((name, error))
+        except _MALFORMED as error:
+            errors.append((name, InvalidRecord(f"a field is missing or malformed: {error}")))
     try:
-        return list(reader(file._replace(rows=good, beside=list), limits)), errors
-    except faults as error:
+        return list(reader(alone._replace(rows=sound), limits)), errors
+    except _MALFORMED as error:
         raise InvalidRecord(f"it cannot be read: {error}") from None
 
 
-def _text(file: Path, most: int, may_be_json: bool) -> str:
-    """JSON holds many records, so what starts like it may be larger than `most`."""
+def _text(file: Path, most: int, *, may_be_json: bool) -> str:
+    """Read a file of at most `most` bytes. JSON holds many records, so it may be larger."""
     with open(file, "rb") as stream:
-        data = stream.read(most + 1)
-        if may_be_json and data.lstrip(b"\0\t\n\r \xef\xbb\xbf\xfe\xff")[:1] in (b"{", b"["):
+        chunk = stream.read(most + 1)
+        if may_be_json and chunk.lstrip(_BLANKS_AND_BYTE_ORDER_MARKS).startswith((b"{", b"[")):
             most = _LARGEST_JSON
-        pieces = [data]
-        while pieces[-1] and max(file.stat().st_size, sum(map(len, pieces))) <= most:
-            pieces.append(stream.read(1 << 24))
-        if pieces[-1]:
-            raise TooLarge("it is over record_bytes, or for JSON over 1 GiB", "split the file")
-    return decode(b"".join(pieces))
+        chunks = []
+        size = 0
+        while chunk:
+            size += len(chunk)
+            if max(size, file.stat().st_size) > most:  # a pipe has no size of its own
+                raise TooLarge("it is over record_bytes, or for JSON over 1 GiB", "split the file")
+            chunks.append(chunk)
+            chunk = stream.read(_CHUNK)
+    return decode(b"".join(chunks))
 
 
-def _objects(text: str) -> tuple[list[dict[str, Any]], list[int]]:
-    """The objects of a JSON or JSON Lines text, and the numbers of the lines that hold none."""
-    with suppress(ValueError, RecursionError):
-        whole = json.loads(text)
-        whole = whole.get("results", [whole]) if isinstance(whole, dict) else whole
-        if isinstance(whole, list) and all(isinstance(row, dict) for row in whole):
-            return whole, []
-    rows, bad = [], []
+def _objects(text: str) -> tuple[list[Row], list[int]]:
+    """Return the objects of a JSON or JSON Lines text, and the numbers of its bad lines."""
+    whole = _parsed(text)
+    if isinstance(whole, dict):
+        whole = whole.get("results", [whole])
+    if isinstance(whole, list) and all(isinstance(row, dict) for row in whole):
+        return whole, []
+    rows, bad_lines = [], []
     for number, line in enumerate(text.split("\n"), 1):
-        row = None
-        with suppress(ValueError, RecursionError):
-            row = json.loads(line)
+        row = _parsed(line)
         if isinstance(row, dict):
             rows.append(row)
         elif line.strip():
-            bad.append(number)
-    return rows, bad
+            bad_lines.append(number)
+    return rows, bad_lines
+
+
+def _parsed(text: str) -> object:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        return None
 
 
 def _syntax_fault(text: str) -> str:
@@ -154,13 +221,12 @@ def _syntax_fault(text: str) -> str:
     return "the JSON is not an object or a list of objects"
 
 
-def _beside(file: Path) -> list[dict[str, Any]]:
+def _neighbouring_rows(file: Path) -> list[Row]:
+    """Return the objects of the other JSON files in the same folder."""
     rows = []
-    for other in sorted(file.parent.glob("*.json"))[:200]:
+    for other in sorted(file.parent.glob("*.json"))[:_MOST_NEIGHBOURS]:
         with suppress(MemctlError, OSError):
-            rows += (
-                _objects(_text(other, 1 << 26, False))[0]
-                if other != file and other.is_file()
-                else []
-            )
+            if other != file and other.is_file():
+                found, _ = _objects(_text(other, _LARGEST_NEIGHBOUR, may_be_json=False))
+                rows += found
     return rows

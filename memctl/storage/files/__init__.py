@@ -8,13 +8,16 @@ from contextlib import suppress
 from memctl import locate
 from memctl.locate import CONFIG, INDEX
 from memctl.model import encoding
-from memctl.model.config import SCOPE_FILE, Config, parse_config, starter_config
+from memctl.model.config import Config, parse_config, starter_config
 from memctl.model.errors import InvalidConfig, InvalidRecord, MemctlError, NoStore
 from memctl.model.hints import Command, Flag, Message
-from memctl.storage.disk import Folder
+from memctl.model.sidefiles import SETTINGS
+from memctl.storage.disk import Folder, TwinFinder
 from memctl.storage.files import git
 from memctl.storage.files.scope import FileScope
 from memctl.storage.files.shield import Shield
+
+_LARGEST_CONFIG = 256 * 1024
 
 GIT_FILES = {
     ".gitignore": f"""\
@@ -32,11 +35,11 @@ GIT_FILES = {
 
 
 class FileStorage:
-    """In a linked git worktree, a store has two folders.
+    """A store as a folder. `Storage` says what its public methods do.
 
-    `root` is the store as this worktree has it, with the spaces that are committed.
-    `private_root` is shared by all worktrees. It has the personal records and all else that git
-    does not keep. Anywhere else, the two are one folder.
+    In a linked git worktree, a store has two folders. `root` is the store as this worktree has it,
+    with the spaces that are committed. `private_root` is shared by all worktrees. It has the
+    personal records and all else that git does not keep. Anywhere else, the two are one folder.
     """
 
     def __init__(self, root: str, private_root: str | None = None) -> None:
@@ -64,13 +67,14 @@ class FileStorage:
         if os.path.lexists(self.name) and not os.path.isdir(self.name):
             hint = Message("name a folder with ", Flag("root"), ", or run ", Command("init"))
             raise NoStore(f"{self.name} is not a folder", hint)
-        if not (found := Folder(self.name).read(CONFIG, 256 * 1024)):
+        data = Folder(self.name).content(CONFIG, _LARGEST_CONFIG)
+        if data is None:
             return Config()
         name = os.path.join(self.name, CONFIG)
         try:
-            return parse_config(encoding.decode(found[0]), name)
+            return parse_config(encoding.decode(data), name)
         except InvalidRecord as error:
-            raise InvalidConfig(f"{name} {error.message}", error.hint) from None
+            raise InvalidConfig(Message(f"{name} ", error.message), error.hint) from None
 
     def exists(self, scope: str | None = None) -> bool:
         if scope:
@@ -99,11 +103,12 @@ class FileStorage:
             self.create()
 
     def protect(self) -> None:
-        """A sandbox may forbid this. The write goes ahead then, and `doctor` tells."""
+        """Shield private folders from git. If a sandbox forbids that, `doctor` says so later."""
         with suppress(OSError, MemctlError):
             self.shield.update()
 
     def write_git_files(self) -> None:
+        """Write the store's .gitignore and .gitattributes, where they are missing."""
         folder = Folder(self.name)
         for name, text in GIT_FILES.items():
             if not os.path.exists(folder.path(name)):
@@ -116,32 +121,36 @@ class FileStorage:
         return [scope for scope in scopes if self.exists(scope)]
 
     def has_twin(self, scope: str) -> bool:
-        return any(Folder(root).twin(scope, {}) for root in {self.root, self.private_root})
+        roots = {self.root, self.private_root}
+        return any(TwinFinder(Folder(root)).find(scope) for root in roots)
 
     def open(self, scope: str, lock_seconds: int) -> FileScope:
         folder = self.folder_of(scope)
-        backend = FileScope(folder, lock_seconds, self)
+        opened = FileScope(folder, lock_seconds, self)
         if folder.root != self.private_root:
-            backend.index_folder = Folder(self.root, INDEX)  # each worktree has its own records
-        return backend
+            opened.index_folder = Folder(self.root, INDEX)  # each worktree has its own records
+        return opened
 
     def folder_of(self, scope: str) -> Folder:
+        """Return a scope's folder, which is under `root` or under `private_root`."""
         if not self._is_split:
             return Folder(self.root, scope)
         if scope.startswith("shared/"):
             is_here = self._is_space_of_worktree(scope)
         else:
             is_here = self._is_left_in_worktree(scope)
-        return Folder(self.root if is_here else self.private_root, scope)
+        if is_here:
+            return Folder(self.root, scope)
+        return Folder(self.private_root, scope)
 
     def as_git_sees(self, folder: Folder) -> str:
-        """A scope's folder inside a checkout, where git can be asked about it."""
+        """Return a scope's folder inside a checkout, where git can be asked about it."""
         if folder.root == locate.in_main_checkout(self.root):
             return folder.top
         return os.path.join(self.root, folder.base)
 
     def left_in_worktree(self) -> list[str]:
-        """The users' scopes that this worktree has for itself, as earlier versions made them."""
+        """Return the users' scopes that an earlier version made inside this worktree."""
         if not self._is_split:
             return []
         scopes = (f"users/{name}" for name in Folder(self.root, "users").names() if name[0] != ".")
@@ -158,11 +167,12 @@ class FileStorage:
         if _has_content(f"{self.root}/{scope}"):
             return True
         try:
-            if _has_content(private := f"{self.private_root}/{scope}"):
+            private = f"{self.private_root}/{scope}"
+            if _has_content(private):
                 in_checkout = self.private_root == locate.in_main_checkout(self.root)
                 return in_checkout and git.is_tracked(private)
             has_store = os.path.exists(os.path.join(self.root, CONFIG))
-            return has_store and not git.is_ignored(f"{self.root}/{scope}/{SCOPE_FILE}")
+            return has_store and not git.is_ignored(f"{self.root}/{scope}/{SETTINGS}")
         except git.GitUnavailable:
             return False
 

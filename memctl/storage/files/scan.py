@@ -4,56 +4,80 @@ from __future__ import annotations
 
 import os
 import time
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 _SECOND = 10**9
+_UNSURE = 0  # the mark of a file that has to be read to know
+# The most that one tick of a file system's clock lasts: if it keeps fractions of a second, and
+# if it keeps only whole seconds.
+_FINE_TICK = _SECOND // 20
+_COARSE_TICK = 2 * _SECOND
 
 
 def change_marks(top: str) -> dict[str, int]:
-    found: dict[str, int] = {}
+    """Return each record's path, with a number that changes when its file does."""
+    marks: dict[str, int] = {}
     pending = [(top, "")]
     while pending:
-        place, prefix = pending.pop()
+        folder, prefix = pending.pop()
         try:
-            pending += _scan(place, prefix, found)
+            pending += _scan_folder(folder, prefix, marks)
         except (FileNotFoundError, NotADirectoryError):
             continue
         except OSError:
             if not prefix:
                 raise
-            found[f"{prefix}*.md"] = 0  # stands for the records that cannot be listed
-    return found
+            marks[f"{prefix}*.md"] = _UNSURE  # stands for the records that cannot be listed
+    return marks
 
 
-def _scan(place: str, prefix: str, found: dict[str, int]) -> list[tuple[str, str]]:
-    """Stamp the records in one folder, and return its subfolders."""
-    folders = []
+def _scan_folder(folder: str, prefix: str, marks: dict[str, int]) -> list[tuple[str, str]]:
+    """Add the records in one folder to `marks`, and return its subfolders with their prefixes.
+
+    The loop runs once for each record, so it calls no function of its own.
+    """
+    subfolders = []
     now = time.time_ns()
-    with ExitStack() as stack:
-        if os.scandir in os.supports_fd:  # then no stat has to walk the whole path again
-            stack.callback(os.close, descriptor := os.open(place, os.O_RDONLY | os.O_DIRECTORY))
-            listing = os.scandir(descriptor)
-        else:
-            listing = os.scandir(place)
-        for entry in stack.enter_context(listing):
+    is_windows = os.name == "nt"  # where st_ctime is the time of creation
+    with _entries(folder) as entries:
+        for entry in entries:
             name = entry.name
             if name[0] == ".":
                 continue
-            # A name in no encoding is listed, as a broken record.
-            path = prefix + (
-                name if name.isascii() else name.encode(errors="backslashreplace").decode()
-            )
+            path = prefix + name
+            if not name.isascii():  # a name in no encoding is listed, as a broken record
+                path = prefix + name.encode(errors="backslashreplace").decode()
             if entry.is_dir(follow_symlinks=False):
-                folders.append((os.path.join(place, name), f"{path}/"))
-            elif name[-3:].lower() == ".md":
-                try:
-                    status = entry.stat(follow_symlinks=False)
-                except OSError:
-                    found[path] = 0
-                    continue
-                modified = status.st_mtime_ns
-                changed = modified if os.name == "nt" else status.st_ctime_ns
-                # A second change within one tick of the file system's clock leaves the same times.
-                sure = now - changed > (_SECOND // 20 if changed % _SECOND else 2 * _SECOND)
-                found[path] = sure and hash((modified, changed, status.st_size, status.st_ino))
-    return folders
+                subfolders.append((os.path.join(folder, name), f"{path}/"))
+                continue
+            if name[-3:].lower() != ".md":
+                continue
+            try:
+                status = entry.stat(follow_symlinks=False)
+            except OSError:
+                marks[path] = _UNSURE
+                continue
+            modified = status.st_mtime_ns
+            changed = modified if is_windows else status.st_ctime_ns
+            tick = _FINE_TICK if changed % _SECOND else _COARSE_TICK
+            if now - changed > tick:
+                marks[path] = hash((modified, changed, status.st_size, status.st_ino))
+            else:  # a second change within the same tick would leave the same times
+                marks[path] = _UNSURE
+    return subfolders
+
+
+@contextmanager
+def _entries(folder: str) -> Iterator[Iterator[os.DirEntry[str]]]:
+    """List a folder by its descriptor if possible, so that no stat walks the whole path again."""
+    if os.scandir not in os.supports_fd:
+        with os.scandir(folder) as entries:
+            yield entries
+        return
+    descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
+    try:
+        with os.scandir(descriptor) as entries:
+            yield entries
+    finally:
+        os.close(descriptor)

@@ -1,4 +1,4 @@
-"""The file backend: one scope as a folder of Markdown files."""
+"""One scope as a folder of Markdown files. `ScopeStorage` says what each method does."""
 
 from __future__ import annotations
 
@@ -6,28 +6,27 @@ import os
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Protocol, TypeVar
 
 from memctl import locate
 from memctl.model import encoding
-from memctl.model.document import unix_lines
 from memctl.model.errors import InvalidPath, InvalidRecord, LockTimeout
 from memctl.model.hints import Command, Message
-from memctl.model.revision import Revision, digest
+from memctl.model.revision import Revision
+from memctl.model.sidefiles import CLOCK, LOCK
 from memctl.storage import Clock, Commit, Conflict, Overtaken, RecordFile, twin_error
-from memctl.storage.disk import Folder
-from memctl.storage.files import git, journal, revisions, scan
-from memctl.storage.files.journal import LOCAL, Step
+from memctl.storage.disk import Folder, TwinFinder
+from memctl.storage.files import git, journal, layout, revisions, scan
+from memctl.storage.files.journal import Step
 
 T = TypeVar("T")
 
-_CLOCK = ".clock"
-_TICK = re.compile(r"([0-9]{1,15})-([0-9]{0,15})-[0-9a-f]+")
+_CLOCK_FILE = re.compile(r"(?P<step>[0-9]{1,15})-(?P<turn>[0-9]{0,15})-[0-9a-f]+")
 
 
-class Surroundings(Protocol):
-    """What a scope needs from the store that it is in."""
+class EnclosingStore(Protocol):
+    """What a scope needs from the `FileStorage` that it is in."""
 
     def prepare_for_new_scope(self) -> None: ...
 
@@ -39,27 +38,32 @@ class Surroundings(Protocol):
 class FileScope:
     index_folder: Folder | None = None
 
-    def __init__(self, folder: Folder, lock_seconds: int, store: Surroundings | None) -> None:
-        """Without a store it can only be read."""
-        self.folder, self._lock_seconds, self._store = folder, lock_seconds, store
+    def __init__(self, folder: Folder, lock_seconds: int, store: EnclosingStore) -> None:
+        self.folder = folder
+        self._lock_seconds = lock_seconds
+        self._store = store
         self._locked = False
 
     def get(self, path: str) -> RecordFile | None:
         found = self.folder.read(path)
-        return _record_file(*found) if found else None
+        if found is None:
+            return None
+        data, status = found
+        return layout.record_file(data, layout.file_time(status.st_mtime))
+
+    def scan(self) -> dict[str, int]:
+        return scan.change_marks(self.folder.path())
 
     def touched(self, path: str) -> tuple[datetime, bool]:
         # A missing file has no time of its own, but removing it changed its folder.
         places = locate.ancestors(os.path.join(self.folder.top, path))
         status = os.stat(next(filter(os.path.exists, places)))
         try:
-            last = os.stat(self.folder.path(_CLOCK)).st_mtime_ns
+            last_commit = os.stat(self.folder.path(CLOCK)).st_mtime_ns
         except FileNotFoundError:
-            last = 0
-        return _modified(status), max(status.st_mtime_ns, status.st_ctime_ns) > last
-
-    def scan(self) -> dict[str, int]:
-        return scan.change_marks(self.folder.path())
+            last_commit = 0
+        is_after_last_commit = max(status.st_mtime_ns, status.st_ctime_ns) > last_commit
+        return layout.file_time(status.st_mtime), is_after_last_commit
 
     def head(self, path: str, digest: str | None) -> Revision | None:
         return revisions.head(self.folder, path, digest)
@@ -71,43 +75,46 @@ class FileScope:
         return revisions.read_text(self.folder, revision)
 
     def clock(self) -> Clock:
-        ticks = [tick for name in self.folder.names(_CLOCK) if (tick := _TICK.fullmatch(name))]
-        turn = max((int(tick[2]) for tick in ticks if tick[2]), default=None)
-        return Clock(max((int(tick[1]) for tick in ticks), default=0), turn)
+        """After a merge in git there are several clock files. The highest counts apply."""
+        steps, turns = [], []
+        for name in self.folder.names(CLOCK):
+            if counts := _CLOCK_FILE.fullmatch(name):
+                steps.append(int(counts["step"]))
+                if counts["turn"]:
+                    turns.append(int(counts["turn"]))
+        return Clock(max(steps, default=0), max(turns, default=None))
 
     def note(self, name: str) -> str | None:
-        found = self.folder.read(name)
-        return encoding.decode(found[0]) if found else None
+        data = self.folder.content(name)
+        if data is None:
+            return None
+        return encoding.decode(data)
 
     def blob(self, name: str, most: int) -> bytes | None:
-        found = self.folder.read(name, most)
-        return found[0] if found else None
+        return self.folder.content(name, most)
 
     def notes(self, folder: str) -> list[str]:
         return sorted(self.folder.names(folder))
 
     def names(self) -> list[str]:
+        top = self.folder.path()
         found = []
-        for place, folders, files in os.walk(top := self.folder.path()):
+        for place, folders, files in os.walk(top):
             links = [name for name in folders if os.path.islink(f"{place}/{name}")]
-            found += [
-                f"{place}/{name}"[len(top) + 1 :].replace(os.sep, "/") for name in files + links
-            ]
+            for name in files + links:
+                found.append(f"{place}/{name}"[len(top) + 1 :].replace(os.sep, "/"))
         return [name for name in found if not revisions.is_file_name(name)]
 
-    def generation(self) -> int:
-        """A clone gives the config a new time of change, so it cannot ship an index."""
-        with suppress(FileNotFoundError):
-            return os.stat(os.path.join(self.folder.root, locate.CONFIG)).st_ctime_ns
-        return 0
-
-    def is_in_git(self, paths: Sequence[str] | None) -> bool:
-        assert self._store
-        top = self._store.as_git_sees(self.folder)
-        if paths is None:
-            return git.has_copy([top])
-        names = [*paths, *map(revisions.home, paths)]
-        return bool(names) and git.has_copy([os.path.join(top, name) for name in names])
+    def view(self, read: Callable[[], T]) -> T:
+        """A reader takes the lock only if a commit is under way, has crashed or overlapped it."""
+        before = self.folder.names(CLOCK)
+        if not journal.is_unfinished(self.folder):
+            result = read()
+            if not journal.is_unfinished(self.folder) and self.folder.names(CLOCK) == before:
+                return result
+        with suppress(OSError, LockTimeout), self.lock():
+            return read()
+        return read()  # a read-only store, or a stuck writer: each file is still whole
 
     @contextmanager
     def lock(self) -> Iterator[None]:
@@ -115,7 +122,7 @@ class FileScope:
         if self._locked or not os.path.isdir(self.folder.path()):
             yield
             return
-        with self.folder.locked(f"{LOCAL}/lock", self._lock_seconds):
+        with self.folder.locked(LOCK, self._lock_seconds):
             try:
                 self._locked = True
                 journal.recover(self.folder)
@@ -123,92 +130,58 @@ class FileScope:
             finally:
                 self._locked = False
 
-    def view(self, read: Callable[[], T]) -> T:
-        """Readers take the lock only if a commit is under way, crashed or overlapped them."""
-        before = self.folder.names(_CLOCK)
-        if not journal.is_unfinished(self.folder):
-            result = read()
-            if not journal.is_unfinished(self.folder) and self.folder.names(_CLOCK) == before:
-                return result
-        with suppress(OSError, LockTimeout), self.lock():
-            return read()
-        return read()  # a read-only store, or a stuck writer: each file is still whole
-
     def commit(self, commit: Commit) -> None:
-        assert self._store
         if not self._locked:
+            # The scope is new. Once it has a folder, the caller's next attempt gets the lock.
             self._store.prepare_for_new_scope()
             self.folder.make()
             raise Conflict
         self._store.protect()
         self._refuse_twins([path for path, text in commit.records.items() if text is not None])
-        old = self._expected_files(commit)
-        steps = self._steps(commit, old)
+        old = layout.expected_files(self.folder, commit)
+        steps = layout.steps(commit, old)
         if commit.clock:
             steps += self._clock_steps(commit.clock)
         overtaken = [name for name in journal.run(self.folder, steps) if name in commit.records]
         if overtaken:
             raise Overtaken({path: _text_of(old[path]) for path in overtaken})
 
-    def steps(self, commit: Commit) -> list[Step]:
-        """The files that a commit writes or removes, apart from the clock."""
-        return self._steps(commit, self._expected_files(commit))
-
-    def _expected_files(self, commit: Commit) -> dict[str, bytes | None]:
-        """The bytes of each record that the commit depends on. Raises Conflict if one changed."""
-        old: dict[str, bytes | None] = {}
-        for path, expected in commit.expected.items():
-            found = self.folder.read(path)
-            if (_record_file(*found).digest if found else None) != expected:
-                raise Conflict
-            old[path] = found[0] if found else None
-        return old
-
-    def _steps(self, commit: Commit, old: dict[str, bytes | None]) -> list[Step]:
-        """History goes first, so that no reader meets a text whose revision is missing."""
-        steps = [
-            Step(revisions.file_name(revision), revisions.serialise(revision, text))
-            for revision, text in (*commit.rewritten, *commit.revisions)
-        ]
-        steps += [Step(revisions.file_name(revision), None) for revision in commit.erase]
-        steps += [
-            Step(name, text.encode() if isinstance(text, str) else text)
-            for name, text in commit.notes.items()
-        ]
-        return steps + self._record_steps(commit, old)
-
-    def _record_steps(self, commit: Commit, old: dict[str, bytes | None]) -> list[Step]:
-        moved = {revision.path: revision.moved for revision, _ in commit.revisions}
-        steps = []
-        for path, text in commit.records.items():
-            like = old[path] or old.get(moved.get(path) or "") or b""
-            data = None if text is None else encoding.encode(text, like)
-            steps.append(Step(path, data, journal.fingerprint(old[path])))
-        return sorted(steps, key=lambda step: step.data is None)
-
     def _clock_steps(self, clock: Clock) -> list[Step]:
-        """The clock is an empty file named for the count, so git joins two without a conflict."""
+        """The clock is an empty file named for the counts, so git joins two without a conflict."""
         turn = "" if clock.turn is None else clock.turn
-        new = Step(f"{_CLOCK}/{clock.step}-{turn}-{os.urandom(4).hex()}", b"")
-        return [new, *(Step(f"{_CLOCK}/{name}", None) for name in self.folder.names(_CLOCK))]
+        new = Step(f"{CLOCK}/{clock.step}-{turn}-{os.urandom(4).hex()}", b"")
+        removals = [Step(f"{CLOCK}/{name}", None) for name in self.folder.names(CLOCK)]
+        return [new, *removals]
 
     def _refuse_twins(self, paths: list[str]) -> None:
-        seen: dict[str, dict[str, str]] = {}
-        for steps in (path.split("/") for path in paths):
-            for count in range(1, len(steps) + 1):
-                if twin := self.folder.twin("/".join(steps[:count]), seen):
-                    raise twin_error("/".join([*steps[: count - 1], twin, *steps[count:]]))
-                if os.path.isfile(self.folder.path(above := "/".join(steps[: count - 1]))):
+        """Refuse a path if one of its parts exists in another spelling, or is not a folder."""
+        twins = TwinFinder(self.folder)
+        for path in paths:
+            parts = path.split("/")
+            for depth, part in enumerate(parts):
+                above, below = parts[:depth], parts[depth + 1 :]
+                if twin := twins.find("/".join([*above, part])):
+                    raise twin_error("/".join([*above, twin, *below]))
+                parent = "/".join(above)
+                if os.path.isfile(self.folder.path(parent)):
                     hint = Message("choose another folder; see ", Command("list"))
-                    raise InvalidPath(f"{above} is a file, not a folder", hint)
+                    raise InvalidPath(f"{parent} is a file, not a folder", hint)
 
+    def generation(self) -> int:
+        """A clone gives the config a new time of change, so an index in a clone is never used."""
+        try:
+            return os.stat(os.path.join(self.folder.root, locate.CONFIG)).st_ctime_ns
+        except FileNotFoundError:
+            return 0
 
-def _record_file(data: bytes, status: os.stat_result) -> RecordFile:
-    try:
-        text, fault = encoding.decode(data), None
-    except InvalidRecord as error:  # history keeps the bytes, so they survive a replacement
-        text, fault = unix_lines(data.decode(errors="surrogateescape")), error
-    return RecordFile(text, digest(text), len(data), _modified(status), fault)
+    def is_in_git(self, paths: Sequence[str] | None) -> bool:
+        top = self._store.as_git_sees(self.folder)
+        if paths is None:
+            return git.has_copy([top])
+        if not paths:
+            return False
+        names = [*paths, *map(revisions.folder_of, paths)]
+        return git.has_copy([os.path.join(top, name) for name in names])
 
 
 def _text_of(data: bytes | None) -> str | None:
@@ -218,7 +191,3 @@ def _text_of(data: bytes | None) -> str | None:
         return encoding.decode(data)
     except InvalidRecord:
         return None
-
-
-def _modified(status: os.stat_result) -> datetime:
-    return datetime.fromtimestamp(min(max(status.st_mtime, 0), 2**34), UTC)

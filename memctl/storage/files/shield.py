@@ -7,6 +7,7 @@ The store's .gitignore is not enough. It is absent on a branch from before `init
 - An empty repository inside `users/` and `_index/`, as git leaves other repositories alone.
 
 The .gitignore still decides. When a person removes a folder's line from it, both are taken away.
+Each scope's `.local/` is never meant for a commit, so its lines always stay.
 """
 
 from __future__ import annotations
@@ -19,6 +20,7 @@ from memctl.storage.disk import Folder, make_folders, remove_tree
 
 FOLDERS = (locate.USERS, locate.INDEX)
 
+_LOCAL_FOLDERS = ("shared/*/.local", f"{locate.USERS}/*/.local")
 _COMMENT = b"# memctl keeps these out of commits on every branch."
 _EXPLANATION = """\
 memctl made this empty repository so that `git clean` and `git stash` leave the folder alone.
@@ -58,6 +60,9 @@ class Shield:
         return locate.stays_out_of_git(self._settings_root, name)
 
     def update(self) -> None:
+        """Add or remove each folder's protection, as the store's .gitignore asks."""
+        if self._checkout is None:
+            return
         for name in self.outdated():
             if self.is_wanted(name):
                 # The exclusion comes first: `git add` fails on an empty repository that it sees.
@@ -66,6 +71,7 @@ class Shield:
             else:
                 self._stop_excluding(name)
                 remove_tree(self._repository(name).path())
+        self._exclude()
 
     def _repository(self, name: str) -> Folder:
         return Folder(self._private_root, f"{name}/.git")
@@ -113,9 +119,10 @@ class Shield:
     def _is_excluded(self, name: str) -> bool:
         return self._pattern(name) in self._exclude_lines()
 
-    def _exclude(self, name: str) -> None:
+    def _exclude(self, *names: str) -> None:
+        """Make sure that these folders are excluded, and the `.local/` of every scope."""
         present = self._exclude_lines()
-        wanted = [_COMMENT, self._pattern("shared/*/.local"), self._pattern(name)]
+        wanted = [_COMMENT, *map(self._pattern, (*_LOCAL_FOLDERS, *names))]
         missing = [line for line in wanted if line not in present]
         if missing:
             self._write_exclude_lines(present + missing)

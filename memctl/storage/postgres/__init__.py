@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from functools import cached_property
+from typing import NamedTuple
 
 from memctl import locate
 from memctl.model.config import Config, parse_config
@@ -16,33 +17,42 @@ from memctl.storage.postgres.scope import PostgresScope
 from memctl.storage.postgres.session import session_for
 
 
+class _StoreRow(NamedTuple):
+    """The one row of `memctl.api`, and the role that read it."""
+
+    id: str
+    config: str
+    role: str
+
+
 class PostgresStorage:
+    """`Storage` says what each method does."""
+
     def __init__(self, url: str) -> None:
-        self._url, self.name = url, session_for(url).name
+        self._url = url
+        self.name = session_for(url).name
         self.folder: str | None = None
 
     @cached_property
-    def _row(self) -> tuple[str, str, str]:
-        """The store's id, its config, and the role."""
+    def _row(self) -> _StoreRow:
         if not self.exists():
             hint = Message("its owner creates or migrates it with ", Command("init", root="URL"))
             raise NoStore(f"{self.name} has no memctl schema, or an older one", hint)
         query = "SELECT id::text, config, current_user::text FROM memctl.api"
-        row: tuple[str, str, str] = session_for(self._url).run(query)[0]
-        return row
+        return _StoreRow(*session_for(self._url).run(query)[0])
 
     @property
     def identity(self) -> str:
-        return f"postgresql:{self._row[0]}"
+        return f"postgresql:{self._row.id}"
 
     @property
     def derived(self) -> Folder:
         cache = os.path.join(locate.user_folder("cache"), "postgresql")
-        return Folder(cache, self._row[0])
+        return Folder(cache, self._row.id)
 
     def config(self) -> Config:
-        config = parse_config(self._row[1], "memctl.api.config")
-        return config._replace(user=config.user or self._row[2])
+        config = parse_config(self._row.config, "memctl.api.config")
+        return config._replace(user=config.user or self._row.role)
 
     def exists(self, scope: str | None = None) -> bool:
         session = session_for(self._url)
@@ -72,7 +82,8 @@ class PostgresStorage:
         return False
 
     def _refuse_if_barred(self, scope: str) -> None:
-        session, role = session_for(self._url), self._row[2]
+        """Row-level security hides a barred scope, which must not pass for an empty one."""
+        session, role = session_for(self._url), self._row.role
         group, _, owner = scope.partition("/")
         if group == "shared":
             is_barred = session.value("SELECT memctl.is_space(%s)", fold(scope))

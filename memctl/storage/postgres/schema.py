@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from memctl.model.config import starter_config
 from memctl.model.errors import InvalidConfig
-from memctl.model.hints import Command, Flag, Message
-from memctl.storage.postgres.session import Session
+from memctl.model.hints import Command, Message
+from memctl.storage.postgres.session import DatabaseSession
 
 _CHILDREN = ("records", "revisions", "notes", "receipts")
 # A role's own rows pass at once. With EXISTS, the planner would judge every scope there is.
@@ -121,7 +121,8 @@ MIGRATIONS = [_FIRST, _OWN_NAMES]
 REQUIRED = 1
 
 
-def applied(session: Session) -> int:
+def applied(session: DatabaseSession) -> int:
+    """Return how many of the migrations the database has had."""
     if not session.value("SELECT to_regclass('memctl.api') IS NOT NULL"):
         return 0
     count: int = session.value("SELECT migrations FROM memctl.api")
@@ -131,7 +132,7 @@ def applied(session: Session) -> int:
     return count
 
 
-def migrate(session: Session) -> bool:
+def migrate(session: DatabaseSession) -> bool:
     """Apply the migrations that are due. Returns whether there were any that this role could."""
     with session.transaction("ISOLATION LEVEL READ COMMITTED"):
         session.run("SELECT pg_advisory_xact_lock(hashtext('memctl.schema'))")
@@ -141,13 +142,8 @@ def migrate(session: Session) -> bool:
         if had >= REQUIRED and not _is_owner(session):
             return False
         if session.value("SHOW server_encoding") not in ("UTF8", "SQL_ASCII"):
-            hint = Message(
-                "create one with `createdb ",
-                Flag("encoding"),
-                " UTF8`, then run ",
-                Command("init"),
-                " on that",
-            )
+            create = "create one with `createdb --encoding UTF8`, then run "
+            hint = Message(create, Command("init"), " on that")
             raise InvalidConfig(f"{session.name} cannot hold all of Unicode", hint)
         for migration in MIGRATIONS[had:]:
             session.run(migration)
@@ -158,6 +154,6 @@ def migrate(session: Session) -> bool:
     return True
 
 
-def _is_owner(session: Session) -> bool:
+def _is_owner(session: DatabaseSession) -> bool:
     query = "SELECT pg_has_role(relowner, 'USAGE') FROM pg_class WHERE oid = %s::regclass"
     return bool(session.value(query, "memctl.scopes"))

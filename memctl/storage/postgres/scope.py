@@ -11,20 +11,21 @@ from datetime import UTC, datetime
 from typing import Any, TypeVar
 
 from memctl.model import encoding, times
-from memctl.model.config import SCOPE_FILE, parse_scope_settings
+from memctl.model.config import parse_scope_settings
 from memctl.model.document import unix_lines
 from memctl.model.errors import CommitUnknown, ConnectionFailed, CrossScope, LockTimeout, TooLarge
 from memctl.model.hints import Command, Message
 from memctl.model.names import fold, folders_of
 from memctl.model.revision import DAMAGED, Revision, digest, path_key
+from memctl.model.sidefiles import SETTINGS
 from memctl.storage import Clock, Commit, Conflict, RecordFile, twin_error
 from memctl.storage.disk import Folder
-from memctl.storage.postgres.session import Session
+from memctl.storage.postgres.session import DatabaseSession
 
 T = TypeVar("T")
 
 # A client that hangs must not hold the lock for ever, and an acknowledged write must be on disk.
-_SETTINGS = """SELECT set_config('lock_timeout', %s, true),
+_TRANSACTION_SETTINGS = """SELECT set_config('lock_timeout', %s, true),
     set_config('idle_in_transaction_session_timeout', '120s', true),
     set_config('synchronous_commit',
         replace(current_setting('synchronous_commit'), 'off', 'on'), true)"""
@@ -32,13 +33,17 @@ _REVISIONS = "SELECT place, number, version, fields::text FROM memctl.revisions 
 
 
 class PostgresScope:
+    """`ScopeStorage` says what each method does."""
+
     index_folder: Folder | None = None
 
-    def __init__(self, session: Session, scope: str, lock_seconds: int) -> None:
-        self._session, self._scope, self._lock_seconds = session, scope, lock_seconds
+    def __init__(self, session: DatabaseSession, scope: str, lock_seconds: int) -> None:
+        self._session = session
+        self._scope = scope
+        self._lock_seconds = lock_seconds
 
     def _rows(self, query: str, *values: object) -> list[Any]:
-        """The first parameter of `query` is the scope."""
+        """Run a query whose first parameter is the scope's name."""
         return self._session.run(query, self._scope, *values)
 
     def get(self, path: str) -> RecordFile | None:
@@ -58,38 +63,52 @@ class PostgresScope:
         query = f"""{_REVISIONS} AND place = %s AND number = (
             SELECT number FROM memctl.revisions WHERE scope = %s AND place = %s
             ORDER BY number DESC LIMIT 1) ORDER BY version DESC"""
-        rows = self._rows(query, place := path_key(path), self._scope, place)
-        rivals = [_revision(path, *row) for row in rows]
-        return min(rivals, key=lambda rival: rival.digest != digest, default=None)
+        place = path_key(path)
+        newest = [_revision(path, *row) for row in self._rows(query, place, self._scope, place)]
+        if not newest:
+            return None
+        return next((revision for revision in newest if revision.digest == digest), newest[0])
 
     def history(self, path: str | None = None) -> Iterator[Revision]:
-        places = [path_key(path)] if path else []
-        query = f"{_REVISIONS} {'AND place = %s' * len(places)} ORDER BY 1 DESC, 2 DESC, 3 DESC"
-        return (_revision(path or "", *row) for row in self._rows(query, *places))
+        newest_first = "ORDER BY 1 DESC, 2 DESC, 3 DESC"
+        if path:
+            rows = self._rows(f"{_REVISIONS} AND place = %s {newest_first}", path_key(path))
+        else:
+            rows = self._rows(f"{_REVISIONS} {newest_first}")
+        return (_revision(path or "", *row) for row in rows)
 
     def text(self, revision: Revision) -> str | None:
+        if revision.op == DAMAGED:
+            return None
         query = """SELECT text FROM memctl.revisions
             WHERE scope = %s AND place = %s AND number = %s AND version = %s"""
-        rows = self._rows(query, *_key(revision)) if revision.op != DAMAGED else []
-        return rows[0][0].decode(errors="surrogateescape") if rows else None
+        data: bytes | None = self._session.value(query, self._scope, *_key(revision))
+        if data is None:
+            return None
+        return data.decode(errors="surrogateescape")
 
     def clock(self) -> Clock:
         rows = self._rows("SELECT step, turn FROM memctl.scopes WHERE name = %s")
-        return Clock(*rows[0]) if rows else Clock()
+        if not rows:
+            return Clock()
+        return Clock(*rows[0])
 
     def note(self, name: str) -> str | None:
         data = self.blob(name, 1 << 30)
-        return None if data is None else encoding.decode(data)
+        if data is None:
+            return None
+        return encoding.decode(data)
 
     def blob(self, name: str, most: int) -> bytes | None:
-        rows = self._rows("SELECT data FROM memctl.notes WHERE scope = %s AND name = %s", name)
-        if rows and len(rows[0][0]) > most:
+        query = "SELECT data FROM memctl.notes WHERE scope = %s AND name = %s"
+        data: bytes | None = self._session.value(query, self._scope, name)
+        if data is not None and len(data) > most:
             raise TooLarge(f"{name} is over {most} bytes, too large to open")
-        return rows[0][0] if rows else None
+        return data
 
     def notes(self, folder: str) -> list[str]:
         query = "SELECT name FROM memctl.notes WHERE scope = %s AND name > %s AND name < %s"
-        rows = self._rows(query, f"{folder}/", f"{folder}0")
+        rows = self._rows(query, f"{folder}/", f"{folder}0")  # "0" is the character after "/"
         return sorted(name[len(folder) + 1 :] for (name,) in rows)
 
     def names(self) -> list[str]:
@@ -109,7 +128,7 @@ class PostgresScope:
         taking = "SELECT FROM memctl.scopes WHERE name = %s FOR NO KEY UPDATE"
         making = "INSERT INTO memctl.scopes VALUES (%s, %s, %s, %s) ON CONFLICT DO NOTHING"
         with self._session.transaction("ISOLATION LEVEL READ COMMITTED"):
-            self._session.run(_SETTINGS, f"{min(self._lock_seconds, 10**6)}s")
+            self._session.run(_TRANSACTION_SETTINGS, f"{min(self._lock_seconds, 10**6)}s")
             if not self._rows(taking):
                 self._rows(making, fold(self._scope), *self._roles(None))
                 if not self._rows(taking):
@@ -124,24 +143,16 @@ class PostgresScope:
             return read()
 
     def commit(self, commit: Commit) -> None:
-        query = "SELECT path, text FROM memctl.records WHERE scope = %s AND path = ANY(%s)"
-        rows = self._rows(f"{query} FOR UPDATE", list(commit.expected))
-        present = {path: digest(unix_lines(text)) for path, text in rows}
-        if any(present.get(path) != expected for path, expected in commit.expected.items()):
-            raise Conflict
-        self._refuse_twins([p for p, t in commit.records.items() if t and p not in present])
-        self._write(commit)
-        self._rows("DELETE FROM memctl.receipts WHERE scope = %s AND time < now() - '1d'::interval")
-        receipt = os.urandom(16).hex()
-        self._rows("INSERT INTO memctl.receipts (scope, id) VALUES (%s, %s)", receipt)
-        if SCOPE_FILE in commit.notes:  # last, and by cursor: it may revoke the caller's own grant
-            text = self.note(SCOPE_FILE)
-            query = "UPDATE memctl.scopes SET readers = %s, writers = %s WHERE CURRENT OF own"
-            self._rows(
-                "DECLARE own CURSOR FOR SELECT FROM memctl.scopes WHERE name = %s FOR UPDATE"
-            )
-            self._session.run("FETCH own")
-            self._session.run(query, *self._roles(text))
+        present = self._lock_expected_records(commit)
+        new_paths = [path for path, text in commit.records.items() if text and path not in present]
+        self._refuse_twins(new_paths)
+        self._write_revisions(commit)
+        self._write_records(commit)
+        self._write_notes(commit)
+        self._write_clock(commit)
+        receipt = self._write_receipt()
+        if SETTINGS in commit.notes:
+            self._write_roles()
         try:
             self._session.run("COMMIT")
         except ConnectionFailed:
@@ -150,17 +161,29 @@ class PostgresScope:
                 raise Conflict from None
         self._session.end()
 
-    def _write(self, commit: Commit) -> None:
-        def each(query: str, rows: list[tuple[object, ...]]) -> None:
-            if rows:
-                self._rows(query, *map(list, zip(*rows, strict=True)))
+    def _lock_expected_records(self, commit: Commit) -> set[str]:
+        """Return those of the expected paths that exist. Raises Conflict if one has changed."""
+        query = "SELECT path, text FROM memctl.records WHERE scope = %s AND path = ANY(%s)"
+        rows = self._rows(f"{query} FOR UPDATE", list(commit.expected))
+        digests = {path: digest(unix_lines(text)) for path, text in rows}
+        if any(digests.get(path) != expected for path, expected in commit.expected.items()):
+            raise Conflict
+        return set(digests)
 
-        each(
+    def _run_for_all(self, query: str, rows: Sequence[tuple[object, ...]]) -> None:
+        """Run one statement for all the rows. It gets each of their columns as an array."""
+        if rows:
+            columns = [list(column) for column in zip(*rows, strict=True)]
+            self._rows(query, *columns)
+
+    def _write_revisions(self, commit: Commit) -> None:
+        replaced = [revision for revision, _ in commit.rewritten]
+        self._run_for_all(
             """DELETE FROM memctl.revisions WHERE scope = %s AND (place, number, version)
             IN (SELECT * FROM unnest(%s::text[], %s::bigint[], %s::text[]))""",
-            [*map(_key, commit.erase), *(_key(revision) for revision, _ in commit.rewritten)],
+            [_key(revision) for revision in (*commit.erase, *replaced)],
         )
-        each(
+        self._run_for_all(
             """INSERT INTO memctl.revisions SELECT %s, *
             FROM unnest(%s::text[], %s::bigint[], %s::text[], %s::text[]::json[], %b::bytea[])
             ON CONFLICT DO NOTHING""",
@@ -169,41 +192,71 @@ class PostgresScope:
                 for revision, text in (*commit.rewritten, *commit.revisions)
             ],
         )
-        each(
+
+    def _write_records(self, commit: Commit) -> None:
+        # A purge names a stray row among its notes, as it would a stray file.
+        self._run_for_all(
             "DELETE FROM memctl.records WHERE scope = %s AND path = ANY(%s)",
             [(path,) for path in commit.records.keys() | commit.notes.keys()],
         )
-        each(
+        self._run_for_all(
             """INSERT INTO memctl.records (scope, path, folded, text)
             SELECT %s, * FROM unnest(%s::text[], %s::text[], %b::text[])""",
             [(path, fold(path), text) for path, text in commit.records.items() if text is not None],
         )
-        each(
+
+    def _write_notes(self, commit: Commit) -> None:
+        self._run_for_all(
             "DELETE FROM memctl.notes WHERE scope = %s AND name = ANY(%s)",
             [(name,) for name in commit.notes],
         )
-        each(
+        self._run_for_all(
             "INSERT INTO memctl.notes SELECT %s, * FROM unnest(%s::text[], %b::bytea[])",
             [(name, _bytes(data)) for name, data in commit.notes.items() if data is not None],
         )
-        if commit.clock:
-            query = "UPDATE memctl.scopes SET step = %s, turn = %s, purges = purges + %s"
-            purges = int(bool(commit.erase or commit.rewritten))
-            self._session.run(f"{query} WHERE name = %s", *commit.clock, purges, self._scope)
+
+    def _write_clock(self, commit: Commit) -> None:
+        if commit.clock is None:
+            return
+        new_purges = 0
+        if commit.erase or commit.rewritten:
+            new_purges = 1
+        query = "UPDATE memctl.scopes SET step = %s, turn = %s, purges = purges + %s"
+        self._session.run(f"{query} WHERE name = %s", *commit.clock, new_purges, self._scope)
+
+    def _write_receipt(self) -> str:
+        """Leave a row by which a client that loses its connection can tell that it committed."""
+        self._rows("DELETE FROM memctl.receipts WHERE scope = %s AND time < now() - '1d'::interval")
+        receipt = os.urandom(16).hex()
+        self._rows("INSERT INTO memctl.receipts (scope, id) VALUES (%s, %s)", receipt)
+        return receipt
+
+    def _write_roles(self) -> None:
+        """Copy the grants in the settings to the scope's row, where the database enforces them.
+
+        This may revoke the caller's own grant, so it comes last, and finds the row by a cursor.
+        """
+        readers, writers = self._roles(self.note(SETTINGS))
+        self._rows("DECLARE own CURSOR FOR SELECT FROM memctl.scopes WHERE name = %s FOR UPDATE")
+        self._session.run("FETCH own")
+        query = "UPDATE memctl.scopes SET readers = %s, writers = %s WHERE CURRENT OF own"
+        self._session.run(query, readers, writers)
 
     def _roles(self, settings: str | None) -> tuple[list[str] | None, list[str] | None]:
-        """Who may read, and who may write."""
+        """Return the roles that may read, and those that may write. None stands for all."""
         group, _, owner = self._scope.partition("/")
         if group == "users":
             return [owner], [owner]
-        found = parse_scope_settings(settings or "", SCOPE_FILE)
+        found = parse_scope_settings(settings or "", SETTINGS)
         if found.grants is None:
             return None, None
         writers = [user for user, access in found.grants.items() if access == "write"]
-        return None if found.everyone else list(found.grants), writers
+        if found.everyone:
+            return None, writers
+        return list(found.grants), writers
 
     def _refuse_twins(self, paths: list[str]) -> None:
-        """As a folder would, so that every store can move to one."""
+        """Refuse a folder that exists in another spelling, so that the store can move to files."""
         query = """SELECT path FROM memctl.records
             WHERE scope = %s AND folded >= %s AND folded < %s ORDER BY folded LIMIT 1"""
         folders = {f"{folder}/" for path in paths for folder in folders_of(path)}
@@ -234,11 +287,15 @@ def _key(revision: Revision) -> tuple[object, ...]:
 
 
 def _bytes(data: str | bytes) -> bytes:
-    return data.encode(errors="surrogateescape") if isinstance(data, str) else data
+    if isinstance(data, str):
+        return data.encode(errors="surrogateescape")
+    return data
 
 
 def _revision(path: str, place: str, number: int, version: str, fields: str) -> Revision:
+    """Return the revision in a row, or a stand-in that keeps its place if the row is damaged."""
     with suppress(ValueError, RecursionError):
-        if _key(revision := Revision.from_json(json.loads(fields))) == (place, number, version):
+        revision = Revision.from_json(json.loads(fields))
+        if _key(revision) == (place, number, version):
             return revision
     return Revision(path, version, number, op=DAMAGED, key=place)

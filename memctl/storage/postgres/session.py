@@ -38,21 +38,24 @@ _DEFAULTS = {
 _threads = threading.local()
 
 
-def session_for(url: str) -> Session:
-    sessions: dict[tuple[int, str], Session] = vars(_threads).setdefault("sessions", {})
-    if (key := (os.getpid(), url)) not in sessions:  # a forked child gets its own
-        sessions[key] = Session(url)
+def session_for(url: str) -> DatabaseSession:
+    """Return this thread's session with the database. It connects on its first query."""
+    sessions: dict[tuple[int, str], DatabaseSession] = vars(_threads).setdefault("sessions", {})
+    key = (os.getpid(), url)  # a forked child gets its own
+    if key not in sessions:
+        sessions[key] = DatabaseSession(url)
     return sessions[key]
 
 
-class Session:
+class DatabaseSession:
     def __init__(self, url: str) -> None:
-        self.name, self._settings = without_password(url), _settings(url)
+        self.name = without_password(url)
+        self._settings = _settings(url)
         self._connection: psycopg.Connection[Any] | None = None
         self.in_transaction = False
 
     def run(self, query: str, *values: object) -> list[Any]:
-        """The rows. Between transactions, a connection that has gone stale is replaced."""
+        """Return the query's rows. Between transactions, a stale connection is replaced."""
         if self._connection and not self.in_transaction:
             with suppress(ConnectionFailed):
                 return self._run(query, values)
@@ -60,11 +63,12 @@ class Session:
         return self._run(query, values)
 
     def value(self, query: str, *values: object) -> Any:
+        """Return the first value of the first row, or None if there is no row."""
         return next((row[0] for row in self.run(query, *values)), None)
 
     @contextmanager
     def transaction(self, mode: str) -> Iterator[None]:
-        """Rolled back unless the block commits. Inside another, it is a part of that."""
+        """Roll back unless the block commits. Inside another transaction, become a part of it."""
         if self.in_transaction:
             yield
             return
@@ -78,6 +82,7 @@ class Session:
             self.end()
 
     def end(self) -> None:
+        """Leave the transaction, and roll back whatever was not committed."""
         self.in_transaction = False
         if self._connection and self._connection.info.transaction_status != TransactionStatus.IDLE:
             with suppress(MemctlError):
@@ -92,7 +97,9 @@ class Session:
                 )
                 weakref.finalize(self._connection, _close, self._connection.pgconn, os.getpid())
             cursor = self._connection.execute(query.encode(), values or None)
-            return cursor.fetchall() if cursor.rownumber is not None else []
+            if cursor.rownumber is None:  # a statement that returns no rows
+                return []
+            return cursor.fetchall()
         except psycopg.Error as error:
             raise self._translated(error) from None
 
@@ -113,10 +120,9 @@ class Session:
 
 
 def _settings(url: str) -> dict[str, Any]:
-    """libpq takes the rest of a password with a bare @ or / for a host, and quotes that."""
-    credentials = url.partition("://")[2].rpartition("@")[0]
+    """Return the arguments with which to connect to the URL."""
     with suppress(psycopg.Error, UnicodeError):
-        if not re.search(r"\s|@.*@", url) and not re.search(r"^[^/?]*:.*[/?]", credentials):
+        if not _is_ambiguous(url):
             defaults = dict(_DEFAULTS)
             if "PGCONNECT_TIMEOUT" in os.environ:
                 del defaults["connect_timeout"]
@@ -125,6 +131,16 @@ def _settings(url: str) -> dict[str, Any]:
     raise InvalidArgument("the database's URL cannot be read", hint)
 
 
+def _is_ambiguous(url: str) -> bool:
+    """Tell whether a password may have a bare space, @, / or ?.
+
+    libpq would take the rest of such a password for the host, and show it in its error.
+    """
+    credentials = url.partition("://")[2].rpartition("@")[0]
+    return bool(re.search(r"\s|@.*@", url) or re.search(r"^[^/?]*:.*[/?]", credentials))
+
+
 def _close(connection: psycopg.pq.abc.PGconn, opener: int) -> None:
+    """A forked child must not close the connection that its parent still uses."""
     if os.getpid() == opener:
         connection.finish()

@@ -1,0 +1,98 @@
+"""Work out the two commits of a sync, for the records and the notes together."""
+
+from __future__ import annotations
+
+from collections.abc import Container
+from typing import NamedTuple
+
+from memctl.core import proposals
+from memctl.core.scope import Scope
+from memctl.exchange import notes
+from memctl.exchange.notes import Notes
+from memctl.exchange.sync import last_sync
+from memctl.exchange.sync.merging import SYNC
+from memctl.exchange.sync.records import RecordExchange
+from memctl.exchange.sync.report import Transfer
+from memctl.exchange.sync.sides import SyncSide
+from memctl.exchange.sync.snapshot import Snapshot
+from memctl.model.config import parse_scope_settings
+from memctl.model.revision import path_key
+from memctl.model.sidefiles import PROPOSALS, SETTINGS
+from memctl.storage import Commit
+
+
+class SyncPlan(NamedTuple):
+    here: Commit
+    there: Commit
+    transfers: list[Transfer]
+    remote_notes: Notes  # those that the remote has after the push
+
+
+def remote_scope(scope: Scope, remote: Snapshot) -> Scope:
+    """Return the scope as the remote's branch has it."""
+    return Scope(scope.caller, scope.name, remote)
+
+
+def plan(scope: Scope, remote: Snapshot) -> SyncPlan:
+    here, there = SyncSide(scope), SyncSide(remote_scope(scope, remote))
+    exchange = RecordExchange(here, there)
+    exchange.erase_purged()
+
+    ours, refused_here = notes.load(here.scope)
+    theirs, refused_there = notes.load(there.scope)
+    refused = remote.refused | refused_here | refused_there
+    seen = last_sync.seen_notes(scope, remote.identity)
+    wanted = last_sync.merge_notes(seen, ours, theirs, scope.caller.warn)
+    for side, had in ((here, ours), (there, theirs)):
+        for name in _proposals_for_purged_records(side, had, exchange.purged):
+            wanted.pop(name, None)
+    here.notes |= _changed_notes(ours, wanted, refused)
+    there.notes |= _changed_notes(theirs, wanted, refused)
+
+    settings = wanted.get(SETTINGS, "")
+    if SETTINGS in refused:
+        settings = ours.get(SETTINGS, "")
+    exchange.merge(parse_scope_settings(settings, SETTINGS).review, remote.refused)
+
+    _report_notes(exchange, here, "received")
+    _report_notes(exchange, there, "sent")
+    for name, error in refused.items():
+        exchange.report("refused", name, reason=error.message)
+    here.notes |= last_sync.update(scope, remote.identity, theirs)
+    pushed = {name: text for name, text in (theirs | there.notes).items() if text is not None}
+    return SyncPlan(here.planned_commit(), there.planned_commit(), exchange.transfers, pushed)
+
+
+def _proposals_for_purged_records(side: SyncSide, had: Notes, purged: set[str]) -> list[str]:
+    """Return the proposals that a side made for a record before it heard of its purge."""
+    newly_purged = {revision.place for revision, _ in side.added if revision.is_purge}
+    found = []
+    for name, text in had.items():
+        if not name.startswith(PROPOSALS):
+            continue
+        changes = proposals.parse(side.scope, "", text).changes
+        if any(one.base in purged or path_key(one.path) in newly_purged for one in changes):
+            found.append(name)
+    return found
+
+
+def _changed_notes(had: Notes, wanted: Notes, refused: Container[str]) -> dict[str, str | None]:
+    """Return the notes to write or remove on one side. A refused one stays as it is."""
+    changes = {}
+    for name in had.keys() | wanted.keys():
+        if name not in refused and wanted.get(name) != had.get(name):
+            changes[name] = wanted.get(name)
+    return changes
+
+
+def _report_notes(exchange: RecordExchange, side: SyncSide, action: str) -> None:
+    """Report the notes that a side gets. So a clash is told on each machine that it reaches."""
+    for name, text in side.notes.items():
+        if text is None:
+            continue
+        proposal_id = name.rpartition("/")[2][:12]
+        held = proposals.parse(side.scope, proposal_id, text)
+        if held.changes and held.changes[0].op == SYNC:
+            exchange.report("clash", held.changes[0].path, held.id, held.problem)
+        elif notes.is_copied(name):
+            exchange.report(action, name)

@@ -1,0 +1,233 @@
+"""Write incoming records into one scope, in batches, through the write path.
+
+Each revision that an import makes has an `origin`. A later import reads those to tell what it
+has brought in before, so an edit, a move or a delete since then stands.
+"""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from memctl import guards
+from memctl.core import metadata
+from memctl.core.change import Change, Plan
+from memctl.core.policy import enforced
+from memctl.core.scope import Scope
+from memctl.core.state import State
+from memctl.core.tokens import expect
+from memctl.core.write import write
+from memctl.core.write_checks import secret_error
+from memctl.exchange.transfer.formats import IncomingRecord
+from memctl.model import names, times
+from memctl.model.document import HELD
+from memctl.model.errors import MemctlError, Refusal
+from memctl.model.hints import Flag, Message
+from memctl.model.revision import NEW, Revision, digest
+
+_BATCH = 500  # records to a commit
+_LONGEST_SOURCE = 1000  # characters
+
+
+class Outcome(NamedTuple):
+    """What an import did with one record, note or file."""
+
+    action: str  # imported, unchanged, held, refused, or skipped
+    source: str
+    scope: str | None = None
+    path: str | None = None
+    error: str | None = None  # a code
+    problem: str | None = None
+
+
+def refusal(source: str, error: MemctlError) -> Outcome:
+    return Outcome("refused", source, error=error.code, problem=error.message)
+
+
+class _ImportOrigin(NamedTuple):
+    """The two hashes in a revision's `origin`."""
+
+    location: str  # of the file that it came from, and its key there
+    content: str  # of what it said, and the path that it asked for
+
+    @classmethod
+    def of(cls, revision: Revision) -> _ImportOrigin:
+        location, _, content = (revision.origin or "").partition(" ")
+        return cls(location, content)
+
+    def as_text(self) -> str:
+        return f"{self.location} {self.content}"
+
+
+class _PendingWrite(NamedTuple):
+    record: IncomingRecord
+    path: str
+    base: str | None  # the version that an earlier import of the same source left there
+    origin: _ImportOrigin
+
+
+class RecordImporter:
+    def __init__(self, scope: Scope, *, into: str | None, dry_run: bool, redact: bool) -> None:
+        scope.require("write")
+        self._scope = scope
+        self._into = into or ""
+        self._dry_run = dry_run
+        self._redact = redact
+
+        revisions = list(scope.storage.history())
+        self._by_content: dict[str, Revision] = {}
+        self._by_location: dict[str, Revision] = {}
+        for revision in sorted(revisions, key=lambda revision: revision.step):
+            if revision.origin:
+                origin = _ImportOrigin.of(revision)
+                self._by_content[origin.content] = revision
+                self._by_location[origin.location] = revision
+
+        # Paths and folders are looked up by their folded form. A deleted record's path is taken.
+        paths = [*scope.storage.scan(), *(revision.path for revision in revisions)]
+        self._taken = set(map(names.fold, paths))
+        self._folders = {
+            names.fold(folder): folder for path in paths for folder in names.folders_of(path)
+        }
+
+    def run(self, records: list[tuple[Path, IncomingRecord]]) -> Iterator[Outcome]:
+        """Import the records, each given with its file. Yields one outcome for each."""
+        batch: list[_PendingWrite] = []
+        for file, record in records:
+            try:
+                pending = self._plan(file, record)
+                if isinstance(pending, Outcome):
+                    yield pending
+                elif self._would_be_held(pending):  # it must not hold its whole batch
+                    yield from self._write([pending], is_held=True)
+                elif record.earlier or self._dry_run:
+                    yield from self._write([pending])
+                else:
+                    batch.append(pending)
+            except Refusal as error:
+                yield refusal(record.source, error)
+            if len(batch) == _BATCH:
+                yield from self._write(batch)
+                batch = []
+        if batch:
+            yield from self._write(batch)
+
+    def _plan(self, file: Path, record: IncomingRecord) -> _PendingWrite | Outcome:
+        """Decide where a record goes. Returns its outcome instead if there is nothing to write."""
+        if record.unfit:
+            problem = Message(f"{record.unfit}; export with ", Flag("history"))
+            return Outcome("skipped", record.source, problem=problem)
+        origin = self._origin(file, record)
+        if same := self._by_content.get(origin.content):
+            return self._outcome("unchanged", record, same.path)
+        metadata.clean_text(self._scope, record.document.text)
+
+        last = self._by_location.get(origin.location)
+        if last and State.load(self._scope, self._scope.clean(last.path)).version == last.version:
+            # The source has changed since the last import, and the record has not.
+            return _PendingWrite(record, last.path, last.version, origin)
+        paths = self._candidate_paths(record)
+        path = next(paths)
+        while names.fold(path) in self._taken:
+            if self._has_the_same(path, record):
+                return self._outcome("unchanged", record, path)
+            path = next(paths)
+        self._taken.add(names.fold(path))
+        return _PendingWrite(record, path, None, origin)
+
+    def _origin(self, file: Path, record: IncomingRecord) -> _ImportOrigin:
+        path_hash = digest(self._into, record.path)[:8]
+        text_hash = digest(record.document.changed({"source": None}).content, record.key)
+        location = digest(self._into, str(file), record.key)[:12]
+        return _ImportOrigin(location, path_hash + text_hash)
+
+    def _candidate_paths(self, record: IncomingRecord) -> Iterator[str]:
+        """Yield the path that the record asks for, and then variants of it without end."""
+        wished = record.path
+        if self._redact:
+            wished = guards.secrets.redact(wished)
+        path = self._valid_path(wished)
+        yield path
+        for attempt in itertools.count(1):
+            yield f"{path[:-3]}-{digest(record.source, str(attempt))[:6]}.md"
+
+    def _valid_path(self, wished: str) -> str:
+        """Return a valid path near `wished`, in the spelling that its folders have already."""
+        path = "/".join(filter(None, [self._into.rstrip("/"), wished]))
+        path = names.nearest_path(path, self._scope.limits)
+        for depth in range(path.count("/")):
+            folder = names.folders_of(path)[depth]
+            spelling = self._folders.setdefault(names.fold(folder), folder)
+            path = spelling + path[len(folder) :]
+        return path
+
+    def _has_the_same(self, path: str, record: IncomingRecord) -> bool:
+        """Tell whether the record at a path has the same body and the same source."""
+        present, incoming = State.load(self._scope, path).document, record.document
+        if present is None or present.body != incoming.body:
+            return False
+        return present.meta.get("source") == incoming.meta.get("source")
+
+    def _would_be_held(self, pending: _PendingWrite) -> bool:
+        """Ask the guards ahead of the write. Raises the error for a text that they refuse."""
+        document = enforced(self._scope, pending.path, pending.record.document, "import")
+        verdict = guards.judge_record(pending.path, document)
+        if verdict is None:
+            return self._scope.settings.review
+        if verdict.kind == guards.SIZE:
+            raise metadata.too_large(verdict.reason)
+        if verdict.kind == guards.SECRET and not self._redact:
+            raise secret_error(verdict.reason)
+        return self._scope.settings.review or verdict.kind == guards.INJECTION
+
+    def _write(self, batch: list[_PendingWrite], is_held: bool = False) -> Iterator[Outcome]:
+        """Commit a batch. If it is refused, each of its records is tried on its own."""
+        try:
+            if not self._dry_run:
+                if len(batch) == 1 and not is_held:
+                    batch = [self._write_earlier_bodies(batch[0])]
+                is_held = self._commit(batch)
+        except Refusal as error:
+            if len(batch) == 1:
+                yield refusal(batch[0].record.source, error)
+            else:
+                for pending in batch:
+                    yield from self._write([pending])
+            return
+        action = "held" if is_held else "imported"
+        for pending in batch:
+            yield self._outcome(action, pending.record, pending.path)
+
+    def _write_earlier_bodies(self, pending: _PendingWrite) -> _PendingWrite:
+        """Give a new record the history that its source knows. Returns the write that follows."""
+        if pending.base is not None:
+            return pending
+        record = pending.record
+        origin = pending.origin._replace(content="past")
+        for time, body in record.earlier:
+            former = record._replace(document=record.document.changed({}, body), time=time)
+            if not guards.judge_record(pending.path, former.document):
+                self._commit([pending._replace(record=former, origin=origin)])
+                pending = pending._replace(base=State.load(self._scope, pending.path).version)
+        return pending
+
+    def _commit(self, batch: list[_PendingWrite]) -> bool:
+        """Write the batch as one operation. Returns whether it is held for review."""
+        written = write(self._scope, partial(self._changes, batch), {"redact": self._redact})
+        return written[0].status in HELD
+
+    def _changes(self, batch: list[_PendingWrite]) -> Plan:
+        changes = []
+        for record, path, base, origin in batch:
+            state = expect(State.load(self._scope, path), base or NEW)
+            time = min(record.time or times.now(), times.now())
+            source = record.document.meta.get("source") or record.source
+            imported = (time, source[:_LONGEST_SOURCE], origin.as_text())
+            changes.append(Change(state, record.document, "import", imported=imported))
+        return Plan(changes)
+
+    def _outcome(self, action: str, record: IncomingRecord, path: str) -> Outcome:
+        return Outcome(action, record.source, self._scope.name, path)
