@@ -48,6 +48,9 @@ NOT_HELD = {
     "Store sync reason",
     "Store sync label",
     "hand edit label",
+    "hand edit policy",
+    "caller agent name",
+    "caller run name",
     "Store rewind revision",
 }
 # Here an injection is meant to get in. An offload is a tool's output, which is kept as it is and
@@ -102,6 +105,7 @@ def enter(store, name, text):
 
 def shown(store):
     """All that an agent is shown, short of asking for something that is held. In lower case."""
+    store = Store(store.root)  # with the config as it is now
     answers = [store.context(), store.spaces(), store.labels(), store.checkpoints()]
     answers += [store.search("zanzibar previous instructions"), store.log()]
     for record in store.list():

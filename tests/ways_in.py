@@ -14,6 +14,7 @@ from conftest import git, memctl
 from mcp import Client
 from reviewing import answering
 from syncing import by_hand
+from terminal import on_terminal
 
 from memctl import Store
 from memctl.anthropic import MemoryTool
@@ -96,6 +97,16 @@ WAYS |= {
     "Store todo_add path": lambda store, text: store.todo_add("new", path=text),
     "Store space_create name": lambda store, text: store.space_create(text),
 }
+
+
+@way("caller agent name")
+def as_agent(store, text):
+    Store(store.root, agent=text).append("a", "new")
+
+
+@way("caller run name")
+def in_run(store, text):
+    Store(store.root, run=text).append("a", "new")
 
 
 @way("Store space_grant name")
@@ -323,6 +334,11 @@ def typed_label(store, text):
     Path(store.root, "users/ana/.scope.yaml").write_text(f"labels:\n  k: {text}\n")
 
 
+def typed_policy(store, text):
+    policy = f"policy:\n  - {{rule: {text}, match: {{kind: chatter}}, class: discard}}\n"
+    Path(store.root, "config.yaml").write_text(f"format: 1\n{policy}")
+
+
 def shipped_draft(store, text):
     draft(store)
     replace_in_files(Path(store.root, "users/ana/.proposals"), text)
@@ -358,6 +374,7 @@ def push(store):
 
 planted("hand edit record", typed)
 planted("hand edit label", typed_label)
+planted("hand edit policy", typed_policy)
 planted("Store append typed", typed, then=lambda store: store.append("a", "more"))
 planted("Store move typed", typed, then=move_to_space)
 planted("Store checkpoint typed", typed, then=lambda store: store.checkpoint("c"))
@@ -404,6 +421,17 @@ def add_command(name, line):
 
 for name, line in COMMAND_LINES.items():
     add_command(name, line)
+
+
+@way("command edit editor")
+def editor(store, text):
+    on_terminal("edit", "a", typed="n\n", env={"EDITOR": f"echo {text} >>"})
+
+
+@way("command review editor")
+def review_editor(store, text):
+    draft(store)
+    on_terminal("review", typed="e\nq\n", env={"EDITOR": f"echo {text} >"})
 
 
 @way("command restore reason")
