@@ -1,4 +1,4 @@
-"""Whether memory earns its keep."""
+"""Report how a scope is used: what is written, read, refused, reviewed and swept."""
 
 from __future__ import annotations
 
@@ -10,43 +10,73 @@ from memctl.core.scope import Scope
 from memctl.guards import screened
 from memctl.index import usage
 from memctl.index.index import Index
+from memctl.index.usage import Event
 from memctl.model import times
 from memctl.model.errors import InvalidArgument
 from memctl.model.hints import Flag, Message, see_help
 from memctl.model.revision import path_key
 
 _TOP = 10
+_MOST_DAYS = 3660
 
 
 def activity(scope: Scope, days: int) -> dict[str, Any]:
-    if not 1 <= days <= 3660:
-        raise InvalidArgument(Message(Flag("days"), " is from 1 to 3660"), see_help("activity"))
+    """Return the last days' writes, reads, refusals and runs, and which records are ever read."""
+    if not 1 <= days <= _MOST_DAYS:
+        message = Message(Flag("days"), f" is from 1 to {_MOST_DAYS}")
+        raise InvalidArgument(message, see_help("activity"))
     dates = [times.iso(times.now() - timedelta(back))[:10] for back in reversed(range(days))]
     events = usage.events(scope.caller.storage, scope.name)
-    writes = Counter(r.time[:10] for r in scope.storage.history() if not r.is_departure)
-    reads, by_path, refusals = Counter[str](), Counter[str](), Counter[str]()
-    for (time, kind, detail), count in events.items():
-        if kind == "read":
-            reads[time] += count
-            by_path[detail] += count
-        elif kind == "refusal" and time >= dates[0]:
-            refusals[screened(detail) or ""] += count
-    counts = Counter(
-        {e.path: by_path[path_key(e.path)] for e in Index(scope).entries() if e.status == "active"}
-    )
-    runs = [
-        event
-        for event in events.elements()
-        if event.kind in ("review", "sweep") and event.time >= dates[0]
-    ]
+    recent = Counter({event: count for event, count in events.items() if event.time >= dates[0]})
+    by_day = _by_day(scope, dates, events)
+    reads = _reads_by_path(scope, events)
     return {
         "scope": scope.name,
-        "days": [{"date": date, "writes": writes[date], "reads": reads[date]} for date in dates],
-        "most_read": [{"path": path, "reads": n} for path, n in counts.most_common(_TOP) if n],
-        "never_read": [path for path, count in counts.items() if not count],
-        "refusals": dict(refusals.most_common()),
-        "runs": [
-            {"time": screened(time), "kind": kind, "outcome": screened(said)}
-            for time, kind, said in runs
-        ],
+        "days": by_day,
+        "most_read": _most_read(reads),
+        "never_read": [path for path, count in reads.items() if not count],
+        "refusals": _refusals(recent),
+        "runs": _runs(recent),
     }
+
+
+def _by_day(scope: Scope, dates: list[str], events: Counter[Event]) -> list[dict[str, Any]]:
+    """A move counts as one write, though it makes a revision at the old path too."""
+    revisions = scope.storage.history()
+    writes = Counter(revision.time[:10] for revision in revisions if not revision.is_departure)
+    reads = Counter[str]()
+    for event, count in events.items():
+        if event.kind == "read":
+            reads[event.time] += count
+    return [{"date": date, "writes": writes[date], "reads": reads[date]} for date in dates]
+
+
+def _reads_by_path(scope: Scope, events: Counter[Event]) -> Counter[str]:
+    """Return how often each active record has ever been read."""
+    by_hash = Counter[str]()
+    for event, count in events.items():
+        if event.kind == "read":
+            by_hash[event.detail] += count
+    active = [entry.path for entry in Index(scope).entries() if entry.status == "active"]
+    return Counter({path: by_hash[path_key(path)] for path in active})
+
+
+def _most_read(reads: Counter[str]) -> list[dict[str, Any]]:
+    return [{"path": path, "reads": count} for path, count in reads.most_common(_TOP) if count]
+
+
+def _refusals(events: Counter[Event]) -> dict[str, int]:
+    """Count by error code. The file of events may come with a clone, so its text is screened."""
+    refusals = Counter[str]()
+    for event, count in events.items():
+        if event.kind == "refusal":
+            refusals[screened(event.detail) or ""] += count
+    return dict(refusals.most_common())
+
+
+def _runs(events: Counter[Event]) -> list[dict[str, Any]]:
+    return [
+        {"time": screened(event.time), "kind": event.kind, "outcome": screened(event.detail)}
+        for event in events.elements()
+        if event.kind in ("review", "sweep")
+    ]

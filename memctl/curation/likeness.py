@@ -145,7 +145,7 @@ def compare(first: str, second: str) -> str | None:
         swaps = _swaps(one, other)
         if _has_another_subject(swaps) and not is_mostly_shared:
             return None
-        if _differ_in_value(one, other, shared) or _differ_in_one_word(one, other, shared, swaps):
+        if _disagree(one, other, shared, swaps):
             return CONTRADICTION
     if 2 * len(shared) >= len({*one.words, *other.words}):
         return DUPLICATE
@@ -170,15 +170,10 @@ def _has_another_subject(swaps: list[int]) -> bool:
     return len(swaps) > 1 and swaps[0] == 0
 
 
-def _differ_in_value(one: Statement, other: Statement, shared: set[str]) -> bool:
-    """Each has a number, an identifier or a name that the other lacks."""
-    return bool(one.values - shared and other.values - shared)
-
-
-def _differ_in_one_word(
-    one: Statement, other: Statement, shared: set[str], swaps: list[int]
-) -> bool:
-    """One key word stands in place of another, and the rest are in the same order."""
+def _disagree(one: Statement, other: Statement, shared: set[str], swaps: list[int]) -> bool:
+    """Each has a value that the other lacks, or one word is swapped and the rest is the same."""
+    if one.values - shared and other.values - shared:
+        return True
     if len(swaps) != 1 or not len(one.words) == len(other.words) == len(shared) + 1:
         return False
     order = [word for word in one.words if word in shared]

@@ -8,7 +8,7 @@ import signal
 import subprocess
 import tempfile
 from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import IO, Any, NamedTuple
 
 from memctl import locate
 from memctl.core.scope import Scope
@@ -19,16 +19,19 @@ from memctl.model.encoding import decode
 from memctl.model.errors import InvalidArgument, ReviewerFailed
 from memctl.model.hints import see_help
 
-BUSY = "MEMCTL_REVIEWING"  # tells the hooks of an agent CLI that acts as the reviewer to rest
+BUSY = "MEMCTL_REVIEWING"  # turns memctl's hooks off in an agent tool that acts as the reviewer
 _SECONDS = 120.0
 _ANSWER_BYTES, _TRANSCRIPT_BYTES = 4 << 20, 400_000
 
 
 class Program(NamedTuple):
+    """A shell command that reads a request on its standard input and prints an answer."""
+
     line: str
     seconds: float = _SECONDS
 
     def run(self, text: str) -> str:
+        """Files stand in for pipes, which a child of the command could hold open for ever."""
         with (
             tempfile.TemporaryFile() as given,
             tempfile.TemporaryFile() as answer,
@@ -36,37 +39,34 @@ class Program(NamedTuple):
         ):
             given.write(text.encode(errors="replace"))
             given.seek(0)
-            env = os.environ | {BUSY: "1"}
             with subprocess.Popen(
                 self.line,
                 shell=True,
                 stdin=given,
                 stdout=answer,
                 stderr=complaints,
-                env=env,
+                env=os.environ | {BUSY: "1"},
                 start_new_session=True,
             ) as process:
-                try:
-                    process.wait(self.seconds)
-                except subprocess.TimeoutExpired:
-                    raise ReviewerFailed(
-                        f"the command took over {self.seconds:g} seconds"
-                    ) from None
-                finally:
-                    if process.poll() is None and os.name == "nt":
-                        process.kill()
-                    elif process.poll() is None:
-                        os.killpg(process.pid, signal.SIGKILL)
-            answer.seek(0)
+                self._wait_for(process)
             if process.returncode:
-                complaints.seek(max(complaints.seek(0, os.SEEK_END) - 4000, 0))
-                said = redact(complaints.read().decode(errors="replace")).strip()[-200:]
-                raise ReviewerFailed(
-                    f"the command exited {process.returncode}: {said or 'no message'}"
-                )
-            if len(data := answer.read(_ANSWER_BYTES + 1)) > _ANSWER_BYTES:
-                raise ReviewerFailed("the command's answer is over 4 MiB")
+                complaint = _last_words(complaints) or "no message"
+                raise ReviewerFailed(f"the command exited {process.returncode}: {complaint}")
+            answer.seek(0)
+            data = answer.read(_ANSWER_BYTES + 1)
+        if len(data) > _ANSWER_BYTES:
+            raise ReviewerFailed("the command's answer is over 4 MiB")
         return data.decode(errors="replace")
+
+    def _wait_for(self, process: subprocess.Popen[bytes]) -> None:
+        """A command that takes too long, or is interrupted, is killed with its children."""
+        try:
+            process.wait(self.seconds)
+        except subprocess.TimeoutExpired:
+            raise ReviewerFailed(f"the command took over {self.seconds:g} seconds") from None
+        finally:
+            if process.poll() is None:
+                _kill(process)
 
     def ask(
         self, task: str, prompt: str, request: dict[str, Any], key: str
@@ -80,18 +80,42 @@ class Program(NamedTuple):
         raise ReviewerFailed(f"the command's answer is not a JSON object with a list of {key}")
 
 
+def _kill(process: subprocess.Popen[bytes]) -> None:
+    if os.name == "nt":
+        process.kill()
+    else:
+        os.killpg(process.pid, signal.SIGKILL)
+
+
+def _last_words(complaints: IO[bytes]) -> str:
+    """Return the end of a command's error output. More is read, so that a secret is seen whole."""
+    size = complaints.seek(0, os.SEEK_END)
+    complaints.seek(max(size - 4000, 0))
+    return redact(complaints.read().decode(errors="replace")).strip()[-200:]
+
+
 def configured(scope: Scope, given: str | None, seconds: float | None = None) -> Program | None:
-    """The flag, else the space's reviewer in the user's config, else the default there."""
-    path, text = os.path.join(locate.user_folder("config"), "config.yaml"), ""
-    with suppress(FileNotFoundError), open(path, "rb") as file:
-        text = decode(file.read())
-    config = SettingsFile(text, path)
-    own = config.get("reviewers", values.pairs, dict[str, str]()).get(
-        scope.name.removeprefix("shared/")
-    )
-    line = given or own or config.get("reviewer", values.text, "")
+    """Return the given command, else the space's in the user's config, else the default there.
+
+    None means that the built-in rules review.
+    """
+    config = _user_config()
+    by_space = config.get("reviewers", values.pairs, dict[str, str]())
+    for_space = by_space.get(scope.name.removeprefix("shared/"))
+    line = given or for_space or config.get("reviewer", values.text, "")
     seconds = seconds or config.get("reviewer_seconds", values.amount, _SECONDS)
-    return Program(line, seconds) if line and line != "rules" else None
+    if not line or line == "rules":
+        return None
+    return Program(line, seconds)
+
+
+def _user_config() -> SettingsFile:
+    path = os.path.join(locate.user_folder("config"), "config.yaml")
+    try:
+        with open(path, "rb") as file:
+            return SettingsFile(decode(file.read()), path)
+    except FileNotFoundError:
+        return SettingsFile("", path)
 
 
 def transcript(path: str | os.PathLike[str]) -> str:

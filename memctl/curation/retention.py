@@ -9,7 +9,7 @@ from __future__ import annotations
 from bisect import bisect_left
 from collections.abc import Iterable, Mapping
 from datetime import datetime, timedelta
-from functools import cached_property
+from functools import cached_property, partial
 
 from memctl.core import proposals
 from memctl.core.past import Pasts
@@ -31,7 +31,9 @@ class Retention:
         """`since` is None where no earlier sweep has noted which records were retired."""
         self._scope = scope
         self._known = since or {}
-        self._last_sweep = None if since is None else times.parse_time(last_sweep)
+        self._last_sweep: datetime | None = None
+        if since is not None:
+            self._last_sweep = times.parse_time(last_sweep)
         self._now = times.now()
         self._limit = self._now - timedelta(scope.caller.config.sweep.retain_days)
         self.since: dict[str, str] = {}
@@ -47,10 +49,10 @@ class Retention:
                 overdue[record.path] = record.version
         if not overdue:
             return []
-        return purge.erase_overdue(self._scope, lambda now: self._still(overdue, now), dry_run)
+        return purge.erase_overdue(self._scope, partial(self._still_overdue, overdue), dry_run)
 
-    def _still(self, overdue: Mapping[str, str], pasts: Pasts) -> list[str]:
-        """Under the lock: those that nobody has changed, and for which no change is held."""
+    def _still_overdue(self, overdue: Mapping[str, str], pasts: Pasts) -> list[str]:
+        """Return the paths that, under the lock, are unchanged and have no change held."""
         held = proposals.bases(self._scope)
         return [
             path
@@ -74,7 +76,9 @@ class Retention:
     def _retired_since(self, state: State) -> datetime:
         """For a record that the last sweep did not find retired."""
         clock_was_behind = state.time + _CLOCK_TOLERANCE < self._latest_before(state)
-        return self._now if clock_was_behind else state.time
+        if clock_was_behind:
+            return self._now
+        return state.time
 
     def _latest_before(self, state: State) -> datetime:
         """The latest time at which something is known to have come before the retirement."""
@@ -89,7 +93,7 @@ class Retention:
 
     @cached_property
     def _steps(self) -> list[tuple[int, datetime]]:
-        """The steps at which the scope's clocks showed a later time than ever before, with it.
+        """Return the step and time of each revision whose time is later than all before it.
 
         A time in the future comes from a clock that was ahead, and is left out.
         """

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from difflib import unified_diff
 
 from memctl import guards
@@ -23,92 +24,130 @@ from memctl.recall.listing import WAITING
 
 
 def waiting(scope: Scope) -> list[Record]:
-    files = [entry.record for entry in Index(scope).entries() if entry.status in WAITING]
+    """Return the proposals, and then the files that are held or withheld."""
+    files = _waiting_files(scope)
     return [proposal.record(scope) for proposal in proposals.load_all(scope)] + files
 
 
+def _waiting_files(scope: Scope) -> list[Record]:
+    return [entry.record for entry in Index(scope).entries() if entry.status in WAITING]
+
+
 def show(scope: Scope, review_id: str) -> Record:
-    """The held item, with what it would change as its body. Secrets are redacted."""
+    """Return the held item, with what it would change as its body. Secrets are redacted."""
     found = _find(scope, review_id)
-    pairs: list[tuple[str, State | None, str | None]]
     if isinstance(found, State):
-        record = found.record
-        pairs = [(found.path, _last_served(found), found.file.text if found.file else None)]
-    else:
-        record = found.record(scope)
-        pairs = [(c.path, Past(scope, c.path).at_version(c.base), c.text) for c in found.changes]
-    shown: list[str] = []
-    for path, before, text in pairs:
-        old = before.file.text if before and before.file else ""
-        old, new = (guards.redact_record(side, scope.limits) for side in (old, text or ""))
-        shown += unified_diff(
-            old.splitlines(), new.splitlines(), path, f"{path} (held)", lineterm=""
-        )
-    if isinstance(found, Proposal) and found.author.reason:
-        shown.append(f"reason: {guards.secrets.redact(found.author.reason)}")
-    return record._replace(body="\n".join(shown))
+        diff = _diff(scope, found.path, _text_of(_last_served(found)), _text_of(found))
+        return found.record._replace(body="\n".join(diff))
+    diff = []
+    for change in found.changes:
+        base = Past(scope, change.path).at_version(change.base)
+        diff += _diff(scope, change.path, _text_of(base), change.text or "")
+    if found.author.reason:
+        diff.append(f"reason: {guards.secrets.redact(found.author.reason)}")
+    return found.record(scope)._replace(body="\n".join(diff))
+
+
+def _text_of(state: State | None) -> str:
+    if state is None or state.file is None:
+        return ""
+    return state.file.text or ""
+
+
+def _diff(scope: Scope, path: str, old: str, new: str) -> list[str]:
+    old_lines = guards.redact_record(old, scope.limits).splitlines()
+    new_lines = guards.redact_record(new, scope.limits).splitlines()
+    return list(unified_diff(old_lines, new_lines, path, f"{path} (held)", lineterm=""))
 
 
 def approve(scope: Scope, review_id: str, options: Audit) -> Record:
-    def plan() -> Plan:
-        found = _find(scope, review_id)
-        settled.append(found)
-        if isinstance(found, State):
-            return _approve_file(found)
-        if not found.changes:
-            raise InvalidRecord(found.problem, Message("run ", Command("review reject", found.id)))
-        changes = [rebased(scope, found, change) for change in found.changes]
-        return Plan(changes, {found.note: None}, found.author, reviewed=True)
-
-    settled: list[Proposal | State] = []
-    results = write(scope, plan, options)
-    last = settled[-1]
-    return State.load(scope, last.path).record if isinstance(last, State) else results[0]
+    """Make a proposal's changes, or let a file be served."""
+    scope.require("write")
+    found = _find(scope, review_id)
+    if isinstance(found, Proposal):
+        return write(scope, lambda: _approve_proposal(scope, review_id), options)[0]
+    write(scope, lambda: _approve_file(_held_file(scope, found.path, review_id)), options)
+    return State.load(scope, found.path).record
 
 
 def reject(scope: Scope, review_id: str, options: Audit) -> Record:
     """Drop a proposal. A file goes back to its last served state; history keeps the rest."""
-
-    def plan() -> Plan:
-        found = _find(scope, review_id)
-        settled.append(found.record(scope) if isinstance(found, Proposal) else found.record)
-        if isinstance(found, Proposal):
-            return Plan([], {found.note: None})
-        served = _last_served(found)
-        after = served.document if served else None
-        return Plan([Change(found, after, "reject", always=True)], reviewed=True)
-
-    settled: list[Record] = []
-    write(scope, plan, options)
-    return settled[-1]
+    scope.require("write")
+    found = _find(scope, review_id)
+    if isinstance(found, Proposal):
+        record = found.record(scope)
+        write(scope, lambda: Plan([], {_proposal(scope, review_id).note: None}), options)
+    else:
+        record = found.record
+        write(scope, lambda: _reject_file(_held_file(scope, found.path, review_id)), options)
+    return record
 
 
 def holder(scopes: list[Scope], review_id: str) -> Scope:
-    """The scope in which the id is held, or else the first."""
-    found = (scope for scope in scopes if any(record.id == review_id for record in waiting(scope)))
-    return next(found, scopes[0]) if scopes[1:] else scopes[0]
+    """Return the scope in which the id is held, or else the first."""
+    if len(scopes) > 1:
+        for scope in scopes:
+            if any(record.id == review_id for record in waiting(scope)):
+                return scope
+    return scopes[0]
 
 
 def _find(scope: Scope, review_id: str) -> Proposal | State:
+    """Return what is held under an id. A plan loads it again, as this takes no lock."""
     if review_id in proposals.ids(scope):
         return proposals.load(scope, review_id)
-    for entry in Index(scope).entries():
-        if entry.status in WAITING and entry.record.id == review_id:
-            state = State.load(scope, entry.path)
-            if state.record.id == review_id:
-                return state
-    raise NotFound(
-        "nothing is held under that id", Message("run ", Command("review"), " for the present ids")
-    )
+    for record in _waiting_files(scope):
+        if record.id == review_id:
+            return _held_file(scope, record.path, review_id)
+    raise _nothing_held()
+
+
+def _proposal(scope: Scope, review_id: str) -> Proposal:
+    if review_id not in proposals.ids(scope):
+        raise _nothing_held()
+    return proposals.load(scope, review_id)
+
+
+def _held_file(scope: Scope, path: str, review_id: str) -> State:
+    state = State.load(scope, path)
+    if state.record.id != review_id:
+        raise _nothing_held()
+    return state
+
+
+def _nothing_held() -> NotFound:
+    hint = Message("run ", Command("review"), " for the present ids")
+    return NotFound("nothing is held under that id", hint)
+
+
+def _approve_proposal(scope: Scope, review_id: str) -> Plan:
+    proposal = _proposal(scope, review_id)
+    if not proposal.changes:  # its file cannot be read
+        hint = Message("run ", Command("review reject", proposal.id))
+        raise InvalidRecord(proposal.problem, hint)
+    changes = [rebased(scope, proposal, change) for change in proposal.changes]
+    return Plan(changes, {proposal.note: None}, author=proposal.author, reviewed=True)
+
+
+def _reject_file(state: State) -> Plan:
+    document = None  # a file that was never served is deleted
+    if served := _last_served(state):
+        document = served.document
+    return Plan([Change(state, document, "reject", always=True)], reviewed=True)
 
 
 def _approve_file(state: State) -> Plan:
-    notes = approvals.approval(state.scope, state.verdict.digest) if state.verdict else {}
+    """Note the approval. A revision is made only if the file is unreviewed or marked as held."""
+    notes: Mapping[str, str | None] = {}
+    if state.verdict:
+        notes = approvals.approval(state.scope, state.verdict.digest)
     document = state.document
-    if document is None or not (state.is_unreviewed or document.meta.get("status") in HELD):
+    if document is None:
         return Plan([], notes)
     if document.meta.get("status") in HELD:
         document = document.changed({"status": None})
+    elif not state.is_unreviewed:
+        return Plan([], notes)
     return Plan([Change(state, document, "approve", always=True)], notes, reviewed=True)
 
 
@@ -123,19 +162,39 @@ def _last_served(state: State) -> State | None:
 
 
 def rebased(scope: Scope, proposal: Proposal, change: Proposed) -> Change:
+    """Turn a proposed change into one of today's record, merging if that has changed since."""
     state = State.load(scope, change.path)
-    after = None if change.text is None else Document(change.text, scope.limits)
-    hint = Message(
-        "run ", Command("review reject", proposal.id), ", and make the change again on today's text"
-    )
-    if change.base != (state.version if state.is_live else None):
-        then = Past(scope, change.path).at_version(change.base)
-        base = then.document if then else None
-        if change.op in ("append", "log") and change.base is None and after:
-            body = f"{readable(state).body}\n{after.body}"  # both meant to start the record
-            return Change(state, readable(state).changed({}, body), change.op)
-        if not (base and after and state.is_live and state.document):
-            raise MergeConflict(f"{change.path} has changed since this was proposed", hint)
-        after = merge_documents(base, after, state.document, hint)
+    after = None
+    if change.text is not None:
+        after = Document(change.text, scope.limits)
+    present_version = None
+    if state.is_live:
+        present_version = state.version
+
+    if change.base != present_version:
+        if after and change.base is None and change.op in ("append", "log"):
+            # The proposal meant to start the record, but another write was first.
+            present = readable(state)
+            return Change(state, present.changed({}, f"{present.body}\n{after.body}"), change.op)
+        after = _merged_with_present(state, proposal, change, after)
     inputs = tuple((change.inputs or "").split()) or None
-    return Change(state, after, change.op, change.moved, change.record, inputs, always=True)
+    return Change(
+        state,
+        after,
+        change.op,
+        moved=change.moved,
+        record=change.record,
+        inputs=inputs,
+        always=True,
+    )
+
+
+def _merged_with_present(
+    state: State, proposal: Proposal, change: Proposed, after: Document | None
+) -> Document:
+    reject_it = Command("review reject", proposal.id)
+    hint = Message("run ", reject_it, ", and make the change again on today's text")
+    base = Past(state.scope, change.path).at_version(change.base)
+    if not (base and base.document and after and state.is_live and state.document):
+        raise MergeConflict(f"{change.path} has changed since this was proposed", hint)
+    return merge_documents(base.document, after, state.document, hint)

@@ -16,6 +16,8 @@ _ADDING = ("put", "remember", "append", "log", "import", "promote", "digest")
 
 
 class Draft(NamedTuple):
+    """A held change, as a reviewer sees it."""
+
     id: str
     op: str
     path: str
@@ -28,6 +30,8 @@ class Draft(NamedTuple):
 
 
 class Docket(NamedTuple):
+    """All that a reviewer is shown."""
+
     drafts: list[Draft]
     records: dict[str, Record]  # the existing ones that the drafts resemble
     transcript: str | None
@@ -46,41 +50,60 @@ Reviewer = Callable[[Docket], list[Decision]]
 
 def by_rules(docket: Docket) -> list[Decision]:
     """Promote what only adds and clashes with nothing, merge plain repeats, and leave the rest."""
-    added = {d.id: (d.body or "")[len(d.old_body or "") :] for d in docket.drafts if _only_adds(d)}
+    drafts = [draft for draft in docket.drafts if _only_adds(draft)]
+    additions = {draft.id: _added_text(draft) for draft in drafts}
     decisions: dict[str, Decision] = {}  # by the id or path that a group of repeats goes into
-    for draft in (draft for draft in docket.drafts if draft.id in added):
-        known = {path: docket.records[path].body or "" for path in draft.related}
-        known |= {draft.path: draft.old_body} if draft.old_body else {}
-        rivals = known | {other: text for other, text in added.items() if other != draft.id}
-        found = {
-            name: likeness.compare_bodies(added[draft.id], text) for name, text in rivals.items()
-        }
-        settled = {
-            name: verdict
-            for name, verdict in found.items()
-            if verdict and (name in known or name in decisions)
-        }
-        same = next((name for name, verdict in settled.items() if verdict == likeness.SAME), None)
-        if likeness.CONTRADICTION in found.values():
+    for draft in drafts:
+        existing = _existing_texts(draft, docket)
+        verdicts = _compare_with_others(draft, existing | additions)
+        if likeness.CONTRADICTION in verdicts.values():
             continue
-        if not settled:
+        # A draft that has no decision yet is no reason to hold this one back.
+        alike = [name for name in verdicts if name in existing or name in decisions]
+        if not alike:
             decisions[draft.id] = Decision("promote", [draft.id])
-        elif same and _may_fold(draft):
-            group = decisions.get(same) or Decision("merge", [], into=same)
-            decisions[same] = group._replace(action="merge", ids=[*group.ids, draft.id])
+        elif target := _merge_target(draft, alike, verdicts):
+            group = decisions.get(target, Decision("merge", [], into=target))
+            decisions[target] = group._replace(action="merge", ids=[*group.ids, draft.id])
     return list(decisions.values())
 
 
 def _only_adds(draft: Draft) -> bool:
-    grows = draft.body is not None and f"{draft.body}\n".startswith(
-        f"{draft.old_body}\n" if draft.old_body else ""
-    )
-    return grows and draft.body != draft.old_body and draft.op in _ADDING and not draft.others
+    """Whether the draft makes one new record, or adds whole lines at the end of one."""
+    if draft.op not in _ADDING or draft.others or draft.body is None:
+        return False
+    if not draft.old_body:
+        return draft.body != draft.old_body
+    return draft.body.startswith(f"{draft.old_body}\n")
 
 
-def _may_fold(draft: Draft) -> bool:
-    """Where a person chose the path, it may be the subject: two people can both prefer e-mail."""
-    return draft.old_body is None and not draft.path.startswith(("people/", "areas/"))
+def _added_text(draft: Draft) -> str:
+    return (draft.body or "").removeprefix(draft.old_body or "")
+
+
+def _existing_texts(draft: Draft, docket: Docket) -> dict[str, str]:
+    """Return the bodies of the records that the draft resembles or adds to, by path."""
+    texts = {path: docket.records[path].body or "" for path in draft.related}
+    if draft.old_body:
+        texts[draft.path] = draft.old_body
+    return texts
+
+
+def _compare_with_others(draft: Draft, texts: dict[str, str]) -> dict[str, str]:
+    """Return the verdict on each text that is related to what the draft adds."""
+    added = _added_text(draft)
+    verdicts = {}
+    for name, text in texts.items():
+        if name != draft.id and (verdict := likeness.compare_bodies(added, text)):
+            verdicts[name] = verdict
+    return verdicts
+
+
+def _merge_target(draft: Draft, alike: list[str], verdicts: dict[str, str]) -> str | None:
+    """Return the first record or draft that says just the same, if the draft may go into it."""
+    if draft.old_body is not None or likeness.path_names_subject(draft.path):
+        return None
+    return next((name for name in alike if verdicts[name] == likeness.SAME), None)
 
 
 _PROMPT = """\
@@ -97,6 +120,8 @@ Answer with one JSON object and nothing else: {"decisions": [...]}, where each d
 
 
 def by_command(command: Program) -> Reviewer:
+    """Return a reviewer that sends the docket to a command as JSON."""
+
     def review(docket: Docket) -> list[Decision]:
         request = {
             "drafts": [draft._asdict() for draft in docket.drafts],
@@ -109,11 +134,11 @@ def by_command(command: Program) -> Reviewer:
 
 
 def _decision(given: dict[str, Any]) -> Decision:
+    """Read one decision of a command's answer, checking only its form."""
     ids = given.get("ids") or [given.get("id")]
-    texts = [given.get(key) for key in ("body", "into", "reason")]
-    sound = isinstance(ids, list) and all(isinstance(one, str) for one in ids)
-    if not (
-        sound and given.get("action") in ACTIONS and all(isinstance(t, str | None) for t in texts)
-    ):
+    texts = {key: given.get(key) for key in ("body", "into", "reason")}
+    has_ids = isinstance(ids, list) and all(isinstance(one, str) for one in ids)
+    has_texts = all(isinstance(text, str | None) for text in texts.values())
+    if not (has_ids and has_texts and given.get("action") in ACTIONS):
         raise ReviewerFailed(f"the reviewer's decision is malformed: {json.dumps(given)[:100]}")
-    return Decision(given["action"], ids, *texts)
+    return Decision(given["action"], ids, **texts)

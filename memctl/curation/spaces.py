@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 
 from memctl import guards
 from memctl.core.scope import (
-    BINDINGS,
     Caller,
     Scope,
     accepted_space,
@@ -24,8 +23,8 @@ from memctl.core.spaces import named_space
 from memctl.core.write import secret_error, transact
 from memctl.guards.names import refuse_secret_name
 from memctl.index.index import Index
-from memctl.model import yamltext
-from memctl.model.config import SCOPE_FILE, ScopeSettings, parse_scope_settings
+from memctl.model import sidefiles, yamltext
+from memctl.model.config import ScopeSettings, parse_scope_settings
 from memctl.model.errors import InvalidArgument, InvalidUser, NotFound
 from memctl.model.hints import Command, Flag, Message, see_help
 from memctl.model.lines import count
@@ -59,7 +58,7 @@ def listing(caller: Caller) -> list[Space]:
     return [
         summary(scope)
         for scope in spaces_of(caller)
-        if scope.storage.note(SCOPE_FILE) or scope.storage.scan()
+        if scope.storage.note(sidefiles.SETTINGS) or scope.storage.scan()
     ]
 
 
@@ -101,15 +100,17 @@ def _warnings(scope: Scope, held: int, broken: int) -> list[str]:
 
 
 def change(scope: Scope, edit: Callable[[ScopeSettings], Mapping[str, Any]]) -> None:
+    """Set the keys that `edit` returns, under the lock. A value of None removes its key."""
+
     def prepare() -> tuple[Commit, None]:
-        text = scope.storage.note(SCOPE_FILE) or ""
-        changes = edit(parse_scope_settings(text, SCOPE_FILE))
+        text = scope.storage.note(sidefiles.SETTINGS) or ""
+        changes = edit(parse_scope_settings(text, sidefiles.SETTINGS))
         if "grants" in changes and "write" not in changes["grants"].values():
             raise InvalidArgument(
                 "nobody could write to the space",
                 Message("grant another user ", Flag("write"), " first"),
             )
-        return Commit(notes={SCOPE_FILE: yamltext.update(text, changes)}), None
+        return Commit(notes={sidefiles.SETTINGS: yamltext.update(text, changes)}), None
 
     transact(scope, prepare)
 
@@ -128,20 +129,22 @@ def create(caller: Caller, name: str, review: bool, everyone: bool) -> Space:
             "everyone": everyone or None,
         }
 
-    change(scope := named_space(caller, name, new=True), edit)
+    scope = named_space(caller, name, new=True)
+    change(scope, edit)
     return summary(scope)
 
 
 def configure(caller: Caller, name: str, review: bool | None, everyone: bool | None) -> Space:
+    """A switch that is None stays as it is. One that is turned off is taken out of the file."""
     given = {"review": review, "everyone": everyone}
-    change(
-        scope := named_space(caller, name),
-        lambda _: {k: v or None for k, v in given.items() if v is not None},
-    )
+    changes = {key: value or None for key, value in given.items() if value is not None}
+    scope = named_space(caller, name)
+    change(scope, lambda _: changes)
     return summary(scope)
 
 
 def grant(caller: Caller, name: str, user: str, access: str | None) -> Space:
+    """An access of None revokes. The first grant in an open space also lets the caller write."""
     if access:  # a name that is stored already can always be revoked
         refuse_secret_name(user, "user")
     clean_name(user, "user", InvalidUser)
@@ -149,10 +152,15 @@ def grant(caller: Caller, name: str, user: str, access: str | None) -> Space:
         raise InvalidArgument("a grant is read or write", see_help("space"))
 
     def edit(settings: ScopeSettings) -> dict[str, Any]:
-        grants = {**(settings.grants or {caller.user: "write"}), user: access}
-        return {"grants": {who: what for who, what in grants.items() if what}}
+        grants = dict(settings.grants or {caller.user: "write"})
+        if access:
+            grants[user] = access
+        else:
+            grants.pop(user, None)
+        return {"grants": grants}
 
-    change(scope := named_space(caller, name), edit)
+    scope = named_space(caller, name)
+    change(scope, edit)
     return summary(scope)
 
 
@@ -206,52 +214,64 @@ def remove(caller: Caller, name: str) -> None:
     scope = named_space(caller, name)
 
     def prepare() -> tuple[Commit, None]:
-        # Without its grants a space is open, so no text may stay behind.
-        if (
-            scope.storage.scan()
-            or count_held(scope, ())
-            or any(r.digest for r in scope.storage.history())
-        ):
+        if _has_text(scope):  # without its grants a space is open, so no text may stay behind
             hint = Message("erase them first: ", Command("purge", all=True, space=name))
             raise InvalidArgument(f"space {name} still has records or history", hint)
-        marks = [f"{BINDINGS}/{mark}" for mark in scope.storage.notes(BINDINGS)]
-        return Commit(notes=dict.fromkeys([SCOPE_FILE, *marks])), None
+        marks = [f"{sidefiles.BINDINGS}/{mark}" for mark in scope.storage.notes(sidefiles.BINDINGS)]
+        return Commit(notes=dict.fromkeys([sidefiles.SETTINGS, *marks])), None
 
     transact(scope, prepare)
 
 
+def _has_text(scope: Scope) -> bool:
+    if scope.storage.scan() or count_held(scope, ()):
+        return True
+    return any(revision.digest for revision in scope.storage.history())
+
+
 def labels(scope: Scope) -> list[Label]:
-    used = Counter(
-        key for e in Index(scope).entries() if e.status == "active" for key in e.record.labels
-    )
+    """Return the declared labels, and then the others that active records have, most used first."""
+    used = Counter[str]()
+    for entry in Index(scope).entries():
+        if entry.status == "active":
+            used.update(entry.record.labels.keys())
     declared = scope.settings.labels
     found = [
-        Label(guards.screened(key) or "", used[key], True, guards.screened(text) or "")
-        for key, text in declared.items()
+        Label(_shown(key), used[key], declared=True, description=_shown(description))
+        for key, description in declared.items()
     ]
-    return found + [
-        Label(key, number, False) for key, number in used.most_common() if key not in declared
-    ]
+    for key, number in used.most_common():
+        if key not in declared:
+            found.append(Label(key, number, declared=False))
+    return found
 
 
 def declare(scope: Scope, key: str, description: str | None) -> None:
     """A description of None forgets the key. Labels that records have stay."""
-    clean_name(key, "label", InvalidArgument)
-    if len(description or "") > _DESCRIPTION_CHARS or not (description or "").isprintable():
-        raise InvalidArgument(
-            f"a description is one line of up to {_DESCRIPTION_CHARS} characters", "shorten it"
-        )
-    if verdict := guards.judge(("key", key), ("description", description)):
-        raise (
-            secret_error(verdict.reason)
-            if verdict.kind == guards.SECRET
-            else InvalidArgument(verdict.reason, "reword it")
-        )
+    _check_label(key, description)
 
     def edit(settings: ScopeSettings) -> dict[str, Any]:
-        if description is None and key not in settings.labels:
+        declared = dict(settings.labels)
+        if description is not None:
+            declared[key] = description
+        elif key in declared:
+            del declared[key]
+        else:
             raise NotFound(f"the label {key} is not declared", Message("run ", Command("labels")))
-        merged = {**settings.labels, key: description}
-        return {"labels": {name: text for name, text in merged.items() if text is not None} or None}
+        return {"labels": declared or None}
 
     change(scope, edit)
+
+
+def _check_label(key: str, description: str | None) -> None:
+    """Both are shown to every agent at the start of a conversation, so the guards judge them."""
+    clean_name(key, "label", InvalidArgument)
+    text = description or ""
+    if len(text) > _DESCRIPTION_CHARS or not text.isprintable():
+        message = f"a description is one line of up to {_DESCRIPTION_CHARS} characters"
+        raise InvalidArgument(message, "shorten it")
+    verdict = guards.judge(("key", key), ("description", description))
+    if verdict and verdict.kind == guards.SECRET:
+        raise secret_error(verdict.reason)
+    if verdict:
+        raise InvalidArgument(verdict.reason, "reword it")

@@ -7,7 +7,7 @@ import os
 from collections.abc import Mapping
 from contextlib import suppress
 
-from memctl.core.scope import Caller, every_scope
+from memctl.core.scope import Caller, Scope, every_scope
 from memctl.index.index import Index
 from memctl.model import times
 from memctl.model.errors import MemctlError
@@ -22,31 +22,46 @@ def refresh(caller: Caller, listed: Mapping[str, list[Record]]) -> None:
     """Rewrite the file if it is out of date. `listed` has the scopes that were just read."""
     if not os.path.isdir(caller.storage.folder or ""):
         return
-    rows = []
+    rows: list[dict[str, object]] = []
     for scope in every_scope(caller):
         records = listed.get(scope.key)
         if records is None:
-            try:
-                records = [entry.record for entry in Index(scope).entries()]
-            except (MemctlError, OSError):
-                continue  # another caller's trouble, which this one must not learn of
-        rows += [
-            dict([record.owner, *((key, getattr(record, key)) for key in _FIELDS)])
-            for record in records
-            if record.status == "active" and record.kind != OFFLOAD
-        ]
-    ending = f'"records": {json.dumps(rows, ensure_ascii=False)}}}\n'.encode()
-    folder = caller.storage.derived
+            records = _records_of(scope)
+        rows += map(_row_of, filter(_is_listed, records))
     with suppress(MemctlError, OSError):  # a read-only store can still be listed
-        old = folder.read(NAME, 2**40)
-        if not old or old[0].partition(b", ")[2] != ending:
-            folder.make()
-            discard(folder, f"{NAME}.")  # left by a process that was killed
-            start = f'{{"updated": "{times.iso(times.now())}", '.encode()
-            folder.replace(NAME, start + ending, durable=False)
+        _write_if_changed(caller.storage.derived, rows)
+
+
+def _records_of(scope: Scope) -> list[Record]:
+    try:
+        return [entry.record for entry in Index(scope).entries()]
+    except (MemctlError, OSError):
+        return []  # the scope may be another user's, of whose trouble this one must not learn
+
+
+def _is_listed(record: Record) -> bool:
+    return record.status == "active" and record.kind != OFFLOAD
+
+
+def _row_of(record: Record) -> dict[str, object]:
+    owner_kind, owner = record.owner
+    return {owner_kind: owner} | {field: getattr(record, field) for field in _FIELDS}
+
+
+def _write_if_changed(folder: Folder, rows: list[dict[str, object]]) -> None:
+    """The file starts with the time of its last change, which is left out of the comparison."""
+    ending = f'"records": {json.dumps(rows, ensure_ascii=False)}}}\n'.encode()
+    old = folder.read(NAME, 2**40)
+    if old and old[0].partition(b", ")[2] == ending:
+        return
+    folder.make()
+    discard(folder, f"{NAME}.")  # temporary files, left by a process that was killed
+    start = f'{{"updated": "{times.iso(times.now())}", '.encode()
+    folder.replace(NAME, start + ending, durable=False)
 
 
 def discard(folder: Folder, prefix: str = NAME) -> None:
+    """Remove the manifest and its temporary files."""
     for name in folder.names():
         if name.startswith(prefix):
             folder.remove(name)

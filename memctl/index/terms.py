@@ -16,8 +16,8 @@ _MARKS = "\u05b0-\u05c7\u064b-\u065f\u0900-\u0963\u0966-\u0dff"  # vowel signs, 
 _SYMBOLS = "\u2600-\u27bf\U0001f300-\U0001faff"
 _PLAIN = str.maketrans({"ł": "l", "ø": "o", "đ": "d", "ð": "d", "ı": "i", "æ": "ae", "œ": "oe"})
 _PARTS = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+")
-_LONGEST = 80
-_KNOWN = 200_000
+_LONGEST = 80  # characters of a word
+_MOST_KNOWN = 200_000
 _known: dict[str, str] = {}  # stems found so far
 # The stemmer knows only regular endings.
 _FORMS = """begin began begun, break broke broken, bring brought, build built, buy bought,
@@ -41,7 +41,9 @@ STOP_WORDS = frozenset(_COMMON.split())
 
 def folded(text: str) -> str:
     """Lower case, without accents."""
-    return _unaccented(text).casefold().translate(_PLAIN) if not text.isascii() else text.lower()
+    if text.isascii():
+        return text.lower()
+    return _unaccented(text).casefold().translate(_PLAIN)
 
 
 def _unaccented(text: str) -> str:
@@ -50,6 +52,7 @@ def _unaccented(text: str) -> str:
 
 
 def words_of(text: str, *, asking: bool = False) -> list[str]:
+    """Return the folded words of a text. `asking` says that it is a query, not a record."""
     return list(chain.from_iterable(map(_words, _chunks(text), repeat(asking))))
 
 
@@ -66,15 +69,25 @@ def _chunks(text: str) -> list[str]:
 
 @lru_cache(maxsize=100_000)
 def _words(chunk: str, asking: bool) -> tuple[str, ...]:
-    """A chunk as a whole, followed by its parts."""
+    """Return a chunk as a whole, followed by its parts."""
     if not chunk.isascii() and re.match(f"[{_UNSPACED}]", chunk):
-        pairs = tuple(chunk[at : at + 2] for at in range(len(chunk) - 1))
-        return pairs if asking and pairs else (*pairs, *chunk)
-    chunk = re.sub("(?i)'s$|'", "", chunk) if "'" in chunk else chunk
+        return _unspaced_words(chunk, asking)
+    if "'" in chunk:
+        chunk = re.sub("(?i)'s$|'", "", chunk)
     found = [chunk, *chunk.split("/")]
     for piece in re.split(r"[./@:+#_-]+", chunk):
-        found += [piece, *(_PARTS.findall(piece) if piece.isascii() else ())]
+        found.append(piece)
+        if piece.isascii():
+            found += _PARTS.findall(piece)
     return tuple(dict.fromkeys(folded(word)[:_LONGEST] for word in found if word))
+
+
+def _unspaced_words(chunk: str, asking: bool) -> tuple[str, ...]:
+    """Pairs of characters stand in for words. A record is also found by a single character."""
+    pairs = tuple(chunk[at : at + 2] for at in range(len(chunk) - 1))
+    if asking and pairs:
+        return pairs
+    return (*pairs, *chunk)
 
 
 def is_identifier(term: str) -> bool:
@@ -98,14 +111,16 @@ def stems(given: Iterable[str]) -> dict[str, str]:
     english = [word for word in found if word not in _known and word.isascii() and word.isalpha()]
     if not english:
         return found
+    found |= _porter_stems(english)
+    if len(_known) < _MOST_KNOWN:
+        _known.update(found)
+    return found
+
+
+def _porter_stems(words: list[str]) -> dict[str, str]:
     with closing(sqlite3.connect(":memory:")) as scratch:
         scratch.execute("CREATE VIRTUAL TABLE words USING fts5(word, tokenize='porter ascii')")
         scratch.execute("CREATE VIRTUAL TABLE stems USING fts5vocab(words, instance)")
-        rows = enumerate(_IRREGULAR.get(word, word) for word in english)
+        rows = enumerate(_IRREGULAR.get(word, word) for word in words)
         scratch.executemany("INSERT INTO words (rowid, word) VALUES (?, ?)", rows)
-        found |= {
-            english[row]: stem for row, stem in scratch.execute("SELECT doc, term FROM stems")
-        }
-    if len(_known) < _KNOWN:
-        _known.update(found)
-    return found
+        return {words[row]: stem for row, stem in scratch.execute("SELECT doc, term FROM stems")}

@@ -15,6 +15,7 @@ from memctl.storage import Storage
 
 _FLAGS = os.O_WRONLY | os.O_APPEND | os.O_CREAT | getattr(os, "O_NONBLOCK", 0)
 _COMPACT_BYTES = 1 << 20
+_MOST_BYTES = 1 << 28
 
 
 class Event(NamedTuple):
@@ -24,37 +25,58 @@ class Event(NamedTuple):
 
 
 def note(storage: Storage, scope: str, kind: str, details: Iterable[str]) -> None:
-    """Takes no lock, waits for no disk, and never fails."""
+    """Add an event for each detail. This takes no lock, waits for no disk, and never fails."""
     with suppress(OSError, MemctlError):
-        if storage.exists(scope) and not os.environ.get("MEMCTL_KEEP_INDEX"):
-            time = times.iso(times.now())[: 10 if kind in ("read", "refusal") else None]
-            folder = storage.derived
-            folder.make(scope.partition("/")[0])
-            with open(os.open(folder.path(f"{scope}.usage"), _FLAGS, 0o600), "wb", 0) as file:
-                file.write("".join(f"1\t{time}\t{kind}\t{one}\n" for one in details).encode())
+        if not storage.exists(scope) or os.environ.get("MEMCTL_KEEP_INDEX"):
+            return
+        time = times.iso(times.now())
+        if kind in ("read", "refusal"):
+            time = time[:10]
+        text = "".join(_line(Event(time, kind, detail), 1) for detail in details)
+        storage.derived.make(scope.partition("/")[0])
+        descriptor = os.open(storage.derived.path(_name(scope)), _FLAGS, 0o600)
+        with open(descriptor, "wb", buffering=0) as file:
+            file.write(text.encode())
 
 
 def note_reads(caller: Caller, records: Iterable[Record]) -> None:
+    """Each read is noted in the store that has the record."""
     for record in records:
-        owner = caller.beside() if record.personal and not caller.personal else caller
-        note((owner or caller).storage, record.scope, "read", [path_key(record.path)])
+        owner = caller
+        if record.personal and not caller.personal:
+            owner = caller.beside() or caller
+        note(owner.storage, record.scope, "read", [path_key(record.path)])
 
 
 def events(storage: Storage, scope: str) -> Counter[Event]:
+    """Count each event. A large file that mostly repeats itself is rewritten with the counts."""
     found: Counter[Event] = Counter()
-    folder, name = storage.derived, f"{scope}.usage"
     with suppress(OSError, MemctlError):
-        data = (folder.read(name, 1 << 28) or (b"",))[0]
-        for line in data.decode(errors="replace").splitlines():
-            count, *fields = line.split("\t")
-            if (
-                len(fields) == len(Event._fields)
-                and count.isascii()
-                and count.isdigit()
-                and len(count) < 12
-            ):
-                found[Event(*fields)] += int(count)
+        file = storage.derived.read(_name(scope), _MOST_BYTES)
+        if not file:
+            return found
+        data = file[0]
+        found = _parse(data.decode(errors="replace"))
         if len(data) > _COMPACT_BYTES and data.count(b"\n") > 2 * len(found):
-            rows = ("\t".join([str(count), *event]) + "\n" for event, count in found.items())
-            folder.replace(name, "".join(rows).encode(), durable=False)
+            text = "".join(_line(event, count) for event, count in found.items())
+            storage.derived.replace(_name(scope), text.encode(), durable=False)
+    return found
+
+
+def _name(scope: str) -> str:
+    return f"{scope}.usage"
+
+
+def _line(event: Event, count: int) -> str:
+    return "\t".join([str(count), *event]) + "\n"
+
+
+def _parse(text: str) -> Counter[Event]:
+    """A line that is damaged is skipped."""
+    found: Counter[Event] = Counter()
+    for line in text.splitlines():
+        count, *fields = line.split("\t")
+        is_count = count.isascii() and count.isdigit() and len(count) < 12
+        if is_count and len(fields) == len(Event._fields):
+            found[Event(*fields)] += int(count)
     return found

@@ -5,7 +5,6 @@ Models attend best to the two ends of a text, so the best match is repeated at t
 """
 
 from collections import Counter
-from contextlib import suppress
 from typing import NamedTuple
 
 from memctl.core.cites import Project
@@ -26,6 +25,7 @@ _HITS, _LINES_A_HIT, _FOLDERS = 8, 3, 12
 _MOST_SHOWN = CONTEXT_CEILING // 60  # no manifest line is shorter
 _BULK = ("offload", "rollup")  # kinds that would crowd out the rest
 _FAR = 5  # manifest lines, after which the best match is no longer near the end
+_MOST_GUIDANCE = 100  # lines
 _SHORTEST_NEXT_LINE = 30  # bytes
 
 
@@ -59,6 +59,8 @@ class _Frame(NamedTuple):
 
 
 class _Page:
+    """The pinned records and matches that have been given room, and the room that is left."""
+
     def __init__(self, room: int) -> None:
         self.room = room
         self.text: list[str] = []
@@ -66,20 +68,29 @@ class _Page:
         self.named: set[tuple[str, str]] = set()
 
     def fill(self, name: str, choices: list[tuple[Record, list[str]]], most: int) -> None:
-        """For each record, add the first of its forms that fits whole."""
-        part = Part(name, 0, [], [])
+        """For each record, add the first of its forms that fits whole, within `most` bytes.
+
+        The best match alone may take all the room that is left on the page.
+        """
+        used, shown, dropped = 0, list[str](), []
         for record, forms in choices:
-            room = most - part.bytes if part.shown or name == "pinned" else self.room
-            if block := next((form for form in forms if size(form) <= room), None):
-                self.text.append(block)
-                self.named.add(record.place)
-                part = part._replace(bytes=part.bytes + size(block))
-            (part.shown if block else part.dropped).append(record.path)
-        self.room -= part.bytes
-        self.parts.append(part)
+            room = most - used
+            if name == "matches" and not shown:
+                room = self.room
+            block = next((form for form in forms if size(form) <= room), None)
+            if not block:
+                dropped.append(record.path)
+                continue
+            self.text.append(block)
+            self.named.add(record.place)
+            shown.append(record.path)
+            used += size(block)
+        self.room -= used
+        self.parts.append(Part(name, used, shown, dropped))
 
 
 def context(caller: Caller, query: str | None, budget: int | None) -> Context:
+    """Return the start-up text. With a query, its best matches come before the manifest."""
     budget = _checked_budget(caller, budget)
     scopes, project = recalled(caller), Project(caller)
     survey = _survey(caller, scopes)
@@ -188,20 +199,44 @@ def _next_item(own: Scope, survey: _Survey, room: int) -> list[str]:
 
 
 def _guidance(scopes: list[Scope], room: int) -> list[str]:
-    """The policy's sentences and the declared labels. Both may come from a clone."""
-    declared = {key: text for scope in scopes for key, text in scope.settings.labels.items()}
-    if not (declared or scopes[0].caller.config.policy):
+    """Return the policy's sentences and the declared labels, as many as fit.
+
+    Both may come from a clone, so they are screened.
+    """
+    sentences = [*_policy_sentences(scopes[0].caller), *_label_sentences(scopes)]
+    if not sentences:
         return []
     from memctl.guards import screened
+
+    kept: list[str] = []
+    for sentence in sentences[:_MOST_GUIDANCE]:
+        line = lines.confined(lines.one_line(screened(sentence) or ""))
+        if size(*kept, line) > room:
+            break
+        kept.append(line)
+    return kept
+
+
+def _policy_sentences(caller: Caller) -> list[str]:
+    if not caller.config.policy:
+        return []
     from memctl.model import policy
 
-    said = [f"Label to use: {key}" + f" ({text})" * bool(text) for key, text in declared.items()]
-    with suppress(InvalidConfig):  # a write, or `doctor`, names the fault
-        said[:0] = [
-            f"Policy: {rule.sentence}" for rule in policy.parse(scopes[0].caller.config.policy)
-        ]
-    found = [lines.confined(lines.one_line(screened(line) or "")) for line in said[:100]]
-    return [line for number, line in enumerate(found, 1) if size(*found[:number]) <= room]
+    try:
+        return [f"Policy: {rule.sentence}" for rule in policy.parse(caller.config.policy)]
+    except InvalidConfig:
+        return []  # a write, or `doctor`, names the fault
+
+
+def _label_sentences(scopes: list[Scope]) -> list[str]:
+    declared = {key: text for scope in scopes for key, text in scope.settings.labels.items()}
+    sentences = []
+    for key, description in declared.items():
+        if description:
+            sentences.append(f"Label to use: {key} ({description})")
+        else:
+            sentences.append(f"Label to use: {key}")
+    return sentences
 
 
 def _search(caller: Caller, scopes: list[Scope], query: str | None) -> list[Record]:
@@ -253,22 +288,28 @@ def _manifest(rest: list[IndexEntry], room: int, reserve: int, project: Project)
 
 
 def _map(active: list[IndexEntry], room: int) -> list[str]:
-    """The largest folders with their counts, two levels deep if that is few enough."""
+    """Return a line that names the largest folders with their counts, if one fits."""
     exact = Counter(entry.path.rpartition("/")[0] for entry in active)
-    counts: Counter[str] = Counter()
-    for depth in (2, 1):
-        counts.clear()
-        for folder, number in exact.items():
-            counts["/".join(folder.split("/")[:depth]) or "."] += number
-        if len(counts) <= _FOLDERS:
-            break
+    counts = _counts_at_depth(exact, 2)
+    if len(counts) > _FOLDERS:
+        counts = _counts_at_depth(exact, 1)
     named = [f"{lines.word(f'{folder}/')} ({number})" for folder, number in counts.most_common(60)]
     for shown in range(len(named), 0, -1):
-        more = [f"and {len(counts) - shown} more"] if shown < len(counts) else []
-        line = lines.confined("Folders: " + ", ".join(named[:shown] + more))
+        listed = named[:shown]
+        if shown < len(counts):
+            listed.append(f"and {len(counts) - shown} more")
+        line = lines.confined("Folders: " + ", ".join(listed))
         if size(line) <= room:
             return [line]
     return []
+
+
+def _counts_at_depth(exact: Counter[str], depth: int) -> Counter[str]:
+    """Add the counts of deeper folders to the one that is `depth` levels down."""
+    counts: Counter[str] = Counter()
+    for folder, number in exact.items():
+        counts["/".join(folder.split("/")[:depth]) or "."] += number
+    return counts
 
 
 def _best_match_again(page: _Page, hits: list[Record], lines_after: int) -> list[str]:

@@ -17,14 +17,16 @@ yes"""
 
 
 def reminder(caller: Caller, prompt: str, budget: int | None) -> str:
+    """Return the text to show with a prompt, which is empty if nothing clearly bears on it."""
     prompt = prompt[: caller.limits.query_bytes // 4]
     asked = _asked_terms(prompt)
     if not asked:
         return ""
     header = f"Memory that may bear on this prompt ({lines.NOTICE}):"
     room = min(budget or caller.limits.prompt_bytes, CONTEXT_CEILING) - lines.size(header)
+    request = SearchRequest(prompt, limit=3 * _HITS, mode="keyword")
     blocks: list[str] = []
-    for hit in search(caller, recalled(caller), SearchRequest(prompt, 3 * _HITS, "keyword")):
+    for hit in search(caller, recalled(caller), request):
         block = _clear_lines(asked, hit)
         if block and len(blocks) < _HITS and lines.size(*blocks, block) <= room:
             blocks.append(block)
@@ -34,6 +36,7 @@ def reminder(caller: Caller, prompt: str, budget: int | None) -> str:
 
 
 def _asked_terms(prompt: str) -> dict[str, str]:
+    """Return the prompt's terms, without those that almost any prompt has."""
     chatter = set(terms.stems(_CHATTER.split()).values())
     return {term: word for word, term in terms.key_terms(prompt).items() if term not in chatter}
 
@@ -55,5 +58,15 @@ def _is_clear(asked: dict[str, str], named: str, line: str) -> bool:
     shared = asked.keys() & terms.key_terms(named).values()
     own = asked.keys() & terms.key_terms(line).values()
     identifier = any(map(terms.is_identifier, own))
-    needed = 1 if len(asked) <= 2 else 2 if len(asked) <= 8 else 3 if len(asked) <= 30 else 4
-    return identifier or len(shared) >= needed
+    return identifier or len(shared) >= _terms_needed(len(asked))
+
+
+def _terms_needed(asked: int) -> int:
+    """The more terms a prompt has, the more of them a line shares by chance."""
+    if asked <= 2:
+        return 1
+    if asked <= 8:
+        return 2
+    if asked <= 30:
+        return 3
+    return 4

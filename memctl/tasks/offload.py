@@ -1,4 +1,4 @@
-"""Bulky output as a local file behind a small pointer record, and getting parts of it back."""
+"""Keep bulky output in a local file, behind a small record that points to it."""
 
 from __future__ import annotations
 
@@ -15,7 +15,8 @@ from memctl.model import lines
 from memctl.model.errors import InvalidArgument, TooLarge
 from memctl.model.hints import Flag, Message
 from memctl.model.options import WriteOptions
-from memctl.model.record import OFFLOAD, OFFLOADS, Record, offload_note
+from memctl.model.record import OFFLOAD, Record, offload_note
+from memctl.model.sidefiles import OFFLOADS
 from memctl.records.changes import replaceable, revised
 
 _TTL = "7d"
@@ -23,67 +24,94 @@ _OPENING_CHARS = 100
 
 
 def offload(scope: Scope, content: str | bytes, options: WriteOptions) -> Record:
-    data = content.encode(errors="surrogateescape") if isinstance(content, str) else content
-    if len(data) > (limit := scope.limits.offload_bytes):
-        raise TooLarge(
-            f"the text is over offload_bytes ({limit})",
-            "offload it in parts, or raise the limit in config.yaml",
-        )
-    if not data.strip():
-        raise InvalidArgument(
-            "there is no text to offload", Message("pipe it in, or use ", Flag("file"))
-        )
-    text, found = redact_bulk(data.decode(errors="surrogateescape"))
-    for rule, number in found.items():
-        scope.caller.warn(f"redacted {lines.count(number, 'secret')} (rule {rule})")
+    """Store the content, with its secrets redacted, in a file that is named by its hash."""
+    text = _redacted(scope, _checked_text(scope, content))
     data = text.encode(errors="surrogateescape")
     name = hashlib.sha256(data).hexdigest()[:20]
     path = scope.clean(f"offloads/{name}.md")
+    file = f"{OFFLOADS}/{name}"
 
     def plan() -> Plan:
         state = State.load(scope, path)
-        given = options | {
-            "kind": OFFLOAD,
-            "labels": {**(options.get("labels") or {}), "file": name},
-        }
-        given["ttl"] = options.get("ttl") or (
-            None if options.get("expires") or state.is_live else _TTL
-        )
-        if state.is_live and not (given["ttl"] or options.get("expires")):
-            given["ttl"] = state.record.ttl  # named again, so that it starts again
-        given["provenance"] = options.get("provenance") or "observed"
-        change = revised(state, "offload", replaceable(state), _precis(text, len(data)), given)
+        fields = _pointer_options(state, name, options)
+        change = revised(state, "offload", replaceable(state), _precis(text, len(data)), fields)
         notes: dict[str, str | bytes | None] = dict.fromkeys(unused(scope))
-        if f"{OFFLOADS}/{name}" in notes or name not in scope.storage.notes(OFFLOADS):
-            notes[f"{OFFLOADS}/{name}"] = data
+        is_kept = file not in notes and name in scope.storage.notes(OFFLOADS)
+        if not is_kept:
+            notes[file] = data
         return Plan([change], notes)
 
     return write(scope, plan, options)[0]
 
 
-def unused(scope: Scope) -> list[str]:
-    """The files whose pointer has expired or is gone."""
-    if not (names := scope.storage.notes(OFFLOADS)):
-        return []
-    used = {
-        offload_note(e.record.labels)
-        for e in Index(scope).entries()
-        if e.kind == OFFLOAD and e.status != "expired"
+def _checked_text(scope: Scope, content: str | bytes) -> str:
+    """Return the content as text, in which bytes that are not UTF-8 are kept as surrogates."""
+    if isinstance(content, str):
+        content = content.encode(errors="surrogateescape")
+    limit = scope.limits.offload_bytes
+    if len(content) > limit:
+        hint = "offload it in parts, or raise the limit in config.yaml"
+        raise TooLarge(f"the text is over offload_bytes ({limit})", hint)
+    if not content.strip():
+        hint = Message("pipe it in, or use ", Flag("file"))
+        raise InvalidArgument("there is no text to offload", hint)
+    return content.decode(errors="surrogateescape")
+
+
+def _redacted(scope: Scope, text: str) -> str:
+    text, found = redact_bulk(text)
+    for rule, number in found.items():
+        scope.caller.warn(f"redacted {lines.count(number, 'secret')} (rule {rule})")
+    return text
+
+
+def _pointer_options(state: State, name: str, options: WriteOptions) -> WriteOptions:
+    own: WriteOptions = {
+        "kind": OFFLOAD,
+        "labels": {**(options.get("labels") or {}), "file": name},
+        "ttl": _pointer_ttl(state, options),
+        "provenance": options.get("provenance") or "observed",
     }
-    held = "".join(
+    return options | own
+
+
+def _pointer_ttl(state: State, options: WriteOptions) -> str | None:
+    if options.get("ttl"):
+        return options["ttl"]
+    if options.get("expires"):
+        return None
+    if state.is_live:
+        return state.record.ttl  # it is set again, so that it counts from now
+    return _TTL
+
+
+def unused(scope: Scope) -> list[str]:
+    """Return the files whose pointer has expired or is gone, and is not waiting for review."""
+    names = scope.storage.notes(OFFLOADS)
+    if not names:
+        return []
+    used = _files_in_use(scope)
+    held_paths = "".join(
         change.path for proposal in proposals.load_all(scope) for change in proposal.changes
     )
-    return [
-        f"{OFFLOADS}/{name}"
-        for name in names
-        if f"{OFFLOADS}/{name}" not in used and name not in held
-    ]
+    files = [f"{OFFLOADS}/{name}" for name in names if name not in held_paths]
+    return [file for file in files if file not in used]
+
+
+def _files_in_use(scope: Scope) -> set[str | None]:
+    pointers = [entry for entry in Index(scope).entries() if entry.kind == OFFLOAD]
+    return {offload_note(entry.record.labels) for entry in pointers if entry.status != "expired"}
 
 
 def _precis(text: str, size: int) -> str:
-    opening = " ".join(text.lstrip()[: 4 * _OPENING_CHARS].partition("\n")[0].split())
-    opening = "".join(char if char.isprintable() else "?" for char in opening[:_OPENING_CHARS])
-    counted = (
-        f"{lines.count(text.count(chr(10)) + (not text.endswith(chr(10))), 'line')}, {size} bytes"
-    )
-    return counted if guards.judge(("text", opening)) else f"{counted}, starting: {opening}"
+    """Return the pointer's body: the text's size, and its opening if the guards let that pass."""
+    line_count = text.count("\n")
+    if not text.endswith("\n"):
+        line_count += 1
+    sizes = f"{lines.count(line_count, 'line')}, {size} bytes"
+    first_line = text.lstrip()[: 4 * _OPENING_CHARS].partition("\n")[0]
+    opening = " ".join(first_line.split())[:_OPENING_CHARS]
+    opening = "".join(char if char.isprintable() else "?" for char in opening)
+    if guards.judge(("text", opening)):
+        return sizes
+    return f"{sizes}, starting: {opening}"

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import subprocess
 import unicodedata
-from contextlib import suppress
 
 from memctl.core import metadata
 from memctl.core.explain import missing
@@ -16,7 +15,7 @@ from memctl.guards import screened
 from memctl.index.index import Index
 from memctl.model import lines, logs
 from memctl.model.errors import AmbiguousMatch, InvalidArgument, InvalidRecord, NoMatch, NotFound
-from memctl.model.hints import Command, Flag, Message, see_help
+from memctl.model.hints import Command, Message, see_help
 from memctl.model.lines import size
 from memctl.model.logs import Item
 from memctl.model.record import Record
@@ -33,69 +32,90 @@ def task_path(scope: Scope, given: str | None) -> str:
     """The named task, else the open one, which `resume` and the context show, else todo.md."""
     if given is not None:
         return scope.clean(given)
-    found = open_task(Index(scope).entries())
-    return found[0].path if found else DEFAULT
+    if found := open_task(Index(scope).entries()):
+        task, _ = found
+        return task.path
+    return DEFAULT
 
 
 def add(scope: Scope, given: str | None, text: str) -> Record:
-    path, text = task_path(scope, given), metadata.clean_text(scope, text).strip()
-    text = next((item.text for item in logs.items(text)), text) if "\n" not in text else ""
-    if not text:
-        raise InvalidArgument("an item is one line of text", see_help("todo"))
+    """Add an item at the end of a task, unless the same one is open already."""
+    path = task_path(scope, given)
+    text = _item_text(metadata.clean_text(scope, text).strip())
 
     def plan() -> Plan:
         state = State.load(scope, path)
-        base = readable(state) if state.is_live else metadata.blank(scope, path)
-        waiting = any(item.text == text and not item.done for item in logs.items(base.body))
-        body = (
-            base.body
-            if waiting
-            else f"{base.body}\n- [ ] {text}".removeprefix("\n" * (not base.body))
-        )
-        return Plan([Change(state, base.changed({"kind": "task"}, body), "append")])
+        document = readable(state) if state.is_live else metadata.blank(scope, path)
+        body = _with_item(document.body, text)
+        return Plan([Change(state, document.changed({"kind": "task"}, body), "append")])
 
     return write(scope, plan, {})[0]
 
 
+def _item_text(text: str) -> str:
+    """Return the text without a checkbox that it may start with."""
+    bare = text
+    if items := logs.items(text):
+        bare = items[0].text
+    if not bare or "\n" in text:
+        raise InvalidArgument("an item is one line of text", see_help("todo"))
+    return bare
+
+
+def _with_item(body: str, text: str) -> str:
+    if any(item.text == text and not item.done for item in logs.items(body)):
+        return body
+    if not body:
+        return f"- [ ] {text}"
+    return f"{body}\n- [ ] {text}"
+
+
 def done(scope: Scope, given: str | None, which: int | str) -> Record:
-    """The item is found under the lock, so parallel agents need no version."""
+    """Tick an item. It is found under the lock, so parallel agents need no version."""
     path = task_path(scope, given)
 
     def plan() -> Plan:
-        if not (state := State.load(scope, path)).is_live:
+        state = State.load(scope, path)
+        if not state.is_live:
             raise missing(state)
         document = readable(state)
-        item, body = (
-            _one(logs.items(document.body), str(which).strip(), path),
-            document.body.split("\n"),
-        )
-        body[item.line - 1] = (
-            body[item.line - 1] if item.done else body[item.line - 1].replace("[ ]", "[x]", 1)
-        )
+        item = _named_item(logs.items(document.body), str(which).strip(), path)
+        body = document.body.split("\n")
+        if not item.done:
+            body[item.line - 1] = body[item.line - 1].replace("[ ]", "[x]", 1)
         return Plan([Change(state, document.changed({}, "\n".join(body)), "edit")])
 
     return write(scope, plan, {})[0]
 
 
-def _one(items: list[Item], which: str, path: str) -> Item:
-    found = [item for item in items if which in (item.text, str(item.number))]
-    if not (found or which.isdecimal()):
-        found = [item for item in items if which and which.casefold() in item.text.casefold()]
-    found = [item for item in found if not item.done] or found[:1]
+def _named_item(items: list[Item], which: str, path: str) -> Item:
+    """Return the one open item that matches, or else the first finished one."""
+    matching = _matching_items(items, which)
     hint = Message("name one item, by its number from ", Command("todo list", path=path))
-    if len(found) != 1:
-        raise (
-            AmbiguousMatch(f"{len(found)} open items match", hint)
-            if found
-            else NoMatch("no item matches", hint)
-        )
-    return found[0]
+    if not matching:
+        raise NoMatch("no item matches", hint)
+    unfinished = [item for item in matching if not item.done]
+    if len(unfinished) > 1:
+        raise AmbiguousMatch(f"{len(unfinished)} open items match", hint)
+    if unfinished:
+        return unfinished[0]
+    return matching[0]
+
+
+def _matching_items(items: list[Item], which: str) -> list[Item]:
+    """Match by number or whole text, or failing that by part of the text."""
+    exact = [item for item in items if which in (item.text, str(item.number))]
+    if exact or which.isdecimal() or not which:
+        return exact
+    return [item for item in items if which.casefold() in item.text.casefold()]
 
 
 def listing(scope: Scope, given: str | None) -> list[Item]:
+    """Return a task's items. It is no error if no task was named and there is none."""
     path = task_path(scope, given)
-    found = logs.items(_body(scope, path)) if given or scope.storage.get(path) else []
-    return [item._replace(path=path) for item in found]
+    if not given and not scope.storage.get(path):
+        return []
+    return [item._replace(path=path) for item in logs.items(_body(scope, path))]
 
 
 def _body(scope: Scope, path: str) -> str:
@@ -181,17 +201,10 @@ def _notes(body: str) -> list[str]:
 
 
 def _commits() -> list[str]:
-    command = [
-        "git",
-        "-c",
-        "log.showSignature=false",
-        "log",
-        f"-{_COMMITS}",
-        Message(Flag("format"), "=%h %s"),
-    ]
-    with suppress(OSError, subprocess.TimeoutExpired):
-        said = subprocess.run(command, capture_output=True, timeout=10).stdout.decode(
-            errors="replace"
-        )
-        return [f"- {screened(line)}" for line in said.split("\n") if line]
-    return []
+    """Return the newest commits of the working folder's repository, if there is one."""
+    command = ["git", "-c", "log.showSignature=false", "log", f"-{_COMMITS}", "--format=%h %s"]
+    try:
+        output = subprocess.run(command, capture_output=True, timeout=10).stdout
+    except (OSError, subprocess.TimeoutExpired):
+        return []
+    return [f"- {screened(line)}" for line in output.decode(errors="replace").split("\n") if line]

@@ -31,9 +31,11 @@ class _Graph:
         """Add a node, whose inputs are the names of earlier results, or arrays."""
         names = []
         for value in inputs:
-            if not isinstance(value, str):
-                self.constants.append(numpy_helper.from_array(value, f"c{len(self.constants)}"))
-            names.append(value if isinstance(value, str) else self.constants[-1].name)
+            if isinstance(value, str):
+                names.append(value)
+            else:
+                names.append(f"c{len(self.constants)}")
+                self.constants.append(numpy_helper.from_array(value, names[-1]))
         self.nodes.append(helper.make_node(kind, names, [f"n{len(self.nodes)}"], **attributes))
         return str(self.nodes[-1].output[0])
 

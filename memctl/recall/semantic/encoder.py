@@ -41,11 +41,17 @@ class Encoder:
 
     def _ids(self, text: str) -> list[int]:
         ids: list[int] = list(self.tokenizer.encode(text).ids)
-        return ids if len(ids) <= _TOKENS else [*ids[: _TOKENS - 1], ids[-1]]
+        if len(ids) <= _TOKENS:
+            return ids
+        return [*ids[: _TOKENS - 1], ids[-1]]  # the last token marks the end
 
     def _states(self, ids: list[int]) -> Any:
         row = np.array([ids], np.int64)
-        given = {"input_ids": row, "attention_mask": row * 0 + 1, "token_type_ids": row * 0}
+        given = {
+            "input_ids": row,
+            "attention_mask": np.ones_like(row),
+            "token_type_ids": np.zeros_like(row),
+        }
         return self.session.run(None, {name: given[name] for name in self.inputs})[0][0]
 
     def _pooled(self, states: Any, weights: list[float] | None = None) -> Any:

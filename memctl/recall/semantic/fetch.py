@@ -7,6 +7,7 @@ import os
 import re
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 from memctl import locate
 from memctl.model.errors import ModelUnavailable
@@ -20,6 +21,7 @@ _WEIGHTS, _POOLING = "model.safetensors", "1_Pooling/config.json"
 
 
 def prepare(name: str) -> Model:
+    """Return the model in a folder, or with a name such as OWNER/MODEL, once it has loaded."""
     try:
         if os.path.isdir(name):
             return _prepared(os.path.abspath(name), *_in_folder(name))
@@ -63,33 +65,50 @@ def _prepared(name: str, files: set[str], get: Callable[[str], Path]) -> Model:
     source = next((file for file in (*_GRAPHS, _WEIGHTS) if file in files), None)
     if source is None or not {"tokenizer.json", "config.json"} <= files:
         raise ValueError("it needs config.json, tokenizer.json, and ONNX or safetensors weights")
-    config, graph = json.loads(get("config.json").read_bytes()), get(source)
-    identity = digest(str(graph.resolve()), str(graph.stat().st_size), str(graph.stat().st_mtime))[
-        :16
-    ]
+    config = json.loads(get("config.json").read_bytes())
+    graph = get(source)
+    identity = _identity_of(graph)
     if source == _WEIGHTS:
-        weights, graph = graph, Path(locate.user_folder("cache"), "models", f"{identity}.onnx")
-        if not graph.exists():
-            from memctl.recall.semantic.convert import convert
-
-            graph.parent.mkdir(parents=True, exist_ok=True)
-            convert(weights, config, partial := graph.with_suffix(f".{os.getpid()}.onnx"))
-            partial.replace(graph)
-    first = _POOLING in files and json.loads(get(_POOLING).read_bytes()).get(
-        "pooling_mode_cls_token"
-    )
-    # E5 models were trained with these words in front, and their files do not say so.
-    is_e5 = re.search(r"(?i)(?<![a-z0-9])e5-", f"{name} {config.get('_name_or_path')}")
-    prefixes = ("query: ", "passage: ") if is_e5 else ("", "")
+        graph = _converted(graph, config, identity)
+    pooling = "mean"
+    if _POOLING in files and json.loads(get(_POOLING).read_bytes()).get("pooling_mode_cls_token"):
+        pooling = "cls"
+    query_prefix, passage_prefix = _prefixes(name, config)
     model = Model(
-        name,
-        identity,
-        str(graph),
-        str(get("tokenizer.json")),
-        "cls" if first else "mean",
-        *prefixes,
+        name=name,
+        identity=identity,
+        graph=str(graph),
+        tokenizer=str(get("tokenizer.json")),
+        pooling=pooling,
+        query_prefix=query_prefix,
+        passage_prefix=passage_prefix,
     )
     from memctl.recall.semantic import encoder
 
-    encoder.load(model)  # fails now, not in a search
+    encoder.load(model)  # so that a bad model fails now, and not in a search
     return model
+
+
+def _identity_of(weights: Path) -> str:
+    status = weights.stat()
+    return digest(str(weights.resolve()), str(status.st_size), str(status.st_mtime))[:16]
+
+
+def _converted(weights: Path, config: dict[str, Any], identity: str) -> Path:
+    """Return an ONNX graph of safetensors weights. It is made once, in the user's cache."""
+    graph = Path(locate.user_folder("cache"), "models", f"{identity}.onnx")
+    if not graph.exists():
+        from memctl.recall.semantic.convert import convert
+
+        graph.parent.mkdir(parents=True, exist_ok=True)
+        unfinished = graph.with_suffix(f".{os.getpid()}.onnx")
+        convert(weights, config, unfinished)
+        unfinished.replace(graph)
+    return graph
+
+
+def _prefixes(name: str, config: dict[str, Any]) -> tuple[str, str]:
+    """E5 models were trained with a word in front of each text, and their files do not say so."""
+    if re.search(r"(?i)(?<![a-z0-9])e5-", f"{name} {config.get('_name_or_path')}"):
+        return "query: ", "passage: "
+    return "", ""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+from contextlib import suppress
 from typing import NamedTuple
 
 from memctl import locate
@@ -27,12 +28,12 @@ class Model(NamedTuple):
 
 
 def chosen(identity: str) -> Model | None:
-    try:
+    """Return the model of the store with this identity. A damaged setting counts as none."""
+    with suppress(OSError, ValueError, TypeError, MemctlError):
         folder = Folder(locate.user_folder("config"))
-        found = folder.read(_name(identity)) if folder.names("semantic") else None
-        return Model(**json.loads(found[0])) if found else None
-    except (OSError, ValueError, TypeError, MemctlError):
-        return None
+        if folder.names("semantic") and (found := folder.read(_name(identity))):
+            return Model(**json.loads(found[0]))
+    return None
 
 
 def choose(identity: str, model: Model | None) -> None:
