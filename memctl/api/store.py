@@ -10,7 +10,6 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, Unpack
 
 from memctl import locate
-from memctl.api.adapters import ForAdapters
 from memctl.api.calls import Time, public
 from memctl.core.scope import Caller, Scope, bound, every_scope, home, overseen, recalled
 from memctl.guards.names import refuse_secret_name
@@ -22,6 +21,7 @@ from memctl.storage.address import storage_at
 from memctl.storage.files import FileStorage
 
 if TYPE_CHECKING:
+    from memctl.api.adapters import ForAdapters
     from memctl.curation.reviewers import Reviewer
     from memctl.curation.run import Reviewed
     from memctl.curation.spaces import Label, Space
@@ -97,6 +97,8 @@ class Store:
 
         This attribute is not promised. It may change or go in any release.
         """
+        from memctl.api.adapters import ForAdapters
+
         return ForAdapters(self._caller, self._root_reason, self._user_origin, self._reopen)
 
     def _reopen(self, warn: Callable[[str], None], personal: bool, space: str | None) -> Store:
