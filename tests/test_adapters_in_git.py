@@ -1,4 +1,4 @@
-"""The hooks and `list` in worktrees, on old branches, and beside `git clean`."""
+"""Hooks and commands in worktrees, on old branches, beside `git clean` and with a remote."""
 
 from pathlib import Path
 
@@ -122,3 +122,16 @@ def test_the_guard_sees_an_uncommitted_space_of_a_worktree(worktree):
 def test_the_first_wiring_lets_git_clean_as_it_did(repository):
     Store(space="team").append("rules", "- x")
     assert not is_blocked("git clean -fd", wiring="1")
+
+
+def test_sync_names_an_erased_passage_and_does_not_count_it_as_purged(store, tmp_path):
+    git("init", "--bare", remote := tmp_path / "remote.git")
+    store.put("a", "Sam lives at 12 Elm Street and likes tea.", if_version="new")
+    store.sync(remote=str(remote))
+    other = tmp_path / "other"
+    memctl("sync", "--root", other, "--remote", remote)
+    store.purge(text="12 Elm Street")
+    store.sync()
+    printed = memctl("sync", "--root", other).out
+    assert "purged-text path=a.md" in printed
+    assert " purged=0 " in printed

@@ -147,7 +147,7 @@ def sync_command(
     routine, notable = [], []
     for action, path, id, reason in result.changes:
         line = with_reason(f"{action} {lines.fields(path=path, id=id)}", reason)
-        if reason or action == "purged-text":  # no total tells of the latter
+        if reason:
             notable.append(line)
         else:
             routine.append(line)
