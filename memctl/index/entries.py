@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import json
 import sqlite3
-from collections.abc import Callable, Iterable, Sequence
-from typing import Any, NamedTuple, TypeVar
+from collections.abc import Iterable
+from typing import Any, NamedTuple
 
 from memctl.core import approvals
 from memctl.core.scope import Scope
 from memctl.core.state import State
 from memctl.index import rows
-from memctl.index.schema import STATUS as STATUS
 from memctl.model import times
 from memctl.model.errors import Refusal
 from memctl.model.record import Record
@@ -157,30 +156,3 @@ def _encoded_references(record: Record) -> str | None:
     if not found:
         return None
     return json.dumps(found)
-
-
-# The functions below serve callers that do not use `Index` yet.
-
-T = TypeVar("T")
-
-
-def moment(scope: Scope) -> dict[str, Any]:
-    return {"now": times.iso(times.now()), "turn": scope.storage.clock().turn or 0}
-
-
-def ask(scope: Scope, query: Callable[[sqlite3.Connection], T]) -> T:
-    from memctl.index.index import Index
-
-    return Index(scope)._ask(query)
-
-
-def entries(scope: Scope, *, save: bool = True) -> list[rows.IndexEntry]:
-    from memctl.index.index import Index
-
-    return Index(scope, save=save).entries()
-
-
-def outline(scope: Scope, most: int, bulk: Sequence[str]) -> list[rows.IndexEntry]:
-    from memctl.index.index import Index
-
-    return Index(scope).outline(most, bulk)
