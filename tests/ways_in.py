@@ -425,7 +425,8 @@ for name, line in COMMAND_LINES.items():
 
 @way("command edit editor")
 def editor(store, text):
-    on_terminal("edit", "a", typed="n\n", env={"EDITOR": f"echo {text} >>"})
+    """A text that is refused stays in the editor's own file, for the person to reopen."""
+    on_terminal("edit", "a", env={"EDITOR": f"echo {text} >>", "TMPDIR": str(Path.cwd())})
 
 
 @way("command review editor")
