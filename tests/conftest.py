@@ -14,8 +14,10 @@ from hypothesis import HealthCheck, settings
 from isolation import is_isolated, isolated_temporary_folder
 from launcher import TIMEOUT, Launcher, interpreter_settings
 from pg_server import Server
+from quick import is_quick
 
 from memctl import Store
+from memctl.model import errors
 from memctl.storage.address import storage_at
 
 settings.register_profile(
@@ -44,6 +46,12 @@ def pytest_configure(config):
         config.option.basetemp = None
     # Where PYTHONDONTWRITEBYTECODE is set, each process would otherwise compile memctl again.
     compileall.compile_dir(REPOSITORY / "memctl", quiet=2)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in filter(is_quick, items):
+        item.add_marker(pytest.mark.quick)
 
 
 def pytest_collection_finish():
@@ -261,6 +269,13 @@ def snapshot(folder):
     return {
         p.relative_to(folder).as_posix(): p.read_bytes() if p.is_file() else None for p in paths
     }
+
+
+def error_classes():
+    """Each kind of error that memctl raises, without their common base."""
+    classes = [one for one in vars(errors).values() if isinstance(one, type)]
+    base = errors.MemctlError
+    return [one for one in classes if issubclass(one, base) and one is not base]
 
 
 def holders(folder, text):

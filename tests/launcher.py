@@ -1,8 +1,8 @@
-"""Start `python -m memctl` without paying for its libraries each time.
+"""Start `python -m memctl` without paying for its imports each time.
 
-To import typer and psycopg is most of a command's work. The launcher imports them once, and forks
-for each command. The child is a real process with its own pipes, folder and environment, and it
-imports memctl itself from the start.
+Imports are most of a command's work. The launcher does them once, and forks for each command. The
+child is a real process with its own pipes, folder and environment. Start-up itself is tested by
+test_imports.py, test_docs.py, test_installation.py and the hooks' tests, which do without this.
 """
 
 import gc
@@ -21,8 +21,12 @@ import time
 import traceback
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from pathlib import Path
 
-LIBRARIES = ("typer", "typer.main", "psycopg", "yaml", "sqlite3", "locket", "tomlkit")
+LIBRARIES = ("psycopg", "yaml", "locket", "tomlkit")
+# These would bring in large libraries that few commands need, and make each fork slower.
+LEFT_OUT = ("memctl.__main__", "memctl.anthropic", "memctl.mcp", "memctl.recall.semantic")
+PACKAGE = Path(__file__).parent.parent / "memctl"
 TIMEOUT = 120
 
 
@@ -72,16 +76,26 @@ class Handler(socketserver.StreamRequestHandler):
         self.wfile.write(pickle.dumps(launch(*request)))
 
 
+def preload():
+    names = list(LIBRARIES)
+    for file in sorted(PACKAGE.rglob("*.py")):
+        parts = file.relative_to(PACKAGE.parent).with_suffix("").parts
+        name = ".".join(parts).removesuffix(".__init__")
+        if "assets" not in parts and not name.startswith(LEFT_OUT):
+            names.append(name)
+    for name in names:
+        with suppress(ImportError):  # the command that needs it will report that
+            importlib.import_module(name)
+    gc.freeze()
+
+
 def serve(address):
     """Answer requests until the tests close the launcher's standard input, or end."""
 
     class Server(socketserver.ForkingMixIn, socketserver.UnixStreamServer):  # Windows has neither
         request_queue_size = 64
 
-    for name in LIBRARIES:
-        with suppress(ImportError):
-            importlib.import_module(name)
-    gc.freeze()
+    preload()
     with Server(address, Handler) as server:
         os.write(1, b"ready\n")
         while server in select.select([server, 0], [], [])[0]:

@@ -1,8 +1,15 @@
 """A writer for a race. It has its own module, so that its processes need not import pytest."""
 
+import random
 import sys
+import time
 
 from memctl import Store, VersionMismatch
+
+
+def pause():
+    """Wait a moment after a lost race. Otherwise most of the test's time goes into losing."""
+    time.sleep(random.uniform(0, 0.1))
 
 
 def update(root, worker):
@@ -15,7 +22,7 @@ def update(root, worker):
                 store.put("a", f"{record.body}\n{worker}-{number}", if_version=record.version)
                 break
             except VersionMismatch:
-                continue
+                pause()
 
 
 if __name__ == "__main__":

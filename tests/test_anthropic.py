@@ -4,7 +4,6 @@ import json
 import re
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import anyio
@@ -13,6 +12,7 @@ from conftest import holders
 from fakes import INJECTION, github_token
 from hypothesis import given
 from hypothesis import strategies as st
+from racer import pause
 
 from memctl import Store
 
@@ -174,10 +174,12 @@ def test_eight_agents_lose_none_of_their_updates(store):
     def work(agent):
         call, done = caller(store), 0
         while done < 25:
-            with suppress(ToolError):
+            try:
                 lines = [row.partition("\t")[2] for row in call("view").split("\n")[1:]]
                 call("create", file_text="\n".join([*lines, f"{agent}-{done}"]))
                 done += 1
+            except ToolError:
+                pause()
 
     store.put("a", "start", if_version="new")
     with ThreadPoolExecutor(8) as pool:

@@ -6,12 +6,11 @@ import subprocess
 import sys
 
 import pytest
-from conftest import REPOSITORY, memctl
+from conftest import REPOSITORY, error_classes, memctl
 from make_docs import reference
 from typer.main import get_command
 
 from memctl.cli.app import build
-from memctl.model import errors
 
 PAGES = [REPOSITORY / "README.md", *sorted(REPOSITORY.glob("docs/*.md"))]
 
@@ -58,7 +57,7 @@ def test_each_command_has_an_example_that_parses():
 
 def test_every_error_code_is_explained():
     text = (REPOSITORY / "docs/records.md").read_text("utf-8")
-    codes = {kind.code for kind in vars(errors).values() if isinstance(kind, type)} - {"error"}
+    codes = {kind.code for kind in error_classes()}
     assert {code for code in codes if f"`{code}`" not in text} == set()
 
 

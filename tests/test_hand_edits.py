@@ -239,7 +239,7 @@ def test_an_edit_that_lands_during_a_write_is_not_overwritten(store, scope, monk
 
     def save_first(folder, steps):
         (scope / "a.md").write_text("saved just now")
-        real(folder, steps)
+        return real(folder, steps)
 
     monkeypatch.setattr(journal, "run", save_first)
     with pytest.raises(VersionMismatch):

@@ -16,7 +16,7 @@ from pathlib import Path
 
 import anyio
 import pytest
-from conftest import git, memctl, snapshot
+from conftest import error_classes, git, memctl, snapshot
 from typer.main import get_command
 
 import memctl as package
@@ -24,7 +24,6 @@ from memctl import Store
 from memctl.anthropic import AsyncMemoryTool, MemoryTool
 from memctl.cli.app import build
 from memctl.mcp.server import build as build_server
-from memctl.model import errors
 from memctl.model.options import Filters, WriteOptions
 from memctl.storage.postgres.schema import MIGRATIONS
 
@@ -96,9 +95,8 @@ def names(store):
         for one in command.params:
             flags = [flag for flag in one.opts + one.secondary_opts if flag[0] == "-"]
             yield from (f"flag {name} {flag}" for flag in flags or [f"<{one.metavar}>"])
-    for error in vars(errors).values():
-        if inspect.isclass(error) and error is not errors.MemctlError:
-            yield f"error {error.code} exit={error.exit_code}"
+    for error in error_classes():
+        yield f"error {error.code} exit={error.exit_code}"
     yield from (f"python {name}" for name in [*package.__all__, "anthropic.MemoryTool"])
     yield f"python anthropic.{AsyncMemoryTool.__name__}"
     methods = [one for name, one in inspect.getmembers(Store, callable) if name[0] != "_"]
