@@ -1,5 +1,6 @@
 """log, diff, blame, and reading the past."""
 
+import json
 import time
 from datetime import UTC, datetime
 
@@ -13,6 +14,7 @@ from memctl import (
     SecretRejected,
     Store,
 )
+from memctl.model.revision import digest
 
 pytestmark = pytest.mark.contract
 
@@ -80,9 +82,11 @@ def test_history_passes_the_guards_on_the_way_out(store, scope):
     first = store.put("a", "fine", if_version="new", reason="fine")
     store.put("a", "later", if_version=first.version)
     file = next(scope.glob(".history/*/0/1-*"))
-    file.write_text(
-        file.read_text().replace('"fine"', f'"{INJECTION}"').replace("fine", github_token())
-    )
+    header, _, text = file.read_text().partition("\n")
+    text = text.replace("fine", github_token())
+    # Without a digest to match, the forgery would be refused as damage.
+    fields = json.loads(header) | {"reason": INJECTION, "digest": digest(text)}
+    file.write_text(f"{json.dumps(fields)}\n{text}")
     for command in ("log", "diff a", f"read a --version {first.version}", "blame a --json"):
         result = memctl(*command.split())
         assert result.status == 0

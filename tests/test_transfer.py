@@ -10,6 +10,7 @@ from fakes import INJECTION, github_token
 from terminal import on_terminal
 
 from memctl import CrossScope, Store
+from memctl.model.revision import digest
 
 pytestmark = pytest.mark.contract
 
@@ -261,7 +262,11 @@ def test_secrets_leave_in_no_export_and_enter_by_no_forged_one(store, scope, tmp
         .replace("text-b", INJECTION)
         .replace('"c.md"', '"../c.md"')
     )
-    Path("forged.jsonl").write_text(forged)
+    rows = [json.loads(line) for line in forged.splitlines()]
+    for row in rows:
+        if row.get("digest"):
+            row["digest"] = digest(row["text"])  # or the forgery would be refused as damage
+    Path("forged.jsonl").write_text("\n".join(map(json.dumps, rows)))
     copy = Store(tmp_path / "copy")
     assert sorted(filter(None, (o.error for o in copy.import_("forged.jsonl")))) == [
         "invalid_path",
