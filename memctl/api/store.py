@@ -12,7 +12,6 @@ from typing import TYPE_CHECKING, Any, Unpack
 from memctl import locate
 from memctl.api.calls import Time, public
 from memctl.core.scope import Caller, Scope, bound, every_scope, home, overseen, recalled
-from memctl.guards.names import refuse_secret_name
 from memctl.index import usage
 from memctl.model.errors import InvalidArgument, InvalidUser, NoStore
 from memctl.model.hints import Command, Flag, Message, see_help
@@ -71,7 +70,7 @@ class Store:
         config = storage.config()
         self.root = storage.name
         user, self._user_origin = locate.find_user(user, config.user)
-        self.user = _checked_name(user, "user")
+        self.user = clean_name(user, "user", InvalidUser)
         self.space = _optional_name(space, "space")
         self.agent = _optional_name(agent, "agent")
         self._caller = Caller(
@@ -612,7 +611,7 @@ class Store:
         """Return the records that match, best first, with their `score` and `matches`."""
         from memctl.recall import search
 
-        request = search.Request(query, limit, mode, as_of, filters)
+        request = search.SearchRequest(query, limit, mode, as_of, filters)
         hits = search.search(self._caller, recalled(self._caller), request)
         if not explain:
             hits[:] = [hit._replace(explain=None) for hit in hits]
@@ -689,10 +688,4 @@ def _optional_name(given: str | None, what: str) -> str | None:
     name = given or os.environ.get(f"MEMCTL_{what.upper()}")
     if not name:
         return None
-    return _checked_name(name, what)
-
-
-def _checked_name(name: str, what: str) -> str:
-    """These names are stored in each revision, so they are guarded like any other text."""
-    refuse_secret_name(name, what)
     return clean_name(name, what, InvalidUser)

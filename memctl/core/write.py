@@ -48,6 +48,7 @@ def transact(
     """
     if access:
         scope.require(access)
+    check.callers_names(scope.caller)
     for _ in range(_ATTEMPTS):
         with scope.storage.lock():
             commit, result = prepare()

@@ -9,9 +9,10 @@ from memctl import guards
 from memctl.core import approvals, metadata
 from memctl.core.change import Change, Notes, Plan
 from memctl.core.proposals import Author
-from memctl.core.scope import Scope
+from memctl.core.scope import Caller, Scope
 from memctl.core.state import MEND_FRONT_MATTER
 from memctl.guards import Verdict
+from memctl.guards.names import refuse_secret_name
 from memctl.model import names
 from memctl.model.document import Document
 from memctl.model.errors import InvalidArgument, InvalidRecord, SecretRejected, TooLarge
@@ -29,6 +30,13 @@ class Hold(NamedTuple):
 
     status: str  # draft or quarantined
     reason: str
+
+
+def callers_names(caller: Caller) -> None:
+    """Refuse a secret in a name, as a write stores these in folders' names and in history."""
+    given = {"user": caller.user, "space": caller.space, "agent": caller.agent, "run": caller.run}
+    for what, name in given.items():
+        refuse_secret_name(name, what)
 
 
 def author_of(scope: Scope, options: Audit, clock: Clock) -> Author:

@@ -18,7 +18,7 @@ from memctl.model.hints import see_help
 from memctl.model.names import slug_of
 from memctl.model.options import WriteOptions
 from memctl.model.record import Record
-from memctl.recall.search import Request, search
+from memctl.recall.search import SearchRequest, search
 from memctl.records.changes import revised, superseding
 
 _FOLDER = "topics"
@@ -68,7 +68,7 @@ def _similar(scope: Scope, text: str, path: str) -> list[Record]:
     own_words = _key_words(query)
     found = []
     with suppress(MemctlError, OSError):  # the fact is stored, whatever happens here
-        for hit in search(quiet.caller, [quiet], Request(query, 2 * _SIMILAR, "keyword")):
+        for hit in search(quiet.caller, [quiet], SearchRequest(query, 2 * _SIMILAR, "keyword")):
             best_lines = [match.text for match in (hit.matches or [])[:2]]
             is_alike = any(_are_alike(own_words, _key_words(line)) for line in best_lines)
             if hit.path != path and is_alike:

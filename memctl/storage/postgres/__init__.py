@@ -18,7 +18,7 @@ from memctl.storage.postgres.session import session_for
 
 
 class _StoreRow(NamedTuple):
-    """The one row of `memctl.api`, and the role that read it."""
+    """The one row of `memctl.store`, and the role that read it."""
 
     id: str
     config: str
@@ -38,7 +38,7 @@ class PostgresStorage:
         if not self.exists():
             hint = Message("its owner creates or migrates it with ", Command("init", root="URL"))
             raise NoStore(f"{self.name} has no memctl schema, or an older one", hint)
-        query = "SELECT id::text, config, current_user::text FROM memctl.api"
+        query = "SELECT id::text, config, current_user::text FROM memctl.store"
         return _StoreRow(*session_for(self._url).run(query)[0])
 
     @property
@@ -51,7 +51,7 @@ class PostgresStorage:
         return Folder(cache, self._row.id)
 
     def config(self) -> Config:
-        config = parse_config(self._row.config, "memctl.api.config")
+        config = parse_config(self._row.config, "memctl.store.config")
         return config._replace(user=config.user or self._row.role)
 
     def exists(self, scope: str | None = None) -> bool:

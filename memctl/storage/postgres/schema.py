@@ -15,13 +15,13 @@ _WRITABLE = "(SELECT memctl.acts_as(writers) FROM memctl.scopes WHERE name = sco
 
 _FIRST = """
 CREATE SCHEMA IF NOT EXISTS memctl;
-CREATE TABLE memctl.api (
+CREATE TABLE memctl.store (
     only_row boolean PRIMARY KEY DEFAULT true CHECK (only_row),
     id uuid NOT NULL DEFAULT gen_random_uuid(),
     migrations integer NOT NULL DEFAULT 0,
     config text NOT NULL DEFAULT ''
 );
-INSERT INTO memctl.api DEFAULT VALUES;
+INSERT INTO memctl.store DEFAULT VALUES;
 
 -- readers and writers name roles; null stands for every role.
 CREATE TABLE memctl.scopes (
@@ -88,7 +88,7 @@ CREATE POLICY creating ON memctl.scopes FOR INSERT WITH CHECK (memctl.acts_as(wr
 CREATE POLICY changing ON memctl.scopes FOR UPDATE
     USING (memctl.acts_as(writers)) WITH CHECK (true);
 GRANT USAGE ON SCHEMA memctl TO PUBLIC;
-GRANT SELECT ON memctl.api TO PUBLIC;
+GRANT SELECT ON memctl.store TO PUBLIC;
 GRANT SELECT, INSERT, UPDATE (readers, writers, step, turn, purges) ON memctl.scopes TO PUBLIC;
 GRANT UPDATE (text) ON memctl.records TO PUBLIC;
 """ + "".join(
@@ -123,9 +123,9 @@ REQUIRED = 1
 
 def applied(session: DatabaseSession) -> int:
     """Return how many of the migrations the database has had."""
-    if not session.value("SELECT to_regclass('memctl.api') IS NOT NULL"):
+    if not session.value("SELECT to_regclass('memctl.store') IS NOT NULL"):
         return 0
-    count: int = session.value("SELECT migrations FROM memctl.api")
+    count: int = session.value("SELECT migrations FROM memctl.store")
     if count > len(MIGRATIONS):
         message = f"{session.name} has the schema of a newer memctl"
         raise InvalidConfig(message, Message("upgrade memctl, then run ", Command("doctor")))
@@ -147,9 +147,9 @@ def migrate(session: DatabaseSession) -> bool:
             raise InvalidConfig(f"{session.name} cannot hold all of Unicode", hint)
         for migration in MIGRATIONS[had:]:
             session.run(migration)
-        session.run("UPDATE memctl.api SET migrations = %s", len(MIGRATIONS))
+        session.run("UPDATE memctl.store SET migrations = %s", len(MIGRATIONS))
         if not had:
-            session.run("UPDATE memctl.api SET config = %s", starter_config())
+            session.run("UPDATE memctl.store SET config = %s", starter_config())
         session.run("COMMIT")
     return True
 
