@@ -13,9 +13,9 @@ from anthropic.tools.memory import BetaAbstractMemoryTool, BetaAsyncAbstractMemo
 from anyio import to_thread
 
 from memctl.api import Store
-from memctl.model.document import HELD, unix_lines
+from memctl.model.encoding import unix_lines
 from memctl.model.errors import MemctlError, NotFound, VersionMismatch
-from memctl.model.record import Record
+from memctl.model.record import HELD, Record
 from memctl.render.memory_tool import ROOT, MemoryToolWording, file_name, file_path, record_path
 from memctl.render.wording import as_memctl_error, without_secrets
 

@@ -3,7 +3,6 @@
 Adapters import from this module only. Apart from `Store`, a name is loaded when it is first used.
 """
 
-from importlib import import_module
 from typing import TYPE_CHECKING
 
 from memctl.api.store import Store
@@ -70,4 +69,6 @@ _MODULE_OF = {
 def __getattr__(name: str) -> object:
     if name not in _MODULE_OF:
         raise AttributeError(f"module 'memctl.api' has no attribute {name!r}")
+    from importlib import import_module
+
     return getattr(import_module(f"memctl.{_MODULE_OF[name]}"), name)

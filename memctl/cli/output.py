@@ -13,11 +13,10 @@ import typer
 
 from memctl.api import Store
 from memctl.model import lines
-from memctl.model.document import HELD
 from memctl.model.errors import InvalidUser, MemctlError, NotFound, SecretRejected
 from memctl.model.hints import Command, Message
 from memctl.model.options import Audit
-from memctl.model.record import Record
+from memctl.model.record import HELD, Record
 from memctl.render.command_line import CommandLineWording
 from memctl.render.records import space_of, written_line
 

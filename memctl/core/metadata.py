@@ -7,7 +7,8 @@ from typing import Any
 from memctl.core.cites import Project
 from memctl.core.scope import Scope
 from memctl.model import times, yamltext
-from memctl.model.document import FIELDS, Document, unix_lines
+from memctl.model.document import FIELDS, Document
+from memctl.model.encoding import unix_lines
 from memctl.model.errors import InvalidArgument, InvalidRecord, TooLarge
 from memctl.model.hints import Command, Flag, Message, see_help
 from memctl.model.options import WriteOptions

@@ -7,10 +7,10 @@ from datetime import timedelta
 from memctl import guards
 from memctl.core.scope import Scope
 from memctl.model import policy, times
-from memctl.model.document import RETIRED, Document
+from memctl.model.document import Document
 from memctl.model.errors import PolicyDenied
 from memctl.model.hints import Command, Flag, Message
-from memctl.model.record import default_kind
+from memctl.model.record import RETIRED, default_kind
 
 _LOG_OPS = ("log", "rollup")
 _WHERE = {

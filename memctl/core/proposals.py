@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from memctl.core.scope import Scope
 from memctl.model import sidefiles
-from memctl.model.document import HELD, Document
+from memctl.model.document import Document
 from memctl.model.errors import MemctlError, Refusal
-from memctl.model.record import Record, default_kind
+from memctl.model.record import HELD, Record, default_kind
 
 FOLDER = sidefiles.PROPOSALS
 

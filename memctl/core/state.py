@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING
 from memctl.core import approvals
 from memctl.core.scope import Scope
 from memctl.model import names, times
-from memctl.model.document import FIELDS, HELD, STAMPS, Document, has_merge_markers
+from memctl.model.document import FIELDS, STAMPS, Document, has_merge_markers
 from memctl.model.errors import InvalidRecord, MemctlError
 from memctl.model.hints import Command, Message
-from memctl.model.record import Record, default_kind, default_summary
+from memctl.model.record import HELD, Record, default_kind, default_summary
 from memctl.model.revision import OUTSIDE, Revision, derived_version, digest
 from memctl.storage import Clock, RecordFile
 

@@ -1,7 +1,5 @@
 """The checks of the write path, one function each. `core.write` runs them in order."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import NamedTuple
 

@@ -17,8 +17,7 @@ from memctl.core.scope import Scope
 from memctl.core.state import State
 from memctl.history import purge
 from memctl.model import times
-from memctl.model.document import RETIRED
-from memctl.model.record import Record
+from memctl.model.record import RETIRED, Record
 from memctl.model.revision import OUTSIDE
 
 _CLOCK_TOLERANCE = timedelta(days=1)

@@ -14,13 +14,12 @@ from memctl.core.state import State
 from memctl.core.tokens import readable
 from memctl.core.write import Change, Plan, write
 from memctl.index.index import Index
-from memctl.model.document import HELD, RETIRED, Document
+from memctl.model.document import Document
 from memctl.model.errors import InvalidRecord, MergeConflict, NotFound
 from memctl.model.hints import Command, Message
 from memctl.model.merge import merge_documents
 from memctl.model.options import Audit
-from memctl.model.record import Record
-from memctl.recall.listing import WAITING
+from memctl.model.record import HELD, RETIRED, WAITING, Record
 
 
 def waiting(scope: Scope) -> list[Record]:

@@ -18,7 +18,7 @@ from memctl.model.errors import InvalidArgument, Refusal, ReviewerFailed
 from memctl.model.hints import Flag, Help, Message
 from memctl.model.options import WriteOptions
 from memctl.model.record import Record
-from memctl.recall.listing import count_held
+from memctl.recall.notices import count_held
 from memctl.records import remember
 
 _DIGEST = """\

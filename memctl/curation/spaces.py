@@ -29,7 +29,7 @@ from memctl.model.errors import InvalidArgument, InvalidUser, NotFound
 from memctl.model.hints import Command, Flag, Message, see_help
 from memctl.model.lines import count
 from memctl.model.names import clean_name
-from memctl.recall.listing import count_held
+from memctl.recall.notices import count_held
 from memctl.storage import Commit
 
 _DESCRIPTION_CHARS = 200

@@ -1,7 +1,5 @@
 """Guards for text, used on the way into the store and on the way out."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from contextlib import suppress
 from functools import lru_cache

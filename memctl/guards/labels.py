@@ -1,7 +1,5 @@
 """Find the names that call something a secret, such as DB_PASSWORD_PROD or "API key"."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """Find the value that belongs to a secret's name, in code, settings, tables, prompts and prose."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from functools import cache

@@ -1,7 +1,5 @@
 """The shape of a guard rule, and the scan that applies a table of them."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple

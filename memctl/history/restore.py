@@ -10,11 +10,11 @@ from memctl.core.state import State
 from memctl.core.tokens import expect, readable
 from memctl.core.write import Change, Plan, write
 from memctl.model import times
-from memctl.model.document import RETIRED, Document
+from memctl.model.document import Document
 from memctl.model.errors import InvalidArgument, NotFound
 from memctl.model.hints import Command, Flag, Message
 from memctl.model.options import Audit
-from memctl.model.record import Record
+from memctl.model.record import RETIRED, Record
 from memctl.model.revision import DAMAGED
 
 

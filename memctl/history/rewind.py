@@ -13,12 +13,11 @@ from memctl.core.state import State
 from memctl.core.write import Change, Plan, write
 from memctl.history import checkpoints
 from memctl.history.log import UNNAMED, timeline
-from memctl.model.document import HELD
 from memctl.model.errors import InvalidArgument, NotFound, VersionMismatch
 from memctl.model.hints import Command, Flag, Help, Message
 from memctl.model.lines import count
 from memctl.model.options import Audit
-from memctl.model.record import Record
+from memctl.model.record import HELD, Record
 from memctl.model.revision import Revision
 
 _MOST_PURGED_STEPS = 10**5

@@ -1,7 +1,5 @@
 """Keep the index's table of records in step with the records' files."""
 
-from __future__ import annotations
-
 import json
 import sqlite3
 from collections.abc import Iterable
@@ -9,7 +7,6 @@ from typing import Any, NamedTuple
 
 from memctl.core import approvals
 from memctl.core.scope import Scope
-from memctl.core.state import State
 from memctl.index import rows
 from memctl.model import times
 from memctl.model.errors import Refusal
@@ -96,6 +93,8 @@ def _change_for(
 def _change_from_file(
     scope: Scope, connection: sqlite3.Connection, path: str, mark: int
 ) -> _RowChange | None:
+    from memctl.core.state import State  # an index that is up to date needs no parser
+
     state = State.load(scope, scope.clean(path))
     if state.file is None:
         return _RowChange(_DELETE, {"path": path})

@@ -1,7 +1,5 @@
 """`Index`: every question that the rest of memctl asks of a scope's index."""
 
-from __future__ import annotations
-
 import json
 import os
 from collections.abc import Callable, Container, Iterable, Sequence
@@ -38,7 +36,7 @@ _WHOLE_ENTRIES = f"""SELECT {_ENTRY}, CASE WHEN pinned OR kind = 'task' THEN bod
 
 class Linking(NamedTuple):
     statuses: dict[str, str]  # of every record, by path
-    references: dict[str, list[Reference]]  # of the records that have any
+    references: dict[str, list["Reference"]]  # of the records that have any
 
 
 class Index:
@@ -141,35 +139,35 @@ class Index:
         most: int,
         *,
         among_best: int | None = None,
-    ) -> list[IndexedText]:
+    ) -> "list[IndexedText]":
         """Return the `most` best records that have any of the terms and are `wanted`.
 
         With `among_best`, only that many records are looked at, whether wanted or not.
         """
         from memctl.index import text
 
-        def query(connection: Connection) -> list[IndexedText]:
+        def query(connection: Connection) -> "list[IndexedText]":
             return _first(text.matching(connection, terms, self._now, among_best), wanted, most)
 
         return self._ask_texts(query)
 
     def containing(
         self, phrase: str, wanted: Callable[[Record], bool], most: int
-    ) -> list[IndexedText]:
+    ) -> "list[IndexedText]":
         """Return the `most` newest records that have `phrase` in their body and are `wanted`."""
         from memctl.index import text
 
-        def query(connection: Connection) -> list[IndexedText]:
+        def query(connection: Connection) -> "list[IndexedText]":
             return _first(text.containing(connection, phrase, self._now), wanted, most)
 
         return self._ask_texts(query)
 
-    def texts_at(self, paths: Sequence[str]) -> list[IndexedText]:
+    def texts_at(self, paths: Sequence[str]) -> "list[IndexedText]":
         from memctl.index import text
 
         return self._ask_texts(lambda connection: text.at_paths(connection, paths, self._now))
 
-    def statistics(self, terms: Sequence[str]) -> Statistics:
+    def statistics(self, terms: Sequence[str]) -> "Statistics":
         """Return the size of the scope's text, and how common each of the terms is in it."""
         from memctl.index import text
 
@@ -198,7 +196,7 @@ class Index:
         """Check the file quickly, without changing it. A missing file is not damaged."""
         return database.is_damaged(self.scope)
 
-    def vectors(self) -> Vectors:
+    def vectors(self) -> "Vectors":
         from memctl.index.vectors import Vectors
 
         return Vectors(self.scope)
@@ -272,6 +270,6 @@ def _paths_to_decode(found: list[IndexEntry], most: int, bulk: Container[str]) -
 
 
 def _first(
-    texts: Iterable[IndexedText], wanted: Callable[[Record], bool], most: int
-) -> list[IndexedText]:
+    texts: "Iterable[IndexedText]", wanted: Callable[[Record], bool], most: int
+) -> "list[IndexedText]":
     return list(islice((text for text in texts if wanted(text.record)), most))

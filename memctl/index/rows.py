@@ -1,7 +1,5 @@
 """Decode the rows of the index. A row that is damaged raises `CorruptIndex` here."""
 
-from __future__ import annotations
-
 import json
 import zlib
 from collections.abc import Iterable
@@ -85,7 +83,7 @@ def decode_entries(found: Iterable[Row]) -> list[IndexEntry]:
     return entries
 
 
-def decode_references(refs: str) -> list[Reference]:
+def decode_references(refs: str) -> "list[Reference]":
     from memctl.model.links import Reference
 
     try:

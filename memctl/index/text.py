@@ -3,8 +3,6 @@
 FTS5 holds one row a record and picks the candidates; `recall.keywords` scores their lines.
 """
 
-from __future__ import annotations
-
 import json
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping
@@ -50,7 +48,7 @@ class Statistics(NamedTuple):
     length: int  # in terms
     counts: dict[str, TermCount]
 
-    def plus(self, other: Statistics) -> Statistics:
+    def plus(self, other: "Statistics") -> "Statistics":
         """Add the statistics of another scope, which were taken for the same terms."""
         counts = {}
         for term, mine in self.counts.items():

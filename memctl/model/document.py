@@ -11,11 +11,10 @@ from memctl.model.config import Limits
 from memctl.model.errors import InvalidRecord, MemctlError, TooLarge
 from memctl.model.hints import Command, Message
 from memctl.model.markdown import fenced_lines
+from memctl.model.record import HELD, RETIRED
 from memctl.model.yamltext import Value, YamlEntry
 
 PROVENANCES = ("stated", "observed", "derived")
-HELD = ("draft", "quarantined")
-RETIRED = ("superseded", "archived")
 STAMPS = ("version", "updated")
 
 # Every key that memctl understands, in the order in which it writes them.
@@ -219,10 +218,6 @@ def line_provenance(line: str) -> str | None:
     """The label that a bullet carries, as in `- observed: text`."""
     found = re.match(rf"(?i)\s*[-*+] ({'|'.join(PROVENANCES)}): ", line)
     return found[1].lower() if found else None
-
-
-def unix_lines(text: str) -> str:
-    return re.sub(r"\r+\n?", "\n", text) if "\r" in text else text
 
 
 def has_merge_markers(body: str) -> bool:

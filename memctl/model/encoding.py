@@ -6,7 +6,6 @@ import codecs
 import re
 
 from memctl.model import faults
-from memctl.model.document import unix_lines
 from memctl.model.errors import InvalidRecord
 from memctl.model.hints import Command, Message
 
@@ -17,6 +16,13 @@ _MARKS = {  # UTF-32 first: its little-endian mark begins with that of UTF-16
     codecs.BOM_UTF16_BE: "utf-16-be",
     codecs.BOM_UTF8: "utf-8",
 }
+
+
+def unix_lines(text: str) -> str:
+    """Return the text with LF for each line end."""
+    if "\r" not in text:
+        return text
+    return re.sub(r"\r+\n?", "\n", text)
 
 
 def _detect(data: bytes) -> tuple[bytes, str]:

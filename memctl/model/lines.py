@@ -36,6 +36,8 @@ def confined(text: str) -> str:
 
     Agent tools wrap a hook's output in tags of their own, which stored text must not close.
     """
+    if "<" not in text:
+        return text
     return re.sub(r"<(?=\s*/\s*[A-Za-z_][\w:.-]*(?:[\s>]|$)|\|\w)", r"<\\", text)
 
 

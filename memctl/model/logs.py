@@ -1,7 +1,5 @@
 """What logs and tasks keep in a body: dated entries, their summaries, and checkboxes."""
 
-from __future__ import annotations
-
 import re
 from datetime import datetime
 from typing import NamedTuple

@@ -4,6 +4,9 @@ from typing import Any, NamedTuple
 
 from memctl.model import sidefiles
 
+HELD = ("draft", "quarantined")  # the statuses of a change that waits for review
+WAITING = (*HELD, "withheld")  # all that `review` lists
+RETIRED = ("superseded", "archived")
 OFFLOAD = "offload"  # the kind of a record that points to an offloaded file
 OFFLOADS = sidefiles.OFFLOADS
 _SUMMARY_CHARS = 120

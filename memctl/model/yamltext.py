@@ -14,8 +14,7 @@ Value = str | list["Value"] | dict[str, "Value"]
 _SIMPLE = re.compile(
     r"(  )?([A-Za-z_][\w./-]{0,99}):(?: '((?:[^']|'')*)'| (\w(?:[\w ./@+-]*[\w./@+-])?))?"
 )
-_PLAIN = re.compile(r"[^\W\d](?:[\w ./@+-]*\w)?")
-_HEX = re.compile("[0-9a-f]{12,}")
+_PLAIN = r"(?![0-9a-f]{12,}$)[^\W\d](?:[\w ./@+-]*\w)?"
 _RETYPED = {"y", "n", "yes", "no", "on", "off", "true", "false", "null"}
 
 
@@ -271,7 +270,7 @@ def _inline(value: Any) -> str:
     if not isinstance(value, str):
         return str(value).lower()
     # Hex is quoted whatever it starts with, so that every version looks the same.
-    if _PLAIN.fullmatch(value) and value.lower() not in _RETYPED and not _HEX.fullmatch(value):
+    if re.fullmatch(_PLAIN, value) and value.lower() not in _RETYPED:
         return value
     if value.isprintable():
         return "'" + value.replace("'", "''") + "'"

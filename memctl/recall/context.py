@@ -17,7 +17,7 @@ from memctl.model.hints import Command, Message
 from memctl.model.lines import size
 from memctl.model.record import Record
 from memctl.recall import login
-from memctl.recall.listing import count_held, warn_about
+from memctl.recall.notices import count_held, warn_about
 from memctl.recall.open_task import open_task
 
 SMALLEST = 250  # bytes: the header and the closing lines

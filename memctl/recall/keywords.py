@@ -1,7 +1,5 @@
 """Score lines with BM25. A line borrows from its neighbours, its headings and its record."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterable
 from math import log

@@ -2,25 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from datetime import datetime
 
 from memctl.core import proposals
 from memctl.core.cites import Project
-from memctl.core.explain import trouble
-from memctl.core.scope import Caller, Scope, recalled
+from memctl.core.scope import Caller, recalled
 from memctl.index import manifest
-from memctl.index.index import Index, IndexEntry
+from memctl.index.index import Index
 from memctl.model import values
-from memctl.model.document import FIELDS, HELD, RETIRED
+from memctl.model.document import FIELDS
 from memctl.model.errors import InvalidArgument
-from memctl.model.hints import Command, Message, see_help
+from memctl.model.hints import see_help
 from memctl.model.options import Filters
-from memctl.model.record import OFFLOAD, Listing, Record
+from memctl.model.record import HELD, OFFLOAD, RETIRED, Listing, Record
+from memctl.recall.notices import count_held, warn_about
 
 STATUSES = ("active", *HELD, *RETIRED, "expired", "withheld", "broken", "all")
-WAITING = (*HELD, "withheld")
-_MOST_WARNINGS = 20
 
 
 def listing(
@@ -63,25 +61,8 @@ def _past_listing(
     return result
 
 
-def count_held(scope: Scope, entries: Iterable[IndexEntry]) -> int:
-    """Count what waits for review: the scope's proposals, and the entries that are held."""
-    return len(proposals.ids(scope)) + sum(entry.status in WAITING for entry in entries)
-
-
-def warn_about(scope: Scope, records: Iterable[Record]) -> None:
-    """Warn of the first few records that need a person's care."""
-    problems = list(filter(None, map(trouble, records)))
-    for problem in problems[:_MOST_WARNINGS]:
-        scope.caller.warn(problem)
-    more = len(problems) - _MOST_WARNINGS
-    if more > 0:
-        scope.caller.warn(Message(f"{more} more files need care; run ", Command("doctor")))
-
-
 def matcher(filters: Filters) -> Callable[[Record], bool]:
     """Check the filters, and return a test of whether a record passes them."""
-    if unknown := filters.keys() - Filters.__optional_keys__:
-        raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
     fields = _required_fields(filters)
     prefix = _path_prefix(filters.get("folder") or "")
     labels = filters.get("labels") or {}

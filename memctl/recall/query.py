@@ -1,7 +1,5 @@
 """What a query asks for: its terms, and the date that it names. Any text is a query."""
 
-from __future__ import annotations
-
 import re
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple

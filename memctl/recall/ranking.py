@@ -1,7 +1,5 @@
 """From scored lines to hits: fuse keywords and meaning by rank, then apply the boosts."""
 
-from __future__ import annotations
-
 from collections.abc import Container, Iterator
 from functools import cached_property
 from math import prod

@@ -1,7 +1,5 @@
 """Search the scopes that a caller may see."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from contextlib import ExitStack
 from datetime import datetime
@@ -17,9 +15,10 @@ from memctl.index.text import IndexedText, Statistics, label_term
 from memctl.model.errors import InvalidArgument
 from memctl.model.hints import Command, Message, see_help
 from memctl.model.options import Filters
-from memctl.model.record import Listing, Record
+from memctl.model.record import WAITING, Listing, Record
 from memctl.recall import keywords, ranking
-from memctl.recall.listing import WAITING, matcher, warn_about
+from memctl.recall.listing import matcher
+from memctl.recall.notices import warn_about
 from memctl.recall.query import Query
 from memctl.recall.ranking import CandidateHit
 from memctl.recall.semantic import settings
@@ -36,9 +35,6 @@ class SearchRequest(NamedTuple):
     mode: str | None = None  # by default, hybrid where it is set up
     as_of: str | datetime | None = None
     filters: Filters = {}  # noqa: RUF012 - never mutated
-
-
-Request = SearchRequest  # for callers that still use the earlier name
 
 
 def search(caller: Caller, scopes: list[Scope], request: SearchRequest) -> Listing:

@@ -9,12 +9,13 @@ from memctl.core import metadata
 from memctl.core.state import State
 from memctl.core.tokens import existing, readable
 from memctl.core.write import Change, Plan
-from memctl.model.document import RETIRED, Document
+from memctl.model.document import Document
 from memctl.model.errors import (
     InvalidArgument,
 )
 from memctl.model.hints import Command, Flag, Help, Message
 from memctl.model.options import WriteOptions
+from memctl.model.record import RETIRED
 
 
 def revised(

@@ -9,11 +9,10 @@ from memctl.core.spaces import named_space
 from memctl.core.state import State
 from memctl.core.tokens import existing, readable
 from memctl.core.write import Change, Plan, write
-from memctl.model.document import HELD
 from memctl.model.errors import InvalidArgument, VersionMismatch
 from memctl.model.hints import Flag, Help, Message, see_help
 from memctl.model.options import Audit
-from memctl.model.record import Record
+from memctl.model.record import HELD, Record
 from memctl.records.delete import delete
 
 

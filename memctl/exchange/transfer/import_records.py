@@ -23,9 +23,9 @@ from memctl.core.write import write
 from memctl.core.write_checks import secret_error
 from memctl.exchange.transfer.formats import IncomingRecord
 from memctl.model import names, times
-from memctl.model.document import HELD
 from memctl.model.errors import MemctlError, Refusal
 from memctl.model.hints import Flag, Message
+from memctl.model.record import HELD
 from memctl.model.revision import NEW, Revision, digest
 
 _BATCH = 500  # records to a commit

@@ -1,7 +1,5 @@
 """Which model a store uses. That names files outside it, so it is kept in the user's config."""
 
-from __future__ import annotations
-
 import json
 import os
 from contextlib import suppress

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 from memctl import locate
 from memctl.locate import CONFIG, INDEX
@@ -13,9 +14,10 @@ from memctl.model.errors import InvalidConfig, InvalidRecord, MemctlError, NoSto
 from memctl.model.hints import Command, Flag, Message
 from memctl.model.sidefiles import SETTINGS
 from memctl.storage.disk import Folder, TwinFinder
-from memctl.storage.files import git
 from memctl.storage.files.scope import FileScope
-from memctl.storage.files.shield import Shield
+
+if TYPE_CHECKING:
+    from memctl.storage.files.shield import Shield
 
 _LARGEST_CONFIG = 256 * 1024
 
@@ -61,6 +63,8 @@ class FileStorage:
 
     @property
     def shield(self) -> Shield:
+        from memctl.storage.files.shield import Shield
+
         return Shield(self.root, self.private_root, self.name)
 
     def config(self) -> Config:
@@ -166,6 +170,8 @@ class FileStorage:
         """A space that is committed, or that could be, follows this worktree's branch."""
         if _has_content(f"{self.root}/{scope}"):
             return True
+        from memctl.storage.files import git
+
         try:
             private = f"{self.private_root}/{scope}"
             if _has_content(private):

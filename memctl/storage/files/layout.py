@@ -5,7 +5,7 @@ from __future__ import annotations
 from datetime import UTC, datetime
 
 from memctl.model import encoding
-from memctl.model.document import unix_lines
+from memctl.model.encoding import unix_lines
 from memctl.model.errors import InvalidRecord
 from memctl.model.revision import digest
 from memctl.storage import Commit, Conflict, RecordFile

@@ -19,7 +19,7 @@ from memctl.model.revision import DAMAGED, Revision, path_key
 from memctl.storage.disk import READ_CAP
 
 HISTORY = ".history"
-_NAME = re.compile(r"([0-9]{1,12})-([0-9a-f]{16})\.txt")
+_NAME = r"([0-9]{1,12})-([0-9a-f]{16})\.txt"
 _LARGEST_FILE = 2 * READ_CAP
 
 
@@ -48,7 +48,7 @@ def _file_in(folder: str, number: int, version: str) -> str:
 
 def is_file_name(name: str) -> bool:
     """Tell whether `file_name` could have given this name."""
-    found = re.fullmatch(rf"\{HISTORY}/[^/]+/(0|[1-9][0-9]*)/(?!0[0-9]){_NAME.pattern}", name)
+    found = re.fullmatch(rf"\{HISTORY}/[^/]+/(0|[1-9][0-9]*)/(?!0[0-9]){_NAME}", name)
     return found is not None and int(found[2]) // 100 == int(found[1])
 
 
@@ -105,7 +105,7 @@ def _newest_first(tree: Tree, folder: str) -> Iterator[tuple[int, str]]:
     """Yield the number and the version of each revision in a folder, from the files' names."""
     hundreds = [int(name) for name in tree.names(folder) if name.isascii() and name.isdigit()]
     for hundred in sorted(hundreds, reverse=True):
-        matches = map(_NAME.fullmatch, tree.names(f"{folder}/{hundred}"))
+        matches = map(re.compile(_NAME).fullmatch, tree.names(f"{folder}/{hundred}"))
         yield from sorted(((int(match[1]), match[2]) for match in matches if match), reverse=True)
 
 

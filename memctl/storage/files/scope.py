@@ -17,7 +17,7 @@ from memctl.model.revision import Revision
 from memctl.model.sidefiles import CLOCK, LOCK
 from memctl.storage import Clock, Commit, Conflict, Overtaken, RecordFile, twin_error
 from memctl.storage.disk import Folder, TwinFinder
-from memctl.storage.files import git, journal, layout, revisions, scan
+from memctl.storage.files import journal, layout, revisions, scan
 from memctl.storage.files.journal import Step
 
 T = TypeVar("T")
@@ -175,6 +175,8 @@ class FileScope:
             return 0
 
     def is_in_git(self, paths: Sequence[str] | None) -> bool:
+        from memctl.storage.files import git
+
         top = self._store.as_git_sees(self.folder)
         if paths is None:
             return git.has_copy([top])

@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 
 from memctl.model import encoding, times
 from memctl.model.config import parse_scope_settings
-from memctl.model.document import unix_lines
+from memctl.model.encoding import unix_lines
 from memctl.model.errors import CommitUnknown, ConnectionFailed, CrossScope, LockTimeout, TooLarge
 from memctl.model.hints import Command, Message
 from memctl.model.names import fold, folders_of
