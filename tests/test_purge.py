@@ -261,3 +261,40 @@ def test_the_copy_that_ends_a_run_of_appends_is_purged_too(store):
     store.purge(text=PASSAGE)
     assert traces(store) == []
     assert store.read("a", version=last.version).body == "First.\nThe [purged]."
+
+
+def test_a_renamed_record_leaves_others_of_its_name_alone(store):
+    for path in ("clients/acme/notes", "work/notes"):
+        store.put(path, "Some notes.", if_version="new")
+    store.put("how", "See work/notes.md, notes.md and [[clients/acme/notes]].", if_version="new")
+    (renamed,) = store.purge(text="acme").renamed
+    assert renamed.endswith("/notes.md")
+    assert store.read("how").body == f"See work/notes.md, notes.md and [[{renamed[:-3]}]]."
+
+
+def test_a_purge_spares_a_new_record_proposed_for_a_path_that_it_left(store):
+    store.move("a", "b", if_version=store.put("a", "Old.", if_version="new").version)
+    held = store.put("a", INJECTION, if_version="new")
+    assert store.purge("b").proposals == 0
+    assert store.review_approve(held.id).body == INJECTION
+
+
+def test_history_that_a_purge_cannot_open_is_named(store, scope):
+    store.put("a", f"The {PASSAGE}.", if_version="new")
+    (scope / "a.md").unlink()
+    (scope / "a.md").symlink_to("elsewhere")
+    assert store.purge(text=PASSAGE).copies == ["a.md"]
+
+
+@pytest.mark.parametrize("passage", ["İpek Kaya", "[purged] Kaya", "Sam O'Brien"])
+def test_passages_with_awkward_characters(store, passage):
+    store.put("people/sam-obrien", f"Ask {passage} first.", if_version="new", reason=passage)
+    (path,) = store.purge(text=passage).paths
+    assert store.read(path).body == "Ask [purged] first."
+    assert ("obrien" in path) == (passage != "Sam O'Brien")
+
+
+def test_a_pointer_that_quotes_half_of_the_passage_loses_that(store):
+    store.offload(f"{'word ' * 17}{PASSAGE} and more")
+    store.purge(text=PASSAGE)
+    assert traces(store) == []

@@ -8,7 +8,7 @@ from memctl.core import proposals
 from memctl.core.past import Past, Pasts
 from memctl.core.scope import Scope
 from memctl.history import passages
-from memctl.history.lingering import purged_versions
+from memctl.history.purge_reach import purged_versions
 from memctl.model import lines
 from memctl.model.check import Check
 from memctl.model.hints import Command, Message

@@ -254,7 +254,8 @@ def purge_command(
     """Erase a record and its whole history, or one passage. This cannot be undone.
 
     With --text, [purged] takes the passage's place in every record, revision and held change
-    of the scope, and the rest stays. Case and spacing do not count.
+    of the scope, and the rest stays; a record whose body says nothing else is deleted. Case and
+    spacing do not count, and it also matches inside a word, so look at --dry-run first.
 
     Example: memctl purge people/sam.md --yes; memctl purge --text '12 Elm Street' --dry-run
     """

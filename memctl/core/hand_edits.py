@@ -36,7 +36,7 @@ def text_for_history(state: State) -> str:
     return guards.redact_record(state.file.text, state.scope.limits)
 
 
-def merged_into(state: State, base: str | None, overtaken: Commit) -> Commit:
+def commit_merging_late_edit(state: State, base: str | None, overtaken: Commit) -> Commit:
     """The commit that completes `overtaken` for a file that a person saved in its last moment.
 
     `base` is the text that both started from. The person's text goes into history, and the file

@@ -110,7 +110,7 @@ def _with_text(
     """Return the revision with its digest, and the text that history saves for it."""
     old = change.appended_to
     if old is None:
-        revision = revision._replace(parent_text=_text_of_appends(change.before))
+        revision = revision._replace(parent_text=_copy_of_parent_text(change.before))
     if document is None:
         return revision, ""
     revision = revision._replace(digest=digest(document.text)).keeping(document.text)
@@ -119,7 +119,7 @@ def _with_text(
     return revision, revision.saved_part(document.text)
 
 
-def _text_of_appends(state: State) -> str | None:
+def _copy_of_parent_text(state: State) -> str | None:
     """Return the text that is being replaced, if history has it only as a run of appends.
 
     One damaged append would lose that text, and to check the whole run would be slow. So the

@@ -1,4 +1,8 @@
-"""The one write path. Its checks are, in order: access, path, size, secrets, policy, status."""
+"""The one write path.
+
+Its checks are, in order: access, path, size, secrets, front matter, policy and status. The last
+holds text that reads like an injection, and any change in a scope that is under review.
+"""
 
 from __future__ import annotations
 
@@ -118,7 +122,9 @@ def _merge_late_hand_edits(scope: Scope, commit: Commit, before: Mapping[str, st
     for path, base in before.items():
         for _ in range(_ATTEMPTS):
             with suppress(Conflict, Overtaken):
-                scope.storage.commit(hand_edits.merged_into(State.load(scope, path), base, commit))
+                scope.storage.commit(
+                    hand_edits.commit_merging_late_edit(State.load(scope, path), base, commit)
+                )
                 break
         else:
             message = f"{path} kept changing, so this change is in its history but not in the file"

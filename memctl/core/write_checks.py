@@ -108,7 +108,7 @@ def guards_verdict(change: Change, notes: Notes) -> Verdict | None:
 
 
 def _already_judged(change: Change) -> int:
-    """Return how many characters of the body an append need not have judged again."""
+    """Return how many characters of the old body an append may skip judging."""
     old = change.appended_to
     if old is None:
         return 0

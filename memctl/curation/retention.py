@@ -24,7 +24,10 @@ _CLOCK_TOLERANCE = timedelta(days=1)
 
 
 class Retention:
-    """`since` has the time from which each retired version counts, for the next sweep."""
+    """Decides which retired records are overdue, and erases them.
+
+    `since` collects the time from which each retired version counts, for the next sweep.
+    """
 
     def __init__(self, scope: Scope, since: Mapping[str, str] | None, last_sweep: str) -> None:
         """`since` is None where no earlier sweep has noted which records were retired."""
@@ -52,11 +55,13 @@ class Retention:
 
     def _still_overdue(self, overdue: Mapping[str, str], pasts: Pasts) -> list[str]:
         """Return the paths that, under the lock, are unchanged and have no change held."""
-        held = proposals.bases(self._scope)
+        changes = [one for held in proposals.load_all(self._scope) for one in held.changes]
+        # What an earlier sweep proposed holds no work of anyone's.
+        awaited = {change.path for change in changes if change.op != "sweep"}
         return [
             path
             for path, version in overdue.items()
-            if pasts.at(path).now.version == version and version not in held
+            if pasts.at(path).now.version == version and path not in awaited
         ]
 
     def _is_overdue(self, state: State) -> bool:
@@ -85,13 +90,13 @@ class Retention:
         if self._last_sweep:
             known.append(min(self._last_sweep, self._now))
         if state.head and not state.edited:
-            earlier = bisect_left(self._steps, (state.head.step,))
+            earlier = bisect_left(self._latest_time_by_step, (state.head.step,))
             if earlier:
-                known.append(self._steps[earlier - 1][1])
+                known.append(self._latest_time_by_step[earlier - 1][1])
         return max(known)
 
     @cached_property
-    def _steps(self) -> list[tuple[int, datetime]]:
+    def _latest_time_by_step(self) -> list[tuple[int, datetime]]:
         """Return the step and time of each revision whose time is later than all before it.
 
         A time in the future comes from a clock that was ahead, and is left out.

@@ -64,7 +64,7 @@ def run(scope: Scope, prepare: Callable[[], tuple[Commit, Purge]], dry_run: bool
 
     def prepare_and_clear() -> tuple[Commit | None, tuple[Commit, Purge]]:
         commit, report = prepare()
-        if not commit.clock:
+        if commit.is_empty:
             return None, (commit, report)
         drop_derived(scope, commit)  # also beforehand, in case this process dies after the commit
         return commit, (commit, report)
@@ -84,7 +84,7 @@ def sync_folder(scope: Scope) -> str:
 
 
 def drop_derived(scope: Scope, commit: Commit) -> None:
-    """Removing the files takes SQLite's free pages and its journal with them."""
+    """Delete the index and the manifest. To delete rows would leave text in SQLite's free pages."""
     changed = [revision for revision, _ in (*commit.revisions, *commit.rewritten)]
     with suppress(MemctlError):  # behind a symlink, memctl has written nothing
         Index(scope).discard()

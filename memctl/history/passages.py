@@ -21,12 +21,14 @@ from memctl.model.config import Limits
 from memctl.model.document import Document
 from memctl.model.errors import InvalidArgument, InvalidRecord, MemctlError
 from memctl.model.hints import see_help
+from memctl.model.record import OFFLOAD
 from memctl.model.yamltext import Value
 
 FOLDER = sidefiles.PURGED_PASSAGES
 MARKER = "[purged]"
 
 _SHORTEST, _LONGEST = 2, 4000  # characters
+_POINTER_QUOTE, _SHORTEST_REMNANT = 100, 4  # characters
 _NOTE_NAME = re.compile(rf"\{FOLDER}/([0-9a-f]{{16}})\.json")
 # These keys hold no words of anyone's, and a marker would make their values invalid.
 _STRUCTURAL_KEYS = {
@@ -36,7 +38,9 @@ _STRUCTURAL_KEYS = {
 
 
 def _normal_form(text: str) -> str:
-    return " ".join(unicodedata.normalize("NFC", text).lower().split())
+    """Return the text in lower case and single spaces. İ stays, as it has no one small letter."""
+    pieces = unicodedata.normalize("NFC", text).split("İ")
+    return " ".join("İ".join(piece.lower() for piece in pieces).split())
 
 
 def _either_form(word: str) -> str:
@@ -54,9 +58,20 @@ class PurgedPassage:
             message = f"a passage has from {_SHORTEST} to {_LONGEST} characters"
             raise InvalidArgument(message, see_help("purge"))
         words = [_either_form(word) for word in self.text.split()]
-        # The marker matches first and stands for itself, so that it is never cut into.
-        self._in_text = re.compile(re.escape(MARKER) + "|" + r"\s+".join(words), re.IGNORECASE)
-        self._in_name = re.compile(r"[\s_-]+".join(words), re.IGNORECASE)
+        # A marker matches too and stands for itself, so that it is never cut into.
+        choices = [r"\s+".join(words), re.escape(MARKER)]
+        if self.text in MARKER:
+            choices.reverse()
+        self._in_text = re.compile("|".join(choices), re.IGNORECASE)
+        self._in_name = re.compile(self._pattern_for_names(words), re.IGNORECASE)
+
+    def _pattern_for_names(self, words: list[str]) -> str:
+        """A file's name has hyphens between words, and may leave out their punctuation."""
+        forms = [words]
+        bare_words = re.findall(r"\w+", re.sub("['’]", "", self.text))
+        if len(bare_words) > 1:
+            forms.append([_either_form(word) for word in bare_words])
+        return "|".join(r"[\s_-]+".join(form) for form in forms)
 
     def is_in(self, text: str) -> bool:
         return self.erased_from(text) != text
@@ -75,7 +90,20 @@ class PurgedPassage:
         except (MemctlError, yamltext.YamlError):
             return self.erased_from(text)
         opening = text[: document.body_offset].replace(document.header, header, 1)
-        return opening + self.erased_from(text[document.body_offset :])
+        body = self.erased_from(text[document.body_offset :])
+        if document.meta.get("kind") == OFFLOAD:
+            body = self._erased_from_cut_end(body)
+        return opening + body
+
+    def _erased_from_cut_end(self, body: str) -> str:
+        """An offload's pointer quotes the start of its file, and may cut the passage short."""
+        quote = body.rstrip()
+        if len(quote) < _POINTER_QUOTE:
+            return body
+        for length in range(min(len(self.text), _POINTER_QUOTE), _SHORTEST_REMNANT - 1, -1):
+            if _normal_form(quote[-length:]) == self.text[:length]:
+                return f"{quote[:-length]}{MARKER}\n"
+        return body
 
     def _erased_from_header(self, document: Document) -> str:
         changes: dict[str, Value | None] = {}

@@ -30,13 +30,18 @@ class _Target(NamedTuple):
     """The revisions that are to go, and the paths at which they lie."""
 
     revisions: set[Revision]
-    current: list[Past]  # the paths whose newest revision goes, and so their file too
+    current: list[Past]  # the paths whose newest revision goes, also those that it moved away from
     former: list[Past]  # the paths that another record has taken since
     names: set[str]  # the current paths and those that were asked for, folded
 
     @property
     def pasts(self) -> list[Past]:
         return self.current + self.former
+
+    @property
+    def vacated(self) -> set[str]:
+        """The folded paths from which the record has moved away."""
+        return {fold(past.path) for past in self.current if past.revisions[0].is_departure}
 
     @property
     def saved(self) -> list[Revision]:
@@ -125,7 +130,7 @@ def _plan(
     clock = scope.storage.clock()
     tombstones = [_tombstone(past, target, author, cause) for past in target.pasts]
     held = _proposals_without(scope, target)
-    notes = held | dict.fromkeys(offloaded(scope, target.current, target.names))
+    notes = held | dict.fromkeys(offload_files(scope, target.current, target.names))
     commit = Commit(
         expected={past.path: past.now.digest for past in target.current},
         revisions=[(tombstone, "") for tombstone in tombstones],
@@ -151,10 +156,12 @@ def _plan(
 def _proposals_without(scope: Scope, target: _Target) -> dict[str, str | None]:
     """The new text of each proposal that involves the target, or None where it goes as well."""
     versions = target.versions
+    # A new record that is proposed for a path which the target has left is none of its own.
+    paths_of_target = target.names - target.vacated
 
     def is_of_target(change: Proposed) -> bool:
         paths = {fold(change.path), fold(change.moved or "")}
-        return change.base in versions or bool(paths & target.names)
+        return change.base in versions or bool(paths & paths_of_target)
 
     notes: dict[str, str | None] = {}
     for proposal in proposals.load_all(scope):
@@ -166,14 +173,14 @@ def _proposals_without(scope: Scope, target: _Target) -> dict[str, str | None]:
 
 
 def _remainder(proposal: Proposal, is_of_target: Callable[[Proposed], bool]) -> str | None:
-    """A proposal is about its first change. One that only supersedes the target still stands."""
+    """Drop a proposal whose first change is the target's. Any other only loses those changes."""
     if is_of_target(proposal.changes[0]):
         return None
     changes = tuple(change for change in proposal.changes if not is_of_target(change))
     return proposal._replace(changes=changes).serialise()
 
 
-def offloaded(scope: Scope, pasts: Iterable[Past], names: Container[str] = ()) -> list[str]:
+def offload_files(scope: Scope, pasts: Iterable[Past], names: Container[str] = ()) -> list[str]:
     """The files behind these pointer records, and behind those that once had such a path."""
     pointers = (past.now.record for past in pasts if past.now.record.kind == OFFLOAD)
     files = (name for name in scope.storage.notes(OFFLOADS) if f"offloads/{name}.md" in names)
@@ -182,7 +189,7 @@ def offloaded(scope: Scope, pasts: Iterable[Past], names: Container[str] = ()) -
 
 
 def _tombstone(past: Past, target: _Target, author: Author, cause: str | None) -> Revision:
-    """It stands where the erased revisions stood, so it is the newest only if one of them was."""
+    """The tombstone becomes the path's newest revision only if the newest one is erased."""
     erased = [revision for revision in past.revisions if revision in target.revisions]
     clock = past.scope.storage.clock()
     number = erased[0].number

@@ -21,7 +21,7 @@ from memctl.history.passages import MARKER, Notice, PurgedPassage
 from memctl.model.document import Document
 from memctl.model.errors import MemctlError, NotFound, StorageError
 from memctl.model.hints import Command, Message
-from memctl.model.names import nearest_path, slug_of
+from memctl.model.names import fold, nearest_path, slug_of
 from memctl.model.options import Audit
 from memctl.model.record import OFFLOADS
 from memctl.model.revision import DAMAGED, OUTSIDE, Revision, digest, path_key, splice_of
@@ -37,8 +37,8 @@ def purge_text(scope: Scope, text: str, dry_run: bool, options: Audit) -> Purge:
         notice = Notice.of(passage, erasing.author(scope, options))
         eraser = Eraser(scope, passage, notice)
         commit, report = eraser.plan()
-        report = _with_copies(scope, passage, commit, report)
-        if not (commit.clock or report.copies or report.elsewhere):
+        report = _with_copies(scope, passage, commit, report, eraser.skipped_revisions())
+        if commit.is_empty and not (report.copies or report.elsewhere):
             hint = Message(
                 "copy it exactly from ", Command("read"), "; case and spacing do not count"
             )
@@ -54,11 +54,13 @@ def purge_text(scope: Scope, text: str, dry_run: bool, options: Audit) -> Purge:
 def _verify(scope: Scope, passage: PurgedPassage, options: Audit) -> None:
     notice = Notice.of(passage, erasing.author(scope, options))
     commit, _ = scope.storage.view(lambda: Eraser(scope, passage, notice).plan())
-    if commit.clock:
+    if not commit.is_empty:
         raise StorageError("the text was written again during the purge", "run the purge again")
 
 
-def _with_copies(scope: Scope, passage: PurgedPassage, commit: Commit, report: Purge) -> Purge:
+def _with_copies(
+    scope: Scope, passage: PurgedPassage, commit: Commit, report: Purge, skipped: list[Revision]
+) -> Purge:
     """Name the files that memctl does not change: stray ones, and those that it cannot read."""
     handled = {*commit.records, *commit.notes}
     names = [name for name in scope.storage.names() if name not in handled]
@@ -68,7 +70,7 @@ def _with_copies(scope: Scope, passage: PurgedPassage, commit: Commit, report: P
 
     damaged = {one.path for one in scope.storage.history() if one.op == DAMAGED and one.path}
     return report._replace(
-        copies=sorted({*copies.find(scope, has_text, names, ()), *damaged}),
+        copies=sorted({*copies.find(scope, has_text, names, skipped), *damaged}),
         elsewhere=copies.find_elsewhere(scope, has_text),
     )
 
@@ -93,14 +95,16 @@ class Eraser:
         self.old_paths: list[str] = []  # of the records that change
 
     def plan(self) -> tuple[Commit, Purge]:
-        """The commit has no clock if there is nothing to erase."""
+        """The commit is empty if there is nothing to erase."""
         for past in self._pasts.loaded.values():
             had_revisions = self._erase_from_history(past)
             had_file = self._erase_from_file(past)
             if had_revisions or had_file:
                 self.old_paths.append(past.path)
         for tombstone in self._pasts.nameless:
-            self._keep(tombstone, self._with_clean_fields(tombstone), "", has_new_text=False)
+            self._replace_revision(
+                tombstone, self._with_clean_fields(tombstone), "", has_new_text=False
+            )
         held = dict(self._clean_proposals())
         notes: dict[str, str | bytes | None] = {**held, **dict(self._clean_offloads())}
         paths = sorted(self._path(path) for path in self.old_paths)
@@ -116,6 +120,11 @@ class Eraser:
         )
         return commit, report
 
+    def skipped_revisions(self) -> list[Revision]:
+        """Return the revisions of paths that cannot be opened, such as a symlink's."""
+        history = self._scope.storage.history()
+        return [one for one in history if fold(one.path) not in self._pasts.loaded]
+
     def _renames(self) -> dict[str, str]:
         """A new path for each one that spells out the passage, or was made from a text with it."""
         first_texts: dict[str, str | None] = {}
@@ -128,28 +137,39 @@ class Eraser:
         return {old: new for old, new in new_paths.items() if new != old}
 
     def _new_path(self, path: str, first_text: str | None) -> str:
-        folder, slash, name = path[:-3].rpartition("/")
+        """Return the path with a new name for each of its steps that gives the passage away."""
+        *folders, name = path[:-3].split("/")
+        steps = [self._new_name(folder, folder) for folder in folders]
+        steps.append(self._new_name(name, self._name_from_clean_text(name, first_text)))
+        if steps == [*folders, name]:
+            return path
+        return nearest_path("/".join(steps), self._scope.limits)
+
+    def _name_from_clean_text(self, name: str, first_text: str | None) -> str:
+        """If the name was made from the record's first words, make it again without the passage."""
         with suppress(MemctlError):
             body = Document(first_text or "", self._scope.limits).body
-            clean = self._passage.erased_from(body)
-            if clean != body and name.startswith(slug_of(body)) and slug_of(clean) != slug_of(body):
-                name = slug_of(clean)
-        stem = self._passage.erased_from_name(f"{folder}{slash}{name}")
-        if stem == path[:-3]:
-            return path
-        # The suffix keeps it apart from every other path, on every machine.
-        return f"{nearest_path(stem, self._scope.limits)[:-3]}-{path_key(path)[:6]}.md"
+            new_name = slug_of(self._passage.erased_from(body))
+            if name.startswith(slug_of(body)) and new_name != slug_of(body):
+                return new_name
+        return name
+
+    def _new_name(self, old: str, wished: str) -> str:
+        """The ending keeps a new name apart from every other one, on every machine."""
+        new = self._passage.erased_from_name(wished)
+        if new == old:
+            return old
+        return f"{new}-{path_key(old)[:6]}"
 
     def _path(self, path: str) -> str:
         return self._new_paths.get(path, path)
 
     def _relinked(self, text: str) -> str:
-        """`text` with the new path wherever it names a record that is renamed."""
+        """Return the text with the new path wherever it names a record that is renamed."""
         for old, new in self._new_paths.items():
-            for old_name, new_name in ((old, new), (_last_step(old), _last_step(new))):
-                before, after = re.escape(old_name[:-3]), new_name[:-3].replace("\\", r"\\")
-                text = re.sub(rf"(?<![\w-]){before}(?=\.md\b)", after, text)
-                text = re.sub(rf"(?<=\[\[){before}(?=[\]|#])", after, text)
+            text = _with_new_name(text, old, new)
+            if _file_name(old) != _file_name(new):  # a link may leave out the folder
+                text = _with_new_name(text, _file_name(old), _file_name(new))
         return text
 
     def _clean_record(self, text: str) -> str:
@@ -162,6 +182,8 @@ class Eraser:
         return revision._replace(
             path=self._path(revision.path),
             moved=revision.moved and self._path(revision.moved),
+            agent=self._clean_remark(revision.agent),
+            run=self._clean_remark(revision.run),
             reason=self._clean_remark(revision.reason),
             source=self._clean_remark(revision.source),
             parent_text=revision.parent_text and self._clean_record(revision.parent_text),
@@ -185,7 +207,7 @@ class Eraser:
                 if clean_text != text or (revision.splice and revision.parent in changed):
                     clean, new_part = self._with_text(clean, clean_text, previous)
                 previous = revision.version, clean_text
-            if self._keep(revision, clean, new_part, has_new_text=new_part != part):
+            if self._replace_revision(revision, clean, new_part, has_new_text=new_part != part):
                 changed.add(revision.version)
         return bool(changed)
 
@@ -204,7 +226,9 @@ class Eraser:
                 return revision, revision.saved_part(text)
         return revision, text
 
-    def _keep(self, old: Revision, new: Revision, part: str, has_new_text: bool) -> bool:
+    def _replace_revision(
+        self, old: Revision, new: Revision, part: str, has_new_text: bool
+    ) -> bool:
         """Put `new` in the place of `old`. Returns whether that changes anything."""
         if new.place != old.place:
             self._erased.append(old)
@@ -290,6 +314,8 @@ class Eraser:
             for change in proposal.changes
         )
         author = proposal.author._replace(
+            agent=self._clean_remark(proposal.author.agent),
+            run=self._clean_remark(proposal.author.run),
             reason=self._clean_remark(proposal.author.reason),
             source=self._clean_remark(proposal.author.source),
         )
@@ -305,7 +331,14 @@ class Eraser:
                 yield note, self._passage.erased_from(text).encode(errors="surrogateescape")
 
 
-def _last_step(path: str) -> str:
+def _with_new_name(text: str, old: str, new: str) -> str:
+    """Replace a path where it stands with its ending or in a wiki link, and in no other folder."""
+    before, after = re.escape(old[:-3]), new[:-3].replace("\\", r"\\")
+    text = re.sub(rf"(?<![\w-])(?<![\w-]/){before}(?=\.md\b)", after, text)
+    return re.sub(rf"(?<=\[\[){before}(?=[\]|#])", after, text)
+
+
+def _file_name(path: str) -> str:
     return path.rpartition("/")[2]
 
 

@@ -54,6 +54,10 @@ class Commit(NamedTuple):
     # Revisions that exist already and get a new text: to mend damage, or to purge a passage.
     rewritten: Sequence[tuple[Revision, str]] = ()
 
+    @property
+    def is_empty(self) -> bool:
+        return not (self.clock or self.notes)
+
 
 class Conflict(Exception):
     """The scope is not as the commit expected. Nothing was written: look again and retry."""

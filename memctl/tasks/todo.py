@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import subprocess
 import unicodedata
 
@@ -203,8 +204,9 @@ def _notes(body: str) -> list[str]:
 def _commits() -> list[str]:
     """Return the newest commits of the working folder's repository, if there is one."""
     command = ["git", "-c", "log.showSignature=false", "log", f"-{_COMMITS}", "--format=%h %s"]
+    offline = os.environ | {"GIT_NO_LAZY_FETCH": "1"}  # a partial clone would ask its remote
     try:
-        output = subprocess.run(command, capture_output=True, timeout=10).stdout
+        output = subprocess.run(command, capture_output=True, timeout=10, env=offline).stdout
     except (OSError, subprocess.TimeoutExpired):
         return []
     return [f"- {screened(line)}" for line in output.decode(errors="replace").split("\n") if line]

@@ -12,8 +12,8 @@ from memctl.exchange.sync.merging import Merged, Merger
 from memctl.exchange.sync.report import Transfer, transfer
 from memctl.exchange.sync.sides import PathHistory, SyncSide
 from memctl.history import purge
-from memctl.history.lingering import purged_versions
 from memctl.history.log import UNNAMED
+from memctl.history.purge_reach import purged_versions
 from memctl.model import times
 from memctl.model.errors import MemctlError, Refusal
 from memctl.model.revision import Revision, path_key
@@ -58,7 +58,7 @@ class RecordExchange:
             if erased_here or erased_there:
                 self.report("purged", next((one.path for one in tombstones if one.path), UNNAMED))
         pasts = [past for past in self.here.pasts.values() if past.now.version in self.purged]
-        self.here.notes |= dict.fromkeys(purge.offloaded(self.here.scope, pasts))
+        self.here.notes |= dict.fromkeys(purge.offload_files(self.here.scope, pasts))
 
     def _tombstones(self, place: str) -> list[Revision]:
         saved = self.here.saved[place] + self.there.saved[place]

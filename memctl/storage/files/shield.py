@@ -6,7 +6,8 @@ The store's .gitignore is not enough. It is absent on a branch from before `init
 - Lines in the repository's `info/exclude`, which holds on every branch and in every worktree.
 - An empty repository inside `users/` and `_index/`, as git leaves other repositories alone.
 
-The .gitignore still decides. When a person removes a folder's line from it, both are taken away.
+The .gitignore still decides. When a person removes a folder's line from it, both are taken away,
+unless someone has committed to that repository.
 Each scope's `.local/` is never meant for a commit, so its lines always stay.
 """
 

@@ -68,7 +68,7 @@ def _with_all_built_on(
     """Follow the erased versions through edits, moves, renames by hand and rollups."""
     purged = _with_descendants(erased, revisions)
     while True:
-        # Only what was done without knowing of the purge. The purge itself named the rest.
+        # Follow only what was done without knowing of the purge. Its report has named the rest.
         unaware = [one for one in revisions if one.version in purged and one.version not in erased]
         offshoots = _archives(unaware, revisions) | _renamed_files(unaware, revisions, pasts)
         if offshoots <= purged:
