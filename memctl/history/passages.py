@@ -26,6 +26,7 @@ from memctl.model.yamltext import Value
 
 FOLDER = sidefiles.PURGED_PASSAGES
 MARKER = "[purged]"
+_IN_NAMES = "purged"  # stands for the passage in a path
 
 _SHORTEST, _LONGEST = 2, 4000  # characters
 _POINTER_QUOTE, _SHORTEST_REMNANT = 100, 4  # characters
@@ -71,6 +72,8 @@ class PurgedPassage:
         bare_words = re.findall(r"\w+", re.sub("['’]", "", self.text))
         if len(bare_words) > 1:
             forms.append([_either_form(word) for word in bare_words])
+        if self.text in _IN_NAMES:
+            forms.insert(0, [_IN_NAMES])  # so that it is never cut into
         return "|".join(r"[\s_-]+".join(form) for form in forms)
 
     def is_in(self, text: str) -> bool:
@@ -80,7 +83,7 @@ class PurgedPassage:
         return self._in_text.sub(MARKER, text)
 
     def erased_from_name(self, name: str) -> str:
-        return self._in_name.sub("purged", name)
+        return self._in_name.sub(_IN_NAMES, name)
 
     def erased_from_record(self, text: str, limits: Limits) -> str:
         """A record's text without the passage, and with its front matter still readable."""
