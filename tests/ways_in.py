@@ -426,7 +426,8 @@ for name, line in COMMAND_LINES.items():
 @way("command edit editor")
 def editor(store, text):
     """A text that is refused stays in the editor's own file, for the person to reopen."""
-    on_terminal("edit", "a", env={"EDITOR": f"echo {text} >>", "TMPDIR": str(Path.cwd())})
+    env = {"EDITOR": f"echo {text} >>", "TMPDIR": str(Path.cwd())}
+    on_terminal("edit", "a", typed="n\n", env=env)  # no, it is not a false alarm
 
 
 @way("command review editor")
