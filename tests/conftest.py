@@ -145,7 +145,7 @@ def store(root, warnings):
 def configure(store, text):
     """Replace the store's config. It applies to Stores that are made afterwards."""
     if "://" in store.root:
-        SERVERS[0].sql("UPDATE memctl.api SET config = %s", text)
+        SERVERS[0].sql("UPDATE memctl.store SET config = %s", text)
     else:
         Path(store.root, "config.yaml").write_text(text)
 
@@ -272,10 +272,10 @@ def snapshot(folder):
 
 
 def error_classes():
-    """Each kind of error that memctl raises, without their common base."""
+    """Each kind of error that memctl raises, without the bases, which have no code of their own."""
     classes = [one for one in vars(errors).values() if isinstance(one, type)]
     base = errors.MemctlError
-    return [one for one in classes if issubclass(one, base) and one is not base]
+    return [one for one in classes if issubclass(one, base) and one.code != base.code]
 
 
 def holders(folder, text):

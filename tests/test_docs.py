@@ -57,7 +57,7 @@ def test_each_command_has_an_example_that_parses():
 
 def test_every_error_code_is_explained():
     text = (REPOSITORY / "docs/records.md").read_text("utf-8")
-    codes = {kind.code for kind in error_classes()} - {"error"}
+    codes = {kind.code for kind in error_classes()}
     assert {code for code in codes if f"`{code}`" not in text} == set()
 
 

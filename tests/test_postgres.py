@@ -30,7 +30,7 @@ def test_init_creates_the_schema_once_and_refuses_a_newer_one(database):
     made = [memctl("init", "--root", database.url()).out.split()[0] for _ in range(2)]
     assert made == ["created", "unchanged"]
     assert os.listdir() == []
-    database.sql("UPDATE memctl.api SET migrations = 99")
+    database.sql("UPDATE memctl.store SET migrations = 99")
     for command in ("init", "list"):
         assert "upgrade" in memctl(command, "--root", database.url()).refused("invalid_config")
 
@@ -60,7 +60,7 @@ def test_a_role_cannot_reach_another_users_rows_even_with_psql(database, monkeyp
         "INSERT INTO memctl.scopes VALUES ('users/kim', 'users/kim', '{ben}', '{ben}')",
         "UPDATE memctl.scopes SET name = 'users/kim'",
         "UPDATE memctl.revisions SET text = ''",
-        "UPDATE memctl.api SET config = ''",
+        "UPDATE memctl.store SET config = ''",
         "TRUNCATE memctl.records",
     ):
         assert psql(query).returncode, query
@@ -170,7 +170,7 @@ def test_an_unknown_commit_is_resolved_and_not_repeated(cut, arrives):
 
 def test_a_commit_that_cannot_be_resolved_says_so(cut, database):
     url, plan = cut
-    database.sql("UPDATE memctl.api SET config = 'format: 1\nlimits: {lock_seconds: 1}'")
+    database.sql("UPDATE memctl.store SET config = 'format: 1\nlimits: {lock_seconds: 1}'")
     plan |= {"arrives": True, "stays away": True}
     failed = memctl("append", "a", "--body", "x", "--root", url)
     assert "may have been written" in failed.refused("commit_unknown", status=1)

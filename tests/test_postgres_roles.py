@@ -111,7 +111,7 @@ def test_a_released_database_works_before_its_owner_migrates_it(released):
     Store(url).append("a", "one")
     assert memctl("init", "--root", url).out.startswith("unchanged")
     assert Store(url).read("a").body == "one"
-    assert released.sql("SELECT migrations FROM memctl.api") == [(1,)]
+    assert released.sql("SELECT migrations FROM memctl.store") == [(1,)]
 
 
 def test_the_migration_frees_taken_names_and_keeps_every_record(released):
