@@ -61,5 +61,5 @@ def test_results_share_no_mutable_state(store, scope):
 @pytest.mark.parametrize("what", ["user", "space", "agent", "run"])
 def test_a_name_that_holds_a_secret_is_refused(store, what):
     with pytest.raises(SecretRejected) as refused:
-        Store(store.root, **{what: github_token()})
+        Store(store.root, **{what: github_token()}).append("a", "x")
     assert github_token() not in str(refused.value)

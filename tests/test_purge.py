@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from conftest import holders, memctl, snapshot
 from fakes import INJECTION
-from test_sync import clone, edit, remote, settle, tip  # noqa: F401
+from syncing import edit, settle, tip
 
 from memctl import InvalidArgument, NotFound, Store, VersionMismatch
 
@@ -52,12 +52,12 @@ def test_a_purge_names_copies_in_the_callers_other_scopes_only(store):
 
 
 @pytest.fixture
-def machines(clone):  # noqa: F811
+def machines(clone):
     return [clone(name) for name in ("one", "two", "three")]
 
 
 @pytest.mark.parametrize("then", ["nothing", "sync", "append", "strip the header", "move"])
-def test_a_purge_holds_after_a_rename_by_hand(machines, remote, then):  # noqa: F811
+def test_a_purge_holds_after_a_rename_by_hand(machines, remote, then):
     one, two, _ = machines
     if then == "strip the header":
         Path(one.root, "users/ana").mkdir(parents=True, exist_ok=True)
@@ -199,7 +199,7 @@ def test_a_purge_takes_one_target_and_a_passage_of_some_length(store):
 
 
 @pytest.mark.parametrize("first", [0, 1, 2])
-def test_a_purged_passage_travels_and_other_machines_keep_their_work(machines, remote, first):  # noqa: F811
+def test_a_purged_passage_travels_and_other_machines_keep_their_work(machines, remote, first):
     one, two, three = machines
     one.put("a", f"first\nThe {PASSAGE}.\nthird", if_version="new")
     fact = one.remember(f"The {PASSAGE} since May.")

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from conftest import holders, memctl
 from fakes import INJECTION
-from test_sync import clone, remote, settle  # noqa: F401
+from syncing import settle
 
 from memctl.history import purge
 
@@ -74,7 +74,7 @@ def test_a_record_with_a_held_change_stays(store, on_day):
 
 
 @pytest.fixture
-def machines(clone, on_day):  # noqa: F811
+def machines(clone, on_day):
     """Three machines with a record that was archived 100 days ago."""
     stores = [clone(name) for name in ("one", "two", "three")]
     on_day(-100)

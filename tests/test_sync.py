@@ -1,5 +1,4 @@
 """Clones of one scope, through a real git remote."""
-# ruff: noqa: F811
 
 import itertools
 import json
@@ -11,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
-from conftest import clone, git, holders, memctl, remote, snapshot  # noqa: F401
+from conftest import git, holders, memctl, snapshot
 from fakes import INJECTION, github_token
 from faults import interrupted, kill
 from syncing import BRANCH, by_hand, edit, settle, tip
