@@ -36,6 +36,7 @@ if TYPE_CHECKING:
     from memctl.model.options import Audit, Filters, WriteOptions
     from memctl.model.record import Listing, Record
     from memctl.recall.context import Context
+    from memctl.recall.delivery import Delivery
     from memctl.recall.graph import Link
 
 
@@ -624,6 +625,20 @@ class Store:
         from memctl.recall import context
 
         return context.context(self._caller, query, budget)
+
+    @public
+    def recall(
+        self,
+        *,
+        prompt: str | None = None,
+        file: str | os.PathLike[str] | None = None,
+        command: str | None = None,
+        error: str | None = None,
+    ) -> Delivery:
+        """Return what a hook would deliver for that event. It counts as no read."""
+        from memctl.recall import delivery
+
+        return delivery.preview(self._caller, prompt, file, command, error)
 
     @public
     def links(self, path: str, *, incoming: bool = False, transitive: bool = False) -> list[Link]:

@@ -124,6 +124,15 @@ def _metadata(
     link: Annotated[
         Many, flag("--link", "TYPE=PATH", "Link to a record; TYPE= alone unlinks.", "Metadata")
     ] = None,
+    when: Annotated[
+        Many,
+        flag(
+            "--when",
+            "TRIGGER",
+            "Bring it back on file:GLOB, command:TEXT, error:TEXT or topic:PHRASE; '' clears.",
+            "Metadata",
+        ),
+    ] = None,
     audit: Audited,
 ) -> WriteOptions:
     return {
@@ -137,6 +146,7 @@ def _metadata(
         "expires": expires,
         "cites": cites or None,
         "links": _link_changes(link) or None,
+        "when": when or None,
         **audit,
     }
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from memctl.core.cites import Project
 from memctl.core.scope import Scope
-from memctl.model import times, yamltext
+from memctl.model import times, values, yamltext
 from memctl.model.document import FIELDS, Document
 from memctl.model.encoding import unix_lines
 from memctl.model.errors import InvalidArgument, InvalidRecord, TooLarge
@@ -71,6 +71,8 @@ def _new_value(scope: Scope, key: str, old: Any, given: Any) -> Any:
         return _merged(scope, key, old, _with_added_links(scope, old or {}, given))
     if key == "cites":
         return _with_added_cites(scope, old or {}, given)
+    if key == "when":
+        return _with_added_triggers(scope, old or [], _as_list(given))
     if _is_removal(key, given):
         return None
     return _checked(scope, key, given)
@@ -106,6 +108,17 @@ def _with_added_cites(scope: Scope, old: dict[str, str], given: Any) -> dict[str
     if not files or "" in files:
         old = {}
     return (old | Project(scope.caller).cite(filter(None, files))) or None
+
+
+def _with_added_triggers(scope: Scope, old: list[str], given: list[str]) -> list[str] | None:
+    """An empty trigger, or none at all, removes the triggers that the record had."""
+    if not given or "" in given:
+        old = []
+    try:
+        added = [values.trigger(clean_text(scope, text, "trigger")) for text in given if text]
+    except ValueError as error:
+        raise InvalidArgument(f"when: {error}", see_help("put")) from None
+    return list(dict.fromkeys([*old, *added])) or None
 
 
 def _as_list(given: Any) -> list[str]:

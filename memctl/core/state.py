@@ -227,6 +227,7 @@ def describe(bare: Record, document: Document) -> Record:
         summary=" ".join(meta.get("summary", "").split()) or default_summary(body),
         conflict="merge-markers" if has_merge_markers(body) else None,
         body=body,
+        keywords=document.keywords or None,
     )
 
 

@@ -17,7 +17,7 @@ OTHER_VALUE_FLAGS = word_set(
     "--grep --harness --if-version --importance --into --keep --kind --label --limit --lines "
     "--link --mode --new --old --path --provenance --query --reason --root --run --since --source "
     "--space --status --steps --summary --supersedes --text --timeout --to --to-space --ttl "
-    "--turn --unlabel --user --version --wiring"
+    "--turn --unlabel --user --version --when --wiring --prompt --command --error"
 )
 _VALUE_FLAGS = PROGRAM_FLAGS | FILE_FLAGS | OTHER_VALUE_FLAGS
 _PERSON_FLAGS = PROGRAM_FLAGS | {"--all-users"}

@@ -48,6 +48,13 @@ def note_reads(caller: Caller, records: Iterable[Record]) -> None:
         note(owner.storage, record.scope, "read", [path_key(record.path)])
 
 
+def note_deliveries(
+    caller: Caller, delivered: Iterable[tuple[Record, str]], conversation: str | None
+) -> None:
+    """Note that a hook handed over each record, for a kind of trigger. That counts as a read."""
+    note_reads(caller, [record for record, _ in delivered])
+
+
 def events(storage: Storage, scope: str) -> Counter[Event]:
     """Count each event. A large file that mostly repeats itself is rewritten with the counts."""
     found: Counter[Event] = Counter()

@@ -34,8 +34,10 @@ FIELDS: dict[str, Callable[[Value], Any]] = {
     "source": values.text,
     "cites": values.cites,
     "links": values.links,
+    "when": values.triggers,
 }
 _PROSE = ("summary", "source")  # here " #41" is part of the sentence, not a comment
+_DESCRIBING = ("title", "name", "description", "tags", "aliases", "keywords", "symptoms")
 _VITAL = ("provenance", "expires", "ttl")  # to ignore one would overstate the record
 _PYYAML_ON_A_BARE_COLON = "mapping values are not allowed here"  # PyYAML gives no code for it
 _OPENING = re.compile(r"\n*---[ \t]*\n")
@@ -81,6 +83,15 @@ class Document:
     def content(self) -> str:
         """Equal for two states that say the same."""
         return f"---\n{self.unstamped_header}---\n{self.body}"
+
+    @property
+    def keywords(self) -> list[str]:
+        """The texts under the keys with which other tools describe a note, such as its title."""
+        found = []
+        for item in self.items.values():
+            if item.key.lower() in _DESCRIBING:
+                found += _texts_in(item.value)
+        return found
 
     def strings(self) -> list[tuple[str, str]]:
         """Each key and value of the front matter as it reads once decoded, by top-level key."""
@@ -205,6 +216,13 @@ def _unreadable(error: yamltext.YamlError, offset: int) -> MemctlError:
     if isinstance(error, yamltext.MergeMarkers):
         refusal.fault = faults.MERGE_MARKERS
     return refusal
+
+
+def _texts_in(value: Value) -> list[str]:
+    if isinstance(value, str):
+        return [value] if value else []
+    entries = value.values() if isinstance(value, dict) else value
+    return [text for entry in entries for text in _texts_in(entry)]
 
 
 def _flatten(key: str, value: Value) -> list[str]:

@@ -27,6 +27,9 @@ class WriteOptions(Audit, total=False):
     expires: str | None
     cites: Sequence[str] | None
     links: Mapping[str, Sequence[str]] | None  # relation -> paths to add; none removes the relation
+    when: (
+        Sequence[str] | None
+    )  # triggers to add, each as KIND:TEXT; an empty one removes the others
 
 
 class Filters(TypedDict, total=False):

@@ -53,6 +53,8 @@ class Record(NamedTuple):
     explain: dict[str, Any] | None = None
     similar: list["Record"] | None = None  # after `remember`
     fault: str | None = None  # one of `model.faults`, for some broken records; not in JSON
+    when: list[str] | None = None  # its triggers, each as KIND:TEXT
+    keywords: list[str] | None = None  # its title, tags and the like; not in JSON
 
     @property
     def place(self) -> tuple[str, str]:
@@ -70,6 +72,7 @@ class Record(NamedTuple):
         fields = self._asdict().items()
         found = {key: value for key, value in fields if value is not None or key == "version"}
         found.pop("fault", None)
+        found.pop("keywords", None)
         if self.matches is not None:
             found["matches"] = [match._asdict() for match in self.matches]
         if self.similar is not None:

@@ -8,6 +8,9 @@ from collections.abc import Callable
 from memctl.model import times
 from memctl.model.yamltext import Value, YamlEntry
 
+TRIGGER_KINDS = ("file", "command", "error", "topic")
+_TRIGGER_CHARS = 500
+
 
 def is_unset(item: YamlEntry) -> bool:
     return item.plain and item.value in ("", "~", "null", "Null", "NULL")
@@ -46,6 +49,31 @@ def links(value: Value) -> dict[str, list[str]]:
     if not isinstance(value, dict):
         return {"link": texts(value)}
     return {relation: texts(targets) for relation, targets in value.items()}
+
+
+def triggers(value: Value) -> list[str] | None:
+    """Read a list of KIND:TEXT. Text without a colon is a person's own use of the key `when`."""
+    if isinstance(value, dict):
+        value = [{kind: entry} for kind, entries in value.items() for entry in texts(entries)]
+    entries = value if isinstance(value, list) else [value]
+    written = [text for entry in entries for text in _trigger_texts(entry)]
+    return list(dict.fromkeys(trigger(text) for text in written if ":" in text)) or None
+
+
+def _trigger_texts(entry: Value) -> list[str]:
+    """YAML reads `- file: a.py`, with a space after the colon, as a mapping."""
+    if isinstance(entry, dict):
+        return [f"{kind}:{given}" for kind, given in pairs(entry).items()]
+    return [text(entry)]
+
+
+def trigger(written: str) -> str:
+    kind, _, what = written.partition(":")
+    kind, what = kind.strip().lower(), " ".join(what.split())
+    if kind not in TRIGGER_KINDS or not 0 < len(what) <= _TRIGGER_CHARS:
+        forms = "file:GLOB, command:TEXT, error:TEXT or topic:PHRASE"
+        raise ValueError(f"expected {forms}, of up to {_TRIGGER_CHARS} characters")
+    return f"{kind}:{what}"
 
 
 def slug(value: Value) -> str:
