@@ -620,11 +620,31 @@ class Store:
         return hits
 
     @public
-    def context(self, *, query: str | None = None, budget: int | None = None) -> Context:
-        """Return the text that a conversation starts with. Its `parts` say what it holds."""
-        from memctl.recall import context
+    def context(
+        self,
+        *,
+        query: str | None = None,
+        budget: int | None = None,
+        brief: bool = False,
+        after_compaction: bool = False,
+    ) -> Context:
+        """Return the text that a conversation starts with. Its `parts` say what it holds.
 
-        return context.context(self._caller, query, budget)
+        With `brief` it is the briefing, and `whole` lists the records that it shows in full.
+        A briefing `after_compaction` also has what `resume` prints.
+        """
+        if not brief:
+            from memctl.recall import context
+
+            return context.context(self._caller, query, budget)
+        from memctl.recall.briefing import briefing
+
+        if not after_compaction:
+            return briefing(self._caller, query, budget)
+        from memctl.tasks import todo
+
+        scope = home(self._caller)
+        return briefing(self._caller, query, budget, lambda room: todo.resume_if_any(scope, room))
 
     @public
     def recall(

@@ -62,6 +62,7 @@ def context_command(
     explain: Annotated[
         bool, Option("--explain", help="Add what each part costs, and what was dropped.")
     ] = False,
+    brief: views.Brief = False,
     opened: Reader,
 ) -> None:
     """Print what an agent sees at the start of a conversation.
@@ -69,7 +70,7 @@ def context_command(
     Example: memctl context --query 'release process' --budget 2000
     """
     store, screen = opened
-    context = store.context(query=query, budget=budget)
+    context = store.context(query=query, budget=budget, brief=brief)
     if budget and budget > context.budget:
         screen.warn(f"the budget is at most {context.budget} bytes, where agent tools cut the text")
     text = context.removesuffix("\n")

@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
 
 from memctl.cli.output import Screen
 from memctl.model import lines
@@ -22,6 +24,8 @@ from memctl.render.records import (
 
 if TYPE_CHECKING:
     from memctl.api import Link
+
+Brief = Annotated[bool, Option("--brief", help="Text first, dated, and little else.")]
 
 
 def show_record(screen: Screen, record: Record, span: str | None = None) -> None:

@@ -7,7 +7,7 @@ import re
 from typing import TYPE_CHECKING
 
 from memctl.model.hints import Command, Message
-from memctl.model.record import Record
+from memctl.model.record import Match, Record
 
 if TYPE_CHECKING:
     from memctl.model.logs import Item
@@ -77,26 +77,40 @@ def manifest_line(record: Record) -> str:
             stale=record.stale,
         )
         line = f"{line} {marks}"
+    return f"{line} summary={short_summary(record)}"
+
+
+def short_summary(record: Record) -> str:
     summary = record.summary
     if len(summary) > _SUMMARY_CHARS:
         summary = summary[: _SUMMARY_CHARS - 3] + "..."
-    return f"{line} summary={one_line(summary)}"
+    return one_line(summary)
+
+
+def best_lines(hit: Record, most: int) -> list[Match]:
+    """Return the lines that score at least half as well as the best, in their order."""
+    best = (hit.matches or [])[:most]
+    return sorted(match for match in best if 2 * match.score >= best[0].score)
 
 
 def hit_lines(hit: Record, most: int) -> str:
     """A hit's manifest line, and indented below it its best lines in their order."""
     found = [manifest_line(hit)]
-    best = (hit.matches or [])[:most]
-    for line, text, _, _ in sorted(match for match in best if 2 * match.score >= best[0].score):
-        found.append(f"  {line}: {one_line(text)}")
-    if hit.explain:
-        why = {key: value for key, value in hit.explain.items() if not isinstance(value, dict)}
-        terms = " ".join(
-            f"{word(term)}:{part:.2f}" for term, part in hit.explain.get("terms", {}).items()
-        )
-        boosts = " ".join(f"{name}:x{factor:.2f}" for name, factor in hit.explain["boosts"].items())
-        found.append(f"  why: {fields(score=hit.score, **why)} terms=({terms}) boosts=({boosts})")
-    return "\n".join(found)
+    for match in best_lines(hit, most):
+        found.append(f"  {match.line}: {one_line(match.text)}")
+    return "\n".join([*found, *why_lines(hit)])
+
+
+def why_lines(hit: Record) -> list[str]:
+    """Return the line that explains a hit's rank, if that was asked for."""
+    if not hit.explain:
+        return []
+    why = {key: value for key, value in hit.explain.items() if not isinstance(value, dict)}
+    terms = " ".join(
+        f"{word(term)}:{part:.2f}" for term, part in hit.explain.get("terms", {}).items()
+    )
+    boosts = " ".join(f"{name}:x{factor:.2f}" for name, factor in hit.explain["boosts"].items())
+    return [f"  why: {fields(score=hit.score, **why)} terms=({terms}) boosts=({boosts})"]
 
 
 def next_line(path: str, item: Item, room: int) -> str:

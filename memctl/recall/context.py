@@ -30,7 +30,7 @@ _SHORTEST_NEXT_LINE = 30  # bytes
 
 
 class Part(NamedTuple):
-    name: str  # frame, pinned, matches, manifest or map
+    name: str  # frame, pinned, matches, manifest or map; in a briefing, whole or lines too
     bytes: int
     shown: list[str]  # paths
     dropped: list[str]
@@ -41,6 +41,7 @@ class Context(str):
 
     budget: int
     parts: list[Part]
+    whole: list[Record]  # the records whose text a briefing has in full
 
 
 class _Survey(NamedTuple):
@@ -91,14 +92,14 @@ class _Page:
 
 def context(caller: Caller, query: str | None, budget: int | None) -> Context:
     """Return the start-up text. With a query, its best matches come before the manifest."""
-    budget = _checked_budget(caller, budget)
+    budget = checked_budget(caller, budget)
     scopes, project = recalled(caller), Project(caller)
     survey = _survey(caller, scopes)
     frame = _frame(caller, scopes, survey, budget)
     reserve = size(*frame.folders, _left_out(len(survey.active)))
     page = _Page(budget - size(*frame.opening, *frame.notices, *frame.next_item) - reserve)
 
-    hits = _search(caller, scopes, query)
+    hits = best_matches(caller, scopes, query)
     _add_pinned(page, survey, project, leave_room=bool(hits))
     hits = [hit for hit in hits if hit.place not in page.named]
     page.fill("matches", [(hit, _hit_forms(hit)) for hit in hits], page.room * 3 // 4)
@@ -114,6 +115,7 @@ def context(caller: Caller, query: str | None, budget: int | None) -> Context:
     result = Context("\n".join([*frame.opening, *page.text, *listed, *folders, *closing]) + "\n")
     paths = [entry.path for entry in rest]
     result.budget = budget
+    result.whole = []
     result.parts = [
         *page.parts,
         Part("manifest", size(*listed), paths[: len(listed)], paths[len(listed) :]),
@@ -123,7 +125,7 @@ def context(caller: Caller, query: str | None, budget: int | None) -> Context:
     return result
 
 
-def _checked_budget(caller: Caller, budget: int | None) -> int:
+def checked_budget(caller: Caller, budget: int | None) -> int:
     if budget is None:
         budget = caller.limits.context_bytes
     if budget < SMALLEST:
@@ -164,7 +166,7 @@ def _frame(caller: Caller, scopes: list[Scope], survey: _Survey, budget: int) ->
         notices.append(wrong_login)
         spare -= size(wrong_login)
 
-    guidance = _guidance(scopes, min(budget // 4, spare))
+    guidance = guidance_lines(scopes, min(budget // 4, spare))
     spare -= size(*guidance)
     opening = list(guidance)
     if survey.active or guidance:
@@ -174,7 +176,7 @@ def _frame(caller: Caller, scopes: list[Scope], survey: _Survey, budget: int) ->
 
     next_item = _next_item(scopes[0], survey, min(spare, budget // 4))
     spare -= size(*next_item)
-    folders = _map([entry for _, entry in survey.active], min(budget // 5, spare))
+    folders = folder_map([entry for _, entry in survey.active], min(budget // 5, spare))
     return _Frame(opening, folders, notices, next_item)
 
 
@@ -198,7 +200,7 @@ def _next_item(own: Scope, survey: _Survey, room: int) -> list[str]:
     return [lines.next_line(task.path, item, room)]
 
 
-def _guidance(scopes: list[Scope], room: int) -> list[str]:
+def guidance_lines(scopes: list[Scope], room: int) -> list[str]:
     """Return the policy's sentences and the declared labels, as many as fit.
 
     Both may come from a clone, so they are screened.
@@ -239,7 +241,7 @@ def _label_sentences(scopes: list[Scope]) -> list[str]:
     return sentences
 
 
-def _search(caller: Caller, scopes: list[Scope], query: str | None) -> list[Record]:
+def best_matches(caller: Caller, scopes: list[Scope], query: str | None) -> list[Record]:
     if not query:
         return []
     from memctl.recall.search import SearchRequest, search
@@ -287,7 +289,7 @@ def _manifest(rest: list[IndexEntry], room: int, reserve: int, project: Project)
     return listed
 
 
-def _map(active: list[IndexEntry], room: int) -> list[str]:
+def folder_map(active: list[IndexEntry], room: int) -> list[str]:
     """Return a line that names the largest folders with their counts, if one fits."""
     exact = Counter(entry.path.rpartition("/")[0] for entry in active)
     counts = _counts_at_depth(exact, 2)

@@ -100,6 +100,7 @@ def _all_facts(record: Record) -> dict[str, object]:
         links += [_pair(relation, path) for path in paths]
     facts["links"] = " ".join(links)
     facts["cites"] = " ".join(map(word, record.cites or ()))
+    facts["when"] = " ".join(map(word, record.when or ()))
     facts["labels"] = " ".join(_pair(key, value) for key, value in record.labels.items())
     return facts
 

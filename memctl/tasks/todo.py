@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import subprocess
 import unicodedata
 
@@ -15,28 +16,57 @@ from memctl.core.write import Change, Plan, write
 from memctl.guards import screened
 from memctl.index.index import Index
 from memctl.model import lines, logs
+from memctl.model.document import Document
 from memctl.model.errors import AmbiguousMatch, InvalidArgument, InvalidRecord, NoMatch, NotFound
 from memctl.model.hints import Command, Message, see_help
 from memctl.model.lines import size
 from memctl.model.logs import Item
 from memctl.model.record import Record
-from memctl.recall.open_task import open_task
+from memctl.model.revision import digest
+from memctl.recall.open_task import BRANCH, current_branch, on_this_branch, open_task
 from memctl.records.read import read
 
 DEFAULT = "todo.md"
 _SMALLEST, _NOTES, _COMMITS = 250, 8, 5
 _MOST_ITEMS = 200
+_NAME_CHARS = 40  # of a branch, in the path of its task
+RESUME_BYTES = 3000
 _LAST_LINE_BYTES = 30  # the room that the shortest last line of a briefing needs
 
 
 def task_path(scope: Scope, given: str | None) -> str:
-    """The named task, else the open one, which `resume` and the context show, else todo.md."""
+    """Return the named task, else this branch's open one, else the place for a new one.
+
+    That place is todo.md, unless another branch has unfinished work there.
+    """
     if given is not None:
         return scope.clean(given)
-    if found := open_task(Index(scope).entries()):
+    entries = Index(scope).entries()
+    if found := open_task(on_this_branch(entries)):
         task, _ = found
         return task.path
+    taken = [entry for entry in entries if entry.path == DEFAULT]
+    if open_task(taken):
+        return _branch_task_path(scope, current_branch() or "")
     return DEFAULT
+
+
+def _branch_task_path(scope: Scope, branch: str) -> str:
+    """The digest keeps apart the branches whose names differ only in case or punctuation."""
+    name = "-".join(re.findall("[a-z0-9]+", branch.lower()))[:_NAME_CHARS]
+    return scope.clean(f"tasks/{name or 'branch'}-{digest(branch)[:6]}.md")
+
+
+def _branch_labels(document: Document) -> dict[str, str] | None:
+    """Return the labels of a task that gets an item. A task that starts anew joins this branch."""
+    labels: dict[str, str] = document.meta.get("labels", {})
+    is_new = not logs.items(document.body)
+    is_reopened = BRANCH in labels and not logs.next_item(document.body)
+    if is_reopened:
+        labels = {key: value for key, value in labels.items() if key != BRANCH}
+    if (is_new or is_reopened) and (branch := current_branch()):
+        labels = labels | {BRANCH: branch}
+    return labels or None
 
 
 def add(scope: Scope, given: str | None, text: str) -> Record:
@@ -48,7 +78,10 @@ def add(scope: Scope, given: str | None, text: str) -> Record:
         state = State.load(scope, path)
         document = readable(state) if state.is_live else metadata.blank(scope, path)
         body = _with_item(document.body, text)
-        return Plan([Change(state, document.changed({"kind": "task"}, body), "append")])
+        fields: dict[str, object] = {"kind": "task"}
+        if (labels := _branch_labels(document)) != document.meta.get("labels"):
+            fields["labels"] = labels
+        return Plan([Change(state, document.changed(fields, body), "append")])
 
     return write(scope, plan, {})[0]
 
@@ -151,6 +184,14 @@ def resume(scope: Scope, given: str | None, budget: int) -> str:
     room -= size(*progress)
     commits = _section("Recent commits:", _commits(), room)
     return "\n".join([header, *progress, *commits, *unfinished, last]) + "\n"
+
+
+def resume_if_any(scope: Scope, room: int) -> str:
+    """Return what `resume` prints, or nothing if there is no task to read or too little room."""
+    try:
+        return resume(scope, None, min(room, RESUME_BYTES))
+    except (NotFound, InvalidRecord, InvalidArgument):
+        return ""
 
 
 def _briefing_header(path: str, budget: int) -> str:

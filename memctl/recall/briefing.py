@@ -1,0 +1,266 @@
+"""The briefing: the text of the records that matter most, within a budget of bytes.
+
+Records are shown whole while they fit, then in one line each, and then only counted.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from memctl.core.cites import Project
+from memctl.core.scope import Caller, Scope, recalled
+from memctl.index.index import IndexEntry
+from memctl.model import briefs, lines
+from memctl.model.hints import Command, Flag, Message
+from memctl.model.lines import size
+from memctl.model.record import Record
+from memctl.recall import login, priority
+from memctl.recall.context import (
+    Context,
+    Part,
+    best_matches,
+    checked_budget,
+    folder_map,
+    guidance_lines,
+)
+from memctl.recall.open_task import open_task
+
+# Returns what `resume` prints within so many bytes, or nothing if it has nothing to say.
+Resume = Callable[[int], str]
+
+_SHORTEST_ENTRY = 25  # bytes
+_SHORTEST_NEXT_LINE = 30  # bytes
+_LINES_A_HIT = 3
+_IN_PART = Message("In part; ", Command("read", "PATH"), " has the rest:")
+_HOW_TO_SAVE = (
+    "Save corrections, preferences and what cost effort to find out, not what the code shows.",
+    Message(
+        "Run ",
+        Command("remember", "TEXT", when="file:GLOB"),
+        " (or command:, error:, topic:); ",
+        Flag("pin"),
+        " what always applies.",
+    ),
+)
+_HOW_TO_SAVE_SHORTLY = (
+    "Save what cost effort to find out.",
+    Message("Run ", Command("remember", "TEXT"), "."),
+)
+
+
+class _Frame(NamedTuple):
+    """The lines that get their room before any record does."""
+
+    opening: list[str]
+    closing: list[str]
+
+
+class _Choice:
+    """A record that may be shown, and its two forms."""
+
+    def __init__(self, record: Record, project: Project) -> None:
+        self.record = project.marked(record)
+        self.whole = briefs.whole(self.record)
+        if record.matches:
+            self.part = briefs.hit(self.record, _LINES_A_HIT)
+        else:
+            self.part = briefs.line(self.record)
+
+
+class _Page:
+    """The records that have been given room, and the room that is left."""
+
+    def __init__(self, room: int) -> None:
+        self.room = room
+        self.whole: list[_Choice] = []
+        self.in_part: list[_Choice] = []
+
+    def add_whole(self, choice: _Choice, keep: int = 0) -> bool:
+        """Add a record's whole text, if that leaves `keep` bytes free."""
+        if choice.record.body is None or size(choice.whole) > self.room - keep:
+            return False
+        self.room -= size(choice.whole)
+        self.whole.append(choice)
+        return True
+
+    def add_part(self, choice: _Choice, keep: int = 0) -> bool:
+        """Add a record's short form, or its whole text where that is no longer."""
+        if size(choice.whole) <= size(choice.part) and self.add_whole(choice, keep):
+            return True
+        cost = size(choice.part)
+        if not self.in_part:
+            cost += size(_IN_PART)
+        if cost > self.room - keep:
+            return False
+        self.room -= cost
+        self.in_part.append(choice)
+        return True
+
+    def text_in_part(self) -> list[str]:
+        if not self.in_part:
+            return []
+        return [_IN_PART, *(choice.part for choice in self.in_part)]
+
+
+class _Queue(NamedTuple):
+    """The records in the order in which they get room."""
+
+    standing: list[_Choice]  # pinned records, preferences and the like
+    matching: list[_Choice]  # those that answer the query
+    others: list[_Choice]
+
+
+def briefing(
+    caller: Caller, query: str | None, budget: int | None, resume: Resume | None = None
+) -> Context:
+    """Return the briefing. `resume` is given after a compaction, and its text is then added."""
+    budget = checked_budget(caller, budget)
+    scopes = recalled(caller)
+    survey = priority.survey(scopes, budget // _SHORTEST_ENTRY)
+    frame = _frame(scopes, survey, budget, resume)
+    queue = _queue(caller, survey, best_matches(caller, scopes, query))
+    room = budget - size(*frame.opening, *frame.closing)
+
+    page = _all_whole(queue, room)
+    if page is None or _left_out(survey, page):
+        page = _fill(queue, room - size(*_counts(survey, _Page(0), room // 8)))
+    whole = [choice.whole for choice in page.whole]
+    in_part = page.text_in_part()
+    counts = _counts(survey, page, room - size(*whole, *in_part))
+
+    result = Context("\n".join([*frame.opening, *whole, *in_part, *counts, *frame.closing]) + "\n")
+    result.budget = budget
+    result.whole = [choice.record for choice in page.whole]
+    dropped = [entry.path for _, entry in _left_out(survey, page)]
+    result.parts = [
+        Part("whole", size(*whole), [choice.record.path for choice in page.whole], []),
+        Part("lines", size(*in_part), [choice.record.path for choice in page.in_part], dropped),
+        Part("map", size(*counts), [], []),
+        Part("frame", size(*frame.opening, *frame.closing), [], []),
+    ]
+    return result
+
+
+def _queue(caller: Caller, survey: priority.Survey, hits: list[Record]) -> _Queue:
+    project = Project(caller)
+    matching = {hit.place: hit for hit in hits}
+    standing, others = [], []
+    for candidate in survey.best:
+        record = candidate.entry.record._replace(body=candidate.entry.body)
+        if record.place in matching:
+            matching[record.place] = matching[record.place]._replace(body=record.body)
+        elif candidate.always_applies:
+            standing.append(_Choice(record, project))
+        else:
+            others.append(_Choice(record, project))
+    return _Queue(standing, [_Choice(hit, project) for hit in matching.values()], others)
+
+
+def _all_whole(queue: _Queue, room: int) -> _Page | None:
+    """Return a page with every record whole, if there is room for that."""
+    page = _Page(room)
+    if all(map(page.add_whole, [*queue.standing, *queue.matching, *queue.others])):
+        return page
+    return None
+
+
+def _fill(queue: _Queue, room: int) -> _Page:
+    """Share out too little room. Some is kept back at each step for the records that follow."""
+    page = _Page(room)
+    for_matches = min(room // 3, size(_IN_PART, *(choice.part for choice in queue.matching)))
+    _add_in_turn(page, queue.standing, keep=for_matches if queue.matching else 0)
+    _add_in_turn(page, queue.matching, keep=0)
+    _add_in_turn(page, queue.others, keep=0, share_for_lines=4)
+    return page
+
+
+def _add_in_turn(page: _Page, choices: list[_Choice], keep: int, share_for_lines: int = 10) -> None:
+    """Add records whole while they fit, and in part otherwise.
+
+    A whole text must leave room for the short forms of those after it, up to one part in
+    `share_for_lines` of the room.
+    """
+    most_for_lines = page.room // share_for_lines
+    lines_to_come = size(_IN_PART, *(choice.part for choice in choices))
+    for choice in choices:
+        lines_to_come -= size(choice.part)
+        if not page.add_whole(choice, keep + min(lines_to_come, most_for_lines)):
+            page.add_part(choice, keep)
+
+
+def _left_out(survey: priority.Survey, page: _Page) -> list[tuple[Scope, IndexEntry]]:
+    shown = {choice.record.place for choice in (*page.whole, *page.in_part)}
+    return [
+        (scope, entry) for scope, entry in survey.active if (scope.key, entry.path) not in shown
+    ]
+
+
+def _counts(survey: priority.Survey, page: _Page, room: int) -> list[str]:
+    """Say how many records the page leaves out, and in which folders, as far as that fits."""
+    left_out = [entry for _, entry in _left_out(survey, page)]
+    if not left_out:
+        return []
+    search = Command("search", "QUERY", brief=True)
+    line = Message(f"{lines.count(len(left_out), 'more record')} not shown. Run ", search, ".")
+    if size(line) <= room:
+        return [line, *folder_map(left_out, room - size(line))]
+    short = f"{len(left_out)} more."
+    if size(short) <= room:
+        return [short]
+    return []
+
+
+def _frame(
+    scopes: list[Scope], survey: priority.Survey, budget: int, resume: Resume | None
+) -> _Frame:
+    """Room goes to the header, the notices, the lines on saving, the policy and the task."""
+    opening = [briefs.HEADER]
+    if not survey.active:
+        opening.append(lines.NOTHING)
+    room = budget - size(*opening)
+    notices = _notices(scopes[0].caller, survey, room)
+    room -= size(*notices)
+    saving = _how_to_save(room)
+    room -= size(*saving)
+    guidance = guidance_lines(scopes, min(budget // 4, room))
+    room -= size(*guidance)
+    task = _resumed(resume, min(budget // 2, room))
+    if not task:
+        task = _next_item(scopes[0], survey, min(budget // 4, room))
+    return _Frame([opening[0], *guidance, *opening[1:]], [*notices, *task, *saving])
+
+
+def _notices(caller: Caller, survey: priority.Survey, room: int) -> list[str]:
+    notices = []
+    if survey.held:
+        notices.append(lines.held_line(survey.held))
+    if survey.broken:
+        notices.append(lines.broken_line(survey.broken))
+    if wrong_login := login.wrong_login_notice(caller):
+        if size(*notices, wrong_login, *_HOW_TO_SAVE_SHORTLY) <= room:
+            notices.append(wrong_login)
+        elif size(*notices, login.SHORT_NOTICE) <= room:
+            notices.append(login.SHORT_NOTICE)
+    return notices
+
+
+def _how_to_save(room: int) -> tuple[str, ...]:
+    """The long form may take at most half of the room."""
+    if size(*_HOW_TO_SAVE) <= room // 2:
+        return _HOW_TO_SAVE
+    if size(*_HOW_TO_SAVE_SHORTLY) <= room:
+        return _HOW_TO_SAVE_SHORTLY
+    return ()
+
+
+def _resumed(resume: Resume | None, room: int) -> list[str]:
+    if resume and (text := resume(room)):
+        return [text.removesuffix("\n")]
+    return []
+
+
+def _next_item(own: Scope, survey: priority.Survey, room: int) -> list[str]:
+    found = open_task(entry for scope, entry in survey.active if scope is own)
+    if found is None or room <= _SHORTEST_NEXT_LINE:
+        return []
+    task, item = found
+    return [lines.next_line(task.path, item, room)]
