@@ -20,6 +20,7 @@ from memctl.model.record import Record
 
 # The modules for search are imported where they are used, as the start-up hook needs none.
 if TYPE_CHECKING:
+    from memctl.index.profiles import Evidence
     from memctl.index.text import IndexedText, Statistics
     from memctl.index.vectors import Vectors
     from memctl.model.links import Reference
@@ -179,6 +180,28 @@ class Index:
 
         counts = self._ask_texts(lambda connection: text.term_counts(connection, terms))
         return {term: count.records for term, count in counts.items()}
+
+    # Prompts
+
+    def evidence(self, terms: Sequence[str]) -> "Evidence":
+        """Return where the active records mention the terms, and those records' topics."""
+        from memctl.index import profiles
+
+        def query(connection: Connection) -> "Evidence":
+            profiles.bring_up_to_date(connection)
+            return profiles.evidence(connection, terms, self._now)
+
+        return self._ask(query)
+
+    def active_at(self, paths: Sequence[str]) -> list[Record]:
+        """Return the active records at some paths, with their bodies."""
+        query = f"""SELECT data, checksum, status, body FROM records
+            WHERE path IN (SELECT value FROM json_each(:paths)) AND {STATUS} = 'active'"""
+
+        def decode(found: Iterable[rows.Row]) -> list[Record]:
+            return [rows.decode_served(*row) for row in found]
+
+        return self._select(query, decode, paths=json.dumps(paths))
 
     # Upkeep
 

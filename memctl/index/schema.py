@@ -25,6 +25,31 @@ RECORDS = (
     "CREATE INDEX unserved ON records (path) WHERE body IS NULL",
 )
 
+# What the prompt hook reads. The first prompt adds them, and a changed record loses its rows.
+#   length   of the body, in terms
+#   topics   the terms of each `topic:` phrase, one phrase to a line
+#   in_head  the term is in the record's name, title, tags or the like
+#   count    how often the body has it
+#   chunks   the numbers of the body's chunks that have it, with spaces between
+PROFILES = (
+    """CREATE TABLE profiles (
+        id INTEGER PRIMARY KEY, path TEXT UNIQUE, length INT, topics TEXT
+    )""",
+    """CREATE TABLE mentions (
+        term TEXT, profile INT, in_head INT, count INT, chunks TEXT, PRIMARY KEY (term, profile)
+    ) WITHOUT ROWID""",
+    "CREATE INDEX mentions_by_profile ON mentions (profile)",
+    """CREATE TRIGGER profile_removed AFTER DELETE ON profiles BEGIN
+        DELETE FROM mentions WHERE profile = old.id;
+    END""",
+    """CREATE TRIGGER profiled_record_replaced BEFORE INSERT ON records BEGIN
+        DELETE FROM profiles WHERE path = new.path;
+    END""",
+    """CREATE TRIGGER profiled_record_removed AFTER DELETE ON records BEGIN
+        DELETE FROM profiles WHERE path = old.path;
+    END""",
+)
+
 # The first search adds these. The triggers remove a record's terms when its row changes.
 TEXTS = (
     """CREATE TABLE IF NOT EXISTS texts (
@@ -57,7 +82,7 @@ VECTORS = (
 )
 
 # A sound file was made by one of these lists of statements.
-INDEX_LAYOUTS = (RECORDS, RECORDS + TEXTS)
+INDEX_LAYOUTS = (RECORDS, RECORDS + TEXTS, RECORDS + PROFILES, RECORDS + TEXTS + PROFILES)
 VECTOR_LAYOUTS = ((), VECTORS)
 
 # A record's status at the time :now and the turn :turn. It can change while the file does not.

@@ -1,0 +1,71 @@
+"""The part of a scope's index that the prompt hook reads: which record has which term, and where.
+
+A prompt is scored from these rows alone, so its cost does not grow with the records' length.
+"""
+
+import json
+from collections.abc import Sequence
+from sqlite3 import Connection
+from typing import NamedTuple
+
+from memctl.index import rows, schema
+from memctl.index.faults import CorruptIndex
+from memctl.index.rows import NUMBER, TEXT
+from memctl.model.record import OFFLOAD
+
+# This reads the table's index `outline`, and so no record's text.
+_ACTIVE = f"""SELECT path FROM records INDEXED BY outline
+    WHERE {schema.STATUS} = 'active' AND kind != '{OFFLOAD}'"""
+_MENTIONS = """SELECT path, term, chunks, in_head, count, length
+    FROM mentions CROSS JOIN profiles ON profiles.id = mentions.profile
+    WHERE term IN (SELECT value FROM json_each(?))"""
+
+# A record's path, a term, the chunks that have it, whether the head has it, how often the body
+# has it, and the body's length. It is a plain tuple, because a prompt can have thousands.
+Mention = tuple[str, str, str, int, int, int]
+
+
+class Evidence(NamedTuple):
+    """What a scope's active records have to say about some terms."""
+
+    records: int
+    mentions: list[Mention]
+    topics: dict[str, str]  # by path: the terms of each `topic:` phrase, one phrase to a line
+
+
+def bring_up_to_date(connection: Connection) -> None:
+    """Add the profile of every record that has none yet."""
+    _create_tables(connection)
+    query = "SELECT (SELECT count(*) FROM records) = (SELECT count(*) FROM profiles)"
+    (is_complete,) = connection.execute(query).fetchone()
+    if not is_complete:
+        from memctl.index import profiling
+
+        profiling.add_missing(connection)
+
+
+def _create_tables(connection: Connection) -> None:
+    query = "SELECT 1 FROM sqlite_master WHERE name = 'profiles'"
+    if connection.execute(query).fetchone():
+        return
+    with connection:
+        connection.execute("BEGIN IMMEDIATE")
+        if connection.execute(query).fetchone():
+            return  # another process was first
+        for statement in schema.PROFILES:
+            connection.execute(statement)
+
+
+def evidence(connection: Connection, terms: Sequence[str], now: dict[str, object]) -> Evidence:
+    active = {path for (path,) in connection.execute(_ACTIVE, now)}
+    found = connection.execute(_MENTIONS, (json.dumps(terms),))
+    mentions = rows.checked(found, TEXT, TEXT, TEXT, NUMBER, NUMBER, NUMBER)
+    if any(count < 0 or length < count for *_, count, length in mentions):
+        raise CorruptIndex("a term's count is impossible")
+    found = connection.execute("SELECT path, topics FROM profiles WHERE topics != ''")
+    topics = rows.checked(found, TEXT, TEXT)
+    return Evidence(
+        records=len(active),
+        mentions=[mention for mention in mentions if mention[0] in active],
+        topics={path: phrases for path, phrases in topics if path in active},
+    )

@@ -1,0 +1,39 @@
+"""Score records by how much of a prompt they cover. docs/prompts.md explains the rule."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from math import log, sqrt
+
+from memctl.index.profiles import Evidence, Mention
+
+_USUAL_LENGTH = 300  # of a note, in terms
+
+
+def weights_of(asked: Iterable[str], evidence: Sequence[Evidence]) -> dict[str, float]:
+    """Return 1 for a term that at most one record has, and less the more records have it."""
+    records = sum(scope.records for scope in evidence)
+    having = Counter(mention[1] for scope in evidence for mention in scope.mentions)
+    rarest = _rarity(1, records)
+    return {term: _rarity(max(having[term], 1), records) / rarest for term in asked}
+
+
+def _rarity(having: int, records: int) -> float:
+    """This is BM25's inverse document frequency."""
+    return log(1 + (max(records - having, 0) + 0.5) / (having + 0.5))
+
+
+def score_of(mentions: list[Mention], weights: Mapping[str, float]) -> float:
+    """Score one record, from its mentions of the prompt's terms."""
+    in_head = in_body = 0.0
+    in_chunk: dict[str, float] = {}
+    for _, term, chunks, is_in_head, count, length in mentions:
+        weight = weights[term]
+        frequency = count / (0.25 + 0.75 * length / _USUAL_LENGTH)
+        in_body += weight * frequency / (frequency + 1.2)
+        if is_in_head:
+            in_head += weight
+            continue
+        for chunk in chunks.split():
+            in_chunk[chunk] = in_chunk.get(chunk, 0) + weight
+    together = in_head + max(in_chunk.values(), default=0)
+    return (in_head + in_body + together) / 3 / sqrt(sum(weights.values()))

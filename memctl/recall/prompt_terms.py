@@ -1,0 +1,44 @@
+"""The terms of a prompt that can tell what it is about."""
+
+from typing import NamedTuple
+
+from memctl.index import terms
+
+_MOST_CHARACTERS = 8000
+_MOST_TERMS = 64
+_CHATTER = """add again ahead change check code continue create file find fix get give go good great
+hello help here hi know let like look make need new next no not now ok okay one out please run
+script see show sure take tell thank thanks thing think time try up update use want way work write
+yes"""
+
+
+class PromptTerms(NamedTuple):
+    telling: dict[str, str]  # for each term that counts, the prompt's word
+    every: set[str]  # with stop words and chatter, which a `topic:` phrase may have
+
+
+def terms_of(prompt: str) -> PromptTerms:
+    text = _ends_of(prompt).encode(errors="replace").decode()
+    words = list(dict.fromkeys(terms.words_of(text, asking=True)))
+    chatter_words = _CHATTER.split()
+    stems = terms.stems([*words, *chatter_words])
+    chatter = {stems[word] for word in chatter_words}
+    telling: dict[str, str] = {}
+    for word in filter(_can_tell, words):
+        if stems[word] not in chatter and len(telling) < _MOST_TERMS:
+            telling.setdefault(stems[word], word)
+    return PromptTerms(telling, {stems[word] for word in words})
+
+
+def _ends_of(prompt: str) -> str:
+    """Leave out the middle of a long prompt. The request stands before or after what was pasted."""
+    if len(prompt) <= _MOST_CHARACTERS:
+        return prompt
+    half = _MOST_CHARACTERS // 2
+    return f"{prompt[:half]}\n{prompt[-half:]}"
+
+
+def _can_tell(word: str) -> bool:
+    if word in terms.STOP_WORDS or word.isdigit():
+        return False
+    return len(word) > 1

@@ -1,0 +1,115 @@
+"""Decide which records clearly bear on a prompt. For most prompts, none does."""
+
+from collections.abc import Mapping
+from contextlib import ExitStack
+from typing import NamedTuple
+
+from memctl.core.scope import Caller, recalled
+from memctl.index.index import Index
+from memctl.index.profiles import Evidence, Mention
+from memctl.model.record import Record
+from memctl.recall.prompt_scores import score_of, weights_of
+from memctl.recall.prompt_terms import PromptTerms, terms_of
+
+THRESHOLD = 0.56
+_SHARE_OF_BEST = 0.8
+_MOST = 3  # records that are chosen, and that are named as near
+_NEAR = THRESHOLD / 2
+_WORDS_NAMED = 8
+
+
+class Relevant(NamedTuple):
+    record: Record  # with its body
+    lines: list[str]  # what to show of it
+    score: float
+    why: str
+
+
+class Relevance(NamedTuple):
+    chosen: list[Relevant]  # the best comes first
+    near: list[Relevant]  # these almost qualified, and have no `lines`
+
+
+class _Candidate(NamedTuple):
+    source: Index
+    path: str
+    mentions: list[Mention]
+    score: float
+    has_topic: bool  # the prompt has every word of one of its `topic:` phrases
+
+
+def relevant(caller: Caller, prompt: str) -> Relevance:
+    """Return the active records that a prompt should bring back, and those that came close."""
+    asked = terms_of(prompt)
+    if not asked.every:
+        return Relevance([], [])
+    with ExitStack() as stack:
+        indexes = [stack.enter_context(Index(scope)) for scope in recalled(caller)]
+        evidence = [index.evidence(list(asked.telling)) for index in indexes]
+        weights = weights_of(asked.telling, evidence)
+        candidates: list[_Candidate] = []
+        for index, found in zip(indexes, evidence, strict=True):
+            candidates += _candidates(index, found, asked, weights)
+        return _decide(candidates, asked, weights)
+
+
+def _candidates(
+    index: Index, evidence: Evidence, asked: PromptTerms, weights: Mapping[str, float]
+) -> list[_Candidate]:
+    """Return the records of one scope that qualify or come close."""
+    on_topic = {path for path, phrases in evidence.topics.items() if _has_phrase(asked, phrases)}
+    by_path: dict[str, list[Mention]] = {path: [] for path in on_topic}
+    for mention in evidence.mentions:
+        by_path.setdefault(mention[0], []).append(mention)
+    found = []
+    for path, mentions in by_path.items():
+        score = 0.0
+        if mentions:
+            score = score_of(mentions, weights)
+        if score >= _NEAR or path in on_topic:
+            found.append(_Candidate(index, path, mentions, score, path in on_topic))
+    return found
+
+
+def _has_phrase(asked: PromptTerms, phrases: str) -> bool:
+    return any(asked.every.issuperset(phrase.split()) for phrase in phrases.split("\n"))
+
+
+def _decide(
+    candidates: list[_Candidate], asked: PromptTerms, weights: Mapping[str, float]
+) -> Relevance:
+    """Choose the records with a matching topic, then those that score high and near the best."""
+    candidates.sort(key=lambda one: (not one.has_topic, -one.score, one.path))
+    best = max((one.score for one in candidates), default=0)
+    needed = max(THRESHOLD, _SHARE_OF_BEST * best)
+    result = Relevance([], [])
+    for candidate in candidates[: 2 * _MOST]:
+        qualifies = candidate.has_topic or candidate.score >= needed
+        why = _why(candidate, asked, weights, needed)
+        for record in candidate.source.active_at([candidate.path]):
+            if qualifies and len(result.chosen) < _MOST:
+                lines = _lines(record, candidate, weights)
+                result.chosen.append(Relevant(record, lines, candidate.score, why))
+            elif qualifies:
+                why += f", but only the best {_MOST} are shown"
+                result.near.append(Relevant(record, [], candidate.score, why))
+            else:
+                result.near.append(Relevant(record, [], candidate.score, why))
+    return Relevance(result.chosen, result.near[:_MOST])
+
+
+def _lines(record: Record, candidate: _Candidate, weights: Mapping[str, float]) -> list[str]:
+    from memctl.recall.excerpts import excerpt  # most prompts choose no record
+
+    return excerpt(record.body or "", candidate.mentions, weights)
+
+
+def _why(
+    candidate: _Candidate, asked: PromptTerms, weights: Mapping[str, float], needed: float
+) -> str:
+    if candidate.has_topic:
+        return "the prompt has every word of one of its topics"
+    shared = [mention[1] for mention in candidate.mentions]
+    shared.sort(key=weights.__getitem__, reverse=True)
+    words = ", ".join(asked.telling[term] for term in shared[:_WORDS_NAMED])
+    return f"scores {candidate.score:.2f} where {needed:.2f} is needed, by the words {words}"
