@@ -4,11 +4,12 @@ FTS5 holds one row a record and picks the candidates; `recall.keywords` scores t
 """
 
 import json
+import re
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
-from memctl.index import rows, schema, terms
+from memctl.index import forms, rows, schema, terms
 from memctl.index.faults import CorruptIndex
 from memctl.index.rows import TEXT_OR_NULL
 from memctl.model.markdown import passages
@@ -17,6 +18,7 @@ from memctl.model.record import Record, default_summary
 _BATCH = 2000  # records that are added in one transaction
 _PAGE = 50  # matches that are fetched at a time
 _NO_LIMIT = -1
+_CITED_LINES = r":\d+(?:-\d+)?$"
 _UNSERVED = ("withheld", "broken", "draft", "quarantined")
 # Another process may have replaced the record, or added its text, since it was read.
 _INSERT = """INSERT INTO texts (path, lines, length, context, terms)
@@ -32,7 +34,7 @@ class IndexedText(NamedTuple):
 
     record: Record  # with its body
     lines: list[list[str]]  # the terms of each passage
-    context: list[str]  # the terms of its path, summary, labels and date
+    context: list[str]  # the terms of its path, front matter and date
 
 
 class TermCount(NamedTuple):
@@ -70,7 +72,9 @@ class _Words(NamedTuple):
     record: Record
     lines: list[list[str]]
     context: list[str]
-    labels: list[str]  # these are in `context` too
+    labels: list[str]  # of its labels and topics; these are in `context` too
+    line_forms: list[list[str]]  # terms from `forms`, which need no more stemming
+    context_forms: list[str]
 
 
 def label_term(term: str) -> str:
@@ -126,34 +130,69 @@ def _read_words(connection: sqlite3.Connection, paths: list[str]) -> list[_Words
 
 
 def _words_of(record: Record, body: str) -> _Words:
-    lines = [terms.words_of(passage.text) for passage in passages(body)]
+    from memctl.index.languages import languages_of  # only a new record needs its tables
+
+    texts = [passage.text for passage in passages(body)]
+    described = " ".join([*_names_of(record, body), *_front_matter_of(record)])
+    labelled = " ".join(_labels_of(record))
+    languages = languages_of(f"{body} {described} {labelled}")
+    context_forms = forms.terms_of(f"{described} {labelled}", languages)
+    labels = terms.words_of(labelled)
+    return _Words(
+        record=record,
+        lines=[terms.words_of(text) for text in texts],
+        context=terms.words_of(described) + labels,
+        labels=labels,
+        line_forms=[forms.terms_of(text, languages) for text in texts],
+        context_forms=[*context_forms, *map(forms.language_term, languages)],
+    )
+
+
+def _names_of(record: Record, body: str) -> list[str]:
+    """Return a record's folder, name and summary."""
     folder, _, name = record.path[: -len(".md")].rpartition("/")
     summary = record.summary
     # A name or a summary that only repeats the start of the body would count it twice.
     opening = terms.folded("".join(filter(str.isalnum, body[:80])))
-    if lines and opening.startswith(name.replace("-", "")):
+    if body.strip() and opening.startswith(name.replace("-", "")):
         name = ""
     if summary == default_summary(body):
         summary = ""
-    labels = terms.words_of(" ".join(value or key for key, value in record.labels.items()))
-    context = terms.words_of(" ".join([folder, name, summary, *record.labels]))
-    return _Words(record, lines, context + labels, labels)
+    return [folder, name, summary]
+
+
+def _front_matter_of(record: Record) -> list[str]:
+    """Return the keys of its labels, its title and the like, what it cites, and its triggers."""
+    cited = [re.sub(_CITED_LINES, "", citation) for citation in record.cites or ()]
+    triggers = [trigger.partition(":")[2] for trigger in record.when or ()]
+    return [*record.labels, *(record.keywords or ()), *cited, *triggers]
+
+
+def _labels_of(record: Record) -> list[str]:
+    """A topic counts as a label does, since both were chosen to find the record by."""
+    labels = [value or key for key, value in record.labels.items()]
+    topics = [trigger for trigger in record.when or () if trigger.startswith("topic:")]
+    return labels + [topic.removeprefix("topic:") for topic in topics]
 
 
 def _row_of(words: _Words, stems: Mapping[str, str]) -> dict[str, Any]:
     record, stem = words.record, stems.__getitem__
     context: set[str] = set()
     if record.status not in _UNSERVED:
-        context.update(map(stem, words.context))
+        context.update(map(stem, words.context), words.context_forms)
         context.update(label_term(stem(word)) for word in words.labels)
         context.update([date_term(record.updated[:10]), date_term(record.updated[:7])])
+    lines = [
+        [*map(stem, line), *line_forms]
+        for line, line_forms in zip(words.lines, words.line_forms, strict=True)
+    ]
     return {
         "path": record.path,
         "version": record.version,
-        "lines": len(words.lines),
-        "length": sum(map(len, words.lines)),
+        "lines": len(lines),
+        "length": sum(map(len, lines)),
         "context": " ".join(context),
-        "terms": "\n".join(" ".join(map(stem, line)) for line in words.lines),
+        "terms": "\n".join(map(" ".join, lines)),
     }
 
 
@@ -208,7 +247,9 @@ def at_paths(
 
 
 def _quoted(term: str) -> str:
-    """Quote a term, so that FTS5 never takes it for an operator."""
+    """Quote a term, so that FTS5 never takes it for an operator. A last * means any ending."""
+    if term.endswith("*"):
+        return _quoted(term.rstrip("*")) + "*"
     return '"' + term.replace('"', '""') + '"'
 
 

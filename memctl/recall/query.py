@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
 from memctl.index import terms
-from memctl.index.text import date_term
+from memctl.index.text import IndexedText, date_term
 from memctl.model import times
 from memctl.model.errors import TooLarge
 
@@ -53,6 +53,21 @@ class Query:
         if self.date and self.date.year:
             prefix = "-".join(f"{part:02}" for part in self.date if part)
             self.terms[date_term(prefix)] = f"updated:{prefix}"
+        self._forms: dict[str, str] = {}  # the ordinary term for each term of `add_form`
+
+    def add_form(self, term: str, word: str) -> None:
+        """Add a term that finds the other forms of one of the words."""
+        self.terms[term] = word
+        self._forms[term] = self.stems[terms.folded(word)]
+
+    def terms_for(self, text: IndexedText) -> list[str]:
+        """Return the terms to score a record by: one for each word, so that none counts twice."""
+        if not self._forms:
+            return list(self.terms)
+        present = set(text.context).union(*text.lines)
+        in_place_of = {own: form for form, own in self._forms.items() if form in present}
+        chosen = [in_place_of.get(term, term) for term in self.terms if term not in self._forms]
+        return list(dict.fromkeys(chosen))
 
 
 def _key_words(text: str) -> list[str]:

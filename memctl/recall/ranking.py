@@ -114,7 +114,8 @@ def _boosts(
     }
     if query.date:
         boosts["date"] += query.date.closeness(updated)
-    if any(term in line for term in query.identifiers for line in candidate.text.lines):
+    places = [candidate.text.context, *candidate.text.lines]
+    if any(term in place for term in query.identifiers for place in places):
         boosts["identifier"] = _IDENTIFIER
     if candidate.has_declared_label:
         boosts["declared"] = _DECLARED

@@ -16,7 +16,7 @@ from memctl.model.errors import InvalidArgument
 from memctl.model.hints import Command, Message, see_help
 from memctl.model.options import Filters
 from memctl.model.record import WAITING, Listing, Record
-from memctl.recall import keywords, ranking
+from memctl.recall import keywords, ranking, word_forms
 from memctl.recall.listing import matcher
 from memctl.recall.notices import warn_about
 from memctl.recall.query import Query
@@ -42,18 +42,18 @@ def search(caller: Caller, scopes: list[Scope], request: SearchRequest) -> Listi
     _check(request)
     query = Query(request.query, caller.limits.query_bytes)
     wanted = matcher(request.filters)
-    terms = [*query.terms, *map(label_term, query.terms)]
     pool_size = max(_POOL, 2 * min(request.limit, _LARGEST_LIMIT))
 
     result = Listing()
     candidates: dict[tuple[str, str], CandidateHit] = {}
-    indexes, statistics = [], []
+    statistics = []
     with ExitStack() as open_indexes:
-        for scope in scopes:
-            index = open_indexes.enter_context(_index_of(scope, request.as_of))
-            indexes.append(index)
+        indexes = [open_indexes.enter_context(_index_of(scope, request.as_of)) for scope in scopes]
+        word_forms.add_to(query, indexes)
+        terms = [*query.terms, *map(label_term, query.terms)]
+        for index in indexes:
             for text in _pool(index, query, terms, wanted, pool_size):
-                candidates[text.record.place] = CandidateHit(text, scope.settings.labels)
+                candidates[text.record.place] = CandidateHit(text, index.scope.settings.labels)
             statistics.append(index.statistics(terms))
             result.held += _report_unserved(index)
         corpus = reduce(Statistics.plus, statistics)
@@ -105,7 +105,7 @@ def _report_unserved(index: Index) -> int:
 
 def _score_words(candidate: CandidateHit, query: Query, corpus: Statistics) -> None:
     """Score the lines by the query's terms. If none scores, look for the query's text as it is."""
-    candidate.by_words = keywords.score(candidate.text, query.terms, corpus)
+    candidate.by_words = keywords.score(candidate.text, query.terms_for(candidate.text), corpus)
     if candidate.by_words:
         return
     literal = keywords.LineScore(_LITERAL_SCORE, {query.text: _LITERAL_SCORE}, has_term=True)
