@@ -43,6 +43,8 @@ ENGLISH = [
     "Run ls -la, then os.path on example.com",
     "Workers die when the café API is slow.",
     "Set λ to 0.5",
+    "Maria met her son.",
+    "One per line, as in ps aux",
 ]
 
 

@@ -23,35 +23,36 @@ _ONLY_IN_OWN_SCRIPT = {name for names in _SCRIPTS.values() for name in names} - 
 
 # Common words. Those that English notes also have, such as "die", "to" and "in", are left out.
 _SMALL_WORDS = {
-    "english": "the and with that this from are not be it should must when which you use uses",
-    "basque": "eta da dira ez du dute bat baino behar dago daude ere edo aurretik egin ditu",
-    "catalan": "el els les la de del dels amb per que una és són abans cada aquest sempre als es",
+    "english": """the and with that this from are not be it should must when which you use uses
+        of have what how or but if our your they can""",
+    "basque": "eta da dira ez du dute baino behar dago daude ere edo aurretik egin ditu",
+    "catalan": "el els les la de del dels amb que una és són abans cada aquest sempre als es",
     "czech": "se na je jsou že pro před při nebo není jako po ve ze vždy musí každý jen od",
-    "danish": "og er det den en et ikke til på af med som skal før efter fra har altid hver vi",
-    "dutch": "de het een en van niet voor op zijn wordt worden naar bij met te altijd moet elke",
+    "danish": "og er det den en et ikke til på af med som skal før efter fra har altid hver",
+    "dutch": "de het een en van niet voor op zijn wordt worden naar bij te altijd moet elke",
     "esperanto": "la kaj estas de en ne por kun al antaŭ ĉiam ni devas ĉiu",
     "estonian": "ja ei ole enne pärast kui või ning et alati tuleb peab iga oma kõik",
     "finnish": "ja ei ovat ennen jälkeen kun tai että aina täytyy pitää joka kanssa ole vain",
     "french": """le la les de des du un une et est sont pas pour dans sur avec avant après que qui
-        au aux ne en nous toujours chaque il""",
+        au ne en nous toujours chaque il""",
     "german": """der das den dem des ein eine einen und ist sind nicht mit von vor nach für auf im
         zu zum bei wir wird werden immer nur muss müssen aus jedem vom beim""",
-    "hungarian": "az és egy nem hogy van kell előtt után mindig minden vagy csak meg",
+    "hungarian": "az és egy nem hogy van kell előtt után mindig minden vagy csak",
     "indonesian": "yang dan di ke dari untuk dengan tidak ini itu sebelum harus kami adalah setiap",
     "irish": "agus na ar tá níl le ag roimh gach sa leis ní bhfuil",
-    "italian": """il lo la gli le di del della dei delle che è sono non per con una un prima dopo
+    "italian": """il lo la gli le di del della dei delle che è sono non con una un prima dopo
         sempre ogni nel si da alla""",
     "lithuanian": "ir yra su prieš po kad iš į visada reikia turi nėra arba tik",
-    "norwegian": "og er det den en et ikke til på av med som skal før etter fra har alltid hver vi",
+    "norwegian": "og er det den en et ikke til på av med som skal før etter fra har alltid hver",
     "polish": "się na nie jest są że przed po dla oraz lub od przez zawsze w z trzeba tylko",
-    "portuguese": """os de da dos das em na um uma não é são para por com que antes depois sempre
+    "portuguese": """de da dos das em na um uma não é são para por com que antes depois sempre
         cada ao""",
     "romanian": "și şi în de la cu pe nu este sunt pentru din înainte după să un se trebuie",
     "serbian": "je su se na za da od pre posle nije ili sa uvek treba svaki u",
-    "sesotho": "ho le ka ea tsa ba ha hore bakeng pele kamora empa",
-    "spanish": """el la los las de del en un una es son para por con que se y antes después siempre
+    "sesotho": "ho le ka ea tsa ba hore bakeng pele kamora empa",
+    "spanish": """el la los las de del en un una es para por con que se y antes después siempre
         cada al está""",
-    "swedish": "och är det den en ett inte till på av med som ska före efter från har alltid vi",
+    "swedish": "och är det den en ett inte till på av med som ska före efter från har alltid",
     "turkish": "ve bir bu için ile değil önce sonra olarak daha veya zaman gerekir yok",
     "russian": "и не на что это перед после для с по из как",
     "ukrainian": "не на що це перед після для з по та як",
