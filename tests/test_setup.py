@@ -184,7 +184,7 @@ def test_the_skill_is_valid_and_its_examples_run(project):
     skill = frontmatter.load(project / ".bob/skills/agent-memory/SKILL.md")
     assert skill["name"] == "agent-memory"
     assert len(skill["description"]) <= 1024
-    assert len(skill.content.split()) < 600
+    assert len(skill.content.split()) < 480
     both = skill.content + (project / ".bob/skills/agent-memory/reference.md").read_text()
     commands = "".join(re.findall(r"```sh\n(.*?)```", both, re.DOTALL)).splitlines()
     assert len(commands) >= 8

@@ -151,7 +151,9 @@ class Store:
         """Create a record (`if_version="new"`), or replace its body."""
         from memctl.records import put
 
-        return put.put(home(self._caller), path, body, if_version, merge, supersedes, options)
+        scope = home(self._caller)
+        options = _with_branch(scope, path, options)
+        return put.put(scope, path, body, if_version, merge, supersedes, options)
 
     @public
     def read(
@@ -210,7 +212,9 @@ class Store:
         """Add lines to a record, which is created if need be."""
         from memctl.records import append
 
-        return append.append(home(self._caller), path, body, if_version, log, options)
+        scope = home(self._caller)
+        options = _with_branch(scope, path, options)
+        return append.append(scope, path, body, if_version, log, options)
 
     @public
     def remember(
@@ -607,9 +611,13 @@ class Store:
         mode: str | None = None,
         as_of: Time = None,
         explain: bool = False,
+        brief: bool = False,
         **filters: Unpack[Filters],
     ) -> Listing:
-        """Return the records that match, best first, with their `score` and `matches`."""
+        """Return the records that match, best first, with their `score` and `matches`.
+
+        With `brief`, `str()` of the result is the text that the command prints.
+        """
         from memctl.recall import search
 
         request = search.SearchRequest(query, limit, mode, as_of, filters)
@@ -617,6 +625,10 @@ class Store:
         if not explain:
             hits[:] = [hit._replace(explain=None) for hit in hits]
         usage.note_reads(self._caller, hits[:3])  # the ones that a caller is likely to have read
+        if brief:
+            from memctl.model import briefs
+
+            return briefs.hits(hits)
         return hits
 
     @public
@@ -686,12 +698,25 @@ class Store:
 
     @public
     def list(
-        self, *, as_of: Time = None, turn: int | None = None, **filters: Unpack[Filters]
+        self,
+        *,
+        as_of: Time = None,
+        turn: int | None = None,
+        brief: bool = False,
+        **filters: Unpack[Filters],
     ) -> Listing:
-        """List records by path, without bodies. `.held` counts what waits in review."""
+        """List records by path, without bodies. `.held` counts what waits in review.
+
+        With `brief`, `str()` of the result is the text that the command prints.
+        """
         from memctl.recall import listing
 
-        return listing.listing(self._caller, filters, as_of, turn)
+        records = listing.listing(self._caller, filters, as_of, turn)
+        if brief:
+            from memctl.model import briefs
+
+            return briefs.listing(records)
+        return records
 
 
 def _find_store(root: str | os.PathLike[str] | None, personal: bool) -> tuple[str, str]:
@@ -716,6 +741,15 @@ def _find_store(root: str | os.PathLike[str] | None, personal: bool) -> tuple[st
     if reason == locate.IN_MAIN_CHECKOUT:
         address = locate.in_this_worktree(address)  # which has its own committed spaces
     return address, reason
+
+
+def _with_branch(scope: Scope, path: str, options: WriteOptions) -> WriteOptions:
+    """Label a new task with the branch on which it is written, unless the caller has done so."""
+    if options.get("kind") != "task" or scope.storage.get(scope.clean(path)):
+        return options
+    from memctl.recall.open_task import BRANCH, current_branch
+
+    return options | {"labels": {BRANCH: current_branch(), **(options.get("labels") or {})}}
 
 
 def _optional_name(given: str | None, what: str) -> str | None:

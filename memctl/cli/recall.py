@@ -30,6 +30,7 @@ def search_command(
     explain: Annotated[
         bool, Option("--explain", help="Say why each hit ranks where it does.")
     ] = False,
+    brief: views.Brief = False,
     as_of: AsOf = None,
     filters: Filtered,
     opened: Reader,
@@ -42,8 +43,13 @@ def search_command(
     text = _query_text(words, screen) or query or ""
     if bool(words) == (query is not None):
         raise InvalidArgument("give one query, as the argument or with --query", see_help("search"))
-    hits = store.search(text, limit=limit, mode=mode, as_of=as_of, explain=explain, **filters)
-    views.show_hits(screen, hits)
+    hits = store.search(
+        text, limit=limit, mode=mode, as_of=as_of, explain=explain, brief=brief, **filters
+    )
+    if brief:
+        views.show_brief(screen, hits)
+    else:
+        views.show_hits(screen, hits)
 
 
 def _query_text(words: list[str] | None, screen: Screen) -> Str:

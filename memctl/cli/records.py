@@ -155,6 +155,7 @@ def list_command(
     *,
     under: Annotated[Str, Argument(metavar="FOLDER", help="The same as --folder.")] = None,
     path: Annotated[Str, flag("--path", "DIR", "The same as --folder.", "Filters")] = None,
+    brief: views.Brief = False,
     filters: Filtered,
     as_of: AsOf = None,
     turn: AtTurn = None,
@@ -166,8 +167,11 @@ def list_command(
     """
     store, screen = opened
     filters["folder"] = under or path or filters["folder"]
-    records = store.list(as_of=as_of, turn=turn, **filters)
-    views.show_listing(screen, records)
+    records = store.list(as_of=as_of, turn=turn, brief=brief, **filters)
+    if brief:
+        views.show_brief(screen, records)
+    else:
+        views.show_listing(screen, records)
     if not store.for_adapters.store_exists():
         screen.warn(f"there is no store at {store.root} yet; the first write makes one")
     elif not (records or as_of or turn):

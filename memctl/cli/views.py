@@ -12,7 +12,6 @@ from memctl.model.hints import Command
 from memctl.model.record import Listing, Record
 from memctl.render import paging
 from memctl.render.records import (
-    LINES_A_HIT,
     RECORD_HEADER,
     SEARCH_HEADER,
     listing_text,
@@ -68,10 +67,18 @@ def show_hits(screen: Screen, hits: Listing) -> None:
     elif hits and screen.rich:
         from memctl.cli import terminal
 
-        terminal.hits(SEARCH_HEADER, [lines.hit_lines(hit, LINES_A_HIT) for hit in hits])
+        terminal.hits(SEARCH_HEADER, [lines.hit_lines(hit, lines.LINES_A_HIT) for hit in hits])
         _show_held_count(hits)
     else:
         print(search_text(hits))
+
+
+def show_brief(screen: Screen, records: Listing) -> None:
+    """Print the result of a brief `list` or `search`, which is the same on a terminal."""
+    from memctl.model import briefs
+
+    found = [briefs.to_json(record) for record in records]
+    screen.show({"notice": lines.NOTICE, "records": found, "held": records.held}, str(records))
 
 
 def _as_json(records: Listing) -> dict[str, object]:

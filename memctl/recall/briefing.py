@@ -4,6 +4,7 @@ Records are shown whole while they fit, then in one line each, and then only cou
 """
 
 from collections.abc import Callable
+from functools import cached_property
 from typing import NamedTuple
 
 from memctl.core.cites import Project
@@ -27,7 +28,9 @@ from memctl.recall.open_task import open_task
 # Returns what `resume` prints within so many bytes, or nothing if it has nothing to say.
 Resume = Callable[[int], str]
 
-_SHORTEST_ENTRY = 25  # bytes
+_SHORTEST_ENTRY = 18  # bytes, without the path
+_SHORT_ENTRY = 30  # bytes; no more records are looked at than would fit at this size
+_USUAL_LINE = 170  # bytes
 _SHORTEST_NEXT_LINE = 30  # bytes
 _LINES_A_HIT = 3
 _IN_PART = Message("In part; ", Command("read", "PATH"), " has the rest:")
@@ -55,15 +58,30 @@ class _Frame(NamedTuple):
 
 
 class _Choice:
-    """A record that may be shown, and its two forms."""
+    """A record that may be shown. Its cited files are read only if it has a chance of room."""
 
     def __init__(self, record: Record, project: Project) -> None:
-        self.record = project.marked(record)
-        self.whole = briefs.whole(self.record)
-        if record.matches:
-            self.part = briefs.hit(self.record, _LINES_A_HIT)
-        else:
-            self.part = briefs.line(self.record)
+        self._unmarked = record
+        self._project = project
+
+    def may_fit_whole(self, room: int) -> bool:
+        body = self._unmarked.body
+        return body is not None and len(self._unmarked.path) + len(body.strip("\n")) < room
+
+    def may_fit_in_part(self, room: int) -> bool:
+        return len(self._unmarked.path) + _SHORTEST_ENTRY < room
+
+    @cached_property
+    def record(self) -> Record:
+        return self._project.marked(self._unmarked)
+
+    @cached_property
+    def whole(self) -> str:
+        return briefs.whole(self.record)
+
+    @cached_property
+    def part(self) -> str:
+        return briefs.hit(self.record, _LINES_A_HIT)
 
 
 class _Page:
@@ -76,24 +94,25 @@ class _Page:
 
     def add_whole(self, choice: _Choice, keep: int = 0) -> bool:
         """Add a record's whole text, if that leaves `keep` bytes free."""
-        if choice.record.body is None or size(choice.whole) > self.room - keep:
+        room = self.room - keep
+        if not choice.may_fit_whole(room) or size(choice.whole) > room:
             return False
         self.room -= size(choice.whole)
         self.whole.append(choice)
         return True
 
-    def add_part(self, choice: _Choice, keep: int = 0) -> bool:
-        """Add a record's short form, or its whole text where that is no longer."""
-        if size(choice.whole) <= size(choice.part) and self.add_whole(choice, keep):
-            return True
+    def add_part(self, choice: _Choice, keep: int) -> None:
+        """Add a record's short form, or its whole text where that takes no more room."""
+        if not choice.may_fit_in_part(self.room - keep):
+            return
         cost = size(choice.part)
         if not self.in_part:
             cost += size(_IN_PART)
-        if cost > self.room - keep:
-            return False
-        self.room -= cost
-        self.in_part.append(choice)
-        return True
+        if self.add_whole(choice, max(keep, self.room - cost)):
+            return
+        if cost <= self.room - keep:
+            self.room -= cost
+            self.in_part.append(choice)
 
     def text_in_part(self) -> list[str]:
         if not self.in_part:
@@ -115,22 +134,24 @@ def briefing(
     """Return the briefing. `resume` is given after a compaction, and its text is then added."""
     budget = checked_budget(caller, budget)
     scopes = recalled(caller)
-    survey = priority.survey(scopes, budget // _SHORTEST_ENTRY)
+    survey = priority.survey(scopes, budget // _SHORT_ENTRY)
     frame = _frame(scopes, survey, budget, resume)
     queue = _queue(caller, survey, best_matches(caller, scopes, query))
     room = budget - size(*frame.opening, *frame.closing)
 
     page = _all_whole(queue, room)
     if page is None or _left_out(survey, page):
-        page = _fill(queue, room - size(*_counts(survey, _Page(0), room // 8)))
+        for_counts = size(*_counts(_left_out(survey, _Page(0)), room // 6))
+        page = _fill(queue, room - for_counts)
     whole = [choice.whole for choice in page.whole]
     in_part = page.text_in_part()
-    counts = _counts(survey, page, room - size(*whole, *in_part))
+    left_out = _left_out(survey, page)
+    counts = _counts(left_out, room - size(*whole, *in_part))
 
     result = Context("\n".join([*frame.opening, *whole, *in_part, *counts, *frame.closing]) + "\n")
     result.budget = budget
     result.whole = [choice.record for choice in page.whole]
-    dropped = [entry.path for _, entry in _left_out(survey, page)]
+    dropped = [entry.path for entry in left_out]
     result.parts = [
         Part("whole", size(*whole), [choice.record.path for choice in page.whole], []),
         Part("lines", size(*in_part), [choice.record.path for choice in page.in_part], dropped),
@@ -145,11 +166,13 @@ def _queue(caller: Caller, survey: priority.Survey, hits: list[Record]) -> _Queu
     matching = {hit.place: hit for hit in hits}
     standing, others = [], []
     for candidate in survey.best:
-        record = candidate.entry.record._replace(body=candidate.entry.body)
-        if record.place in matching:
-            matching[record.place] = matching[record.place]._replace(body=record.body)
-        elif candidate.always_applies:
+        record = candidate.entry.record
+        record = matching.get(record.place, record)._replace(body=candidate.entry.body)
+        if candidate.always_applies:
+            matching.pop(record.place, None)
             standing.append(_Choice(record, project))
+        elif record.place in matching:
+            matching[record.place] = record
         else:
             others.append(_Choice(record, project))
     return _Queue(standing, [_Choice(hit, project) for hit in matching.values()], others)
@@ -166,37 +189,33 @@ def _all_whole(queue: _Queue, room: int) -> _Page | None:
 def _fill(queue: _Queue, room: int) -> _Page:
     """Share out too little room. Some is kept back at each step for the records that follow."""
     page = _Page(room)
-    for_matches = min(room // 3, size(_IN_PART, *(choice.part for choice in queue.matching)))
-    _add_in_turn(page, queue.standing, keep=for_matches if queue.matching else 0)
-    _add_in_turn(page, queue.matching, keep=0)
-    _add_in_turn(page, queue.others, keep=0, share_for_lines=4)
+    for_matches = 0
+    if queue.matching:
+        for_matches = min(room // 3, size(_IN_PART, *(choice.part for choice in queue.matching)))
+    _add_in_turn(page, queue.standing, for_lines=room // 10, keep=for_matches)
+    _add_in_turn(page, queue.matching, for_lines=page.room // 2)
+    _add_in_turn(page, queue.others, for_lines=page.room // 4)
     return page
 
 
-def _add_in_turn(page: _Page, choices: list[_Choice], keep: int, share_for_lines: int = 10) -> None:
-    """Add records whole while they fit, and in part otherwise.
+def _add_in_turn(page: _Page, choices: list[_Choice], for_lines: int, keep: int = 0) -> None:
+    """Add records whole while they fit, and in part otherwise. `keep` bytes stay free.
 
-    A whole text must leave room for the short forms of those after it, up to one part in
-    `share_for_lines` of the room.
+    A whole text must also leave room for the lines of those after it, up to `for_lines` bytes.
     """
-    most_for_lines = page.room // share_for_lines
-    lines_to_come = size(_IN_PART, *(choice.part for choice in choices))
-    for choice in choices:
-        lines_to_come -= size(choice.part)
-        if not page.add_whole(choice, keep + min(lines_to_come, most_for_lines)):
+    for number, choice in enumerate(choices, 1):
+        lines_to_come = (len(choices) - number) * _USUAL_LINE
+        if not page.add_whole(choice, keep + min(lines_to_come, for_lines)):
             page.add_part(choice, keep)
 
 
-def _left_out(survey: priority.Survey, page: _Page) -> list[tuple[Scope, IndexEntry]]:
+def _left_out(survey: priority.Survey, page: _Page) -> list[IndexEntry]:
     shown = {choice.record.place for choice in (*page.whole, *page.in_part)}
-    return [
-        (scope, entry) for scope, entry in survey.active if (scope.key, entry.path) not in shown
-    ]
+    return [entry for scope, entry in survey.active if (scope.key, entry.path) not in shown]
 
 
-def _counts(survey: priority.Survey, page: _Page, room: int) -> list[str]:
-    """Say how many records the page leaves out, and in which folders, as far as that fits."""
-    left_out = [entry for _, entry in _left_out(survey, page)]
+def _counts(left_out: list[IndexEntry], room: int) -> list[str]:
+    """Say how many records are left out, and in which folders, as far as that fits."""
     if not left_out:
         return []
     search = Command("search", "QUERY", brief=True)

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from memctl.model.lines import (
     INDEX_HEADER,
+    LINES_A_HIT,
+    NO_MATCH,
     NOTHING,
     NOTICE,
     fields,
@@ -18,7 +20,6 @@ from memctl.model.record import Listing, Record, default_summary
 
 RECORD_HEADER = f"Memory record ({NOTICE}):"
 SEARCH_HEADER = f"Memory search ({NOTICE}):"
-LINES_A_HIT = 4
 
 _ALWAYS_SHOWN = ("path", "version", "kind", "provenance")
 _SHOWN_IF_SET = "personal id problem conflict stale pinned importance expires ttl turn source"
@@ -34,7 +35,7 @@ def listing_text(records: Listing) -> str:
 
 def search_text(hits: Listing) -> str:
     """Return what `search` prints."""
-    found = ["No matching records."]
+    found = [NO_MATCH]
     if hits:
         found = [SEARCH_HEADER, *(hit_lines(hit, LINES_A_HIT) for hit in hits)]
     return _with_held_line(found, hits.held)
