@@ -1,5 +1,7 @@
-"""Measure recall on a LoCoMo file, through the public Store.search. The data is not included.
+"""Measure recall on a file of labelled data, which is not included.
 
+A file of notes and prompts measures the prompt hook: see prompt_recall.py. A LoCoMo file measures
+the public Store.search.
 Recall is the share of a question's evidence that was found, averaged over the questions.
 """
 
@@ -14,6 +16,7 @@ from functools import partial
 from pathlib import Path
 
 import locomo
+import prompt_recall
 
 from memctl import Record, Store
 
@@ -73,15 +76,21 @@ def share(wanted: set[str], found: list[set[str]]) -> float:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("file", type=Path, help="such as locomo10.json")
+    parser.add_argument(
+        "files", type=Path, nargs="+", help="such as locomo10.json, or files of notes and prompts"
+    )
     parser.add_argument(
         "--modes", nargs="+", choices=["keyword", "hybrid"], default=["keyword", "hybrid"]
     )
     parser.add_argument("--model", help="default: memctl's")
     arguments = parser.parse_args()
+    if all(map(prompt_recall.has_prompts, arguments.files)):
+        prompt_recall.report(arguments.files)
+        return
+    conversations = [one for file in arguments.files for one in locomo.load(file)]
     with ProcessPoolExecutor() as pool:
         work = partial(measure, modes=arguments.modes, model=arguments.model)
-        results = list(pool.map(work, locomo.load(arguments.file)))
+        results = list(pool.map(work, conversations))
     print("mode     categories  questions  fact R@5  record R@5  line R@10")
     for mode in arguments.modes:
         for last in (4, 5):  # the questions of category 5 have no true answer

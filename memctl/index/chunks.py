@@ -2,17 +2,17 @@
 
 from memctl.model.markdown import Passage, passages
 
-_WORDS = 45
+_BYTES = 320  # about 45 words of English, and about as much in a script without spaces
 
 
 def chunks_of(body: str) -> list[list[Passage]]:
-    """Return the body's lines in runs. A run ends with the line that gives it enough words."""
+    """Return the body's lines in runs. A run ends with the line that gives it enough text."""
     found: list[list[Passage]] = []
-    words = _WORDS
+    size = _BYTES
     for passage in passages(body):
-        if words >= _WORDS:
+        if size >= _BYTES:
             found.append([])
-            words = 0
+            size = 0
         found[-1].append(passage)
-        words += len(passage.text.split())
+        size += len(passage.text.strip().encode(errors="replace"))
     return found

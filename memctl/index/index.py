@@ -188,7 +188,11 @@ class Index:
         from memctl.index import profiles
 
         def query(connection: Connection) -> "Evidence":
-            profiles.bring_up_to_date(connection)
+            profiles.create_tables(connection)
+            if not profiles.is_complete(connection):
+                from memctl.index import profiling
+
+                profiling.add_missing(connection)
             return profiles.evidence(connection, terms, self._now)
 
         return self._ask(query)

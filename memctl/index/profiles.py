@@ -4,7 +4,8 @@ A prompt is scored from these rows alone, so its cost does not grow with the rec
 """
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
 from sqlite3 import Connection
 from typing import NamedTuple
 
@@ -33,18 +34,18 @@ class Evidence(NamedTuple):
     topics: dict[str, str]  # by path: the terms of each `topic:` phrase, one phrase to a line
 
 
-def bring_up_to_date(connection: Connection) -> None:
-    """Add the profile of every record that has none yet."""
-    _create_tables(connection)
+def pairs_of(terms: Iterable[str]) -> list[str]:
+    """Return a term for each two neighbours. Only such terms have a space in them."""
+    return [f"{first} {second}" for first, second in pairwise(terms)]
+
+
+def is_complete(connection: Connection) -> bool:
+    """Whether every record has its profile."""
     query = "SELECT (SELECT count(*) FROM records) = (SELECT count(*) FROM profiles)"
-    (is_complete,) = connection.execute(query).fetchone()
-    if not is_complete:
-        from memctl.index import profiling
-
-        profiling.add_missing(connection)
+    return bool(connection.execute(query).fetchone()[0])
 
 
-def _create_tables(connection: Connection) -> None:
+def create_tables(connection: Connection) -> None:
     query = "SELECT 1 FROM sqlite_master WHERE name = 'profiles'"
     if connection.execute(query).fetchone():
         return

@@ -9,9 +9,11 @@ from typing import NamedTuple
 
 from memctl.index import rows, terms
 from memctl.index.chunks import chunks_of
+from memctl.index.profiles import pairs_of
 from memctl.model.record import OFFLOAD, Record, default_summary
 
 _BATCH = 200  # records that are added in one transaction
+_OPENING_WORDS = 12
 _TOPIC = "topic:"
 # Another process may have replaced the record, or added its profile, since it was read.
 _INSERT = """INSERT INTO profiles (path, length, topics)
@@ -59,7 +61,7 @@ def _words_of(record: Record, body: str | None) -> _Words:
         return _Words([], [], [])
     texts = ["\n".join(passage.text for passage in chunk) for chunk in chunks_of(body)]
     phrases = [one.removeprefix(_TOPIC) for one in record.when or () if one.startswith(_TOPIC)]
-    head = "\n".join([*_head_of(record, body, texts), *phrases])
+    head = "\n".join([*_head_of(record, body), *phrases])
     return _Words(
         head=_key_words(head),
         chunks=[_key_words(text) for text in texts],
@@ -67,16 +69,14 @@ def _words_of(record: Record, body: str | None) -> _Words:
     )
 
 
-def _head_of(record: Record, body: str, chunks: list[str]) -> list[str]:
-    """Return the texts that say what a record is about. A short record is its own head."""
+def _head_of(record: Record, body: str) -> list[str]:
+    """Return the texts that say what a record is about. Its opening words are one."""
     name = record.path.removesuffix(".md").rpartition("/")[2]
     head = [name, *(record.keywords or ())]
     if record.summary != default_summary(body):
         head.append(record.summary)
-    if len(chunks) == 1:
-        head += chunks
-    elif chunks and not record.keywords:
-        head.append(chunks[0].partition("\n")[0])
+    first_line = body.lstrip().partition("\n")[0]
+    head += first_line.split()[:_OPENING_WORDS]
     return head
 
 
@@ -101,7 +101,12 @@ def _mentions_of(profile: int | None, words: _Words, stems: Mapping[str, str]) -
     for number, chunk in enumerate(words.chunks):
         for term in {stems[word] for word in chunk}:
             chunks[term].append(str(number))
-    return [
+    found: list[rows.Row] = [
         (term, profile, term in head, counts[term], " ".join(numbers))
         for term, numbers in chunks.items()
     ]
+    pairs: set[str] = set()
+    for run in (words.head, *words.chunks):
+        pairs.update(pairs_of(stems[word] for word in run))
+    found += [(pair, profile, False, 0, "") for pair in pairs]
+    return sorted(found)  # SQLite adds rows faster in the order of their key

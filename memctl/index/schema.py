@@ -28,6 +28,7 @@ RECORDS = (
 # What the prompt hook reads. The first prompt adds them, and a changed record loses its rows.
 #   length   of the body, in terms
 #   topics   the terms of each `topic:` phrase, one phrase to a line
+#   term     a term, or two that stand side by side, of which only that is noted
 #   in_head  the term is in the record's name, title, tags or the like
 #   count    how often the body has it
 #   chunks   the numbers of the body's chunks that have it, with spaces between

@@ -1,5 +1,6 @@
 """Pick the one or two lines that stand for a record beside a prompt."""
 
+import re
 from collections.abc import Mapping
 
 from memctl.index import terms
@@ -8,7 +9,7 @@ from memctl.index.profiles import Mention
 from memctl.model.markdown import Passage
 
 _SHORT = 300  # characters; a body up to this size is shown whole
-_LEAD_HEADINGS = ("rule", "fix", "solution", "decision", "resolution", "workaround", "the fix")
+_LEAD_HEADINGS = r"(?i)#+ +(the )?(rule|fix|solution|decision|resolution|workaround)s?\b"
 
 
 def excerpt(body: str, mentions: list[Mention], weights: Mapping[str, float]) -> list[str]:
@@ -26,15 +27,14 @@ def excerpt(body: str, mentions: list[Mention], weights: Mapping[str, float]) ->
 
 
 def _is_heading(line: Passage) -> bool:
-    return line.text.startswith("#")
+    return line.text.lstrip("#").startswith(" ") and line.text.startswith("#")
 
 
 def _lead(lines: list[Passage]) -> Passage:
     """Return the first line under a heading such as Rule or Fix, or else the first line."""
     prose = [line for line in lines if not _is_heading(line)]
     for line in prose:
-        headings = [lines[above].text.strip("#* ").lower() for above in line.under]
-        if any(heading.startswith(_LEAD_HEADINGS) for heading in headings):
+        if any(re.match(_LEAD_HEADINGS, lines[above].text) for above in line.under):
             return line
     return (prose or lines)[0]
 

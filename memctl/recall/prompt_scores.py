@@ -7,11 +7,14 @@ from math import log, sqrt
 from memctl.index.profiles import Evidence, Mention
 
 _USUAL_LENGTH = 300  # of a note, in terms
+_UNSEEN_RECORDS = 10  # added to the count, as a few records say little about how common a word is
+_PAIR = 0.3  # the bonus for two words that stand side by side in both prompt and record
+_LONE_WORD = 0.7  # the factor for a record that shares only one word with the prompt
 
 
 def weights_of(asked: Iterable[str], evidence: Sequence[Evidence]) -> dict[str, float]:
     """Return 1 for a term that at most one record has, and less the more records have it."""
-    records = sum(scope.records for scope in evidence)
+    records = _UNSEEN_RECORDS + sum(scope.records for scope in evidence)
     having = Counter(mention[1] for scope in evidence for mention in scope.mentions)
     rarest = _rarity(1, records)
     return {term: _rarity(max(having[term], 1), records) / rarest for term in asked}
@@ -24,6 +27,18 @@ def _rarity(having: int, records: int) -> float:
 
 def score_of(mentions: list[Mention], weights: Mapping[str, float]) -> float:
     """Score one record, from its mentions of the prompt's terms."""
+    words = [mention for mention in mentions if mention[1] in weights]
+    pairs = [mention[1].split() for mention in mentions if mention[1] not in weights]
+    score = _coverage(words, weights)
+    for first, second in pairs:
+        score += _PAIR * min(weights[first], weights[second])
+    if len(words) == 1:
+        score *= _LONE_WORD
+    return score / sqrt(sum(weights.values()))
+
+
+def _coverage(mentions: list[Mention], weights: Mapping[str, float]) -> float:
+    """Return the mean of the weight in the head, in the body, and in the head with one chunk."""
     in_head = in_body = 0.0
     in_chunk: dict[str, float] = {}
     for _, term, chunks, is_in_head, count, length in mentions:
@@ -36,4 +51,4 @@ def score_of(mentions: list[Mention], weights: Mapping[str, float]) -> float:
         for chunk in chunks.split():
             in_chunk[chunk] = in_chunk.get(chunk, 0) + weight
     together = in_head + max(in_chunk.values(), default=0)
-    return (in_head + in_body + together) / 3 / sqrt(sum(weights.values()))
+    return (in_head + in_body + together) / 3

@@ -3,23 +3,33 @@
 from typing import NamedTuple
 
 from memctl.index import terms
+from memctl.index.profiles import pairs_of
 
 _MOST_CHARACTERS = 8000
 _MOST_TERMS = 64
 _CHATTER = """add again ahead change check code continue create file find fix get give go good great
 hello help here hi know let like look make need new next no not now ok okay one out please run
 script see show sure take tell thank thanks thing think time try up update use want way work write
-yes"""
+yes cool done explain fine hey hmm lgtm nice nope perfect proceed sorry sounds yeah yep"""
+# Search keeps these words, as a query is short and each of its words was chosen.
+_FILLERS = """across actually against almost along already although always among another anything
+anyway around away back behind below between cannot cant couldnt didnt doesnt dont down either else
+enough even ever every everything few first however im instead isnt ive last later less lot many
+maybe much must never nothing off often once only per quite rather really same second several since
+something sometimes still though together under unless until upon via well whether within without
+wont yet"""
+_EMPTY = terms.STOP_WORDS.union(_FILLERS.split())
 
 
 class PromptTerms(NamedTuple):
     telling: dict[str, str]  # for each term that counts, the prompt's word
+    pairs: list[str]  # for each two of them that stand side by side, the term of that pair
     every: set[str]  # with stop words and chatter, which a `topic:` phrase may have
 
 
 def terms_of(prompt: str) -> PromptTerms:
     text = _ends_of(prompt).encode(errors="replace").decode()
-    words = list(dict.fromkeys(terms.words_of(text, asking=True)))
+    words = terms.words_of(text, asking=True)
     chatter_words = _CHATTER.split()
     stems = terms.stems([*words, *chatter_words])
     chatter = {stems[word] for word in chatter_words}
@@ -27,7 +37,9 @@ def terms_of(prompt: str) -> PromptTerms:
     for word in filter(_can_tell, words):
         if stems[word] not in chatter and len(telling) < _MOST_TERMS:
             telling.setdefault(stems[word], word)
-    return PromptTerms(telling, {stems[word] for word in words})
+    in_order = [stems[word] for word in words if word not in terms.STOP_WORDS]
+    pairs = [pair for pair in set(pairs_of(in_order)) if telling.keys() >= set(pair.split())]
+    return PromptTerms(telling, pairs, {stems[word] for word in words})
 
 
 def _ends_of(prompt: str) -> str:
@@ -39,6 +51,6 @@ def _ends_of(prompt: str) -> str:
 
 
 def _can_tell(word: str) -> bool:
-    if word in terms.STOP_WORDS or word.isdigit():
+    if word in _EMPTY or word.isdigit():
         return False
     return len(word) > 1

@@ -11,7 +11,7 @@ from memctl.model.record import Record
 from memctl.recall.prompt_scores import score_of, weights_of
 from memctl.recall.prompt_terms import PromptTerms, terms_of
 
-THRESHOLD = 0.56
+THRESHOLD = 0.58
 _SHARE_OF_BEST = 0.8
 _MOST = 3  # records that are chosen, and that are named as near
 _NEAR = THRESHOLD / 2
@@ -33,7 +33,7 @@ class Relevance(NamedTuple):
 class _Candidate(NamedTuple):
     source: Index
     path: str
-    mentions: list[Mention]
+    mentions: list[Mention]  # of single words
     score: float
     has_topic: bool  # the prompt has every word of one of its `topic:` phrases
 
@@ -45,7 +45,7 @@ def relevant(caller: Caller, prompt: str) -> Relevance:
         return Relevance([], [])
     with ExitStack() as stack:
         indexes = [stack.enter_context(Index(scope)) for scope in recalled(caller)]
-        evidence = [index.evidence(list(asked.telling)) for index in indexes]
+        evidence = [index.evidence([*asked.telling, *asked.pairs]) for index in indexes]
         weights = weights_of(asked.telling, evidence)
         candidates: list[_Candidate] = []
         for index, found in zip(indexes, evidence, strict=True):
@@ -67,7 +67,8 @@ def _candidates(
         if mentions:
             score = score_of(mentions, weights)
         if score >= _NEAR or path in on_topic:
-            found.append(_Candidate(index, path, mentions, score, path in on_topic))
+            words = [mention for mention in mentions if mention[1] in weights]
+            found.append(_Candidate(index, path, words, score, path in on_topic))
     return found
 
 
@@ -89,13 +90,24 @@ def _decide(
         for record in candidate.source.active_at([candidate.path]):
             if qualifies and len(result.chosen) < _MOST:
                 lines = _lines(record, candidate, weights)
-                result.chosen.append(Relevant(record, lines, candidate.score, why))
+                result.chosen.append(
+                    Relevant(_marked(record, candidate), lines, candidate.score, why)
+                )
             elif qualifies:
                 why += f", but only the best {_MOST} are shown"
                 result.near.append(Relevant(record, [], candidate.score, why))
             else:
                 result.near.append(Relevant(record, [], candidate.score, why))
     return Relevance(result.chosen, result.near[:_MOST])
+
+
+def _marked(record: Record, candidate: _Candidate) -> Record:
+    """Return the record, marked as stale if a file that it cites has changed."""
+    if not record.cites:
+        return record
+    from memctl.core.cites import Project
+
+    return Project(candidate.source.scope.caller).marked(record)
 
 
 def _lines(record: Record, candidate: _Candidate, weights: Mapping[str, float]) -> list[str]:
