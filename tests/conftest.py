@@ -264,7 +264,8 @@ def snapshot(folder):
             UNION ALL SELECT scope || '/' || name, data FROM memctl.notes UNION ALL
             SELECT version, convert_to(fields::text, 'UTF8') || text FROM memctl.revisions"""
         )
-        return dict(rows) | snapshot(Path.home() / ".cache/memctl")
+        counts = snapshot(Path.home() / ".local/state/memctl")
+        return dict(rows) | snapshot(Path.home() / ".cache/memctl") | counts
     paths = sorted(Path(folder).rglob("*"))
     return {
         p.relative_to(folder).as_posix(): p.read_bytes() if p.is_file() else None for p in paths

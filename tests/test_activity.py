@@ -29,6 +29,6 @@ def test_activity_counts_without_content(store, monkeypatch):
     assert found["runs"][0]["kind"] == "sweep"
     assert "█" in on_terminal("activity")[1]
     assert holders(store.root, "zanzibar") == []
-    (usage := Path(store.root, "_index/users/ana.usage")).unlink()
+    (usage := Path(store.root, "users/.local/users/ana.usage")).unlink()
     usage.mkdir()
     assert store.read("read").version == read.version

@@ -31,6 +31,7 @@ _SPACE_ACTIONS = {
 }
 _BAR_WIDTH = 20
 _UNREAD_SHOWN = 10
+_DELIVERIES_SHOWN = 10
 
 
 def archive_command(
@@ -58,8 +59,8 @@ def sweep_command(
 ) -> None:
     """Find repeats, contradictions, and stale or unread records.
 
-    Exact repeats are merged, and the rest become proposals in `review`. Records that were
-    retired more than 90 days ago are erased.
+    Exact repeats are merged, and the rest become proposals in `review`, where a stale record is
+    offered for confirming. Records that were retired more than 90 days ago are erased.
 
     Example: memctl sweep --dry-run
     """
@@ -217,7 +218,7 @@ def activity_command(
     days: Annotated[int, flag("--days", "N", "How far back; default 14.")] = 14,
     opened: Reader,
 ) -> None:
-    """Show writes, reads, refusals, reviews and sweeps over time.
+    """Show writes, reads, deliveries, refusals, reviews and sweeps over time.
 
     Example: memctl activity --days 30
     """
@@ -236,7 +237,16 @@ def activity_command(
         *_section(f"Never read ({len(unread)})", never_read),
         *_section("Refusals", refusals),
         *_section("Reviews and sweeps", runs),
+        *_delivery_sections(found),
     )
+
+
+def _delivery_sections(found: dict[str, Any]) -> list[str]:
+    if not found["deliveries"]:
+        return []
+    counts = [lines.fields(trigger=kind, count=n) for kind, n in found["deliveries"].items()]
+    latest = [lines.fields(**one) for one in found["delivered"][:_DELIVERIES_SHOWN]]
+    return [*_section("Deliveries", counts), *_section("Last delivered", latest)]
 
 
 def _chart(days: list[dict[str, Any]], rich: bool) -> list[str]:

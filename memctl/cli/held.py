@@ -53,6 +53,21 @@ def show(opened: Opened, id: str) -> None:
         screen.show(record.to_json() | {"notice": lines.NOTICE}, *text)
 
 
+def explain_stale(opened: Opened, id: str) -> None:
+    """Name the answers, if the held item asks whether a stale record is still true."""
+    record = opened.store.review_show(id)
+    if not record.stale:
+        return
+    place: dict[str, object] = {}
+    if space := space_of(record):
+        place["space"] = space
+    if record.personal:
+        place["personal"] = True
+    retire = Command("archive", record.path, if_version=record.version, **place)
+    confirm = Command("review approve", id)
+    opened.screen.warn(Message("if it is still true: ", confirm, ". If not: ", retire))
+
+
 def _visible(char: str) -> str:
     """Whoever approves must see the characters that hide text, so every one is spelled out."""
     if char.isprintable() or char in "\n\t":
@@ -65,6 +80,16 @@ def approve(opened: Opened, id: str) -> None:
     record = store.review_approve(id)._replace(body=None)
     facts = lines.fields(id=id, path=record.path, version=record.version)
     screen.show(record.to_json(), f"approved {facts}")
+
+
+def archive(opened: Opened, id: str, shown: Record) -> None:
+    """Archive a stale record in the version that was shown, and drop the question about it."""
+    store, screen = opened
+    owner = store.for_adapters.reopen(
+        screen.warn, personal=bool(shown.personal), space=space_of(shown)
+    )
+    screen.written(owner.archive(shown.path, if_version=shown.version or ""), "archived")
+    store.review_reject(id)
 
 
 def reject(opened: Opened, id: str, reason: str | None = None) -> None:

@@ -119,7 +119,13 @@ def _metadata(
         Str, flag("--expires", "DATE", "Expire at this date or time.", "Metadata")
     ] = None,
     cites: Annotated[
-        Many, flag("--cites", "FILE", "Go stale when this file changes.", "Metadata")
+        Many,
+        flag(
+            "--cites",
+            "FILE",
+            "Go stale when FILE, FILE#SYMBOL, FILE:LINE or FILE:FROM-TO changes.",
+            "Metadata",
+        ),
     ] = None,
     link: Annotated[
         Many, flag("--link", "TYPE=PATH", "Link to a record; TYPE= alone unlinks.", "Metadata")
@@ -200,6 +206,10 @@ def _filters(
             "Filters",
         ),
     ] = None,
+    stale: Annotated[
+        bool,
+        Option("--stale", help="Only if what it cites has changed.", rich_help_panel="Filters"),
+    ] = False,
 ) -> Filters:
     return {
         "folder": folder,
@@ -207,6 +217,7 @@ def _filters(
         "labels": _pairs(label),
         "provenance": provenance,
         "status": status,
+        "stale": stale or None,
     }
 
 

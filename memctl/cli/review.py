@@ -37,6 +37,7 @@ def review_command(
 
     With no action it lists them, and on a terminal goes through them with you. `run` has rules or
     a command decide on all drafts. `digest` has a command propose drafts from a conversation.
+    To approve the sweep's finding of a stale record says that it is still true.
 
     Example: memctl review approve 3f9c2a71d0be
     """
@@ -73,6 +74,7 @@ def _check_arguments(action: Str, id: Str, reviewer: Str, timeout: float | None)
 def _act_on_one(opened: Opened, action: Str, id: str, reason: Str) -> None:
     if action == "show":
         held.show(opened, id)
+        held.explain_stale(opened, id)
     elif action == "approve":
         held.approve(opened, id)
     else:

@@ -24,12 +24,12 @@ class Walk:
     def go_through(self, waiting: list[Record]) -> None:
         """Drafts go first, with the person as the reviewer, so the usual checks apply to them."""
         store, screen = self._opened
-        if any(record.status == "draft" for record in waiting):
+        if any(record.status == "draft" and not record.stale for record in waiting):
             print(store.review_run(reviewer=self._review))
         for record in waiting:
             if record.id and record.id not in self._asked:
                 try:
-                    self._settle(record.id)
+                    self._settle(record.id, record)
                 except MemctlError as error:
                     screen.fail(error)
 
@@ -54,11 +54,26 @@ class Walk:
             return Decision("rewrite", [draft.id], body=text)
         return None
 
-    def _settle(self, id: str) -> None:
+    def _settle(self, id: str, record: Record) -> None:
         """Ask about an item that no reviewer is shown, such as a quarantined change."""
+        if record.stale:
+            self._settle_stale(id)
+            return
         answer = self._ask(id, {"a": "(a)pprove", "r": "(r)eject"})
         if answer == "a":
             held.approve(self._opened, id)
+        elif answer == "r":
+            held.reject(self._opened, id)
+
+    def _settle_stale(self, id: str) -> None:
+        """Ask whether a stale record is still true."""
+        shown = self._opened.store.review_show(id)
+        choices = {"t": "still (t)rue", "a": "(a)rchive", "r": "(r)eject and leave it stale"}
+        answer = self._ask(id, choices)
+        if answer == "t":
+            held.approve(self._opened, id)
+        elif answer == "a":
+            held.archive(self._opened, id, shown)
         elif answer == "r":
             held.reject(self._opened, id)
 

@@ -1,8 +1,9 @@
-"""Report how a scope is used: what is written, read, refused, reviewed and swept."""
+"""Report how a scope is used: what is written, read, delivered, refused, reviewed and swept."""
 
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Iterable
 from datetime import timedelta
 from typing import Any
 
@@ -30,6 +31,7 @@ def activity(scope: Scope, days: int) -> dict[str, Any]:
     recent = Counter({event: count for event, count in events.items() if event.time >= dates[0]})
     by_day = _by_day(scope, dates, events)
     reads = _reads_by_path(scope, events)
+    delivered = _delivered(recent, reads)
     return {
         "scope": scope.name,
         "days": by_day,
@@ -37,7 +39,23 @@ def activity(scope: Scope, days: int) -> dict[str, Any]:
         "never_read": [path for path, count in reads.items() if not count],
         "refusals": _refusals(recent),
         "runs": _runs(recent),
+        "deliveries": dict(Counter(one["trigger"] for one in delivered).most_common()),
+        "delivered": delivered,
     }
+
+
+def _delivered(events: Counter[Event], paths: Iterable[str]) -> list[dict[str, Any]]:
+    """List the deliveries, newest first. The path is None if the record is no longer active."""
+    by_hash = {path_key(path): path for path in paths}
+    return [
+        {
+            "time": screened(delivery.time),
+            "path": by_hash.get(delivery.key),
+            "trigger": delivery.trigger,
+            "conversation": screened(delivery.conversation),
+        }
+        for delivery in reversed(usage.deliveries(events))
+    ]
 
 
 def _by_day(scope: Scope, dates: list[str], events: Counter[Event]) -> list[dict[str, Any]]:

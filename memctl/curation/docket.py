@@ -10,6 +10,7 @@ from memctl.core.past import Past
 from memctl.core.proposals import Proposal, Proposed
 from memctl.core.scope import Scope
 from memctl.core.state import State
+from memctl.curation import confirming
 from memctl.curation.reviewers import Docket, Draft
 from memctl.model.errors import MemctlError
 from memctl.recall.search import SearchRequest, search
@@ -19,9 +20,13 @@ _RELATED = 3  # records for each draft
 
 
 def docket_of(scope: Scope, transcript: str | None) -> Docket:
-    """Quarantined text is never shown to a reviewer, so none can release it."""
+    """Quarantined text is never shown to a reviewer, so none can release it.
+
+    Nor is the question whether a stale record is still true, as a reviewer does not see the code.
+    """
     docket = Docket(drafts=[], records={}, transcript=transcript)
     drafts = [proposal for proposal in proposals.load_all(scope) if proposal.status == "draft"]
+    drafts = [proposal for proposal in drafts if not confirming.is_question(proposal)]
     for proposal in drafts[:MOST_DRAFTS]:
         with suppress(MemctlError):  # a draft that cannot be read waits for a person
             if draft := _draft_of(scope, proposal):

@@ -5,11 +5,12 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator
 from datetime import datetime, timedelta
+from functools import partial
 from typing import NamedTuple
 
 from memctl.core.cites import Project
 from memctl.core.scope import Scope
-from memctl.curation import likeness
+from memctl.curation import confirming, likeness
 from memctl.index import terms, usage
 from memctl.index.index import Index
 from memctl.model import times
@@ -17,6 +18,7 @@ from memctl.model.document import Document
 from memctl.model.record import Record, default_summary
 from memctl.model.revision import path_key
 
+STALE = "stale"
 REPEAT = "repeat"  # the only kind that is acted on unasked
 _EXEMPT = ("log", "task", "offload", "rollup")  # kinds whose lines are meant to repeat and to age
 
@@ -63,7 +65,8 @@ def by_time(scope: Scope, active: list[Record]) -> Iterator[SweepFinding]:
     for record in active:
         if record.cites and (changed := project.changed(record)):
             reason = f"{', '.join(changed)} changed since it was cited"
-            yield SweepFinding("stale", record, reason, _archive)
+            reason += "; approve if the record is still true"
+            yield SweepFinding(STALE, record, reason, partial(confirming.preview, scope))
         if aged := _aged(record, now):
             yield aged
         if record.pinned or record.kind in ("rollup", "offload"):

@@ -13,6 +13,7 @@ from memctl.core.scope import Scope
 from memctl.core.state import State
 from memctl.core.tokens import readable
 from memctl.core.write import Change, Plan, write
+from memctl.curation import confirming
 from memctl.index.index import Index
 from memctl.model.document import Document
 from memctl.model.errors import InvalidRecord, MergeConflict, NotFound
@@ -25,7 +26,15 @@ from memctl.model.record import HELD, RETIRED, WAITING, Record
 def waiting(scope: Scope) -> list[Record]:
     """Return the proposals, and then the files that are held or withheld."""
     files = _waiting_files(scope)
-    return [proposal.record(scope) for proposal in proposals.load_all(scope)] + files
+    return [_listed(scope, proposal) for proposal in proposals.load_all(scope)] + files
+
+
+def _listed(scope: Scope, proposal: Proposal) -> Record:
+    """`stale` marks the question whether a record is still true."""
+    record = proposal.record(scope)
+    if confirming.is_question(proposal):
+        return record._replace(stale=True, personal=scope.caller.personal or None)
+    return record
 
 
 def _waiting_files(scope: Scope) -> list[Record]:
@@ -38,6 +47,8 @@ def show(scope: Scope, review_id: str) -> Record:
     if isinstance(found, State):
         diff = _diff(scope, found.path, _text_of(_last_served(found)), _text_of(found))
         return found.record._replace(body="\n".join(diff))
+    if confirming.is_question(found):
+        return _shown_question(scope, found)
     diff = []
     for change in found.changes:
         base = Past(scope, change.path).at_version(change.base)
@@ -47,16 +58,27 @@ def show(scope: Scope, review_id: str) -> Record:
     return found.record(scope)._replace(body="\n".join(diff))
 
 
+def _shown_question(scope: Scope, proposal: Proposal) -> Record:
+    """Show the whole of today's record, since that is what a person is asked to vouch for."""
+    record = _listed(scope, proposal)
+    state = confirming.subject(scope, proposal)
+    if state is None:
+        return record._replace(body="")
+    old, new = _text_of(state), confirming.preview(scope, readable(state)).text
+    diff = _diff(scope, state.path, old, new, context=old.count("\n"))
+    return record._replace(version=state.version, body="\n".join(diff))
+
+
 def _text_of(state: State | None) -> str:
     if state is None or state.file is None:
         return ""
     return state.file.text or ""
 
 
-def _diff(scope: Scope, path: str, old: str, new: str) -> list[str]:
+def _diff(scope: Scope, path: str, old: str, new: str, context: int = 3) -> list[str]:
     old_lines = guards.redact_record(old, scope.limits).splitlines()
     new_lines = guards.redact_record(new, scope.limits).splitlines()
-    return list(unified_diff(old_lines, new_lines, path, f"{path} (held)", lineterm=""))
+    return list(unified_diff(old_lines, new_lines, path, f"{path} (held)", n=context, lineterm=""))
 
 
 def approve(scope: Scope, review_id: str, options: Audit) -> Record:
@@ -124,6 +146,8 @@ def _approve_proposal(scope: Scope, review_id: str) -> Plan:
     if not proposal.changes:  # its file cannot be read
         hint = Message("run ", Command("review reject", proposal.id))
         raise InvalidRecord(proposal.problem, hint)
+    if confirming.is_question(proposal):
+        return confirming.still_true(scope, proposal)
     changes = [rebased(scope, proposal, change) for change in proposal.changes]
     return Plan(changes, {proposal.note: None}, author=proposal.author, reviewed=True)
 

@@ -11,8 +11,8 @@ from typing import NamedTuple, TypeGuard
 from memctl.core.scope import Scope
 from memctl.core.tokens import existing, readable
 from memctl.core.write import Change, Plan, transact, write
-from memctl.curation import run
-from memctl.curation.findings import REPEAT, SweepFinding
+from memctl.curation import confirming, run
+from memctl.curation.findings import REPEAT, STALE, SweepFinding
 from memctl.curation.program import Program
 from memctl.curation.retention import Retention
 from memctl.curation.survey import key_of, survey
@@ -73,6 +73,8 @@ def sweep(scope: Scope, command: Program | None, if_due: bool, dry_run: bool) ->
     if if_due and _is_recent(scope, last):
         return Swept(0, [], skipped=f"not due; the last was at {last.time}")
 
+    if not dry_run:
+        _drop_overtaken_questions(scope)
     records, examined, found = survey(scope, last.seen, last.raised)
     done = _raise_all(scope, found, dry_run)
     if command and not dry_run:
@@ -96,6 +98,12 @@ def sweep(scope: Scope, command: Program | None, if_due: bool, dry_run: bool) ->
         _note_sweep(scope, this_sweep, _versions(records))
         usage.note(scope.caller.storage, scope.name, "sweep", [str(result)])
     return result
+
+
+def _drop_overtaken_questions(scope: Scope) -> None:
+    """A record that is still stale after it was written is then asked about afresh."""
+    if confirming.overtaken(scope):
+        write(scope, lambda: Plan([], dict.fromkeys(confirming.overtaken(scope))), {})
 
 
 def _result(new: int, done: list[Raised]) -> Swept:
@@ -177,7 +185,10 @@ def _plan(scope: Scope, finding: SweepFinding) -> Plan:
     state = existing(scope, finding.record.path, finding.record.version or "")
     if finding.other:
         existing(scope, finding.other.path, finding.other.version or "")
-    changes = [Change(state, finding.change(readable(state)), "sweep")]
+    op = "sweep"
+    if finding.kind == STALE:
+        op = confirming.CONFIRM
+    changes = [Change(state, finding.change(readable(state)), op)]
     if finding.kind == REPEAT:
         return Plan(changes)
     return Plan(changes, hold=f"{finding.kind}: {finding.reason}")

@@ -14,6 +14,7 @@ from memctl.core.proposals import Author, Proposal, Proposed
 from memctl.core.scope import Scope
 from memctl.history import copies, erasing
 from memctl.history.erasing import Purge
+from memctl.index import usage
 from memctl.index.index import Index
 from memctl.model import sidefiles, times
 from memctl.model.errors import MemctlError
@@ -67,7 +68,15 @@ def purge_record(scope: Scope, path: str, dry_run: bool, options: Audit) -> Purg
         names = [*(past.path for past in target.pasts), path, *commit.notes]
         return commit, erasing.with_git(scope, report, names)
 
-    return erasing.run(scope, prepare, dry_run)
+    return _run(scope, prepare, dry_run)
+
+
+def _run(scope: Scope, prepare: Callable[[], tuple[Commit, Purge]], dry_run: bool) -> Purge:
+    """Erase the records, and then the counts of their reads and deliveries."""
+    report = erasing.run(scope, prepare, dry_run)
+    if report.paths and not dry_run:
+        usage.forget(scope.caller.storage, scope.name, report.paths)
+    return report
 
 
 def purge_scope(scope: Scope, dry_run: bool, options: Audit) -> Purge:
@@ -89,7 +98,7 @@ def purge_scope(scope: Scope, dry_run: bool, options: Audit) -> Purge:
         )
         return commit, erasing.with_git(scope, report, None)
 
-    report = erasing.run(scope, prepare, dry_run)
+    report = _run(scope, prepare, dry_run)
     if not dry_run:
         with suppress(MemctlError):
             Index(scope).discard_vectors()
@@ -107,7 +116,7 @@ def erase_overdue(scope: Scope, overdue: Callable[[Pasts], list[str]], dry_run: 
         commit, report = _plan(pasts, _target(pasts, revisions, paths), author, RETENTION)
         return commit, report._replace(paths=paths)
 
-    return erasing.run(scope, prepare, dry_run).paths
+    return _run(scope, prepare, dry_run).paths
 
 
 def _target(pasts: Pasts, revisions: Iterable[Revision], asked: Sequence[str]) -> _Target:

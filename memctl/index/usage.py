@@ -1,27 +1,46 @@
-"""Counts of reads, refusals, reviews and sweeps: one appended line each, with no record's text."""
+"""Counts of reads, deliveries, refusals, reviews and sweeps, with no record's text or path.
+
+Each event is one appended line. The counts cannot be made again, so they are kept apart from the
+index. They belong to this machine, and are never committed or synced.
+"""
 
 import os
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import NamedTuple
 
+from memctl import locate
 from memctl.core.scope import Caller
 from memctl.model import times
 from memctl.model.errors import MemctlError
 from memctl.model.record import Record
-from memctl.model.revision import path_key
+from memctl.model.revision import digest, path_key
 from memctl.storage import Storage
+from memctl.storage.disk import Folder, make_folders
 
+TRIGGERS = ("file", "command", "error", "prompt", "briefing")
 _FLAGS = os.O_WRONLY | os.O_APPEND | os.O_CREAT | getattr(os, "O_NONBLOCK", 0)
-_COMPACT_BYTES = 1 << 20
+_STEP_BYTES = 1 << 17  # a file is compacted each time that it has grown by this much
 _MOST_BYTES = 1 << 28
+_KEPT = 2000  # events of each kind that a compaction leaves as they are
+_UNDATED = "1970-01-01"
+_ID_CHARS = 64
 
 
 class Event(NamedTuple):
     time: str  # for reads and refusals, the day
-    kind: str  # read, refusal, review or sweep
-    detail: str  # the hash of a path, an error code, or an outcome
+    kind: str  # read, delivery, refusal, review or sweep
+    detail: str  # the hash of a path, an error code, or an outcome; see also `Delivery`
+
+
+class Delivery(NamedTuple):
+    """An event of the kind `delivery`. Its detail is the last three fields, between spaces."""
+
+    time: str
+    key: str  # the hash of the record's path
+    trigger: str
+    conversation: str | None
 
 
 def note(storage: Storage, scope: str, kind: str, details: Iterable[str]) -> None:
@@ -33,55 +52,176 @@ def note(storage: Storage, scope: str, kind: str, details: Iterable[str]) -> Non
         if kind in ("read", "refusal"):
             time = time[:10]
         text = "".join(_line(Event(time, kind, detail), 1) for detail in details)
-        storage.derived.make(scope.partition("/")[0])
-        descriptor = os.open(storage.derived.path(_name(scope)), _FLAGS, 0o600)
-        with open(descriptor, "wb", buffering=0) as file:
-            file.write(text.encode())
+        _carry_over(storage, scope)
+        _append(_folder(storage), _name(scope), text.encode())
 
 
 def note_reads(caller: Caller, records: Iterable[Record]) -> None:
     """Each read is noted in the store that has the record."""
     for record in records:
-        owner = caller
-        if record.personal and not caller.personal:
-            owner = caller.beside() or caller
-        note(owner.storage, record.scope, "read", [path_key(record.path)])
+        note(_storage_of(caller, record), record.scope, "read", [path_key(record.path)])
 
 
 def note_deliveries(
     caller: Caller, delivered: Iterable[tuple[Record, str]], conversation: str | None
 ) -> None:
     """Note that a hook handed over each record, for a kind of trigger. That counts as a read."""
-    note_reads(caller, [record for record, _ in delivered])
+    by_scope: dict[str, list[tuple[Record, str]]] = {}
+    for record, trigger in delivered:
+        by_scope.setdefault(record.place[0], []).append((record, trigger))
+    conversation_id = _clean_id(conversation)
+    for group in by_scope.values():
+        first = group[0][0]
+        storage = _storage_of(caller, first)
+        keys = [(path_key(record.path), trigger) for record, trigger in group]
+        note(storage, first.scope, "read", [key for key, _ in keys])
+        details = [f"{key} {trigger} {conversation_id}" for key, trigger in keys]
+        note(storage, first.scope, "delivery", details)
 
 
 def events(storage: Storage, scope: str) -> Counter[Event]:
-    """Count each event. A large file that mostly repeats itself is rewritten with the counts."""
+    """Count each event, in the order in which they first happened."""
+    _carry_over(storage, scope)
     found: Counter[Event] = Counter()
-    with suppress(OSError, MemctlError):
-        file = storage.derived.read(_name(scope), _MOST_BYTES)
-        if not file:
-            return found
-        data = file[0]
-        found = _parse(data.decode(errors="replace"))
-        if len(data) > _COMPACT_BYTES and data.count(b"\n") > 2 * len(found):
-            text = "".join(_line(event, count) for event, count in found.items())
-            storage.derived.replace(_name(scope), text.encode(), durable=False)
+    for get_folder in (_former_folder, _folder):
+        with suppress(OSError, MemctlError):
+            found.update(_parse(get_folder(storage).content(_name(scope), _MOST_BYTES) or b""))
     return found
+
+
+def deliveries(counted: Counter[Event]) -> list[Delivery]:
+    """Return the deliveries among the events, oldest first."""
+    found = []
+    for event, count in counted.items():
+        key, _, rest = event.detail.partition(" ")
+        trigger, _, conversation = rest.partition(" ")
+        if event.kind == "delivery" and trigger in TRIGGERS:
+            found += [Delivery(event.time, key, trigger, conversation or None)] * min(count, _KEPT)
+    return found
+
+
+def forget(storage: Storage, scope: str, paths: Iterable[str]) -> None:
+    """Remove the reads and the deliveries of these paths."""
+    keys = set(map(path_key, paths))
+
+    def others(counted: Counter[Event]) -> Counter[Event]:
+        kept = (event for event in counted if event.detail.partition(" ")[0] not in keys)
+        return Counter({event: counted[event] for event in kept})
+
+    _carry_over(storage, scope)
+    with suppress(OSError, MemctlError):
+        _rewrite(_folder(storage), _name(scope), others)
+
+
+def _storage_of(caller: Caller, record: Record) -> Storage:
+    if record.personal and not caller.personal:
+        return (caller.beside() or caller).storage
+    return caller.storage
+
+
+def _clean_id(conversation: object) -> str:
+    """The id comes from a hook's payload. Anything but a short plain name is kept as a hash."""
+    if conversation is None or conversation == "":
+        return ""
+    text = str(conversation)
+    is_plain = all(char.isalnum() or char in "-_.:" for char in text[:_ID_CHARS])
+    if is_plain and text.isascii() and len(text) <= _ID_CHARS:
+        return text
+    return digest(ascii(text))[:16]
+
+
+def _folder(storage: Storage) -> Folder:
+    """In a store of files it is under `users/`, which worktrees share and `git clean` spares."""
+    derived = storage.derived
+    if storage.folder is not None:
+        return Folder(derived.root, f"{locate.USERS}/.local")
+    return Folder(os.path.join(_state_folder(), "postgresql"), derived.base)
+
+
+def _state_folder() -> str:
+    """Return the user's folder for what is neither settings nor a cache."""
+    if os.name == "nt":
+        return locate.user_folder("config")
+    base = os.environ.get("XDG_STATE_HOME", "")
+    if not os.path.isabs(base):
+        base = os.path.expanduser("~/.local/state")
+    return os.path.join(base, "memctl")
+
+
+def _former_folder(storage: Storage) -> Folder:
+    return storage.derived
 
 
 def _name(scope: str) -> str:
     return f"{scope}.usage"
 
 
+def _carry_over(storage: Storage, scope: str) -> None:
+    """Take over the counts that an earlier version keeps beside the index."""
+    with suppress(OSError, MemctlError):
+        former, name = _former_folder(storage), _name(scope)
+        if os.environ.get("MEMCTL_KEEP_INDEX") or not os.path.isfile(former.path(name)):
+            return
+        taken = f"{name}.{os.urandom(4).hex()}.tmp"
+        os.rename(former.path(name), former.path(taken))  # of several processes, one succeeds
+        try:
+            _append(_folder(storage), name, (former.content(taken, _MOST_BYTES) or b"") + b"\n")
+        except (OSError, MemctlError):
+            os.rename(former.path(taken), former.path(name))
+            raise
+        former.remove(taken)
+
+
+def _append(folder: Folder, name: str, data: bytes) -> None:
+    path = folder.path(name)
+    if not os.path.exists(path):
+        make_folders(os.path.dirname(path), unsynced=set())
+        with suppress(FileExistsError):  # it holds whatever the store's own .gitignore says
+            folder.write(".gitignore", b"*\n", durable=False)
+    with open(os.open(path, _FLAGS, 0o600), "wb", buffering=0) as file:
+        file.write(data)
+        size = file.tell()
+    if size // _STEP_BYTES > (size - len(data)) // _STEP_BYTES:
+        with suppress(OSError, MemctlError):
+            _rewrite(folder, name, _compacted)
+
+
+def _rewrite(folder: Folder, name: str, change: Callable[[Counter[Event]], Counter[Event]]) -> None:
+    """Lines that another process appends while the new text is worked out are kept."""
+    data = folder.content(name, _MOST_BYTES)
+    if not data:
+        return
+    text = "".join(_line(event, count) for event, count in change(_parse(data)).items())
+    latest = folder.content(name, _MOST_BYTES) or b""
+    if not latest.startswith(data):  # another process has rewritten it
+        _rewrite(folder, name, change)
+        return
+    folder.replace(name, text.encode() + latest[len(data) :], durable=False)
+
+
+def _compacted(counted: Counter[Event]) -> Counter[Event]:
+    """Keep the newest events of each kind, and each record's number of reads and its last day."""
+    last_days = {event.detail: event.time for event in sorted(counted) if event.kind == "read"}
+    left = Counter(event.kind for event in counted)
+    kept: Counter[Event] = Counter()
+    for event, count in counted.items():
+        left[event.kind] -= 1
+        is_read = event.kind == "read"
+        if left[event.kind] < _KEPT or (is_read and event.time == last_days[event.detail]):
+            kept[event] += count
+        elif is_read:
+            kept[event._replace(time=_UNDATED)] += count
+    return kept
+
+
 def _line(event: Event, count: int) -> str:
     return "\t".join([str(count), *event]) + "\n"
 
 
-def _parse(text: str) -> Counter[Event]:
+def _parse(data: bytes) -> Counter[Event]:
     """A line that is damaged is skipped."""
     found: Counter[Event] = Counter()
-    for line in text.splitlines():
+    for line in data.decode(errors="replace").splitlines():
         count, *fields = line.split("\t")
         is_count = count.isascii() and count.isdigit() and len(count) < 12
         if is_count and len(fields) == len(Event._fields):

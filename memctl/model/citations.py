@@ -4,7 +4,8 @@ A key is FILE, FILE#SYMBOL, FILE:LINE or FILE:FROM-TO. Its value is a fingerprin
 whole file, or `PART` and then hashes of the part.
 """
 
-PART = "part-"
+# The guards know this start as a hash, so the fingerprint of `#API_KEY` is not taken for a key.
+PART = "sha256-part-"
 _MOST_DIGITS = 9
 
 

@@ -38,3 +38,4 @@ class Filters(TypedDict, total=False):
     labels: Mapping[str, str | None] | None  # a value of None matches any
     provenance: str | None
     status: str | None  # default: active
+    stale: bool | None  # whether something that it cites has changed

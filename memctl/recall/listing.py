@@ -25,11 +25,11 @@ def listing(
     caller: Caller, filters: Filters, as_of: str | datetime | None, turn: int | None
 ) -> Listing:
     """Return the records that pass the filters: today's, or those of an earlier time or turn."""
-    wanted = matcher(filters)
+    project = Project(caller)
+    wanted = matcher(filters, project)
     if as_of is not None or turn is not None:
         return _past_listing(caller, wanted, as_of, turn)
     result = Listing()
-    project = Project(caller)
     by_scope = {}
     for scope in recalled(caller):
         entries = Index(scope).entries()
@@ -61,8 +61,14 @@ def _past_listing(
     return result
 
 
-def matcher(filters: Filters) -> Callable[[Record], bool]:
-    """Check the filters, and return a test of whether a record passes them."""
+def matcher(filters: Filters, project: Project | None = None) -> Callable[[Record], bool]:
+    """Check the filters, and return a test of whether a record passes them.
+
+    The filter `stale` needs the project, as it looks at the cited files.
+    """
+    stale = filters.get("stale")
+    if stale is not None and project is None:
+        raise InvalidArgument("stale: this command cannot filter by it", see_help("list"))
     fields = _required_fields(filters)
     prefix = _path_prefix(filters.get("folder") or "")
     labels = filters.get("labels") or {}
@@ -75,7 +81,9 @@ def matcher(filters: Filters) -> Callable[[Record], bool]:
             return False
         return _has_fields(record, fields) and _has_labels(record, labels)
 
-    return passes
+    if stale is None or project is None:
+        return passes
+    return lambda record: passes(record) and bool(project.changed(record)) == stale
 
 
 def _required_fields(filters: Filters) -> dict[str, object]:
