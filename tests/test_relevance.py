@@ -3,10 +3,12 @@
 import sqlite3
 from contextlib import closing
 from pathlib import Path
+from string import ascii_lowercase
 
 import pytest
 
 from memctl import Store
+from memctl.recall.prompt_terms import terms_of
 from memctl.recall.relevance import relevant
 
 PORT = "Billing service port: 7010."
@@ -83,6 +85,13 @@ def test_words_side_by_side_count_for_more(store):
 def test_a_request_after_a_long_paste_is_read(store):
     put(store, "a.md", PORT)
     assert chosen(store, "12345 " * 50_000 + ASK_PORT) == ["a.md"]
+
+
+def test_the_terms_at_both_ends_of_a_long_prompt_count():
+    middle = " ".join(first + second + "q" for first in "bcdfg" * 2 for second in ascii_lowercase)
+    telling = terms_of(f"kafka {middle} redis").telling
+    assert len(telling) == 64
+    assert {"kafka", "redis"} <= set(telling.values())
 
 
 def test_a_script_without_spaces(store):

@@ -1,10 +1,11 @@
 """Score records by how much of a prompt they cover. docs/prompts.md explains the rule."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from math import log, sqrt
 
 from memctl.index.profiles import Evidence, Mention
+from memctl.recall.prompt_terms import PromptTerms
 
 _USUAL_LENGTH = 300  # of a note, in terms
 _UNSEEN_RECORDS = 10  # added to the count, as a few records say little about how common a word is
@@ -12,7 +13,41 @@ _PAIR = 0.3  # the bonus for two words that stand side by side in both prompt an
 _LONE_WORD = 0.7  # the factor for a record that shares only one word with the prompt
 
 
-def weights_of(asked: Iterable[str], evidence: Sequence[Evidence]) -> dict[str, float]:
+class Scorer:
+    """Scores records for one prompt."""
+
+    def __init__(self, asked: PromptTerms, evidence: Sequence[Evidence]) -> None:
+        self.weights = _weights(asked.telling, evidence)
+        self._bonuses = {
+            pair: _PAIR * min(self.weights[term] for term in pair.split()) for pair in asked.pairs
+        }
+        self._size = sqrt(sum(self.weights.values()))
+
+    def promising(self, mentions: list[Mention], least: float) -> set[str]:
+        """Return the paths of the records that might score `least`, without scoring them."""
+        worth = self.weights | self._bonuses
+        ceilings: dict[str, float] = defaultdict(float)
+        for mention in mentions:
+            ceilings[mention[0]] += worth[mention[1]]
+        return {path for path, ceiling in ceilings.items() if ceiling >= least * self._size}
+
+    def words_among(self, mentions: list[Mention]) -> list[Mention]:
+        """Leave out the mentions of pairs."""
+        return [mention for mention in mentions if mention[1] in self.weights]
+
+    def score(self, mentions: list[Mention]) -> float:
+        """Score one record, from its mentions of the prompt's terms."""
+        words = self.words_among(mentions)
+        if not words:
+            return 0
+        score = _coverage(words, self.weights)
+        score += sum(self._bonuses.get(mention[1], 0) for mention in mentions)
+        if len(words) == 1:
+            score *= _LONE_WORD
+        return score / self._size
+
+
+def _weights(asked: Iterable[str], evidence: Sequence[Evidence]) -> dict[str, float]:
     """Return 1 for a term that at most one record has, and less the more records have it."""
     records = _UNSEEN_RECORDS + sum(scope.records for scope in evidence)
     having = Counter(mention[1] for scope in evidence for mention in scope.mentions)
@@ -22,19 +57,7 @@ def weights_of(asked: Iterable[str], evidence: Sequence[Evidence]) -> dict[str, 
 
 def _rarity(having: int, records: int) -> float:
     """This is BM25's inverse document frequency."""
-    return log(1 + (max(records - having, 0) + 0.5) / (having + 0.5))
-
-
-def score_of(mentions: list[Mention], weights: Mapping[str, float]) -> float:
-    """Score one record, from its mentions of the prompt's terms."""
-    words = [mention for mention in mentions if mention[1] in weights]
-    pairs = [mention[1].split() for mention in mentions if mention[1] not in weights]
-    score = _coverage(words, weights)
-    for first, second in pairs:
-        score += _PAIR * min(weights[first], weights[second])
-    if len(words) == 1:
-        score *= _LONE_WORD
-    return score / sqrt(sum(weights.values()))
+    return log(1 + (records - having + 0.5) / (having + 0.5))
 
 
 def _coverage(mentions: list[Mention], weights: Mapping[str, float]) -> float:

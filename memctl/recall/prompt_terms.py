@@ -35,8 +35,10 @@ def terms_of(prompt: str) -> PromptTerms:
     chatter = {stems[word] for word in chatter_words}
     telling: dict[str, str] = {}
     for word in filter(_can_tell, words):
-        if stems[word] not in chatter and len(telling) < _MOST_TERMS:
+        if stems[word] not in chatter:
             telling.setdefault(stems[word], word)
+    for term in list(telling)[_MOST_TERMS // 2 : -_MOST_TERMS // 2]:
+        del telling[term]  # of too many terms, those at both ends are kept
     in_order = [stems[word] for word in words if word not in terms.STOP_WORDS]
     pairs = [pair for pair in set(pairs_of(in_order)) if telling.keys() >= set(pair.split())]
     return PromptTerms(telling, pairs, {stems[word] for word in words})

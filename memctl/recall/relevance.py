@@ -8,7 +8,7 @@ from memctl.core.scope import Caller, recalled
 from memctl.index.index import Index
 from memctl.index.profiles import Evidence, Mention
 from memctl.model.record import Record
-from memctl.recall.prompt_scores import score_of, weights_of
+from memctl.recall.prompt_scores import Scorer
 from memctl.recall.prompt_terms import PromptTerms, terms_of
 
 THRESHOLD = 0.58
@@ -46,28 +46,28 @@ def relevant(caller: Caller, prompt: str) -> Relevance:
     with ExitStack() as stack:
         indexes = [stack.enter_context(Index(scope)) for scope in recalled(caller)]
         evidence = [index.evidence([*asked.telling, *asked.pairs]) for index in indexes]
-        weights = weights_of(asked.telling, evidence)
+        scorer = Scorer(asked, evidence)
         candidates: list[_Candidate] = []
         for index, found in zip(indexes, evidence, strict=True):
-            candidates += _candidates(index, found, asked, weights)
-        return _decide(candidates, asked, weights)
+            candidates += _candidates(index, found, asked, scorer)
+        return _decide(candidates, asked, scorer.weights)
 
 
 def _candidates(
-    index: Index, evidence: Evidence, asked: PromptTerms, weights: Mapping[str, float]
+    index: Index, evidence: Evidence, asked: PromptTerms, scorer: Scorer
 ) -> list[_Candidate]:
     """Return the records of one scope that qualify or come close."""
     on_topic = {path for path, phrases in evidence.topics.items() if _has_phrase(asked, phrases)}
-    by_path: dict[str, list[Mention]] = {path: [] for path in on_topic}
+    paths = on_topic | scorer.promising(evidence.mentions, _NEAR)
+    by_path: dict[str, list[Mention]] = {path: [] for path in paths}
     for mention in evidence.mentions:
-        by_path.setdefault(mention[0], []).append(mention)
+        if mention[0] in by_path:
+            by_path[mention[0]].append(mention)
     found = []
     for path, mentions in by_path.items():
-        score = 0.0
-        if mentions:
-            score = score_of(mentions, weights)
+        score = scorer.score(mentions)
         if score >= _NEAR or path in on_topic:
-            words = [mention for mention in mentions if mention[1] in weights]
+            words = scorer.words_among(mentions)
             found.append(_Candidate(index, path, words, score, path in on_topic))
     return found
 
