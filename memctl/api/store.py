@@ -35,9 +35,9 @@ if TYPE_CHECKING:
     from memctl.model.logs import Item
     from memctl.model.options import Audit, Filters, WriteOptions
     from memctl.model.record import Listing, Record
-    from memctl.recall.context import Context
     from memctl.recall.delivery import Delivery
     from memctl.recall.graph import Link
+    from memctl.recall.opening import Context
 
 
 def _log(message: str) -> None:

@@ -5,7 +5,6 @@ Records are shown whole while they fit, then in one line each, and then only cou
 
 from collections.abc import Callable
 from functools import cached_property
-from typing import NamedTuple
 
 from memctl.core.cites import Project
 from memctl.core.scope import Caller, Scope, recalled
@@ -15,7 +14,8 @@ from memctl.model.hints import Command, Flag, Message
 from memctl.model.lines import size
 from memctl.model.record import Record
 from memctl.recall import login, priority
-from memctl.recall.context import (
+from memctl.recall.open_task import open_task
+from memctl.recall.opening import (
     Context,
     Part,
     best_matches,
@@ -23,16 +23,15 @@ from memctl.recall.context import (
     folder_map,
     guidance_lines,
 )
-from memctl.recall.open_task import open_task
 
 # Returns what `resume` prints within so many bytes, or nothing if it has nothing to say.
 Resume = Callable[[int], str]
 
-_SHORTEST_ENTRY = 18  # bytes, without the path
-_SHORT_ENTRY = 30  # bytes; no more records are looked at than would fit at this size
+_SHORT_ENTRY = 40  # bytes; no more records are looked at than would fit at this size
 _USUAL_LINE = 170  # bytes
 _SHORTEST_NEXT_LINE = 30  # bytes
 _LINES_A_HIT = 3
+_MOST_MISSES = 10  # records in a row that find no room, after which the page counts as full
 _IN_PART = Message("In part; ", Command("read", "PATH"), " has the rest:")
 _HOW_TO_SAVE = (
     "Save corrections, preferences and what cost effort to find out, not what the code shows.",
@@ -50,30 +49,26 @@ _HOW_TO_SAVE_SHORTLY = (
 )
 
 
-class _Frame(NamedTuple):
-    """The lines that get their room before any record does."""
-
-    opening: list[str]
-    closing: list[str]
-
-
 class _Choice:
-    """A record that may be shown. Its cited files are read only if it has a chance of room."""
+    """A record that may be shown. It is decoded, and its cited files are read, only when needed."""
 
-    def __init__(self, record: Record, project: Project) -> None:
-        self._unmarked = record
+    def __init__(self, project: Project, entry: IndexEntry | None, hit: Record | None) -> None:
         self._project = project
+        self._entry = entry
+        self._hit = hit
 
     def may_fit_whole(self, room: int) -> bool:
-        body = self._unmarked.body
-        return body is not None and len(self._unmarked.path) + len(body.strip("\n")) < room
-
-    def may_fit_in_part(self, room: int) -> bool:
-        return len(self._unmarked.path) + _SHORTEST_ENTRY < room
+        if self._entry is None or self._entry.body is None:
+            return False
+        return len(self._entry.body.strip("\n")) < room
 
     @cached_property
     def record(self) -> Record:
-        return self._project.marked(self._unmarked)
+        if self._entry is None:
+            assert self._hit
+            return self._project.marked(self._hit)
+        record = self._hit or self._entry.record
+        return self._project.marked(record._replace(body=self._entry.body))
 
     @cached_property
     def whole(self) -> str:
@@ -82,6 +77,26 @@ class _Choice:
     @cached_property
     def part(self) -> str:
         return briefs.hit(self.record, _LINES_A_HIT)
+
+
+class _Queue:
+    """The records in the order in which they get room."""
+
+    def __init__(self, project: Project, survey: priority.Survey, hits: list[Record]) -> None:
+        self.standing: list[_Choice] = []  # pinned records, preferences and the like
+        self.others: list[_Choice] = []
+        by_place = {hit.place: hit for hit in hits}
+        matching = {hit.place: _Choice(project, None, hit) for hit in hits}
+        for candidate in survey.best:
+            choice = _Choice(project, candidate.entry, by_place.get(candidate.place))
+            if candidate.always_applies:
+                matching.pop(candidate.place, None)
+                self.standing.append(choice)
+            elif candidate.place in matching:
+                matching[candidate.place] = choice
+            else:
+                self.others.append(choice)
+        self.matching = list(matching.values())
 
 
 class _Page:
@@ -101,31 +116,23 @@ class _Page:
         self.whole.append(choice)
         return True
 
-    def add_part(self, choice: _Choice, keep: int) -> None:
+    def add_part(self, choice: _Choice, keep: int) -> bool:
         """Add a record's short form, or its whole text where that takes no more room."""
-        if not choice.may_fit_in_part(self.room - keep):
-            return
         cost = size(choice.part)
         if not self.in_part:
             cost += size(_IN_PART)
         if self.add_whole(choice, max(keep, self.room - cost)):
-            return
-        if cost <= self.room - keep:
-            self.room -= cost
-            self.in_part.append(choice)
+            return True
+        if cost > self.room - keep:
+            return False
+        self.room -= cost
+        self.in_part.append(choice)
+        return True
 
     def text_in_part(self) -> list[str]:
         if not self.in_part:
             return []
         return [_IN_PART, *(choice.part for choice in self.in_part)]
-
-
-class _Queue(NamedTuple):
-    """The records in the order in which they get room."""
-
-    standing: list[_Choice]  # pinned records, preferences and the like
-    matching: list[_Choice]  # those that answer the query
-    others: list[_Choice]
 
 
 def briefing(
@@ -135,9 +142,9 @@ def briefing(
     budget = checked_budget(caller, budget)
     scopes = recalled(caller)
     survey = priority.survey(scopes, budget // _SHORT_ENTRY)
-    frame = _frame(scopes, survey, budget, resume)
-    queue = _queue(caller, survey, best_matches(caller, scopes, query))
-    room = budget - size(*frame.opening, *frame.closing)
+    opening, closing = _frame(scopes, survey, budget, resume)
+    queue = _Queue(Project(caller), survey, best_matches(caller, scopes, query))
+    room = budget - size(*opening, *closing)
 
     page = _all_whole(queue, room)
     if page is None or _left_out(survey, page):
@@ -148,7 +155,7 @@ def briefing(
     left_out = _left_out(survey, page)
     counts = _counts(left_out, room - size(*whole, *in_part))
 
-    result = Context("\n".join([*frame.opening, *whole, *in_part, *counts, *frame.closing]) + "\n")
+    result = Context("\n".join([*opening, *whole, *in_part, *counts, *closing]) + "\n")
     result.budget = budget
     result.whole = [choice.record for choice in page.whole]
     dropped = [entry.path for entry in left_out]
@@ -156,26 +163,9 @@ def briefing(
         Part("whole", size(*whole), [choice.record.path for choice in page.whole], []),
         Part("lines", size(*in_part), [choice.record.path for choice in page.in_part], dropped),
         Part("map", size(*counts), [], []),
-        Part("frame", size(*frame.opening, *frame.closing), [], []),
+        Part("frame", size(*opening, *closing), [], []),
     ]
     return result
-
-
-def _queue(caller: Caller, survey: priority.Survey, hits: list[Record]) -> _Queue:
-    project = Project(caller)
-    matching = {hit.place: hit for hit in hits}
-    standing, others = [], []
-    for candidate in survey.best:
-        record = candidate.entry.record
-        record = matching.get(record.place, record)._replace(body=candidate.entry.body)
-        if candidate.always_applies:
-            matching.pop(record.place, None)
-            standing.append(_Choice(record, project))
-        elif record.place in matching:
-            matching[record.place] = record
-        else:
-            others.append(_Choice(record, project))
-    return _Queue(standing, [_Choice(hit, project) for hit in matching.values()], others)
 
 
 def _all_whole(queue: _Queue, room: int) -> _Page | None:
@@ -203,15 +193,23 @@ def _add_in_turn(page: _Page, choices: list[_Choice], for_lines: int, keep: int 
 
     A whole text must also leave room for the lines of those after it, up to `for_lines` bytes.
     """
+    misses = 0
     for number, choice in enumerate(choices, 1):
-        lines_to_come = (len(choices) - number) * _USUAL_LINE
-        if not page.add_whole(choice, keep + min(lines_to_come, for_lines)):
-            page.add_part(choice, keep)
+        lines_to_come = min((len(choices) - number) * _USUAL_LINE, for_lines)
+        if page.add_whole(choice, keep + lines_to_come) or page.add_part(choice, keep):
+            misses = 0
+        else:
+            misses += 1
+        if misses == _MOST_MISSES:
+            return
 
 
 def _left_out(survey: priority.Survey, page: _Page) -> list[IndexEntry]:
     shown = {choice.record.place for choice in (*page.whole, *page.in_part)}
-    return [entry for scope, entry in survey.active if (scope.key, entry.path) not in shown]
+    found = []
+    for key, entries in survey.active.items():
+        found += [entry for entry in entries if (key, entry.path) not in shown]
+    return found
 
 
 def _counts(left_out: list[IndexEntry], room: int) -> list[str]:
@@ -230,10 +228,13 @@ def _counts(left_out: list[IndexEntry], room: int) -> list[str]:
 
 def _frame(
     scopes: list[Scope], survey: priority.Survey, budget: int, resume: Resume | None
-) -> _Frame:
-    """Room goes to the header, the notices, the lines on saving, the policy and the task."""
+) -> tuple[list[str], list[str]]:
+    """Return the lines before and after the records, which get their room first.
+
+    It goes to the header, the notices, the lines on saving, the policy and the task.
+    """
     opening = [briefs.HEADER]
-    if not survey.active:
+    if not any(survey.active.values()):
         opening.append(lines.NOTHING)
     room = budget - size(*opening)
     notices = _notices(scopes[0].caller, survey, room)
@@ -245,7 +246,7 @@ def _frame(
     task = _resumed(resume, min(budget // 2, room))
     if not task:
         task = _next_item(scopes[0], survey, min(budget // 4, room))
-    return _Frame([opening[0], *guidance, *opening[1:]], [*notices, *task, *saving])
+    return [opening[0], *guidance, *opening[1:]], [*notices, *task, *saving]
 
 
 def _notices(caller: Caller, survey: priority.Survey, room: int) -> list[str]:
@@ -278,7 +279,7 @@ def _resumed(resume: Resume | None, room: int) -> list[str]:
 
 
 def _next_item(own: Scope, survey: priority.Survey, room: int) -> list[str]:
-    found = open_task(entry for scope, entry in survey.active if scope is own)
+    found = open_task(survey.active[own.key])
     if found is None or room <= _SHORTEST_NEXT_LINE:
         return []
     task, item = found

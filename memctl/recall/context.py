@@ -4,7 +4,6 @@ Room goes to pinned records, then to the lines that match a query, then to manif
 Models attend best to the two ends of a text, so the best match is repeated at the end.
 """
 
-from collections import Counter
 from typing import NamedTuple
 
 from memctl.core.cites import Project
@@ -12,36 +11,29 @@ from memctl.core.scope import Caller, Scope, overseen, recalled
 from memctl.index.index import Index, IndexEntry
 from memctl.model import lines
 from memctl.model.config import CONTEXT_CEILING
-from memctl.model.errors import InvalidArgument, InvalidConfig
 from memctl.model.hints import Command, Message
 from memctl.model.lines import size
 from memctl.model.record import Record
 from memctl.recall import login
 from memctl.recall.notices import count_held, warn_about
 from memctl.recall.open_task import open_task
+from memctl.recall.opening import (
+    SMALLEST,
+    Context,
+    Part,
+    best_matches,
+    checked_budget,
+    folder_map,
+    guidance_lines,
+)
 
-SMALLEST = 250  # bytes: the header and the closing lines
-_HITS, _LINES_A_HIT, _FOLDERS = 8, 3, 12
+__all__ = ["Context", "context"]
+
+_LINES_A_HIT = 3
 _MOST_SHOWN = CONTEXT_CEILING // 60  # no manifest line is shorter
 _BULK = ("offload", "rollup")  # kinds that would crowd out the rest
 _FAR = 5  # manifest lines, after which the best match is no longer near the end
-_MOST_GUIDANCE = 100  # lines
 _SHORTEST_NEXT_LINE = 30  # bytes
-
-
-class Part(NamedTuple):
-    name: str  # frame, pinned, matches, manifest or map; in a briefing, whole or lines too
-    bytes: int
-    shown: list[str]  # paths
-    dropped: list[str]
-
-
-class Context(str):
-    """The text, with an account of what it holds."""
-
-    budget: int
-    parts: list[Part]
-    whole: list[Record]  # the records whose text a briefing has in full
 
 
 class _Survey(NamedTuple):
@@ -125,15 +117,6 @@ def context(caller: Caller, query: str | None, budget: int | None) -> Context:
     return result
 
 
-def checked_budget(caller: Caller, budget: int | None) -> int:
-    if budget is None:
-        budget = caller.limits.context_bytes
-    if budget < SMALLEST:
-        hint = Message("run ", Command("context", budget=SMALLEST), " or more")
-        raise InvalidArgument(f"a budget under {SMALLEST} bytes cannot hold the header", hint)
-    return min(budget, CONTEXT_CEILING)
-
-
 def _survey(caller: Caller, scopes: list[Scope]) -> _Survey:
     """Find the active records, and count those that are held or broken."""
     active: list[tuple[Scope, IndexEntry]] = []
@@ -200,57 +183,6 @@ def _next_item(own: Scope, survey: _Survey, room: int) -> list[str]:
     return [lines.next_line(task.path, item, room)]
 
 
-def guidance_lines(scopes: list[Scope], room: int) -> list[str]:
-    """Return the policy's sentences and the declared labels, as many as fit.
-
-    Both may come from a clone, so they are screened.
-    """
-    sentences = [*_policy_sentences(scopes[0].caller), *_label_sentences(scopes)]
-    if not sentences:
-        return []
-    from memctl.guards import screened
-
-    kept: list[str] = []
-    for sentence in sentences[:_MOST_GUIDANCE]:
-        line = lines.confined(lines.one_line(screened(sentence) or ""))
-        if size(*kept, line) > room:
-            break
-        kept.append(line)
-    return kept
-
-
-def _policy_sentences(caller: Caller) -> list[str]:
-    if not caller.config.policy:
-        return []
-    from memctl.model import policy
-
-    try:
-        return [f"Policy: {rule.sentence}" for rule in policy.parse(caller.config.policy)]
-    except InvalidConfig:
-        return []  # a write, or `doctor`, names the fault
-
-
-def _label_sentences(scopes: list[Scope]) -> list[str]:
-    declared = {key: text for scope in scopes for key, text in scope.settings.labels.items()}
-    sentences = []
-    for key, description in declared.items():
-        if description:
-            sentences.append(f"Label to use: {key} ({description})")
-        else:
-            sentences.append(f"Label to use: {key}")
-    return sentences
-
-
-def best_matches(caller: Caller, scopes: list[Scope], query: str | None) -> list[Record]:
-    if not query:
-        return []
-    from memctl.recall.search import SearchRequest, search
-
-    return [
-        hit._replace(explain=None) for hit in search(caller, scopes, SearchRequest(query, _HITS))
-    ]
-
-
 def _add_pinned(page: _Page, survey: _Survey, project: Project, *, leave_room: bool) -> None:
     room = page.room
     if leave_room:
@@ -287,31 +219,6 @@ def _manifest(rest: list[IndexEntry], room: int, reserve: int, project: Project)
         if room >= 0:
             fitting += 1
     return listed
-
-
-def folder_map(active: list[IndexEntry], room: int) -> list[str]:
-    """Return a line that names the largest folders with their counts, if one fits."""
-    exact = Counter(entry.path.rpartition("/")[0] for entry in active)
-    counts = _counts_at_depth(exact, 2)
-    if len(counts) > _FOLDERS:
-        counts = _counts_at_depth(exact, 1)
-    named = [f"{lines.word(f'{folder}/')} ({number})" for folder, number in counts.most_common(60)]
-    for shown in range(len(named), 0, -1):
-        listed = named[:shown]
-        if shown < len(counts):
-            listed.append(f"and {len(counts) - shown} more")
-        line = lines.confined("Folders: " + ", ".join(listed))
-        if size(line) <= room:
-            return [line]
-    return []
-
-
-def _counts_at_depth(exact: Counter[str], depth: int) -> Counter[str]:
-    """Add the counts of deeper folders to the one that is `depth` levels down."""
-    counts: Counter[str] = Counter()
-    for folder, number in exact.items():
-        counts["/".join(folder.split("/")[:depth]) or "."] += number
-    return counts
 
 
 def _best_match_again(page: _Page, hits: list[Record], lines_after: int) -> list[str]:

@@ -3,7 +3,6 @@
 from collections import Counter
 from contextlib import suppress
 from datetime import date
-from typing import NamedTuple
 
 from memctl.core.scope import Scope, overseen
 from memctl.index import usage
@@ -31,56 +30,56 @@ _BULK = (OFFLOAD, "rollup")  # kinds that would crowd out the rest
 _USUAL_IMPORTANCE = 0.5
 _IMPORTANCE_WEIGHT = 5  # use and age add up to 1 each
 _HALF_LIFE_DAYS = 30
+_LONG_LOG = 2000  # deliveries; the usage log keeps at least so many
 
 
-class Candidate(NamedTuple):
-    rank: int
-    weight: float  # orders the records of one rank
-    scope: Scope
-    entry: IndexEntry  # with its record and its body
+class Candidate:
+    """A record that may get room. Its weight orders it among those of the same rank."""
 
-    @property
-    def always_applies(self) -> bool:
-        return self.rank < _ORDINARY
+    def __init__(self, rank: int, weight: float, scope: Scope, entry: IndexEntry) -> None:
+        self.order = (rank, -weight)
+        self.always_applies = rank < _ORDINARY
+        self.place = (scope.key, entry.path)
+        self.entry = entry  # with its record and its body
 
 
-class Survey(NamedTuple):
-    best: list[Candidate]  # in the order in which they get room
-    active: list[tuple[Scope, IndexEntry]]  # these and all others; only tasks have a record
-    held: int
-    broken: int
+class Survey:
+    """What the scopes hold."""
+
+    def __init__(self) -> None:
+        self.best: list[Candidate] = []  # in the order in which they get room
+        self.active: dict[str, list[IndexEntry]] = {}  # by scope; only tasks have a record
+        self.held = 0
+        self.broken = 0
 
 
 def survey(scopes: list[Scope], most: int) -> Survey:
     """Find the `most` records of each scope that matter most, and count the others."""
-    parts = [_survey_one(scope, most) for scope in scopes]
-    best = [candidate for part in parts for candidate in part.best]
-    best.sort(key=lambda candidate: candidate.entry.time, reverse=True)
-    best.sort(key=lambda candidate: (candidate.rank, -candidate.weight))
-    held = sum(part.held for part in parts)
+    found = Survey()
+    for scope in scopes:
+        _add_scope(found, scope, most)
     for scope in overseen(scopes[0].caller, scopes)[len(scopes) :]:
-        held += count_held(scope, ())
-    active = [pair for part in parts for pair in part.active]
-    return Survey(best, active, held, sum(part.broken for part in parts))
+        found.held += count_held(scope, ())
+    found.best.sort(key=lambda candidate: candidate.entry.time, reverse=True)
+    found.best.sort(key=lambda candidate: candidate.order)
+    return found
 
 
-def _survey_one(scope: Scope, most: int) -> Survey:
+def _add_scope(found: Survey, scope: Scope, most: int) -> None:
     with BriefingIndex(scope) as index:
-        entries, importance = index.overview()
+        entries = index.overview()
         broken = index.with_bodies([one.path for one in entries if one.status == "broken"])
         active = _worth_showing(index, entries)
-        chosen = _in_order(scope, active, importance)[:most]
+        chosen = _in_order(scope, active, index.importances())[:most]
         whole = {one.path: one for one in index.with_bodies([path for *_, path in chosen])}
+    for rank, weight, path in chosen:
+        # Another process may have changed the index between the questions.
+        if path in whole and whole[path].status == "active":
+            found.best.append(Candidate(rank, weight, scope, whole[path]))
+    found.active[scope.key] = active
+    found.held += count_held(scope, entries)
+    found.broken += len(broken)
     warn_about(scope, [entry.record for entry in broken])
-    # Another process may have changed the index between the two questions.
-    served = {path for path, entry in whole.items() if entry.status == "active"}
-    best = [
-        Candidate(rank, weight, scope, whole[path])
-        for rank, weight, path in chosen
-        if path in served
-    ]
-    pairs = [(scope, entry) for entry in active]
-    return Survey(best, pairs, count_held(scope, entries), len(broken))
 
 
 def _worth_showing(index: BriefingIndex, entries: list[IndexEntry]) -> list[IndexEntry]:
@@ -101,7 +100,7 @@ def _in_order(
         weight = _IMPORTANCE_WEIGHT * importance.get(entry.path, _USUAL_IMPORTANCE)
         weight += freshness[entry.time[:10]]
         if reads:
-            count = reads[path_key(entry.path)]
+            count = reads.get(path_key(entry.path), 0)
             weight += count / (count + 1)
         found.append((_rank(entry), weight, entry.path))
     return sorted(found, key=lambda row: (row[0], -row[1]))
@@ -115,12 +114,25 @@ def _rank(entry: IndexEntry) -> int:
 
 
 def _reads(scope: Scope) -> Counter[str]:
-    """Count the reads of each record, by the hash of its path."""
+    """Count the reads of each record, by the hash of its path.
+
+    The briefing's own deliveries are taken off, or what it once showed would keep out all that is
+    new. A long log has lost its oldest deliveries, so then only the days that it covers count.
+    """
+    events = usage.events(scope.caller.storage, scope.name)
+    deliveries = [event for event in events if event.kind == "delivery"]
+    since = ""
+    if len(deliveries) >= _LONG_LOG:
+        since = min(event.time for event in deliveries)[:10]
     found: Counter[str] = Counter()
-    for event, count in usage.events(scope.caller.storage, scope.name).items():
-        if event.kind == "read":
-            found[event.detail] += count
-    return found
+    for (time, kind, detail), count in events.items():
+        if time[:10] <= since:
+            continue
+        if kind == "read":
+            found[detail] += count
+        elif kind == "delivery" and " briefing " in detail:
+            found[detail.partition(" ")[0]] -= count
+    return +found
 
 
 def _freshness(day: str) -> float:
