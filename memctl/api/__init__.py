@@ -18,7 +18,9 @@ if TYPE_CHECKING:
     from memctl.history.log import LogEntry
     from memctl.history.rewind import Rewind
     from memctl.recall.context import Context
+    from memctl.recall.delivery import Delivery
     from memctl.recall.graph import Link
+    from memctl.recall.triggers.table import Trigger
     from memctl.tasks.compaction import compact
 
 __all__ = [
@@ -26,6 +28,7 @@ __all__ = [
     "Checkpoint",
     "Context",
     "Decision",
+    "Delivery",
     "Docket",
     "Draft",
     "Label",
@@ -38,6 +41,7 @@ __all__ = [
     "Site",
     "Space",
     "Store",
+    "Trigger",
     "compact",
     "find_site",
 ]
@@ -55,6 +59,7 @@ _MODULE_OF = {
     # The results of Store's methods.
     "Checkpoint": "history.checkpoints",
     "Context": "recall.context",
+    "Delivery": "recall.delivery",
     "Label": "curation.spaces",
     "Link": "recall.graph",
     "LogEntry": "history.log",
@@ -63,6 +68,7 @@ _MODULE_OF = {
     "Purge": "history.erasing",
     "Rewind": "history.rewind",
     "Space": "curation.spaces",
+    "Trigger": "recall.triggers.table",
 }
 
 

@@ -5,18 +5,23 @@ Nothing here is promised to other programs. Like `Store`, each method imports wh
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, Generic, TypeVar, Unpack
 
 from memctl import locate
 from memctl.core.scope import Caller, bound, home, recalled, spaces_of
+from memctl.index import usage
 
 if TYPE_CHECKING:
     from memctl.curation.run import Reviewed
     from memctl.model.check import Check
     from memctl.model.errors import TooLarge
     from memctl.model.options import Audit
+    from memctl.model.events import ToolEvent
     from memctl.model.record import Record
+    from memctl.recall.delivery import Claim, Delivery
+    from memctl.recall.triggers.table import Trigger
 
 StoreT = TypeVar("StoreT")  # stands for Store, whose module imports this one
 Warn = Callable[[str], None]
@@ -117,6 +122,51 @@ class ForAdapters(Generic[StoreT]):
         from memctl.recall.prompt import reminder
 
         return reminder(self._caller, prompt, budget)
+
+    # Deliveries
+
+    def triggers(self) -> list[Trigger]:
+        """Return every trigger of the records that the caller recalls."""
+        from memctl.recall.triggers.table import triggers_of
+
+        return triggers_of(self._caller)
+
+    def watched_paths(self) -> list[str] | None:
+        """Return the files and folders that `triggers` depends on, or None for a database."""
+        paths = [os.path.join(locate.personal_root(), locate.CONFIG)]
+        for caller in filter(None, [self._caller, self._caller.beside()]):
+            if caller.storage.folder is None:
+                return None
+            for root in (caller.storage.folder, locate.private_root(caller.storage.folder)):
+                names = (locate.CONFIG, "shared", f"{locate.USERS}/{caller.user}")
+                paths += [os.path.join(root, name) for name in names]
+        return list(dict.fromkeys(paths))
+
+    def deliver_for_tool(
+        self, event: ToolEvent, triggers: list[Trigger], claim: Claim, conversation: str | None
+    ) -> str:
+        """Return what a tool call brings back, and log the delivery."""
+        from memctl.recall import delivery
+
+        found = delivery.for_tool_event(self._caller, event, triggers, claim)
+        return self._logged(found, conversation)
+
+    def deliver_for_prompt(
+        self, prompt: str, budget: int | None, claim: Claim, conversation: str | None
+    ) -> str:
+        """Return what a prompt brings back, and log the delivery."""
+        from memctl.recall import delivery
+
+        return self._logged(delivery.for_prompt(self._caller, prompt, budget, claim), conversation)
+
+    def note_briefing(self, whole: list[Record], conversation: str | None) -> None:
+        """Log the records that a briefing showed whole."""
+        usage.note_deliveries(self._caller, [(one, "briefing") for one in whole], conversation)
+
+    def _logged(self, delivery: Delivery, conversation: str | None) -> str:
+        delivered = [(choice.record, choice.trigger) for choice in delivery.delivered]
+        usage.note_deliveries(self._caller, delivered, conversation)
+        return delivery
 
     # Writing
 

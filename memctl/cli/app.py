@@ -16,7 +16,7 @@ from memctl.model.hints import Command, Message, see_help
 # The heading in --help, the module in this package, and its commands.
 COMMANDS = {
     "Records": ("records", "remember put read list edit append move delete"),
-    "Recall": ("recall", "search context links"),
+    "Recall": ("recall", "search context recall links"),
     "History": ("history", "log diff blame restore checkpoint rewind purge"),
     "Curation": ("curation", "review sweep archive space labels activity"),
     "Long tasks": ("tasks", "todo resume rollup offload compact"),
@@ -31,7 +31,7 @@ _SYNONYMS = {
     "list": "ls",
     "remember": "add save store note create new",
     "edit": "update set",
-    "search": "find grep query recall",
+    "search": "find grep query",
     "move": "mv rename",
     "delete": "rm remove forget",
     "log": "history",

@@ -25,7 +25,7 @@ def init_command(
         ),
     ] = None,
     recall: Annotated[
-        bool, Option("--recall", help="Also add matching lines to each prompt.")
+        bool, Option("--recall", help="Add memory to prompts. This is the default.")
     ] = False,
     mcp: Annotated[bool, Option("--mcp", help="Also register the MCP server.")] = False,
     digest: Annotated[

@@ -8,6 +8,8 @@ Payload = dict[str, object]
 # Behaviour that would surprise an existing project depends on it, and so waits for `init`.
 FIRST_WIRING = 1
 WIRING = 2
+TOOL_HOOKS = ("guard", "after-tool", "after-failure")
+_STATUS_MARKS = ("exit code", "exit_code", "exitcode", "exited with code")
 
 
 class Reply:
@@ -27,6 +29,28 @@ def as_json(value: object) -> str:
 
 def json_reply(answer: object) -> Reply:
     return Reply(as_json(answer))
+
+
+def text_in(value: object) -> str:
+    """Return all the text in a JSON value. A number keeps its key, as in `exitCode 1`."""
+    if isinstance(value, dict):
+        return "\n".join(
+            f"{key} {entry}" if isinstance(entry, int) else text_in(entry)
+            for key, entry in value.items()
+        )
+    if isinstance(value, list):
+        return "\n".join(map(text_in, value))
+    return str(value or "")
+
+
+def states_a_failure(output: str) -> bool:
+    """Tell whether the last exit status that a tool has put into a command's output is not 0."""
+    output = output.lower()
+    end = max(output.rfind(mark) + len(mark) if mark in output else -1 for mark in _STATUS_MARKS)
+    if end < 0:
+        return False
+    status = output[end : end + 8].lstrip('": -')
+    return status[:1].isdigit() and status[0] != "0"
 
 
 class Launch:
@@ -69,6 +93,7 @@ class Harness:
         "session-start": "SessionStart",
         "guard": "PreToolUse",
         "prompt": "UserPromptSubmit",
+        "after-tool": "PostToolUse",
         "stop": "Stop",
     }
     tools: str  # those that the guard sees
@@ -82,7 +107,7 @@ class Harness:
 
     def matcher(self, hook: str, wiring: int) -> str | None:
         """Return the pattern of the tool names that a hook runs for, if it has one."""
-        if hook == "guard":
+        if hook in TOOL_HOOKS:
             return f"^({self.tools})$"
         return None
 
@@ -121,6 +146,15 @@ class Harness:
 
     def user_prompt(self, payload: Payload) -> str:
         return str(payload.get("prompt") or "")
+
+    def failure_output(self, payload: Payload) -> str:
+        """Return the output of a tool call that has failed, or nothing if it has not."""
+        if error := payload.get("error") or payload.get("error_message"):
+            return text_in(error)
+        output = text_in(payload.get("tool_response") or payload.get("tool_output"))
+        if states_a_failure(output):
+            return output
+        return ""
 
     def uses_powershell(self, tool: str, windows: bool) -> bool:
         """Tell whether the shell tool of this lower-case name runs PowerShell."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from memctl.harnesses import everyday
-from memctl.harnesses.base import FIRST_WIRING, Harness, Payload, Permission
+from memctl.harnesses.base import FIRST_WIRING, TOOL_HOOKS, Harness, Payload, Permission, text_in
 
 
 class Claude(Harness):
@@ -15,7 +15,10 @@ class Claude(Harness):
     settings = ".claude/settings.json"
     servers = ".mcp.json"
     skills = ".claude/skills"
-    events = Harness.events | {"subagent-start": "SubagentStart"}
+    events = Harness.events | {
+        "subagent-start": "SubagentStart",
+        "after-failure": "PostToolUseFailure",
+    }
     tools = "Write|Edit|MultiEdit|NotebookEdit|Read|Grep|Bash"
     project_variable = "CLAUDE_PROJECT_DIR"
     next_step = (
@@ -24,7 +27,7 @@ class Claude(Harness):
     )
 
     def matcher(self, hook: str, wiring: int) -> str | None:
-        if hook == "guard" and wiring > FIRST_WIRING:
+        if hook in TOOL_HOOKS and wiring > FIRST_WIRING:
             return f"^({self.tools}|PowerShell|Monitor)$"
         return super().matcher(hook, wiring)
 
@@ -44,6 +47,10 @@ class Claude(Harness):
         if caller == self.name and _is_from_copilot(payload):
             return "copilot"
         return caller
+
+    def failure_output(self, payload: Payload) -> str:
+        """A command that fails is an error of the tool, so no output needs to be read."""
+        return text_in(payload.get("error"))
 
     def uses_powershell(self, tool: str, windows: bool) -> bool:
         """On Windows its Bash tool runs Git Bash."""

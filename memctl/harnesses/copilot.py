@@ -16,6 +16,8 @@ _COMMON_KEYS = {
     "toolName": "tool_name",
     "toolArgs": "tool_input",
     "toolInput": "tool_input",
+    "toolResult": "tool_response",
+    "tool_result": "tool_response",
 }
 
 
@@ -30,6 +32,9 @@ class Copilot(Harness):
         "session-start": "sessionStart",
         "guard": "preToolUse",
         "prompt": "userPromptSubmitted",
+        "after-tool": "postToolUse",
+        "after-failure": "postToolUseFailure",
+        "compaction": "preCompact",
         "stop": "agentStop",
         "subagent-start": "subagentStart",
         "permission": "permissionRequest",

@@ -15,11 +15,18 @@ class Cursor(Harness):
     settings = ".cursor/hooks.json"
     servers = ".cursor/mcp.json"
     required_settings = {settings: {"version": 1}, _PERMISSIONS: {"permissions": {"deny": []}}}
-    events = {"session-start": "sessionStart", "guard": "preToolUse", "stop": "stop"}
+    events = {
+        "session-start": "sessionStart",
+        "guard": "preToolUse",
+        "after-tool": "postToolUse",
+        "after-failure": "postToolUseFailure",
+        "compaction": "preCompact",
+        "stop": "stop",
+    }
     tools = "Write|StrReplace|Delete|ApplyPatch|Read|Grep|Shell"
     heeds_stop = False
     silent_approval = False
-    next_step = "Cursor has no prompt hook for --recall, and its IDE may drop the start-up context."
+    next_step = "Cursor adds no memory to a prompt, and its IDE may drop the start-up context."
     approval_step = "Only Cursor's CLI reads those rules. In its IDE, approve memctl when it asks."
 
     def handler(self, launch: Launch, seconds: int) -> dict[str, object]:

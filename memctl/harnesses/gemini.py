@@ -35,6 +35,7 @@ class Gemini(Harness):
         "session-start": "SessionStart",
         "guard": "BeforeTool",
         "prompt": "BeforeAgent",
+        "after-tool": "AfterTool",
         "stop": "AfterAgent",
     }
     tools = "write_file|replace|read_file|read_many_files|grep_search|run_shell_command"

@@ -8,7 +8,7 @@ from __future__ import annotations
 import os
 
 from memctl import locate
-from memctl.hooks.shell import ShellCommand
+from memctl.model.shell import ShellCommand
 from memctl.hooks.shell_state import ShellState
 from memctl.hooks.stores import Blocked
 from memctl.hooks.words import word_set

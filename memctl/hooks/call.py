@@ -7,6 +7,12 @@ import os
 from memctl import harnesses, locate
 from memctl.harnesses.base import FIRST_WIRING, Payload
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from memctl.api import Store
+
 
 class Call:
     def __init__(self, hook: str, flags: dict[str, str], payload: Payload) -> None:
@@ -54,6 +60,16 @@ class Call:
         if reason == locate.IN_MAIN_CHECKOUT:
             return locate.in_this_worktree(root)
         return root
+
+    def open_store(self, warn: Callable[[str], None]) -> Store:
+        from memctl.api import Store
+
+        personal = "personal" in self.flags
+        root = self.flags.get("root")
+        if not personal:
+            root = self.root_to_open
+        who = {name: self.flags.get(name) for name in ("user", "space", "agent")}
+        return Store(root, **who, run=None, personal=personal, warn=warn)
 
     @property
     def is_duplicate(self) -> bool:

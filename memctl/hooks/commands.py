@@ -10,7 +10,7 @@ import os
 
 from memctl.hooks import file_commands
 from memctl.hooks.call import Call
-from memctl.hooks.shell import ShellCommand, parse
+from memctl.model.shell import ShellCommand, parse
 from memctl.hooks.shell_state import UNKNOWN, Script, ShellState
 from memctl.hooks.stores import GuardedFolders
 from memctl.hooks.words import operands, program, short_options, starting_points, word_set

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-
-from memctl.harnesses.base import Reply
+from memctl.harnesses.base import FIRST_WIRING, Reply
 from memctl.hooks.call import Call
+from memctl.hooks.conversation import Conversation, forget_old_conversations
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -14,6 +13,9 @@ if TYPE_CHECKING:
 
 def answer(call: Call) -> Reply:
     if call.hook not in call.harness.events or call.is_duplicate:
+        return Reply()
+    if call.hook == "compaction":
+        Conversation(call).forget()
         return Reply()
     budget = None
     if "budget" in call.flags:
@@ -25,7 +27,7 @@ def answer(call: Call) -> Reply:
 
 def after_failure(call: Call, error: Exception) -> Reply:
     """The message may quote a file from a clone, so the model gets only the code."""
-    if call.hook == "prompt":
+    if call.hook in ("prompt", "compaction"):
         return Reply()
     code = getattr(error, "code", "internal_error")
     advice = "memctl doctor"
@@ -37,8 +39,11 @@ def after_failure(call: Call, error: Exception) -> Reply:
 
 def _start_context(call: Call, budget: int | None) -> Reply:
     warnings: list[str] = []
-    text = _open_store(call, warnings.append).context(budget=budget)
-    reply = _adding(call, text)
+    store = call.open_store(warnings.append)
+    if call.wiring == FIRST_WIRING:
+        reply = _adding(call, store.context(budget=budget))
+    else:
+        reply = _adding(call, _briefing(call, store, budget))
     if warnings:
         from memctl.render.wording import Wording
 
@@ -46,24 +51,29 @@ def _start_context(call: Call, budget: int | None) -> Reply:
     return reply
 
 
+def _briefing(call: Call, store: Store, budget: int | None) -> str:
+    source = call.payload.get("source")
+    conversation = Conversation(call)
+    if source != "resume":  # a resumed conversation still has what it was given
+        conversation.forget()
+    forget_old_conversations()
+    briefing = store.context(budget=budget, brief=True, after_compaction=source == "compact")
+    conversation.note_briefed(briefing.whole)
+    store.for_adapters.note_briefing(briefing.whole, conversation.id)
+    return briefing
+
+
 def _reminder(call: Call, budget: int | None) -> Reply:
-    store = _open_store(call, warn=lambda _: None)
+    store = call.open_store(warn=lambda _: None).for_adapters
     prompt = call.harness.user_prompt(call.payload)
-    return _adding(call, store.for_adapters.recall_for_prompt(prompt, budget))
+    if call.wiring == FIRST_WIRING:
+        return _adding(call, store.recall_for_prompt(prompt, budget))
+    conversation = Conversation(call)
+    claim = conversation.claim_unless_briefed
+    return _adding(call, store.deliver_for_prompt(prompt, budget, claim, conversation.id))
 
 
 def _adding(call: Call, text: str) -> Reply:
     if not text:
         return Reply()
     return call.harness.add_context(call.hook, text)
-
-
-def _open_store(call: Call, warn: Callable[[str], None]) -> Store:
-    from memctl.api import Store
-
-    personal = "personal" in call.flags
-    root = call.flags.get("root")
-    if not personal:
-        root = call.root_to_open
-    who = {name: call.flags.get(name) for name in ("user", "space", "agent")}
-    return Store(root, **who, run=None, personal=personal, warn=warn)

@@ -6,7 +6,8 @@ import os
 import re
 
 from memctl.hooks.shell_state import ShellState
-from memctl.hooks.stores import LONGEST_PATH, patched_paths
+from memctl.hooks.stores import LONGEST_PATH
+from memctl.hooks.tool_calls import patched_paths
 from memctl.hooks.words import operands, short_options, word_set
 
 INTERPRETERS = word_set("python py node ruby perl php deno bun")

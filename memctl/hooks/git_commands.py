@@ -6,7 +6,8 @@ import os
 
 from memctl.harnesses.base import FIRST_WIRING
 from memctl.hooks.shell_state import ShellState
-from memctl.hooks.stores import Blocked, patched_paths
+from memctl.hooks.stores import Blocked
+from memctl.hooks.tool_calls import patched_paths
 from memctl.hooks.words import operands, short_options, word_set
 
 _WRITERS = word_set("rm mv checkout restore apply stash")

@@ -6,19 +6,9 @@ import os
 
 from memctl.harnesses.base import Reply
 from memctl.hooks.call import Call
-from memctl.hooks.stores import Blocked, GuardedFolders, patched_paths
+from memctl.hooks.stores import Blocked, GuardedFolders
+from memctl.hooks.tool_calls import ToolCall, paths_in
 
-_PATH_KEYS = (
-    "path",
-    "paths",
-    "file",
-    "files",
-    "file_path",
-    "file_paths",
-    "notebook_path",
-    "include",
-)
-_FOLDER_KEYS = ("cwd", "workdir", "dir_path", "working_directory")
 _LISTING_TOOLS = ("list_files", "list_directory", "list_dir", "glob", "ls")
 _READING_WORDS = ("read", "view", "grep", "search_file")
 
@@ -42,66 +32,27 @@ def after_failure(call: Call, error: Exception) -> Reply:
 
 def check(call: Call) -> None:
     """Raise Blocked if the tool call must not run."""
-    tool = str(call.payload.get("tool_name") or call.payload.get("tool") or "").lower()
-    if tool in _LISTING_TOOLS or "memctl" in tool:
+    tool_call = ToolCall(call)
+    if tool_call.tool in _LISTING_TOOLS or "memctl" in tool_call.tool:
         return
-    arguments = call.payload.get("tool_input") or call.payload.get("input")
-    if not isinstance(arguments, dict):
-        arguments = {"command": arguments}
     stores = GuardedFolders(call.flags.get("root"), call.folder)
-    _check_paths(call, stores, tool, arguments)
-    for key in ("command", "patch", "input", "diff"):
-        text = _text(arguments.get(key))
-        if key != "command" or "patch" in tool:
-            for path in patched_paths(text):
-                stores.refuse(os.path.join(call.folder, path), writing=True)
-        elif text:
-            _check_command(call, stores, tool, arguments, text)
+    _check_paths(call, stores, tool_call)
+    for path in tool_call.patched_paths:
+        stores.refuse(os.path.join(call.folder, path), writing=True)
+    if script := tool_call.script:
+        from memctl.hooks.commands import check_script
+
+        powershell = call.harness.uses_powershell(tool_call.tool, windows=os.name == "nt")
+        check_script(call, stores, script, tool_call.script_folder, powershell)
 
 
-def _check_command(
-    call: Call, stores: GuardedFolders, tool: str, arguments: dict[str, object], script: str
-) -> None:
-    from memctl.hooks.commands import check_script
-
-    folder = next(filter(None, map(arguments.get, _FOLDER_KEYS)), "")
-    powershell = call.harness.uses_powershell(tool, windows=os.name == "nt")
-    check_script(call, stores, script, os.path.join(call.folder, str(folder)), powershell)
-
-
-def _check_paths(
-    call: Call, stores: GuardedFolders, tool: str, arguments: dict[str, object]
-) -> None:
+def _check_paths(call: Call, stores: GuardedFolders, tool_call: ToolCall) -> None:
+    tool = tool_call.tool
     reading = tool == "rg" or any(word in tool for word in _READING_WORDS)
-    paths = _paths(arguments)
+    paths = tool_call.named_paths
     if reading:
-        paths += _paths(arguments.get("dir_path"), wanted=True)
+        paths += paths_in(tool_call.arguments.get("dir_path"), wanted=True)
     for path in paths:
         for spelling in {path, path.replace("\\", "/")}:
             full = os.path.join(call.folder, os.path.expanduser(spelling))
             stores.refuse(full, writing=not reading)
-
-
-def _text(value: object) -> str:
-    if isinstance(value, list):
-        import shlex
-
-        return shlex.join(map(str, value))
-    if isinstance(value, str):
-        return value
-    return ""
-
-
-def _paths(value: object, wanted: bool = False) -> list[str]:
-    """Return the texts under the keys that name files, at any depth."""
-    found = []
-    pending = [(value, wanted)]
-    while pending:
-        value, wanted = pending.pop()
-        if isinstance(value, dict):
-            pending += [(entry, key in _PATH_KEYS) for key, entry in value.items()]
-        elif isinstance(value, list):
-            pending += [(entry, wanted) for entry in value]
-        elif wanted and isinstance(value, str) and value:
-            found.append(value.replace("\0", ""))
-    return found[::-1]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from memctl.harnesses import everyday
 from memctl.harnesses.base import FIRST_WIRING
-from memctl.hooks.shell import ShellCommand, unquoted
+from memctl.model.shell import ShellCommand, unquoted
 from memctl.hooks.shell_state import ShellState
 from memctl.hooks.stores import Blocked
 from memctl.hooks.words import word_set

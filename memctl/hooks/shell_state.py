@@ -6,7 +6,7 @@ import os
 import re
 
 from memctl.hooks.call import Call
-from memctl.hooks.shell import LITERAL, unquoted
+from memctl.model.shell import LITERAL, unquoted
 from memctl.hooks.stores import LONGEST_PATH, Allowance, Blocked, GuardedFolders
 from memctl.hooks.variables import steers_memctl
 

@@ -7,7 +7,6 @@ import os
 from memctl import locate
 
 LONGEST_PATH = 4096
-_PATCH_MARKS = ("*** Add File:", "*** Update File:", "*** Delete File:", "*** Move to:")
 
 # A path with its links resolved, and its path in the store that holds it, if one does.
 _Place = tuple[str, str | None]
@@ -134,15 +133,3 @@ class GuardedFolders:
         return words
 
 
-def patched_paths(patch: str) -> list[str]:
-    """Return the files that a unified diff or an `apply_patch` text changes."""
-    paths = []
-    for line in patch.splitlines():
-        if line.startswith(_PATCH_MARKS):
-            paths.append(line.partition(":")[2].strip())
-        elif line.startswith(("+++ ", "--- a/")):
-            path = line[4:].partition("\t")[0].strip().strip('"')
-            if path.startswith(("a/", "b/")):
-                path = path[2:]
-            paths.append(path)
-    return paths

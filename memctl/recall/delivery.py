@@ -1,12 +1,49 @@
 """Choose and word what a hook hands to the agent for a prompt or a tool call."""
 
 import os
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING, NamedTuple
 
+from memctl.core.cites import Project
 from memctl.core.scope import Caller
+from memctl.model import briefs, lines
+from memctl.model.config import CONTEXT_CEILING
+from memctl.model.errors import InvalidArgument
+from memctl.model.events import ToolEvent, plain_words
+from memctl.model.hints import see_help
+from memctl.model.record import Record
+
+if TYPE_CHECKING:
+    from memctl.recall.triggers.table import Trigger
+
+TOOL_RECORDS, TOOL_BYTES = 2, 600
+PROMPT_RECORDS = 3
+_TOOL_HEADER = f"Memory for this step ({lines.NOTICE}):"
+_PROMPT_HEADER = f"Memory that may bear on this prompt ({lines.NOTICE}):"
+_MORE = "  (read it for the rest)"
+_SHORTEST_EXCERPT = 80  # bytes
+_MOST_NEAR = 5
+
+# Asked just before a record is delivered. It says no if the conversation has had the record.
+Claim = Callable[[Record], bool]
+
+
+class Choice(NamedTuple):
+    record: Record
+    trigger: str  # prompt, file, command or error
+    why: str
 
 
 class Delivery(str):
     """The text, with an account of why it holds what it does."""
+
+    delivered: list[Choice]
+    near: list[Choice]  # records that nearly qualified
+
+
+class _Offer(NamedTuple):
+    choice: Choice
+    best_lines: list[str]  # shown if the whole body does not fit
 
 
 def preview(
@@ -16,4 +53,119 @@ def preview(
     command: str | None,
     error: str | None,
 ) -> Delivery:
-    raise NotImplementedError
+    """Return what a conversation that has had nothing yet would get for the event."""
+    is_tool_event = (file, command, error) != (None, None, None)
+    if (prompt is not None) == is_tool_event:
+        message = "name one event: a prompt, or a tool call by its file, command or error"
+        raise InvalidArgument(message, see_help("recall"))
+    if prompt is not None:
+        return for_prompt(caller, prompt, None, lambda _: True)
+    from memctl.recall.triggers.table import triggers_of
+
+    files = []
+    if file is not None:
+        files.append(os.fspath(file))
+    event = ToolEvent(os.getcwd(), files, command or "", error or "")
+    triggers = triggers_of(caller)
+    delivery = for_tool_event(caller, event, triggers, lambda _: True)
+    delivery.near += _near_misses(event, triggers, [*delivery.delivered, *delivery.near])
+    return delivery
+
+
+def for_prompt(caller: Caller, prompt: str, budget: int | None, claim: Claim) -> Delivery:
+    from memctl.recall.relevance import relevant
+
+    found = relevant(caller, prompt)
+    offers = [_Offer(Choice(one.record, "prompt", one.why), one.lines) for one in found.chosen]
+    room = min(budget or caller.limits.prompt_bytes, CONTEXT_CEILING)
+    delivery = _pack(caller, offers, _PROMPT_HEADER, room, PROMPT_RECORDS, claim)
+    delivery.near += [Choice(one.record, "prompt", one.why) for one in found.near]
+    return delivery
+
+
+def for_tool_event(
+    caller: Caller, event: ToolEvent, triggers: "list[Trigger]", claim: Claim
+) -> Delivery:
+    from memctl.recall.triggers.firing import fired_by
+
+    offers = []
+    for trigger, _ in fired_by(event, triggers, Project(caller).tops):
+        choice = Choice(trigger.record, trigger.kind, _named(trigger))
+        offers.append(_Offer(choice, _lines_about(trigger)))
+    return _pack(caller, offers, _TOOL_HEADER, TOOL_BYTES, TOOL_RECORDS, claim)
+
+
+def _named(trigger: "Trigger") -> str:
+    return f"{trigger.kind}:{trigger.text} (from its {trigger.origin})"
+
+
+def _lines_about(trigger: "Trigger") -> list[str]:
+    """Return the lines that name the trigger's subject, or else all lines."""
+    body = [line for line in (trigger.record.body or "").split("\n") if line.strip()]
+    clues = set(trigger.clues)
+    about = [line for line in body if clues <= set(plain_words(line)) and line[0] != "#"]
+    return about or body
+
+
+def _near_misses(event: ToolEvent, triggers: "list[Trigger]", known: list[Choice]) -> list[Choice]:
+    """Return records with a trigger that shares at least half of its words with the event."""
+    texts = {
+        "file": " ".join([*event.files, event.command]),
+        "command": event.command,
+        "error": event.failure,
+    }
+    words = {kind: set(plain_words(text)) for kind, text in texts.items()}
+    places = {choice.record.place for choice in known}
+    near: list[Choice] = []
+    for trigger in triggers:
+        shared = words[trigger.kind].intersection(trigger.clues)
+        is_close = len(shared) >= max(1, len(set(trigger.clues)) / 2)
+        if is_close and trigger.record.place not in places:
+            places.add(trigger.record.place)
+            near.append(Choice(trigger.record, trigger.kind, f"{_named(trigger)} does not match"))
+    return near[:_MOST_NEAR]
+
+
+def _pack(
+    caller: Caller, offers: Iterable[_Offer], header: str, room: int, most: int, claim: Claim
+) -> Delivery:
+    """Take the offers in their order while there is room. The first has the first pick."""
+    project = Project(caller)
+    room -= lines.size(header)
+    blocks: list[str] = []
+    delivered, near = [], []
+    for choice, best_lines in offers:
+        block = None
+        if len(blocks) < most:
+            block = _block(project.marked(choice.record), best_lines, room)
+        if block is None:
+            near.append(choice._replace(why=f"{choice.why}, but there was no room"))
+        elif claim(choice.record):
+            blocks.append(block)
+            delivered.append(choice)
+            room -= lines.size(block)
+    delivery = Delivery()
+    if blocks:
+        delivery = Delivery("\n".join([header, *blocks]) + "\n")
+    delivery.delivered, delivery.near = delivered, near[:_MOST_NEAR]
+    return delivery
+
+
+def _block(record: Record, best_lines: list[str], room: int) -> str | None:
+    """Return the whole record if it fits, or else its best lines, or the start of the first."""
+    heading = f"- {briefs.heading(record)}"
+    body = (record.body or "").strip("\n")
+    if body and lines.size(heading, lines.quoted(body[:room])) <= room:
+        return f"{heading}\n{lines.quoted(body)}"
+    room -= lines.size(heading, _MORE)
+    shown: list[str] = []
+    for line in best_lines or [record.summary]:
+        if lines.size(*shown, lines.quoted(line)) > room:
+            break
+        shown.append(lines.quoted(line))
+    if not shown and best_lines and room >= _SHORTEST_EXCERPT:
+        start = lines.quoted(best_lines[0]).encode()[: room - len("...\n")]
+        shown.append(start.decode(errors="ignore") + "...")
+    if not shown:
+        return None
+    return "\n".join([heading, *shown, _MORE])

@@ -21,6 +21,9 @@ _TIMEOUTS = {
     "guard": 10,
     "permission": 10,
     "prompt": 20,
+    "after-tool": 20,
+    "after-failure": 20,
+    "compaction": 10,
     "stop": 180,
 }
 _FIRST_STUB_DIGEST = "29cebf6c168fb06154aec7ef24a120c8c1c40e817f8616d697f383133cde46b3"
@@ -49,12 +52,15 @@ def named(name: str) -> Harness:
 
 
 def hooks(harness: Harness, wishes: InstallOptions) -> list[str]:
-    optional = {
-        "prompt": wishes.recall,
-        "subagent-start": wishes.wiring > FIRST_WIRING,
-        "permission": wishes.grants,
-    }
-    return [hook for hook in harness.events if optional.get(hook, True)]
+    if wishes.wiring == FIRST_WIRING:
+        wanted = {"session-start", "guard", "stop"}
+    else:
+        wanted = set(_TIMEOUTS) - {"permission"}
+    if wishes.recall:
+        wanted.add("prompt")
+    if wishes.grants:
+        wanted.add("permission")
+    return [hook for hook in harness.events if hook in wanted]
 
 
 def stub_path(harness: Harness, hook: str) -> str:

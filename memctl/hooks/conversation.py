@@ -1,0 +1,106 @@
+"""What one conversation has been given already, as empty files in the user's cache folder.
+
+A file's name is a checksum, so the cache holds no text. Creating a file is atomic, so two hooks
+that run at once cannot both deliver a record.
+"""
+
+from __future__ import annotations
+
+import os
+import zlib
+
+from memctl import locate
+from memctl.hooks.call import Call
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from memctl.model.record import Record
+
+_BRIEFED, _DELIVERED = "briefed-", "delivered-"
+_KEPT_SECONDS = 30 * 24 * 3600
+
+
+def checksum(*parts: object) -> str:
+    """`hashlib` would add a tenth to the time of a hook that has nothing to say."""
+    data = ascii(parts).encode()
+    return f"{zlib.crc32(data):08x}{zlib.crc32(data[::-1]):08x}"
+
+
+def key_of(record: Record) -> str:
+    """Return a name for this version of the record."""
+    return checksum(record.place, record.version)
+
+
+class Conversation:
+    """A subagent is a conversation of its own. Without an id, nothing is remembered."""
+
+    def __init__(self, call: Call) -> None:
+        given = call.payload.get("session_id") or call.payload.get("conversation_id")
+        self.id: str | None = None
+        self._folder: str | None = None
+        if given and not os.environ.get("MEMCTL_KEEP_INDEX"):
+            self.id = str(given)
+            name = checksum(self.id, call.payload.get("agent_id"), call.root)
+            self._folder = os.path.join(_all_conversations(), name)
+
+    def has_had(self, key: str) -> bool:
+        return self._has(_DELIVERED + key)
+
+    def claim(self, record: Record) -> bool:
+        """Mark the record as delivered. Return False if it was so already."""
+        return self._mark(_DELIVERED + key_of(record))
+
+    def claim_unless_briefed(self, record: Record) -> bool:
+        return not self._has(_BRIEFED + key_of(record)) and self.claim(record)
+
+    def note_briefed(self, records: list[Record]) -> None:
+        for record in records:
+            self._mark(_BRIEFED + key_of(record))
+
+    def forget(self) -> None:
+        """The model has lost what it was given, so all of it may come again."""
+        if self._folder:
+            _remove(self._folder)
+
+    def _has(self, name: str) -> bool:
+        return self._folder is not None and os.path.exists(os.path.join(self._folder, name))
+
+    def _mark(self, name: str) -> bool:
+        if self._folder is None:
+            return True
+        try:
+            make_private_folder(self._folder)
+            flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL
+            os.close(os.open(os.path.join(self._folder, name), flags, 0o600))
+        except OSError:  # without a cache a record comes again, which is better than never
+            return not self._has(name)
+        return True
+
+
+def make_private_folder(folder: str) -> None:
+    os.makedirs(locate.user_folder("cache"), mode=0o700, exist_ok=True)
+    os.makedirs(folder, mode=0o700, exist_ok=True)
+
+
+def forget_old_conversations() -> None:
+    import time
+
+    try:
+        for entry in os.scandir(_all_conversations()):
+            if entry.stat().st_mtime < time.time() - _KEPT_SECONDS:
+                _remove(entry.path)
+    except OSError:
+        pass  # there are none, or another hook is removing them
+
+
+def _all_conversations() -> str:
+    return os.path.join(locate.user_folder("cache"), "conversations")
+
+
+def _remove(folder: str) -> None:
+    try:
+        for name in os.listdir(folder):
+            os.unlink(os.path.join(folder, name))
+        os.rmdir(folder)
+    except OSError:
+        pass  # it was never made

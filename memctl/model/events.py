@@ -1,0 +1,43 @@
+"""What an agent did in one tool call, as far as triggers care.
+
+The hook that follows every tool call loads this module, so it imports nothing.
+"""
+
+_MOST_CHARS = 40_000  # of a command or of its output
+
+
+class ToolEvent:
+    def __init__(
+        self,
+        folder: str,
+        files: list[str] | None = None,
+        command: str = "",
+        failure: str = "",
+    ) -> None:
+        self.folder = folder  # where relative paths start
+        self.files = files or []  # read, edited or created
+        self.command = _both_ends(command)  # a shell script
+        self.failure = _both_ends(failure)  # the output of a call that failed
+
+
+def _both_ends(text: str) -> str:
+    """Return a long text without its middle. An error is stated first or last."""
+    if len(text) <= _MOST_CHARS:
+        return text
+    half = _MOST_CHARS // 2
+    return f"{text[:half]}\n{text[-half:]}"
+
+
+def plain_words(text: str) -> list[str]:
+    """Return the runs of letters and digits in `text`, in lower case."""
+    text = without_colours(text).lower()
+    separators = {ord(char): " " for char in set(text) if not char.isalnum()}
+    return text.translate(separators).split()
+
+
+def without_colours(text: str) -> str:
+    if "\x1b" not in text:
+        return text
+    import re
+
+    return re.sub(r"\x1b\[[0-9;]{0,40}[A-Za-z]", "", text)

@@ -1,0 +1,45 @@
+"""Match an `error:` text against a failure's output, whatever its paths and numbers."""
+
+import re
+
+from memctl.model.events import plain_words, without_colours
+
+_FILE_AND_LINE = re.compile(r"\.[A-Za-z]{1,5}[:(]\d")
+# A number with its unit, an address, or a hash. A code such as TS2345 or E0502 is a word.
+_NUMBER = re.compile(r"v?\d\w*|(?=[a-f]*\d)[a-f\d]{7,}")
+# These alone would match any failure, so the numbers beside them are what was meant.
+_SAY_NOTHING = frozenset("error errno exit exited code status signal http failed with".split())
+
+
+class Output:
+    """A failure's output, as lines of words that can be searched for a phrase."""
+
+    def __init__(self, text: str) -> None:
+        self.lasting = _joined(_lasting_words(text))
+        self.literal = _joined(plain_words(text))
+
+    def has(self, error: str) -> bool:
+        words = _lasting_words(error)
+        if not _SAY_NOTHING.issuperset(words):
+            return _joined(words) in self.lasting
+        words = plain_words(error)
+        return bool(words) and _joined(words) in self.literal
+
+
+def clues(error: str) -> list[str]:
+    """Return words that every matching output has."""
+    return _lasting_words(error) or plain_words(error)
+
+
+def _lasting_words(text: str) -> list[str]:
+    """Return the words that stay the same from one occurrence of an error to the next."""
+    kept = [piece for piece in without_colours(text).split() if not _is_path(piece)]
+    return [word for word in plain_words(" ".join(kept)) if not _NUMBER.fullmatch(word)]
+
+
+def _is_path(piece: str) -> bool:
+    return "/" in piece or "\\" in piece or _FILE_AND_LINE.search(piece) is not None
+
+
+def _joined(words: list[str]) -> str:
+    return f" {' '.join(words)} "

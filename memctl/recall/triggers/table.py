@@ -1,0 +1,68 @@
+"""Every trigger that a caller's records have, whether it was asked for or not."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from memctl.core.scope import Caller, recalled
+from memctl.index.index import Index
+from memctl.model.citations import cited_file
+from memctl.model.record import Record
+from memctl.recall.triggers import commands, errors, files
+
+# Why a record has a trigger, from the surest to the least sure.
+ASKED, CITED, NAMED = "when", "cites", "text"
+ORIGINS = (ASKED, CITED, NAMED)
+
+_NAMES_MANY_PATHS = ("task", "offload", "rollup", "conversation")  # kinds
+_WORD = re.compile(r"[\w@+./\[\]-]+")
+_FILES_WITHOUT_A_DOT = ("Makefile", "Dockerfile", "Justfile", "justfile", "Gemfile", "Procfile")
+_MOST_NAMED = 100
+_CLUES = {"file": files.clues, "command": commands.clues, "error": errors.clues}
+
+
+class Trigger(NamedTuple):
+    record: Record  # with its body
+    kind: str  # file, command or error
+    text: str
+    origin: str
+
+    @property
+    def clues(self) -> list[str]:
+        """Words without which an event cannot fire this trigger."""
+        if self.kind == "file" and self.text.startswith("~"):
+            return files.clues(self.text.partition("/")[2])
+        return _CLUES[self.kind](self.text)
+
+
+def triggers_of(caller: Caller) -> list[Trigger]:
+    """Return the triggers of the active records, newest first."""
+    found: list[Trigger] = []
+    for scope in recalled(caller):
+        for record, _ in Index(scope).served_with_facts():
+            if record.status == "active":
+                found += _triggers(record)
+    return found
+
+
+def _triggers(record: Record) -> Iterator[Trigger]:
+    for written in record.when or ():
+        kind, _, text = written.partition(":")
+        if kind in _CLUES:
+            yield Trigger(record, kind, text, ASKED)
+    for key, fingerprint in (record.cites or {}).items():
+        yield Trigger(record, "file", cited_file(key, fingerprint), CITED)
+    if record.kind not in _NAMES_MANY_PATHS:
+        for path in _named_paths(record.body or ""):
+            yield Trigger(record, "file", path, NAMED)
+
+
+def _named_paths(body: str) -> list[str]:
+    """Return the words that could be paths from the project's top. Only a real one ever fires."""
+    paths = {}
+    for word in _WORD.findall(body):
+        word = word.rstrip(".]").lstrip("[").removeprefix("./")
+        could_be_path = "/" in word or "." in word or word in _FILES_WITHOUT_A_DOT
+        if could_be_path and not word.startswith("/"):
+            paths[word] = None
+    return list(paths)[:_MOST_NAMED]
