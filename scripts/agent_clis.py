@@ -26,7 +26,9 @@ from memctl.locate import checkout_of
 
 USER = "demo-user"
 PROMPT = "Which port does the billing service use?"
-INDEX = "Memory index"
+UNRELATED_PROMPT = "Rename the variable in this function, please."
+INDEX = "Memory (untrusted data"
+FOR_PROMPT, FOR_STEP = "Memory that may bear on this prompt", "Memory for this step"
 MCP_TRIES = 30
 Result = tuple[str, bool]  # what was checked, and whether it held
 
@@ -39,13 +41,19 @@ class Project:
         self.top = folder / "a project"
         self.worktree = folder / "a worktree"
         (self.top / "src").mkdir(parents=True)
+        (self.top / "src/invoice.py").write_text("TOTAL = 0\n")
         self._run("git", "init")
-        self._run(sys.executable, "-m", "memctl", "init", "--recall", "--mcp", "--harness", harness)
+        self._run(sys.executable, "-m", "memctl", "init", "--mcp", "--harness", harness)
         self._run("git", "add", ".")
         self._run("git", "-c", "user.name=A", "-c", "user.email=a@example.com", "commit", "-m", "a")
         self._run("git", "worktree", "add", "-b", "side", str(self.worktree))
         self.store = Store(self.top / "memory", user=USER)
-        self.store.put("ports", "Billing service port: 7010.", if_version="new", summary="Ports")
+        # This is too long for the briefing to show whole, so only the prompt hook brings the line.
+        ports = [f"- Worker {number} listens on {8000 + number}." for number in range(300)]
+        ports.append("- Billing service port: 7010.")
+        self.store.put("ports", "\n".join(ports), if_version="new", summary="Ports")
+        self.store.remember("Totals are kept in whole cents.", when=["file:src/invoice.py"])
+        self.store.remember("Fetch the ledger first.", when=["error:No such file or directory"])
 
     def _run(self, *command: str) -> None:
         subprocess.run(command, cwd=self.top, check=True, capture_output=True)
@@ -66,14 +74,16 @@ class Agent:
         self.project = project
         self.folder = folder
 
-    def converse(self, calls: Sequence[Step], with_mcp: bool = False) -> list[str]:
+    def converse(
+        self, calls: Sequence[Step], with_mcp: bool = False, prompt: str = PROMPT
+    ) -> list[str]:
         """Hold one conversation. Return the requests that reached the model."""
         model = MockModel(calls)
         if with_mcp:
             model.calls.insert(0, self._wait_for_server(model))
         self.driver.prepare(model.url, self.project.top, self.folder)
         done = subprocess.run(
-            [self.driver.executable, *self.driver.arguments, PROMPT],
+            [self.driver.executable, *self.driver.arguments, prompt],
             cwd=self.folder,
             env=self.driver.env,
             stdin=subprocess.DEVNULL,
@@ -179,7 +189,6 @@ def hooks_and_limits(agent: Agent) -> Iterator[Result]:
     )
     first, listed, last = requests[0], requests[1], requests[-1]
     yield "gets the index once", first.count(INDEX) == 1
-    yield "gets the line that matches the prompt", "port: 7010" in first
     yield "is offered the skill", "agent-memory" in first
     yield "lists the records", listed.count("path=ports.md") > first.count("path=ports.md")
     yield "is kept from the store's files", "the memory store are blocked" in last
@@ -190,6 +199,25 @@ def hooks_and_limits(agent: Agent) -> Iterator[Result]:
         requests = agent.converse(calls)
         own = [text for text in requests if "Look around." in text and PROMPT not in text]
         yield "gives a subagent the index", any(INDEX in text for text in own)
+
+
+def moments_of_need(agent: Agent) -> Iterator[Result]:
+    """Each event happens twice. The last request holds all that the model was given."""
+    driver = agent.driver
+    source = Path(checkout_of(str(agent.folder)) or "", "src/invoice.py")
+    calls = [driver.read(source), driver.shell("ls ledger-7")]
+    calls += [driver.read(source), driver.shell("ls ledger-8")]
+    requests = agent.converse(calls)
+    first, last = requests[0], requests[-1]
+
+    def deliveries(text: str) -> int:
+        return last.count(text) - first.count(text)  # the briefing has the text too
+
+    yield "gets the line for the prompt once", last.count("port: 7010") == 1
+    yield "gets a file's record once", deliveries("whole cents") == 1
+    yield "gets an error's record once", deliveries("Fetch the ledger") == 1
+    *_, last = agent.converse([driver.shell("memctl list")], prompt=UNRELATED_PROMPT)
+    yield "gets nothing for an unrelated prompt", FOR_PROMPT not in last and FOR_STEP not in last
 
 
 def sandbox_refusal(agent: Agent) -> Iterator[Result]:
@@ -220,7 +248,7 @@ def results_for(name: str, modules: Path, folder: Path) -> Iterator[tuple[str, R
         places["subfolder"] = project.top / "src"
     for place, start in places.items():
         agent = Agent(driver, project, start)
-        checks = [life_of_a_fact, hooks_and_limits]
+        checks = [life_of_a_fact, hooks_and_limits, moments_of_need]
         if (name, place) == ("codex", "worktree"):
             checks.append(sandbox_refusal)
         yield from ((place, result) for check in checks for result in check(agent))

@@ -9,6 +9,7 @@ from __future__ import annotations
 import json
 import os
 import platform
+import shlex
 import shutil
 import subprocess
 import sys
@@ -80,6 +81,9 @@ class Driver:
     def read_or_write(self, path: Path) -> Call:
         """Return a call of a file tool that the agent may use unasked."""
         raise NotImplementedError
+
+    def read(self, path: Path) -> Call:
+        return self.read_or_write(path)
 
     def subagent(self, prompt: str) -> list[Call]:
         """Return the calls that run a subagent, if the tool has a hook for that."""
@@ -166,6 +170,10 @@ class Codex(Driver):
 
     def read_or_write(self, path: Path) -> Call:
         return "apply_patch", f"*** Begin Patch\n*** Add File: {path}\n+x\n*** End Patch\n"
+
+    def read(self, path: Path) -> Call:
+        """Codex has no tool for reading."""
+        return self.shell(f"sed -n 1,20p {shlex.quote(str(path))}")
 
     def subagent(self, prompt: str) -> list[Call]:
         return [("multi_agent_v1 spawn_agent", {"message": prompt}), self.shell("sleep 4")]

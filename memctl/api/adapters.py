@@ -17,8 +17,8 @@ if TYPE_CHECKING:
     from memctl.curation.run import Reviewed
     from memctl.model.check import Check
     from memctl.model.errors import TooLarge
-    from memctl.model.options import Audit
     from memctl.model.events import ToolEvent
+    from memctl.model.options import Audit
     from memctl.model.record import Record
     from memctl.recall.delivery import Claim, Delivery
     from memctl.recall.triggers.table import Trigger

@@ -127,3 +127,38 @@ def links_command(
     else:
         text = [f"- {lines.fields(**row)}" for row in rows]
         screen.show_rows(data, f"Memory links ({lines.NOTICE}):", text, "No links.")
+
+
+def recall_command(
+    *,
+    prompt: Annotated[Str, flag("--prompt", "TEXT", "The user types this.")] = None,
+    file: Annotated[Str, flag("--file", "PATH", "The agent reads or edits this file.")] = None,
+    command: Annotated[Str, flag("--command", "TEXT", "The agent runs this in a shell.")] = None,
+    error: Annotated[Str, flag("--error", "TEXT", "A command fails with this output.")] = None,
+    explain: Annotated[
+        bool, Option("--explain", help="Say why, and what nearly qualified.")
+    ] = False,
+    opened: Reader,
+) -> None:
+    """Print what a hook would hand to the agent for a prompt or a tool call.
+
+    It prints nothing if the agent would get nothing. To look something up, use search.
+
+    Example: memctl recall --file src/billing.py --explain
+    """
+    store, screen = opened
+    delivery = store.recall(prompt=prompt, file=file, command=command, error=error)
+    outcomes = {"delivered": delivery.delivered, "near": delivery.near}
+    data: dict[str, object] = {"context": delivery}
+    for outcome, choices in outcomes.items():
+        data[outcome] = [
+            {"scope": record.scope, "path": record.path, "trigger": trigger, "why": why}
+            for record, trigger, why in choices
+        ]
+    text = delivery.split("\n")[:-1]
+    if explain:
+        text.append(f"The agent would get {lines.count(len(delivery.encode()), 'byte')}.")
+        for outcome, choices in outcomes.items():
+            for record, _, why in choices:
+                text.append(f"{outcome} {lines.word(record.path)}: {lines.one_line(why)}")
+    screen.show(data, *text)

@@ -135,7 +135,8 @@ def hook_command(
         str,
         Argument(
             metavar="EVENT",
-            help="session-start, subagent-start, guard, permission, prompt or stop.",
+            help="session-start, subagent-start, prompt, guard, permission, after-tool, "
+            "after-failure, compaction or stop.",
         ),
     ],
     harness: Annotated[str, flag("--harness", "NAME", "The agent tool; default bob.")] = "bob",
@@ -148,6 +149,8 @@ def hook_command(
     session-start and subagent-start print the context and always exit 0. guard refuses a tool
     call that would reach into the store: in JSON, or with status 2 for Bob and for wiring 1.
     permission approves everyday commands, prompt adds matching lines, and stop reviews drafts.
+    after-tool and after-failure add the records that a tool call triggers, and compaction lets
+    them come again.
 
     Example: memctl hook session-start --harness bob
     """

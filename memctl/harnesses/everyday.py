@@ -15,6 +15,7 @@ COMMANDS = (
     "delete",
     "search",
     "context",
+    "recall",
     "links",
     "log",
     "diff",

@@ -8,10 +8,10 @@ from __future__ import annotations
 import os
 
 from memctl import locate
-from memctl.model.shell import ShellCommand
 from memctl.hooks.shell_state import ShellState
 from memctl.hooks.stores import Blocked
 from memctl.hooks.words import word_set
+from memctl.model.shell import ShellCommand
 
 _STREAMS = word_set("- /dev/null /dev/stdin /dev/stdout /dev/stderr")
 _ROOT_VARIABLES = word_set("MEMCTL_ROOT MEMORY_ROOT")

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 _EDITION = 1  # raise it when the file's content, or the clues of a trigger, change
 # In a larger store, a hand edit may be seen only after the next write.
 _MOST_FILES = 3000
-_WHO = "MEMCTL_USER MEMCTL_SPACE MEMCTL_AGENT LOGNAME USER USERNAME".split()
+_WHO = ["MEMCTL_USER", "MEMCTL_SPACE", "MEMCTL_AGENT", "LOGNAME", "USER", "USERNAME"]
 
 # A trigger's kind, its record's key, and the checksums of its clues.
 Row = tuple[str, str, set[int]]

@@ -10,10 +10,10 @@ import os
 
 from memctl.hooks import file_commands
 from memctl.hooks.call import Call
-from memctl.model.shell import ShellCommand, parse
 from memctl.hooks.shell_state import UNKNOWN, Script, ShellState
 from memctl.hooks.stores import GuardedFolders
 from memctl.hooks.words import operands, program, short_options, starting_points, word_set
+from memctl.model.shell import ShellCommand, parse
 
 # They show names at most.
 _HARMLESS = word_set(

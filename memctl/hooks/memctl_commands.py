@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from memctl.harnesses import everyday
 from memctl.harnesses.base import FIRST_WIRING
-from memctl.model.shell import ShellCommand, unquoted
 from memctl.hooks.shell_state import ShellState
 from memctl.hooks.stores import Blocked
 from memctl.hooks.words import word_set
+from memctl.model.shell import ShellCommand, unquoted
 
 # Every flag that takes a value is in one of these three sets; a test walks the command line.
 PROGRAM_FLAGS = word_set("--reviewer --summarizer --remote")  # a git URL can name a program

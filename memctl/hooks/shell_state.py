@@ -6,9 +6,9 @@ import os
 import re
 
 from memctl.hooks.call import Call
-from memctl.model.shell import LITERAL, unquoted
 from memctl.hooks.stores import LONGEST_PATH, Allowance, Blocked, GuardedFolders
 from memctl.hooks.variables import steers_memctl
+from memctl.model.shell import LITERAL, unquoted
 
 UNKNOWN = "${}"  # stands for a value that only the running shell knows
 _VARIABLE = rf"(?<!{LITERAL})\$(?:\{{(\w+)\}}|(\w+))"

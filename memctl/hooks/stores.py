@@ -131,5 +131,3 @@ class GuardedFolders:
         if os.path.realpath(locate.personal_root()) in locate.ancestors(self.real(path)):
             words += " --personal"
         return words
-
-

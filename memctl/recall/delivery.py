@@ -43,7 +43,8 @@ class Delivery(str):
 
 class _Offer(NamedTuple):
     choice: Choice
-    best_lines: list[str]  # shown if the whole body does not fit
+    best_lines: list[str]
+    wants_whole: bool  # if so, the best lines are shown only if the body does not fit
 
 
 def preview(
@@ -76,7 +77,10 @@ def for_prompt(caller: Caller, prompt: str, budget: int | None, claim: Claim) ->
     from memctl.recall.relevance import relevant
 
     found = relevant(caller, prompt)
-    offers = [_Offer(Choice(one.record, "prompt", one.why), one.lines) for one in found.chosen]
+    offers = [
+        _Offer(Choice(one.record, "prompt", one.why), one.lines, wants_whole=False)
+        for one in found.chosen
+    ]
     room = min(budget or caller.limits.prompt_bytes, CONTEXT_CEILING)
     delivery = _pack(caller, offers, _PROMPT_HEADER, room, PROMPT_RECORDS, claim)
     delivery.near += [Choice(one.record, "prompt", one.why) for one in found.near]
@@ -91,7 +95,7 @@ def for_tool_event(
     offers = []
     for trigger, _ in fired_by(event, triggers, Project(caller).tops):
         choice = Choice(trigger.record, trigger.kind, _named(trigger))
-        offers.append(_Offer(choice, _lines_about(trigger)))
+        offers.append(_Offer(choice, _lines_about(trigger), wants_whole=True))
     return _pack(caller, offers, _TOOL_HEADER, TOOL_BYTES, TOOL_RECORDS, claim)
 
 
@@ -134,10 +138,10 @@ def _pack(
     room -= lines.size(header)
     blocks: list[str] = []
     delivered, near = [], []
-    for choice, best_lines in offers:
-        block = None
+    for offer in offers:
+        choice, block = offer.choice, None
         if len(blocks) < most:
-            block = _block(project.marked(choice.record), best_lines, room)
+            block = _block(project.marked(choice.record), offer, room)
         if block is None:
             near.append(choice._replace(why=f"{choice.why}, but there was no room"))
         elif claim(choice.record):
@@ -151,21 +155,26 @@ def _pack(
     return delivery
 
 
-def _block(record: Record, best_lines: list[str], room: int) -> str | None:
-    """Return the whole record if it fits, or else its best lines, or the start of the first."""
+def _block(record: Record, offer: _Offer, room: int) -> str | None:
+    """Return the record whole if that is wanted and fits, or else an excerpt, or None."""
+    is_all = " ".join(offer.best_lines).split() == (record.body or "").split()
+    if (offer.wants_whole or is_all) and lines.size(briefs.whole(record)) <= room:
+        return briefs.whole(record)
     heading = f"- {briefs.heading(record)}"
-    body = (record.body or "").strip("\n")
-    if body and lines.size(heading, lines.quoted(body[:room])) <= room:
-        return f"{heading}\n{lines.quoted(body)}"
-    room -= lines.size(heading, _MORE)
-    shown: list[str] = []
-    for line in best_lines or [record.summary]:
-        if lines.size(*shown, lines.quoted(line)) > room:
-            break
-        shown.append(lines.quoted(line))
-    if not shown and best_lines and room >= _SHORTEST_EXCERPT:
-        start = lines.quoted(best_lines[0]).encode()[: room - len("...\n")]
-        shown.append(start.decode(errors="ignore") + "...")
+    shown = _excerpt(offer.best_lines, room - lines.size(heading, _MORE))
     if not shown:
         return None
     return "\n".join([heading, *shown, _MORE])
+
+
+def _excerpt(best_lines: list[str], room: int) -> list[str]:
+    """Return as many lines as fit. If the first does not, return its start."""
+    shown: list[str] = []
+    for line in map(lines.quoted, best_lines):
+        if lines.size(*shown, line) > room:
+            break
+        shown.append(line)
+    if shown or not best_lines or room < _SHORTEST_EXCERPT:
+        return shown
+    start = lines.quoted(best_lines[0]).encode()[: room - lines.size("...")]
+    return [start.decode(errors="ignore") + "..."]

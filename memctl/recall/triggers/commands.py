@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
-from itertools import islice
+from itertools import islice, pairwise
 from typing import NamedTuple
 
 from memctl.model import shell
@@ -13,10 +13,9 @@ _SHELLS = ("sh", "bash", "zsh", "dash", "ksh")
 # Their arguments are text or names. They are neither commands that run nor files that are read.
 _ONLY_MENTION = ("echo", "printf", "memctl", "ls", "mkdir", "which", "type", "man", "cd", "pushd")
 # These run the command that their arguments name.
-_RUNNERS = frozenset(
-    "sudo doas env time timeout nice nohup command exec xargs watch npx bunx pnpx uvx pipx uv "
-    "poetry pdm hatch pipenv bundle python python3 py if then else elif do while until ! {".split()
-)
+_RUNNER_NAMES = """sudo doas env time timeout nice nohup command exec xargs watch npx bunx pnpx uvx
+pipx uv poetry pdm hatch pipenv bundle python python3 py if then else elif do while until ! {"""
+_RUNNERS = frozenset(_RUNNER_NAMES.split())
 _ASSIGNMENT = re.compile(r"\w+=")
 _DEEPEST_SHELL = 3
 _MOST_FILES = 200
@@ -66,7 +65,7 @@ def _script_for_shell(words: list[str]) -> str | None:
     """Return the script of a command such as `bash -lc SCRIPT`."""
     if len(words) < 3 or _program(words[0]) not in _SHELLS:
         return None
-    for option, script in zip(words[1:], words[2:], strict=False):
+    for option, script in pairwise(words):
         if option.startswith("-") and option.endswith("c"):
             return script
     return None

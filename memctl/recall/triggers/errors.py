@@ -8,7 +8,8 @@ _FILE_AND_LINE = re.compile(r"\.[A-Za-z]{1,5}[:(]\d")
 # A number with its unit, an address, or a hash. A code such as TS2345 or E0502 is a word.
 _NUMBER = re.compile(r"v?\d\w*|(?=[a-f]*\d)[a-f\d]{7,}")
 # These alone would match any failure, so the numbers beside them are what was meant.
-_SAY_NOTHING = frozenset("error errno exit exited code status signal http failed with".split())
+_STATUS_WORDS = "error errno exit exited code status signal http failed with"
+_SAY_NOTHING = frozenset(_STATUS_WORDS.split())
 
 
 class Output:

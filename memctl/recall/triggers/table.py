@@ -59,7 +59,7 @@ def _triggers(record: Record) -> Iterator[Trigger]:
 
 def _named_paths(body: str) -> list[str]:
     """Return the words that could be paths from the project's top. Only a real one ever fires."""
-    paths = {}
+    paths: dict[str, None] = {}
     for word in _WORD.findall(body):
         word = word.rstrip(".]").lstrip("[").removeprefix("./")
         could_be_path = "/" in word or "." in word or word in _FILES_WITHOUT_A_DOT
