@@ -205,8 +205,8 @@ def moments_of_need(agent: Agent) -> Iterator[Result]:
     """Each event happens twice. The last request holds all that the model was given."""
     driver = agent.driver
     source = Path(checkout_of(str(agent.folder)) or "", "src/invoice.py")
-    calls = [driver.read(source), driver.shell("ls ledger-7")]
-    calls += [driver.read(source), driver.shell("ls ledger-8")]
+    calls = [driver.read(source), driver.shell("memctl offload ledger-7")]
+    calls += [driver.read(source), driver.shell("memctl offload ledger-8")]
     requests = agent.converse(calls)
     first, last = requests[0], requests[-1]
 

@@ -37,9 +37,35 @@ def fill(project: Path, size: int) -> None:
     (project / "notes").mkdir(parents=True)
     subprocess.check_output([MEMCTL, "init", "--harness", "bob"], cwd=project)
     for number in range(size):
-        (project / f"notes/note-{number}.md").write_text(note(random.Random(number)))
+        text = front_matter(number) + note(random.Random(number))
+        (project / f"notes/note-{number}.md").write_text(text)
     timed(f"import @ {size}", [MEMCTL, "import", "notes", "--into", "topics"], project)
     timed(f"index @ {size}", [MEMCTL, "index"], project)
+
+
+def front_matter(number: int) -> str:
+    """One note in five has a trigger, up to 200 of them."""
+    if number % 5 or number >= 1000:
+        return ""
+    triggers = [
+        f"file:src/part{number}/*.py",
+        f"file:src/module{number}.py",
+        f"command:make target{number}",
+        f"error:cannot open table{number} for writing",
+    ]
+    return f"---\nwhen: ['{triggers[number // 5 % len(triggers)]}']\n---\n"
+
+
+def fill_with_long_notes(project: Path) -> None:
+    """Make 80 notes of 10 KB each."""
+    from memctl import Store
+
+    project.mkdir()
+    subprocess.check_output([MEMCTL, "init", "--harness", "bob"], cwd=project)
+    for number in range(80):
+        generator = random.Random(number)
+        text = "\n".join(note(generator) for _ in range(30))[:10_000]
+        Store(project / "memory").put(f"note-{number}", text, if_version="new")
 
 
 def revise(project: Path, count: int) -> None:
@@ -131,20 +157,39 @@ def history_cases(project: Path, count: int) -> list[Case]:
     ]
 
 
-def cases(project: Path, size: int) -> list[Case]:
-    def installed(event: str) -> list[str]:
-        settings = json.loads((project / ".bob/settings.json").read_text())
-        return [
-            sys.executable,
-            *shlex.split(settings["hooks"][event][0]["hooks"][0]["command"])[1:],
-        ]
+def installed(project: Path, event: str) -> list[str]:
+    """Return the command that `init` registered for an event."""
+    settings = json.loads((project / ".bob/settings.json").read_text())
+    return [sys.executable, *shlex.split(settings["hooks"][event][0]["hooks"][0]["command"])[1:]]
 
+
+def prompt_case(project: Path, name: str) -> Case:
+    words = " ".join(note(random.Random(-1)).split()[1:13])
+    payload = json.dumps({"session_id": "bench", "prompt": f"Please look into {words}"})
+    return Case(
+        name, partial(installed, project, "UserPromptSubmit"), (5, PYTHON), project, payload
+    )
+
+
+def cases(project: Path, size: int) -> list[Case]:
     call = {"command": "git status && grep -r memory src > /tmp/found"}
-    shell = json.dumps({"tool_name": "execute_command", "tool_input": call})
-    guard, start, near_typer = (2.5, PYTHON), (4, PYTHON), (1.25, TYPER)
+    before = {"session_id": "bench", "tool_name": "execute_command", "tool_input": call}
+    after = before | {"tool_response": "nothing to commit, working tree clean"}
+    guard = partial(installed, project, "PreToolUse")
+    after_tool = partial(installed, project, "PostToolUse")
+    start = partial(installed, project, "SessionStart")
+    near_typer = (1.25, TYPER)
     found = [
-        Case("hook guard", lambda: installed("PreToolUse"), guard, stdin=shell),
-        Case("hook session-start", lambda: installed("SessionStart"), start),
+        Case("hook guard", guard, (2.5, PYTHON), stdin=json.dumps(before)),
+        Case(
+            "hooks of a tool call",
+            guard,
+            (4, PYTHON),
+            stdin=json.dumps(before),
+            then=Case("after-tool", after_tool, folder=project, stdin=json.dumps(after)),
+        ),
+        Case("hook session-start", start, (4, PYTHON), stdin='{"session_id": "started"}'),
+        prompt_case(project, "hook prompt"),
         Case("read", lambda: [MEMCTL, "read", "topics/note-2.md"], near_typer),
         Case("put", partial(put, project, "topics/note-1.md"), near_typer),
         Case("search", partial(search, "keyword"), near_typer),
@@ -197,6 +242,8 @@ def prepare_cases(
     chosen = []
     for size, project in projects.items():
         chosen += cases(project, size)
+    pool.submit(fill_with_long_notes, folder / "long").result()
+    chosen.append(prompt_case(folder / "long", "hook prompt @ 80 notes of 10 KB"))
     for project, count in depths.items():
         chosen += history_cases(project, count)
     if arguments.others:
@@ -241,6 +288,7 @@ def main() -> int:
             beside.compare(arguments.beside, Path(folder), arguments.sizes, arguments.rounds)
             return 0
         os.environ["MEMCTL_CONFIG_DIR"] = folder
+        os.environ["MEMCTL_CACHE_DIR"] = os.path.join(folder, "cache")
         # Heavy work runs elsewhere: a child's peak memory starts from that of this process.
         with ProcessPoolExecutor(1) as pool:
             met = benchmark(arguments, Path(folder), pool)

@@ -31,6 +31,7 @@ class Case(NamedTuple):
     folder: Path = Path()
     stdin: str = ""
     environment: dict[str, str] | None = None  # by default, that of this process
+    then: Case | None = None  # a second process, whose time is added
 
 
 def note(generator: random.Random) -> str:
@@ -64,6 +65,8 @@ def run(case: Case) -> tuple[float, float]:
         seconds = time.perf_counter() - start
     if process.returncode:
         sys.exit(f"{case.name} failed")
+    if case.then:
+        seconds += run(case.then)[0]
     return seconds, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
 
 

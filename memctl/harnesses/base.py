@@ -9,7 +9,6 @@ Payload = dict[str, object]
 FIRST_WIRING = 1
 WIRING = 2
 TOOL_HOOKS = ("guard", "after-tool", "after-failure")
-_STATUS_MARKS = ("exit code", "exit_code", "exitcode", "exited with code")
 
 
 class Reply:
@@ -29,28 +28,6 @@ def as_json(value: object) -> str:
 
 def json_reply(answer: object) -> Reply:
     return Reply(as_json(answer))
-
-
-def text_in(value: object) -> str:
-    """Return all the text in a JSON value. A number keeps its key, as in `exitCode 1`."""
-    if isinstance(value, dict):
-        return "\n".join(
-            f"{key} {entry}" if isinstance(entry, int) else text_in(entry)
-            for key, entry in value.items()
-        )
-    if isinstance(value, list):
-        return "\n".join(map(text_in, value))
-    return str(value or "")
-
-
-def states_a_failure(output: str) -> bool:
-    """Tell whether the last exit status that a tool has put into a command's output is not 0."""
-    output = output.lower()
-    end = max(output.rfind(mark) + len(mark) if mark in output else -1 for mark in _STATUS_MARKS)
-    if end < 0:
-        return False
-    status = output[end : end + 8].lstrip('": -')
-    return status[:1].isdigit() and status[0] != "0"
 
 
 class Launch:
@@ -147,14 +124,15 @@ class Harness:
     def user_prompt(self, payload: Payload) -> str:
         return str(payload.get("prompt") or "")
 
-    def failure_output(self, payload: Payload) -> str:
-        """Return the output of a tool call that has failed, or nothing if it has not."""
-        if error := payload.get("error") or payload.get("error_message"):
-            return text_in(error)
-        output = text_in(payload.get("tool_response") or payload.get("tool_output"))
-        if states_a_failure(output):
-            return output
-        return ""
+    def command_failed(self, payload: Payload, output: str) -> bool | None:
+        """Tell whether a shell command has failed, or return None if the tool does not say."""
+        from memctl.harnesses.outputs import states_a_failure
+
+        return states_a_failure(output)
+
+    def drops_context(self, payload: Payload) -> bool:
+        """Tell whether the model would not get what a hook adds after this tool call."""
+        return False
 
     def uses_powershell(self, tool: str, windows: bool) -> bool:
         """Tell whether the shell tool of this lower-case name runs PowerShell."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from memctl.harnesses import everyday
-from memctl.harnesses.base import FIRST_WIRING, TOOL_HOOKS, Harness, Payload, Permission, text_in
+from memctl.harnesses.base import FIRST_WIRING, TOOL_HOOKS, Harness, Payload, Permission
 
 
 class Claude(Harness):
@@ -48,9 +48,9 @@ class Claude(Harness):
             return "copilot"
         return caller
 
-    def failure_output(self, payload: Payload) -> str:
-        """A command that fails is an error of the tool, so no output needs to be read."""
-        return text_in(payload.get("error"))
+    def command_failed(self, payload: Payload, output: str) -> bool | None:
+        """A command that fails is an error of the tool, which has an event of its own."""
+        return False
 
     def uses_powershell(self, tool: str, windows: bool) -> bool:
         """On Windows its Bash tool runs Git Bash."""

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import os
+
 from memctl.harnesses import everyday
-from memctl.harnesses.base import Harness, Launch, Permission, as_json
+from memctl.harnesses.base import Harness, Launch, Payload, Permission, as_json
 
 # Codex hands an MCP server only the variables that its entry names. These choose the store
 # and the caller, so the server needs them in order to write where the shell does.
@@ -13,6 +15,7 @@ _IDENTITY = (
     "PGHOST PGHOSTADDR PGPORT PGDATABASE PGUSER PGPASSWORD PGPASSFILE PGSERVICE PGSERVICEFILE "
     "PGOPTIONS PGSSLMODE PGSSLROOTCERT PGSSLCERT PGSSLKEY"
 )
+_TRANSCRIPT_TAIL = 256 * 1024  # bytes
 _RULES = """\
 # Written by `memctl init`, which replaces any edits.
 # Codex runs these outside its sandbox, so that they reach the store from any folder.
@@ -56,6 +59,27 @@ class Codex(Harness):
 
     def rule_files(self, mcp: bool) -> dict[str, str]:
         return {".codex/rules/memctl.rules": _RULES.format(commands=as_json(everyday.COMMANDS))}
+
+    def command_failed(self, payload: Payload, output: str) -> bool | None:
+        """The payload has no exit status, but the transcript has it by now."""
+        tail = _end_of(payload.get("transcript_path"), _TRANSCRIPT_TAIL + 4 * len(output))
+        call_id = str(payload.get("tool_use_id")).encode(errors="replace")
+        start = tail.rfind(b'"type":"CommandExecution","id":"' + call_id + b'"')
+        _, found, status = tail[start:].partition(b"\n")[0].rpartition(b'"exit_code":')
+        if start < 0 or not found:
+            return super().command_failed(payload, output)
+        return not status.startswith((b"0", b"null"))
+
+
+def _end_of(path: object, size: int) -> bytes:
+    if not isinstance(path, str) or not os.path.isfile(path):
+        return b""
+    try:
+        with open(path, "rb") as file:
+            file.seek(max(0, os.path.getsize(path) - size))
+            return file.read(size)
+    except OSError:
+        return b""
 
 
 HARNESS = Codex()

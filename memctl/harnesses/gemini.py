@@ -71,6 +71,14 @@ class Gemini(Harness):
             return prompt.rpartition(_CONTEXT_END)[2]
         return prompt
 
+    def command_failed(self, payload: Payload, output: str) -> bool | None:
+        """Gemini adds this line to the output only if the status is not 0."""
+        return "Exit Code: " in output and "Exit Code: 0" not in output
+
+    def drops_context(self, payload: Payload) -> bool:
+        response = payload.get("tool_response")
+        return isinstance(response, dict) and bool(response.get("error"))
+
     def refusal(self, reason: str) -> dict[str, object]:
         return {"decision": "deny", "reason": reason}
 

@@ -5,15 +5,22 @@ from __future__ import annotations
 import os
 
 from memctl.harnesses.base import Reply
+from memctl.harnesses.outputs import text_in
 from memctl.hooks.call import Call
 from memctl.hooks.clues import ClueFile, fingerprint
 from memctl.hooks.conversation import Conversation
 from memctl.hooks.tool_calls import ToolCall, patched_paths
 from memctl.model.events import ToolEvent
 
+# What these print is the content of something else, such as a log of old errors.
+_SHOWING = ("cat", "head", "tail", "sed", "grep", "rg", "less", "nl", "echo", "memctl", "cd")
+_SHOWING_IN_GIT = ("log", "show", "diff", "grep", "blame")
+
 
 def answer(call: Call) -> Reply:
     if call.hook not in call.harness.events or call.is_duplicate or call.root is None:
+        return Reply()
+    if call.harness.drops_context(call.payload):
         return Reply()
     event = _event_of(call)
     conversation = Conversation(call)
@@ -39,10 +46,29 @@ def after_failure(call: Call, error: Exception) -> Reply:
 
 def _event_of(call: Call) -> ToolEvent:
     tool_call = ToolCall(call)
-    failure = call.harness.failure_output(call.payload)
+    failure = text_in(call.payload.get("error") or call.payload.get("error_message"))
     script = tool_call.script
     if script and not tool_call.named_paths:  # an editor's `command` is a word such as "view"
+        failure = failure or _output_if_failed(call, script)
         return ToolEvent(tool_call.script_folder, patched_paths(script), script, failure)
     paths = [*tool_call.named_paths, *tool_call.patched_paths]
     files = [path for path in paths if not os.path.isdir(os.path.join(call.folder, path))]
     return ToolEvent(call.folder, files, failure=failure)
+
+
+def _output_if_failed(call: Call, script: str) -> str:
+    """If the tool does not give the exit status, any command that does work may have failed."""
+    output = text_in([call.payload.get(key) for key in ("tool_response", "tool_output", "output")])
+    failed = call.harness.command_failed(call.payload, output)
+    if failed is None:
+        failed = not all(map(_only_shows, script.replace("&&", ";").split(";")))
+    if failed:
+        return output
+    return ""
+
+
+def _only_shows(command: str) -> bool:
+    program, subcommand, *_ = [*command.split(), "", ""]
+    if program == "git":
+        return subcommand in _SHOWING_IN_GIT
+    return not program or program in _SHOWING

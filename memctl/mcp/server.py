@@ -112,10 +112,13 @@ class _Tools:
         kind: str = "",
         labels: Labels = None,
         ttl: str = "",
+        when: list[str] | None = None,
     ) -> str:
         """Store a lasting fact, never a secret. supersedes=PATH@VERSION retires an outdated one.
-        ttl, such as 7d, makes it expire."""
+        ttl, such as 7d, makes it expire. when brings it back on file:GLOB, command:TEXT,
+        error:TEXT or topic:PHRASE."""
         options = _options(provenance, kind, labels, ttl)
+        options["when"] = when
         outdated = [supersedes] if supersedes else []
         return self._call(
             lambda store: _written(store.remember(text, supersedes=outdated, **options)),
@@ -135,10 +138,12 @@ class _Tools:
         kind: str = "",
         labels: Labels = None,
         ttl: str = "",
+        when: list[str] | None = None,
     ) -> str:
         """Create a record (if_version=new) or replace its body. On version_mismatch, read again."""
         options = _options(provenance, kind, labels, ttl)
         options["summary"] = summary or None
+        options["when"] = when
         existing: str | None = path
         if if_version == "new":
             existing = None
