@@ -17,6 +17,7 @@ _NAMES = """arabic armenian basque catalan czech danish dutch esperanto estonian
 german greek hindi hungarian indonesian irish italian lithuanian nepali norwegian persian polish
 portuguese romanian russian serbian sesotho spanish swedish tamil turkish ukrainian yiddish"""
 LANGUAGES = _NAMES.split()
+NOT_ENGLISH = "other:"  # a term of every record in one of them
 _PACKAGE = "_memctl_snowball"
 _VOWEL_SIGNS = "\u05b0-\u05c7\u064b-\u065f\u0900-\u0963\u0b82-\u0bcd"
 _WORD = rf"(?:[^\W\d_]|[{_VOWEL_SIGNS}\u200c])+"
@@ -26,6 +27,13 @@ _SHORTEST, _LONGEST = 3, 80  # characters of a word that is stemmed
 def language_term(language: str) -> str:
     """Return the term that every record in a language has."""
     return f"{language}:"
+
+
+def language_terms(languages: list[str]) -> list[str]:
+    """Return the terms that say which languages a record is in."""
+    if not languages:
+        return []
+    return [NOT_ENGLISH, *map(language_term, languages)]
 
 
 def words_of(text: str) -> list[str]:

@@ -144,7 +144,7 @@ def _words_of(record: Record, body: str) -> _Words:
         context=terms.words_of(described) + labels,
         labels=labels,
         line_forms=[forms.terms_of(text, languages) for text in texts],
-        context_forms=[*context_forms, *map(forms.language_term, languages)],
+        context_forms=context_forms + forms.language_terms(languages),
     )
 
 

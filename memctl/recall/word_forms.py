@@ -28,6 +28,8 @@ def add_to(query: Query, indexes: list[Index]) -> None:
 
 
 def _languages_in(indexes: list[Index]) -> list[str]:
+    if not _present([forms.NOT_ENGLISH], indexes):  # an English store pays for one look-up
+        return []
     markers = {forms.language_term(name): name for name in forms.LANGUAGES}
     return [markers[term] for term in _present(list(markers), indexes)]
 
