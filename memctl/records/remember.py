@@ -20,6 +20,7 @@ from memctl.model.options import WriteOptions
 from memctl.model.record import Record
 from memctl.recall.search import SearchRequest, search
 from memctl.records.changes import revised, superseding
+from memctl.records.subjects import same_subject
 
 _FOLDER = "topics"
 _SIMILAR = 3
@@ -61,19 +62,29 @@ def store(
 
 
 def _similar(scope: Scope, text: str, path: str) -> list[Record]:
-    """Records with a line that shares most of its words. They may agree or disagree with it."""
+    """Return the records with a line that shares most of its words. They may agree or disagree.
 
-    quiet = Scope(scope.caller._replace(warn=lambda _: None), scope.name)
+    Those on the same subject come first, and say so in `explain`.
+    """
     query = text[: scope.limits.query_bytes // 4]
     own_words = _key_words(query)
-    found = []
+    on_the_subject, others = [], []
+    for hit in _hits(scope, query):
+        if hit.path == path:
+            continue
+        best_lines = [match.text for match in (hit.matches or [])[:2]]
+        if any(same_subject(query, line) for line in best_lines):
+            on_the_subject.append(hit._replace(explain={"same_subject": True}))
+        elif any(_are_alike(own_words, _key_words(line)) for line in best_lines):
+            others.append(hit._replace(explain=None))
+    return [*on_the_subject, *others][:_SIMILAR]
+
+
+def _hits(scope: Scope, query: str) -> list[Record]:
+    quiet = Scope(scope.caller._replace(warn=lambda _: None), scope.name)
     with suppress(MemctlError, OSError):  # the fact is stored, whatever happens here
-        for hit in search(quiet.caller, [quiet], SearchRequest(query, 2 * _SIMILAR, "keyword")):
-            best_lines = [match.text for match in (hit.matches or [])[:2]]
-            is_alike = any(_are_alike(own_words, _key_words(line)) for line in best_lines)
-            if hit.path != path and is_alike:
-                found.append(hit._replace(explain=None))
-    return found[:_SIMILAR]
+        return search(quiet.caller, [quiet], SearchRequest(query, 2 * _SIMILAR, "keyword"))
+    return []
 
 
 def _key_words(line: str) -> list[str]:
