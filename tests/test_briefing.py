@@ -55,6 +55,15 @@ def test_old_preferences_stay_whole_beside_many_newer_records(store, scope, at):
     assert sum(part.bytes for part in text.parts) == len(text.encode())
 
 
+def test_old_records_that_matter_are_found_behind_many_newer_ones(store, scope, at):
+    at("2020-01-01T00:00:00Z")
+    put(store, "rule", "One.", kind="constraint")
+    put(store, "vital", "Two.", importance=1)
+    at("2040-01-01T00:00:00Z")
+    write_notes(scope, 60)
+    assert whole_paths(store, budget=800)[:2] == ["rule.md", "vital.md"]
+
+
 def test_what_always_applies_comes_first(store):
     put(store, "pin", "One.", pinned=True)
     put(store, "a", "Two.", kind="preference")

@@ -9,6 +9,8 @@ from memctl.model.record import Record
 
 _ENTRY = f"path, {STATUS}, pinned, time, step, kind"
 _IMPORTANCE = f"json_extract(data, '$[{Record._fields.index('importance')}]')"
+# An importance is a number after the true or false of `pinned`. This test spares the JSON parser.
+_MAY_HAVE_IMPORTANCE = "data GLOB '*e,[0-9]*'"
 
 
 class BriefingIndex(Index):
@@ -23,7 +25,8 @@ class BriefingIndex(Index):
     def importances(self) -> dict[str, float]:
         """Return the importance of each record that has one, by path."""
         query = f"""SELECT path, {_IMPORTANCE} AS importance FROM records
-            WHERE CASE WHEN json_valid(data) THEN typeof(importance) IN ('real', 'integer') END"""
+            WHERE CASE WHEN {_MAY_HAVE_IMPORTANCE} AND json_valid(data)
+                THEN typeof(importance) IN ('real', 'integer') END"""
         return self._select(query, dict)
 
     def with_bodies(self, paths: list[str]) -> list[IndexEntry]:

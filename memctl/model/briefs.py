@@ -1,6 +1,5 @@
 """The brief forms of a record: its text under a short heading, and little else."""
 
-import re
 from collections.abc import Sequence
 
 from memctl.model import lines
@@ -64,10 +63,9 @@ def line(record: Record, *, with_version: bool = False) -> str:
 
 def _bullet_labels(record: Record) -> list[str]:
     """Return the labels by which single bullets say that the user did not state them."""
-    if not record.body:
-        return []
-    found = re.findall(r"(?im)^[ \t]*[-*+] (observed|derived): ", record.body)
-    return sorted({label.lower() for label in found} - {record.provenance})
+    body = (record.body or "").lower()
+    labels = [label for label in ("observed", "derived") if label != record.provenance]
+    return [label for label in labels if any(f"{mark} {label}: " in body for mark in "-*+")]
 
 
 def hit(record: Record, most: int, *, with_version: bool = False) -> str:

@@ -30,6 +30,7 @@ Resume = Callable[[int], str]
 _SHORT_ENTRY = 40  # bytes; no more records are looked at than would fit at this size
 _USUAL_LINE = 170  # bytes
 _SHORTEST_NEXT_LINE = 30  # bytes
+_FOR_COUNTS = 240  # bytes
 _LINES_A_HIT = 3
 _MOST_MISSES = 10  # records in a row that find no room, after which the page counts as full
 _IN_PART = Message("In part; ", Command("read", "PATH"), " has the rest:")
@@ -148,8 +149,7 @@ def briefing(
 
     page = _all_whole(queue, room)
     if page is None or _left_out(survey, page):
-        for_counts = size(*_counts(_left_out(survey, _Page(0)), room // 6))
-        page = _fill(queue, room - for_counts)
+        page = _fill(queue, room - min(room // 6, _FOR_COUNTS))
     whole = [choice.whole for choice in page.whole]
     in_part = page.text_in_part()
     left_out = _left_out(survey, page)

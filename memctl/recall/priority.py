@@ -70,7 +70,7 @@ def _add_scope(found: Survey, scope: Scope, most: int) -> None:
         entries = index.overview()
         broken = index.with_bodies([one.path for one in entries if one.status == "broken"])
         active = _worth_showing(index, entries)
-        chosen = _in_order(scope, active, index.importances())[:most]
+        chosen = _best(scope, active, index.importances(), most)
         whole = {one.path: one for one in index.with_bodies([path for *_, path in chosen])}
     for rank, weight, path in chosen:
         # Another process may have changed the index between the questions.
@@ -86,24 +86,48 @@ def _worth_showing(index: BriefingIndex, entries: list[IndexEntry]) -> list[Inde
     """Keep the active records, less the bulky ones and the tasks of other branches."""
     active = [one for one in entries if one.status == "active" and one.kind not in _BULK]
     tasks = index.with_bodies([one.path for one in active if one.kind == "task"])
-    return [*on_this_branch(tasks), *(one for one in active if one.kind != "task")]
+    if not tasks:
+        return active
+    ours = {task.path: task for task in on_this_branch(tasks)}
+    return [ours.get(one.path, one) for one in active if one.kind != "task" or one.path in ours]
 
 
-def _in_order(
-    scope: Scope, entries: list[IndexEntry], importance: dict[str, float]
+def _best(
+    scope: Scope, entries: list[IndexEntry], importance: dict[str, float], most: int
 ) -> list[tuple[int, float, str]]:
-    """Return the rank, weight and path of each entry, best first. Equals keep their order."""
-    reads = _reads(scope)
+    """Return the rank, weight and path of the `most` best entries. Equals keep their order."""
+    reads = _reads_by_path(scope, entries)
+    entries = _contenders(entries, importance.keys() | reads.keys(), most)
     freshness = {day: _freshness(day) for day in {entry.time[:10] for entry in entries}}
     found = []
     for entry in entries:
+        count = reads.get(entry.path, 0)
         weight = _IMPORTANCE_WEIGHT * importance.get(entry.path, _USUAL_IMPORTANCE)
-        weight += freshness[entry.time[:10]]
-        if reads:
-            count = reads.get(path_key(entry.path), 0)
-            weight += count / (count + 1)
+        weight += count / (count + 1) + freshness[entry.time[:10]]
         found.append((_rank(entry), weight, entry.path))
-    return sorted(found, key=lambda row: (row[0], -row[1]))
+    return sorted(found, key=lambda row: (row[0], -row[1]))[:most]
+
+
+def _contenders(entries: list[IndexEntry], weighed: set[str], most: int) -> list[IndexEntry]:
+    """Of the records that differ only in age, no more than the `most` newest can be chosen."""
+    names = tuple(_RANKS)
+    found = []
+    for entry in entries:
+        may_rank = entry.pinned or entry.kind in _RANKS or entry.path.lower().startswith(names)
+        if may_rank or entry.path in weighed:
+            found.append(entry)
+        elif most > 0:
+            found.append(entry)
+            most -= 1
+    return found
+
+
+def _reads_by_path(scope: Scope, entries: list[IndexEntry]) -> dict[str, int]:
+    reads = _reads(scope)
+    if not reads:
+        return {}
+    paths = {path_key(entry.path): entry.path for entry in entries}
+    return {paths[key]: count for key, count in reads.items() if key in paths}
 
 
 def _rank(entry: IndexEntry) -> int:
