@@ -231,3 +231,12 @@ def test_a_brief_list_counts_what_is_held(store):
 def test_read_shows_the_triggers(store):
     put(store, "a", "One.", when=["file:*.py", "command:npm install"])
     assert '\nwhen: file:*.py "command:npm install"\n' in memctl("read", "a", "--user", "ana").out
+
+
+def test_a_brief_list_takes_the_stale_filter(store, project):
+    (project / "app.py").write_text("def retry():\n    return 1\n")
+    put(store, "cited", "Retries once.", cites=["app.py#retry"])
+    put(store, "plain", "Said.")
+    (project / "app.py").write_text("def retry():\n    return 2\n")
+    _, row = memctl("list", "--stale", "--brief", "--user", "ana").out.splitlines()
+    assert row.endswith(", stale): Retries once.")

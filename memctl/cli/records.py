@@ -30,7 +30,7 @@ from memctl.model.errors import InvalidArgument, InvalidRecord
 from memctl.model.hints import Command, Help, Message, see_help, shell_word
 from memctl.model.options import Filters, WriteOptions
 from memctl.model.record import Record, default_summary
-from memctl.render.records import similar_lines, space_of
+from memctl.render.records import similar_lines, space_of, without_explanations
 
 _ALL_LINES = ":"
 _FRONT_MATTER = r"---\n[\w-]+:"
@@ -63,14 +63,23 @@ def remember_command(
         )
     if (space := space_of(record)) and not store.space:
         screen.warn(f"it went to your agent's space; address it with --space {shell_word(space)}")
-    screen.written(record)
-    if record.similar and not screen.json:
-        print("\n".join(similar_lines(record)))
-        screen.warn(_advice_on(record.similar[0]))
+    _show_remembered(screen, record)
+
+
+def _show_remembered(screen: Screen, record: Record) -> None:
+    """Print the new fact and those like it. Only one on the same subject may be superseded."""
+    screen.written(without_explanations(record))
+    if not record.similar or screen.json:
+        return
+    print("\n".join(similar_lines(record)))
+    for other in record.similar:
+        if other.explain and other.explain.get("same_subject"):
+            screen.warn(_advice_on(other))
+            return
 
 
 def _advice_on(similar: Record) -> str:
-    """Say what to do if the new fact corrects the record that resembles it most."""
+    """Say what to do if the new fact corrects a record on the same subject."""
     if similar.matches and similar.summary != default_summary(similar.matches[0].text):
         # The record says more than the one line that matched.
         return f"if this corrects a line, delete this record and edit {similar.path} instead"

@@ -58,9 +58,17 @@ def written_line(record: Record, verb: str = "stored") -> str:
 
 def similar_lines(record: Record) -> list[str]:
     """Return the lines about the records that resemble a new fact, if there are any."""
-    if not record.similar:
+    similar = without_explanations(record).similar
+    if not similar:
         return []
-    return [f"Similar records ({NOTICE}):", *(hit_lines(other, 1) for other in record.similar)]
+    return [f"Similar records ({NOTICE}):", *(hit_lines(other, 1) for other in similar)]
+
+
+def without_explanations(record: Record) -> Record:
+    """Return a new fact as it is printed: its similar records do not say why they were chosen."""
+    if not record.similar:
+        return record
+    return record._replace(similar=[other._replace(explain=None) for other in record.similar])
 
 
 def space_of(record: Record) -> str | None:
