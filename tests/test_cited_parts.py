@@ -10,7 +10,7 @@ from memctl.model.citations import cited_file
 
 # In each file, INSIDE marks the cited part, and OUTSIDE what surrounds it.
 PYTHON = '''\
-def run(): return OUTSIDE
+def run(): return r'(' + OUTSIDE + b'"'
 API_KEY = load(
     INSIDE_KEY,
 )
@@ -27,6 +27,7 @@ def run(): OUTSIDE (
     async def run(
         self,
     ) -> None:
+        log(f'{self}')
         text = """
 INSIDE_STRING
 """

@@ -7,7 +7,7 @@ brackets are open or lines are indented below it.
 from __future__ import annotations
 
 import re
-from itertools import accumulate, islice
+from itertools import accumulate, chain
 
 from memctl.model.markdown import fenced_lines
 
@@ -20,6 +20,7 @@ _KEYWORDS = (
 )
 _STATEMENTS = "return if elif else for while switch case match await new throw yield import with"
 _MOST_DEFINITIONS = 20
+_MOST_MENTIONS = 2000
 _MOST_NAMES = 8
 _LINE_CHARS = 400  # of a line, in which a definition is looked for
 _SIGNATURE_LINES = 30
@@ -27,7 +28,7 @@ _SIGNATURE_LINES = 30
 # Every closing mark is optional, so that no text makes these patterns go back.
 _LONG_STRINGS = r'"""[\s\S]*?(?:"""|\Z)|' + r"'''[\s\S]*?(?:'''|\Z)"
 _DOUBLE_QUOTED = r'"(?:\\.|[^"\\\n])*"?'
-_SINGLE_QUOTED = r"(?<!\w)'(?:\\.|[^'\\\n])*'?"
+_SINGLE_QUOTED = r"'(?:\\.|[^'\\\n])*'?"
 _CHARACTER = r"'(?:\\.|[^'\\\n])'"
 _BACKTICKS = r"`[^`]*`?"
 _HASH_COMMENT = r"(?<!\S)#.*"
@@ -113,20 +114,29 @@ class _Code:
 
     def _definitions(self, name: str, within: list[range], owner: str = "") -> list[range]:
         """Return the outermost definitions, and of those the surest kind."""
-        word = re.compile(rf"(?<![\w$-]){re.escape(name)}(?![\w$-])")
         found: dict[tuple[int, int], list[int]] = {}
-        for number in sorted({number for span in within for number in span}):
-            line = self._lines[number][:_LINE_CHARS]
-            match = word.search(line)
-            if match is None or not _names_owner(line[: match.start()], owner):
-                continue
-            kind = self._kind(number, line[: match.start()].strip(), line[match.end() :].strip())
-            if kind is not None:
-                found.setdefault((_indent(line), kind), []).append(number)
+        for indent, number, before, after in self._mentions(name, within)[:_MOST_MENTIONS]:
+            kind = self._kind(number, before, after)
+            if kind is not None and _names_owner(before, owner):
+                found.setdefault((indent, kind), []).append(number)
         if not found:
             return []
-        numbers = islice(found[min(found)], _MOST_DEFINITIONS)
-        return [range(self._start(number), self._end(number)) for number in numbers]
+        spans: list[range] = []
+        for number in found[min(found)][:_MOST_DEFINITIONS]:
+            if not spans or number not in spans[-1]:
+                spans.append(range(self._start(number), self._end(number)))
+        return spans
+
+    def _mentions(self, name: str, within: list[range]) -> list[tuple[int, int, str, str]]:
+        """Return each line's indent, number, and text around the name, outermost first."""
+        word = re.compile(rf"(?<![\w$-]){re.escape(name)}(?![\w$-])")
+        found = []
+        for number in chain.from_iterable(within):
+            line = self._lines[number][:_LINE_CHARS]
+            if name in line and (match := word.search(line)):
+                before, after = line[: match.start()], line[match.end() :]
+                found.append((_indent(line), number, before.strip(), after.strip()))
+        return sorted(found)
 
     def _kind(self, number: int, before: str, after: str) -> int | None:
         """Tell how a line defines the name that stands between `before` and `after`, if it does."""

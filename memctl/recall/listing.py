@@ -66,9 +66,6 @@ def matcher(filters: Filters, project: Project | None = None) -> Callable[[Recor
 
     The filter `stale` needs the project, as it looks at the cited files.
     """
-    stale = filters.get("stale")
-    if stale is not None and project is None:
-        raise InvalidArgument("stale: this command cannot filter by it", see_help("list"))
     fields = _required_fields(filters)
     prefix = _path_prefix(filters.get("folder") or "")
     labels = filters.get("labels") or {}
@@ -81,8 +78,17 @@ def matcher(filters: Filters, project: Project | None = None) -> Callable[[Recor
             return False
         return _has_fields(record, fields) and _has_labels(record, labels)
 
-    if stale is None or project is None:
+    return _with_staleness(passes, filters.get("stale"), project)
+
+
+def _with_staleness(
+    passes: Callable[[Record], bool], stale: bool | None, project: Project | None
+) -> Callable[[Record], bool]:
+    """Staleness is tested last, as it reads files."""
+    if stale is None:
         return passes
+    if project is None:
+        raise InvalidArgument("stale: this command cannot filter by it", see_help("list"))
     return lambda record: passes(record) and bool(project.changed(record)) == stale
 
 
