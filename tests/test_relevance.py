@@ -94,6 +94,12 @@ def test_the_terms_at_both_ends_of_a_long_prompt_count():
     assert {"kafka", "redis"} <= set(telling.values())
 
 
+def test_small_words_of_another_language_find_nothing(store):
+    put(store, "a.md", "Das Deployment ist am Freitag nicht erlaubt.")
+    assert chosen(store, "ist das nicht zu viel?") == []
+    assert chosen(store, "ist ein Deployment am Freitag möglich?") == ["a.md"]
+
+
 def test_a_script_without_spaces(store):
     put(store, "a.md", "使用pnpm安装依赖")
     assert chosen(store, "怎么安装依赖") == ["a.md"]

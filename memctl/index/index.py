@@ -20,7 +20,7 @@ from memctl.model.record import Record
 
 # The modules for search are imported where they are used, as the start-up hook needs none.
 if TYPE_CHECKING:
-    from memctl.index.profiles import Evidence
+    from memctl.index.profiles import Evidence, Quotable
     from memctl.index.text import IndexedText, Statistics
     from memctl.index.vectors import Vectors
     from memctl.model.links import Reference
@@ -187,15 +187,14 @@ class Index:
         """Return where the active records mention the terms, and those records' topics."""
         from memctl.index import profiles
 
-        def query(connection: Connection) -> "Evidence":
-            profiles.create_tables(connection)
-            if not profiles.is_complete(connection):
-                from memctl.index import profiling
+        return self._ask_profiles(
+            lambda connection: profiles.evidence(connection, terms, self._now)
+        )
 
-                profiling.add_missing(connection)
-            return profiles.evidence(connection, terms, self._now)
+    def quotable(self, path: str) -> "Quotable":
+        from memctl.index import profiles
 
-        return self._ask(query)
+        return self._ask_profiles(lambda connection: profiles.quotable(connection, path))
 
     def active_at(self, paths: Sequence[str]) -> list[Record]:
         """Return the active records at some paths, with their bodies."""
@@ -252,6 +251,20 @@ class Index:
             return query(connection)
 
         return self._ask(with_texts)
+
+    def _ask_profiles(self, query: Work[T]) -> T:
+        """Run a query that needs the records' profiles."""
+        from memctl.index import profiles
+
+        def with_profiles(connection: Connection) -> T:
+            profiles.create_tables(connection)
+            if not profiles.is_complete(connection):
+                from memctl.index import profiling
+
+                profiling.add_missing(connection)
+            return query(connection)
+
+        return self._ask(with_profiles)
 
     def _ask(self, query: Work[T]) -> T:
         """Run a query on the open index. If there is none, or it fails, open one first."""

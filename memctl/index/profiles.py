@@ -14,6 +14,7 @@ from memctl.index.faults import CorruptIndex
 from memctl.index.rows import NUMBER, TEXT
 from memctl.model.record import OFFLOAD
 
+CHUNK_BREAK = "\n\n"
 # This reads the table's index `outline`, and so no record's text.
 _ACTIVE = f"""SELECT path FROM records INDEXED BY outline
     WHERE {schema.STATUS} = 'active' AND kind != '{OFFLOAD}'"""
@@ -32,6 +33,13 @@ class Evidence(NamedTuple):
     records: int
     mentions: list[Mention]
     topics: dict[str, str]  # by path: the terms of each `topic:` phrase, one phrase to a line
+
+
+class Quotable(NamedTuple):
+    """The lines of a record that may be shown beside a prompt."""
+
+    lead: str
+    chunks: list[str]  # each has its lines, without the headings
 
 
 def pairs_of(terms: Iterable[str]) -> list[str]:
@@ -70,3 +78,10 @@ def evidence(connection: Connection, terms: Sequence[str], now: dict[str, object
         mentions=[mention for mention in mentions if mention[0] in active],
         topics={path: phrases for path, phrases in topics if path in active},
     )
+
+
+def quotable(connection: Connection, path: str) -> Quotable:
+    query = "SELECT lead, lines FROM profiles CROSS JOIN quotables ON profile = id WHERE path = ?"
+    for lead, lines in rows.checked(connection.execute(query, (path,)), TEXT, TEXT):
+        return Quotable(lead, lines.split(CHUNK_BREAK))
+    return Quotable("", [])  # the record has gone since it was scored

@@ -7,9 +7,10 @@ from itertools import chain
 from sqlite3 import Connection
 from typing import NamedTuple
 
-from memctl.index import rows, terms
-from memctl.index.chunks import chunks_of
-from memctl.index.profiles import pairs_of
+from memctl.index import languages, rows, terms
+from memctl.index.chunks import chunks_of, is_heading, lead_of
+from memctl.index.profiles import CHUNK_BREAK, Quotable, pairs_of
+from memctl.model.markdown import Passage
 from memctl.model.record import OFFLOAD, Record, default_summary
 
 _BATCH = 200  # records that are added in one transaction
@@ -27,6 +28,7 @@ class _Words(NamedTuple):
     head: list[str]
     chunks: list[list[str]]
     topics: list[list[str]]
+    quotable: Quotable
 
 
 def add_missing(connection: Connection) -> None:
@@ -54,18 +56,24 @@ def _add(connection: Connection, paths: list[str]) -> None:
             if added.rowcount:
                 mentions = _mentions_of(added.lastrowid, words, stems)
                 connection.executemany("INSERT INTO mentions VALUES (?, ?, ?, ?, ?)", mentions)
+                lead, chunks = words.quotable
+                row = (added.lastrowid, lead, CHUNK_BREAK.join(chunks))
+                connection.execute("INSERT INTO quotables VALUES (?, ?, ?)", row)
 
 
 def _words_of(record: Record, body: str | None) -> _Words:
     if body is None or record.kind == OFFLOAD:
-        return _Words([], [], [])
-    texts = ["\n".join(passage.text for passage in chunk) for chunk in chunks_of(body)]
+        return _Words([], [], [], Quotable("", []))
+    chunks = chunks_of(body)
+    texts = ["\n".join(passage.text for passage in chunk) for chunk in chunks]
     phrases = [one.removeprefix(_TOPIC) for one in record.when or () if one.startswith(_TOPIC)]
     head = "\n".join([*_head_of(record, body), *phrases])
+    empty = _stop_words_for(body)
     return _Words(
-        head=_key_words(head),
-        chunks=[_key_words(text) for text in texts],
+        head=_key_words(head, empty),
+        chunks=[_key_words(text, empty) for text in texts],
         topics=[_phrase_words(phrase) for phrase in phrases],
+        quotable=Quotable(lead_of(chunks), [_prose_of(chunk) for chunk in chunks]),
     )
 
 
@@ -80,8 +88,20 @@ def _head_of(record: Record, body: str) -> list[str]:
     return head
 
 
-def _key_words(text: str) -> list[str]:
-    return [word for word in terms.words_of(text) if word not in terms.STOP_WORDS]
+def _prose_of(chunk: list[Passage]) -> str:
+    """Return the lines that are no headings. A space stands for none, so no chunk is empty."""
+    lines = [line.text.strip() for line in chunk if not is_heading(line)]
+    return "\n".join(filter(None, lines)) or " "
+
+
+def _stop_words_for(body: str) -> frozenset[str]:
+    """Return the small words of English, and of any other language that the body is in."""
+    others = [languages._SMALL_WORDS.get(name, "") for name in languages.languages_of(body)]
+    return terms.STOP_WORDS.union(terms.folded(" ".join(others)).split())
+
+
+def _key_words(text: str, stop_words: frozenset[str]) -> list[str]:
+    return [word for word in terms.words_of(text) if word not in stop_words]
 
 
 def _phrase_words(phrase: str) -> list[str]:

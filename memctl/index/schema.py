@@ -32,6 +32,8 @@ RECORDS = (
 #   in_head  the term is in the record's name, title, tags or the like
 #   count    how often the body has it
 #   chunks   the numbers of the body's chunks that have it, with spaces between
+#   lead     the line that stands for the record
+#   lines    each chunk's lines without the headings, and an empty line between two chunks
 PROFILES = (
     """CREATE TABLE profiles (
         id INTEGER PRIMARY KEY, path TEXT UNIQUE, length INT, topics TEXT
@@ -39,9 +41,11 @@ PROFILES = (
     """CREATE TABLE mentions (
         term TEXT, profile INT, in_head INT, count INT, chunks TEXT, PRIMARY KEY (term, profile)
     ) WITHOUT ROWID""",
+    "CREATE TABLE quotables (profile INTEGER PRIMARY KEY, lead TEXT, lines TEXT)",
     "CREATE INDEX mentions_by_profile ON mentions (profile)",
     """CREATE TRIGGER profile_removed AFTER DELETE ON profiles BEGIN
         DELETE FROM mentions WHERE profile = old.id;
+        DELETE FROM quotables WHERE profile = old.id;
     END""",
     """CREATE TRIGGER profiled_record_replaced BEFORE INSERT ON records BEGIN
         DELETE FROM profiles WHERE path = new.path;

@@ -16,6 +16,7 @@ _SHARE_OF_BEST = 0.8
 _MOST = 3  # records that are chosen, and that are named as near
 _NEAR = THRESHOLD / 2
 _WORDS_NAMED = 8
+_SHORT = 300  # characters of a body
 
 
 class Relevant(NamedTuple):
@@ -111,9 +112,13 @@ def _marked(record: Record, candidate: _Candidate) -> Record:
 
 
 def _lines(record: Record, candidate: _Candidate, weights: Mapping[str, float]) -> list[str]:
+    """Return all of a short body, and an excerpt of a longer one."""
+    body = record.body or ""
+    if len(body.strip()) <= _SHORT:
+        return [line.rstrip() for line in body.split("\n") if line.strip()]
     from memctl.recall.excerpts import excerpt  # most prompts choose no record
 
-    return excerpt(record.body or "", candidate.mentions, weights)
+    return excerpt(candidate.source.quotable(candidate.path), candidate.mentions, weights)
 
 
 def _why(
