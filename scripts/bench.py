@@ -165,7 +165,7 @@ def installed(project: Path, event: str) -> list[str]:
 
 def prompt_case(project: Path, name: str) -> Case:
     words = " ".join(note(random.Random(-1)).split()[1:13])
-    payload = json.dumps({"session_id": "bench", "prompt": f"Please look into {words}"})
+    payload = json.dumps({"prompt": f"Please look into {words}"})  # no id, so it always delivers
     return Case(
         name, partial(installed, project, "UserPromptSubmit"), (5, PYTHON), project, payload
     )
@@ -181,6 +181,8 @@ def cases(project: Path, size: int) -> list[Case]:
     near_typer = (1.25, TYPER)
     found = [
         Case("hook guard", guard, (2.5, PYTHON), stdin=json.dumps(before)),
+        # Each round has a `put`, after which this hook has to read the triggers again.
+        Case("hook after-tool, after a write", after_tool, stdin=json.dumps(after)),
         Case(
             "hooks of a tool call",
             guard,

@@ -16,7 +16,7 @@ ORIGINS = (ASKED, CITED, NAMED)
 
 _NAMES_MANY_PATHS = ("task", "offload", "rollup", "conversation")  # kinds
 _WORD = re.compile(r"[\w@+./\[\]-]+")
-_FILES_WITHOUT_A_DOT = ("Makefile", "Dockerfile", "Justfile", "justfile", "Gemfile", "Procfile")
+_SIGN_OF_A_PATH = re.compile(r"/|\.\w|\Bfile\b")  # the last is for Makefile and its like
 _MOST_NAMED = 100
 _CLUES = {"file": files.clues, "command": commands.clues, "error": errors.clues}
 
@@ -60,9 +60,11 @@ def _triggers(record: Record) -> Iterator[Trigger]:
 def _named_paths(body: str) -> list[str]:
     """Return the words that could be paths from the project's top. Only a real one ever fires."""
     paths: dict[str, None] = {}
-    for word in _WORD.findall(body):
-        word = word.rstrip(".]").lstrip("[").removeprefix("./")
-        could_be_path = "/" in word or "." in word or word in _FILES_WITHOUT_A_DOT
-        if could_be_path and not word.startswith("/"):
-            paths[word] = None
+    if _SIGN_OF_A_PATH.search(body) is None:
+        return []
+    for piece in filter(_SIGN_OF_A_PATH.search, body.split()):
+        for word in _WORD.findall(piece):
+            word = word.rstrip(".]").lstrip("[").removeprefix("./")
+            if _SIGN_OF_A_PATH.search(word) and not word.startswith("/"):
+                paths[word] = None
     return list(paths)[:_MOST_NAMED]
