@@ -54,11 +54,12 @@ def _start_context(call: Call, budget: int | None) -> Reply:
 def _briefing(call: Call, store: Store, budget: int | None) -> str:
     source = call.payload.get("source")
     conversation = Conversation(call)
-    if source != "resume":  # a resumed conversation still has what it was given
-        conversation.forget()
-    forget_old_conversations()
     briefing = store.context(budget=budget, brief=True, after_compaction=source == "compact")
-    conversation.note_briefed(briefing.whole)
+    if call.hook == "session-start":  # a subagent gets no prompt, and may carry its parent's id
+        forget_old_conversations()
+        if source != "resume":  # a resumed conversation still has what it was given
+            conversation.forget()
+        conversation.note_briefed(briefing.whole)
     store.for_adapters.note_briefing(briefing.whole, conversation.id)
     return briefing
 
