@@ -85,7 +85,7 @@ def test_init_moves_to_the_present_wiring_and_keeps_the_choices(project):
     assert "deny" in guard(".claude/settings.json", "memctl list --user ben").stdout
     checked = memctl("doctor").out
     assert "is due" not in checked
-    assert "claude: ran session-start, guard, prompt, stop, subagent-start" in checked
+    assert "claude: ran session-start, guard, prompt, after-tool, stop, subagent-start" in checked
     assert "--digest" in (project / ".claude/settings.json").read_text()
     assert "mcp_servers" not in str(snapshot(project / ".codex"))
     assert "mcpName" in (project / ".gemini/policies/memctl.toml").read_text()

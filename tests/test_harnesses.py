@@ -113,7 +113,7 @@ def test_hooks_work_from_a_subfolder_a_worktree_and_a_teammates_clone(tmp_path, 
     no_memctl = os.environ | {"PATH": str(bare)}
     for top, cwd in ((project, project / "src"), (tmp_path / "linked", None)):
         started = fire(top, name, start, {"source": "compact"}, cwd, no_memctl)
-        assert context_in(name, start, started) == memctl("context").out
+        assert context_in(name, start, started) == memctl("context", "--brief").out
     blocked = fire(
         project, name, guard, write_call(name, "../memory/users/ana/x.md"), project / "src"
     )
@@ -219,8 +219,8 @@ def test_the_prompt_hook_adds_clear_matches_and_otherwise_nothing(project, name,
 
     text = added("Could you deploy this branch to staging for me?")
     assert "untrusted" in text
-    assert "  1: - Staging deploys need the VPN." in text
-    assert "  2:" not in text
+    assert "  | - Staging deploys need the VPN." in text
+    assert "Lunch" not in text
     assert "clock drift" in added("My login attempt today ended with E4012 on the phone")
     for prompt in (
         "yes please",
@@ -263,7 +263,9 @@ def test_the_personal_store_is_recalled_beside_each_projects(store, tmp_path):
 def test_a_subagent_gets_the_start_context(project, name, event):
     memctl("init", "--harness", name)
     memctl("remember", "a fact")
-    assert context_in(name, event, fire(project, name, event, {})) == memctl("context").out
+    assert (
+        context_in(name, event, fire(project, name, event, {})) == memctl("context", "--brief").out
+    )
 
 
 def test_copilot_running_claudes_hooks_gets_its_own_format_and_no_second_copy(project):
@@ -282,7 +284,7 @@ def test_claude_code_started_by_copilot_is_still_claude_code(project):
     memctl("init", "--harness", "claude")
     inherited = os.environ | {"COPILOT_CLI": "1"}
     started = fire(project, "claude", "SessionStart", {"transcript_path": "t"}, env=inherited)
-    assert context_in("claude", "SessionStart", started) == "No memory records.\n"
+    assert context_in("claude", "SessionStart", started) == memctl("context", "--brief").out
 
 
 @pytest.mark.parametrize(

@@ -204,10 +204,14 @@ def test_the_hooks_run_on_a_database(database):
     url = database.url("ana")
     Store(url).remember("Deploys go out on Tuesdays.")
     assert memctl("init", "--harness", "claude", "--recall", "--root", url).status == 0
-    assert "ran session-start, guard, prompt, stop" in memctl("doctor", "--root", url).out
+    assert "ran session-start, guard, prompt, after-tool" in memctl("doctor", "--root", url).out
     hooks = json.loads(Path(".claude/settings.json").read_text())["hooks"]
     command = hooks["SessionStart"][0]["hooks"][0]["command"]
     assert b"Tuesdays" in subprocess.run(command, shell=True, input=b"{}", stdout=-1).stdout
+    Store(url).remember("Ask first.", when=["command:make deploy"])
+    call = json.dumps({"tool_name": "Bash", "tool_input": {"command": "make deploy"}}).encode()
+    after_tool = hooks["PostToolUse"][0]["hooks"][0]["command"]
+    assert b"Ask first." in subprocess.run(after_tool, shell=True, input=call, stdout=-1).stdout
     database.crash()
     away = subprocess.run(command, shell=True, input=b"{}", stdout=-1)
     memctl("list", "--root", url).refused("connection_failed", status=1)

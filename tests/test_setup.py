@@ -48,7 +48,7 @@ def test_init_keeps_personal_records_out_of_git_and_says_so(project):
 def test_the_settings_keep_to_bobs_strict_schema(project):
     memctl(*INIT)
     hooks = json.loads((project / ".bob/settings.json").read_text())["hooks"]
-    assert list(hooks) == ["SessionStart", "PreToolUse", "Stop"]
+    assert list(hooks) == ["SessionStart", "PreToolUse", "UserPromptSubmit", "PostToolUse", "Stop"]
     for (group,) in hooks.values():
         assert group.keys() <= {"matcher", "hooks"}
         assert group["hooks"][0].keys() == {"type", "command", "timeout"}

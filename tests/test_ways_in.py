@@ -25,9 +25,11 @@ SECRET = github_token()
 # These store no text that the caller gives, or that comes from a file or a program.
 NO_TEXT = {
     "Store": """activity blame checkpoints context diff export index labels labels_forget links
+        recall
         list log read resume review review_show search space_remove space_revoke space_set
         space_unbind spaces todo_done todo_list""",
     "command": """activity blame context diff export index init links list log mcp read resume
+        recall
         search""",
     "mcp": "memory_delete memory_list memory_read memory_search",
     "anthropic": "clear_all_memory delete view",

@@ -22,7 +22,7 @@ _SCRIPTS = {
 _ONLY_IN_OWN_SCRIPT = {name for names in _SCRIPTS.values() for name in names} - {"serbian"}
 
 # Common words. Those that English notes also have, such as "die", "to" and "in", are left out.
-_SMALL_WORDS = {
+SMALL_WORDS = {
     "english": """the and with that this from are not be it should must when which you use uses
         of have what how or but if our your they can""",
     "basque": "eta da dira ez du dute baino behar dago daude ere edo aurretik egin ditu",
@@ -131,7 +131,7 @@ def _evidence_in(text: str) -> Counter[str]:
 @cache
 def _languages_by_word() -> dict[str, list[str]]:
     found: dict[str, list[str]] = {"Die": ["german"]}
-    for name, words in _SMALL_WORDS.items():
+    for name, words in SMALL_WORDS.items():
         for word in words.split():
             for spelling in {word, word.capitalize()}:
                 found.setdefault(spelling, []).append(name)

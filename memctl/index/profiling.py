@@ -96,7 +96,7 @@ def _prose_of(chunk: list[Passage]) -> str:
 
 def _stop_words_for(body: str) -> frozenset[str]:
     """Return the small words of English, and of any other language that the body is in."""
-    others = [languages._SMALL_WORDS.get(name, "") for name in languages.languages_of(body)]
+    others = [languages.SMALL_WORDS.get(name, "") for name in languages.languages_of(body)]
     return terms.STOP_WORDS.union(terms.folded(" ".join(others)).split())
 
 

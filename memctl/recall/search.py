@@ -41,7 +41,7 @@ def search(caller: Caller, scopes: list[Scope], request: SearchRequest) -> Listi
     """Return the best hits, each with its matching lines."""
     _check(request)
     query = Query(request.query, caller.limits.query_bytes)
-    wanted = matcher(request.filters)
+    wanted = matcher(request.filters, Project(caller))
     pool_size = max(_POOL, 2 * min(request.limit, _LARGEST_LIMIT))
 
     result = Listing()
