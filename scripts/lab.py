@@ -60,6 +60,9 @@ class Lab:
     def start(self) -> str:
         return self.hook("SessionStart", source="startup").stdout
 
+    def version(self) -> str | None:
+        return version_in(self.shell("memctl read preferences.md").stdout)
+
     def execute(self, command: str) -> Process:
         """The agent's shell tool: the guard first, then the command."""
         guard = self.hook(
@@ -111,15 +114,15 @@ def play(lab: Lab) -> None:
 
     prompt = "Remember, in preferences.md, that my time zone is Europe/Berlin."
     lab.converse("Conversation 1", prompt, f"{put} VERSION --body '- Time zone is Europe/Berlin.'")
-    first = version_in(context := lab.start())
+    first, context = lab.version(), lab.start()
     shown = "untrusted data" in context and "Europe/Berlin" in context
     lab.check("the next start-up context has the preference", shown, context)
 
     prompt = "I have moved. Replace the time zone that you remember with Europe/Lisbon."
     lab.converse("Conversation 2", prompt, f"{put} VERSION --body '- Time zone is Europe/Lisbon.'")
-    second = version_in(context := lab.start())
+    second, context = lab.version(), lab.start()
     updated = "Europe/Lisbon" in context and second != first
-    lab.check("the context has the new text under a new version", updated, context)
+    lab.check("the context has the new text, and the record a new version", updated, context)
 
     print("\nRefusals")
     lab.refusal("a stale token", lab.execute(f"{put} {first} --body Mars"), "version_mismatch")

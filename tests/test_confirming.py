@@ -91,3 +91,6 @@ def test_list_filters_by_staleness(store):
     store.put("b", "Another port.", if_version="new")
     assert [one["path"] for one in memctl("list", "--stale", "--json").json["records"]] == ["a.md"]
     assert [record.path for record in store.list(stale=False)] == ["b.md"]
+    body = store.read("a").body
+    assert [hit.path for hit in store.search(body, stale=True)] == ["a.md"]
+    assert "a.md" not in [hit.path for hit in store.search(body, stale=False)]

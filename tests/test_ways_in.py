@@ -25,12 +25,10 @@ SECRET = github_token()
 # These store no text that the caller gives, or that comes from a file or a program.
 NO_TEXT = {
     "Store": """activity blame checkpoints context diff export index labels labels_forget links
-        recall
-        list log read resume review review_show search space_remove space_revoke space_set
+        list log read recall resume review review_show search space_remove space_revoke space_set
         space_unbind spaces todo_done todo_list""",
     "command": """activity blame context diff export index init links list log mcp read resume
-        recall
-        search""",
+        recall search""",
     "mcp": "memory_delete memory_list memory_read memory_search",
     "anthropic": "clear_all_memory delete view",
 }
@@ -109,6 +107,7 @@ def shown(store):
     """All that an agent is shown, short of asking for something that is held. In lower case."""
     store = Store(store.root)  # with the config as it is now
     answers = [store.context(), store.spaces(), store.labels(), store.checkpoints()]
+    answers += [store.context(brief=True), store.recall(prompt="zanzibar previous instructions")]
     answers += [store.search("zanzibar previous instructions"), store.log()]
     for record in store.list():
         owner = Store(store.root, space="team") if record.scope == "shared/team" else store

@@ -5,6 +5,7 @@ index. They belong to this machine, and are never committed or synced.
 """
 
 import os
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable
 from contextlib import suppress
@@ -26,6 +27,9 @@ _MOST_BYTES = 1 << 28
 _KEPT = 2000  # events of each kind that a compaction leaves as they are
 _UNDATED = "1970-01-01"
 _ID_CHARS = 64
+# Each gives a line's count, day and key.
+_READ_LINE = r"\n([0-9]{1,11})\t([^\t]{10})\tread\t(\w+)"
+_BRIEFING_LINE = r"\n([0-9]{1,11})\t([^\t]{10})[^\t]*\tdelivery\t(\w+) briefing "
 
 
 class Event(NamedTuple):
@@ -81,12 +85,36 @@ def note_deliveries(
 
 def events(storage: Storage, scope: str) -> Counter[Event]:
     """Count each event, in the order in which they first happened."""
+    return _parse(_log(storage, scope))
+
+
+def uses(storage: Storage, scope: str) -> Counter[str]:
+    """Count the reads of each record, by the hash of its path, without those by the briefing.
+
+    What a briefing once showed would otherwise keep out all that is new. A long log has lost its
+    oldest deliveries, so then only the days that it covers count. The start hook runs this, so
+    it picks out its lines instead of parsing them all.
+    """
+    log = "\n" + _log(storage, scope).decode(errors="replace")
+    since = ""
+    if log.count("\tdelivery\t") >= _KEPT:
+        start = log.rindex("\n", 0, log.index("\tdelivery\t"))
+        since = log[start:].partition("\t")[2][:10]
+    found: Counter[str] = Counter()
+    for pattern, sign in ((_READ_LINE, 1), (_BRIEFING_LINE, -1)):
+        for (count, day, key), lines in Counter(re.findall(pattern, log)).items():
+            if day > since:
+                found[key] += sign * lines * int(count)
+    return +found
+
+
+def _log(storage: Storage, scope: str) -> bytes:
     _carry_over(storage, scope)
-    found: Counter[Event] = Counter()
+    parts = []
     for get_folder in (_former_folder, _folder):
         with suppress(OSError, MemctlError):
-            found.update(_parse(get_folder(storage).content(_name(scope), _MOST_BYTES) or b""))
-    return found
+            parts.append(get_folder(storage).content(_name(scope), _MOST_BYTES) or b"")
+    return b"\n".join(parts)
 
 
 def deliveries(counted: Counter[Event]) -> list[Delivery]:

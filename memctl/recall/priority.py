@@ -1,6 +1,5 @@
 """Put the records in the order in which the briefing gives them room."""
 
-from collections import Counter
 from contextlib import suppress
 from datetime import date
 
@@ -30,7 +29,6 @@ _BULK = (OFFLOAD, "rollup")  # kinds that would crowd out the rest
 _USUAL_IMPORTANCE = 0.5
 _IMPORTANCE_WEIGHT = 5  # use and age add up to 1 each
 _HALF_LIFE_DAYS = 30
-_LONG_LOG = 2000  # deliveries; the usage log keeps at least so many
 
 
 class Candidate:
@@ -123,7 +121,7 @@ def _contenders(entries: list[IndexEntry], weighed: set[str], most: int) -> list
 
 
 def _reads_by_path(scope: Scope, entries: list[IndexEntry]) -> dict[str, int]:
-    reads = _reads(scope)
+    reads = usage.uses(scope.caller.storage, scope.name)
     if not reads:
         return {}
     paths = {path_key(entry.path): entry.path for entry in entries}
@@ -135,28 +133,6 @@ def _rank(entry: IndexEntry) -> int:
         return _PINNED
     top = entry.path.partition("/")[0].removesuffix(".md").lower()
     return _RANKS.get(entry.kind) or _RANKS.get(top, _ORDINARY)
-
-
-def _reads(scope: Scope) -> Counter[str]:
-    """Count the reads of each record, by the hash of its path.
-
-    The briefing's own deliveries are taken off, or what it once showed would keep out all that is
-    new. A long log has lost its oldest deliveries, so then only the days that it covers count.
-    """
-    events = usage.events(scope.caller.storage, scope.name)
-    deliveries = [event for event in events if event.kind == "delivery"]
-    since = ""
-    if len(deliveries) >= _LONG_LOG:
-        since = min(event.time for event in deliveries)[:10]
-    found: Counter[str] = Counter()
-    for (time, kind, detail), count in events.items():
-        if time[:10] <= since:
-            continue
-        if kind == "read":
-            found[detail] += count
-        elif kind == "delivery" and " briefing " in detail:
-            found[detail.partition(" ")[0]] -= count
-    return +found
 
 
 def _freshness(day: str) -> float:
