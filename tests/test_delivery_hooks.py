@@ -111,7 +111,7 @@ def test_the_exit_status_for_codex_comes_from_its_transcript(project, tmp_path):
 def test_without_an_exit_status_a_log_that_is_shown_is_no_failure(project):
     agent = Agent(project, "bob")
     assert agent.runs("cd logs && tail old.log", tool_response=LOCKED) == ""
-    assert LEDGER in agent.runs("make", tool_response=LOCKED)
+    assert LEDGER in agent.runs("cd db\ncat new.sql | sqlite3", tool_response=LOCKED)
 
 
 def test_a_record_is_kept_back_while_gemini_would_drop_it(project):
@@ -164,6 +164,21 @@ def test_a_trigger_added_by_hand_counts_at_once(agent, project):
     file = project / "memory/users/ana/cents.md"
     file.write_text(file.read_text().replace("file:src/pay.py", "command:make deploy"))
     assert CENTS in agent.runs("make deploy")
+
+
+@pytest.mark.parametrize("command", ["cd src && cat *.py", "cat link.py"])
+def test_the_quick_check_follows_cd_wildcards_and_links(agent, project, command):
+    (project / "src").mkdir()
+    (project / "src/pay.py").touch()
+    (project / "link.py").symlink_to("src/pay.py")
+    assert agent.runs("make") == ""
+    assert CENTS in agent.runs(command)
+
+
+def test_the_folder_may_be_the_one_in_which_the_command_ended(agent, project):
+    (project / "src").mkdir()
+    call = {"tool_name": "Bash", "tool_input": {"command": "cd src && cat pay.py"}}
+    assert CENTS in fire(project, "claude", "PostToolUse", call, cwd=project / "src").stdout
 
 
 def test_a_personal_store_that_is_made_later_counts_at_once(agent):

@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from conftest import memctl
+from conftest import git, memctl
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -83,6 +83,10 @@ def test_a_shell_command_fires_the_trigger_of_a_file_that_it_touches(store, proj
         ("npm install", "echo npm install", False),
         ("npm install", "grep 'npm install' README.md", False),
         ("npm install", "npm test; make install", False),
+        ("npm install", "time echo npm install", False),
+        ("npm install", "if grep npm install; then make; fi", False),
+        ("npm install", "sudo -u web timeout 5 bash -c 'npm install'", True),
+        ("pytest", "python -m pip install pytest", False),
         ("git push", "git -C web push", True),
         ("git push", "git stash push", False),
         ("git push", "git commit -m push", False),
@@ -92,6 +96,10 @@ def test_a_shell_command_fires_the_trigger_of_a_file_that_it_touches(store, proj
         ("pytest", "pip install pytest", False),
         ("curl | sh", "curl -s example.test | sh", True),
         ("curl | sh", "curl -s example.test", False),
+        ("pytest", "uv add pytest", False),
+        ("rm -rf", "rm -f -r build", True),
+        ("rm -rf", "rm -f build", False),
+        ("terraform apply*", "terraform apply", True),
     ],
 )
 def test_a_command_trigger(store, wanted, script, fires):
@@ -108,6 +116,9 @@ def test_a_command_trigger(store, wanted, script, fires):
         ("database is locked", "\x1b[31mdatabase\x1b[0m is\n  locked", True),
         ("database is locked", "the database is unlocked", False),
         ("database is locked", "locked is the database", False),
+        ("ENOENT", "src/a.c:3:ENOENT", True),
+        ("ENOENT", "open(/tmp/x):ENOENT", True),
+        ("Cannot find module '@scope/foo'", "Cannot find module 'lodash'", False),
         ("error TS2345", "error TS2307", False),
         ("exit code 137", "Exit code 137", True),
         ("exit code 137", "Exit code 1", False),
@@ -167,6 +178,60 @@ def test_a_long_record_gives_the_line_that_names_the_file(store):
     text = store.recall(file="src/pay.py")
     assert "rounds down" in text
     assert "Another matter" not in text
+
+
+def test_an_excerpt_keeps_its_heading_and_its_whole_bullet(store):
+    rule = ["## Never", "- observed: edit by hand", "  the file gen.txt"]
+    others = ["- Another matter."] * 50
+    add(store, "long", "\n".join(["## Always", *others, rule[0], *others, *rule[1:], *others]))
+    assert store.recall(file="gen.txt").splitlines()[2:-1] == [f"  | {line}" for line in rule]
+
+
+def test_a_long_record_gives_its_fix_or_the_sentence_that_names_the_file(store):
+    symptoms = "- The disk is full again.\n" * 30
+    add(store, "error", f"## Symptom\n{symptoms}## Fix\nPrune.", when=["error:disk is full"])
+    add(store, "prose", "Another matter. " * 60 + "Never rename src/b.py.")
+    assert "| ## Fix\n  | Prune." in store.recall(error="disk is full")
+    assert "Never rename src/b.py." in store.recall(file="src/b.py")
+
+
+def test_a_correction_takes_over_the_triggers_and_names_what_it_leaves(store, warnings):
+    old = store.remember("Use npm.", when=["command:yarn"], pinned=True)
+    new = store.remember("Use pnpm.", supersedes=[f"{old.path}@{old.version}"])
+    assert delivered(store, command="yarn") == [new.path]
+    assert "--pin" in warnings[-1]
+
+
+def test_a_fact_that_is_told_again_gains_the_trigger(store):
+    store.remember("Use pnpm.", when=["command:npm"])
+    assert store.remember("Use pnpm.", when=["command:yarn"]).when == [
+        "command:npm",
+        "command:yarn",
+    ]
+
+
+def test_a_slip_in_one_trigger_leaves_the_others_and_is_not_lost(store, project):
+    add(store, "note")
+    file = project / "memory/users/ana/note.md"
+    file.write_text("---\nwhen: ['comand:make', 'command:cargo']\n---\nA fact.\n")
+    assert delivered(store, command="cargo fmt") == ["note.md"]
+    store.append("note", "More.", when=["command:just"])
+    assert store.read("note").when == ["comand:make", "command:cargo", "command:just"]
+
+
+def test_a_file_in_a_worktree_inside_the_project_fires(store, project):
+    git("init")
+    git("commit", "--allow-empty", "-m", "First")
+    git("worktree", "add", ".trees/side")
+    add(store, "note", "Mind src/app.py.")
+    assert delivered(store, file=".trees/side/src/app.py") == ["note.md"]
+
+
+def test_a_purged_trigger_fires_no_more(store):
+    add(store, "note", when=["topic:lemurword", "file:lemurword"])
+    memctl("purge", "--text", "lemurword", "--yes")
+    assert store.read("note").when is None
+    assert store.recall(file="d") == ""
 
 
 def test_stored_text_stays_text(store):

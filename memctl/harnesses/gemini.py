@@ -73,7 +73,8 @@ class Gemini(Harness):
 
     def command_failed(self, payload: Payload, output: str) -> bool | None:
         """Gemini adds this line to the output only if the status is not 0."""
-        return "Exit Code: " in output and "Exit Code: 0" not in output
+        statuses = output.split("Exit Code: ")[1:]
+        return any(not status.startswith("0") for status in statuses)
 
     def drops_context(self, payload: Payload) -> bool:
         response = payload.get("tool_response")

@@ -22,10 +22,11 @@ from memctl.model.document import Document
 from memctl.model.errors import InvalidArgument, InvalidRecord, MemctlError
 from memctl.model.hints import see_help
 from memctl.model.record import OFFLOAD
+from memctl.model.values import PURGED
 from memctl.model.yamltext import Value
 
 FOLDER = sidefiles.PURGED_PASSAGES
-MARKER = "[purged]"
+MARKER = PURGED
 _IN_NAMES = "purged"  # stands for the passage in a path
 
 _SHORTEST, _LONGEST = 2, 4000  # characters

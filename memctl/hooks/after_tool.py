@@ -7,13 +7,14 @@ import os
 from memctl.harnesses.base import Reply
 from memctl.harnesses.outputs import text_in
 from memctl.hooks.call import Call
-from memctl.hooks.clues import ClueFile, fingerprint
+from memctl.hooks.clues import ClueFile, fingerprint, may_fire
 from memctl.hooks.conversation import Conversation
 from memctl.hooks.tool_calls import ToolCall, patched_paths
+from memctl.hooks.words import word_set
 from memctl.model.events import ToolEvent
 
 # What these print is the content of something else, such as a log of old errors.
-_SHOWING = ("cat", "head", "tail", "sed", "grep", "rg", "less", "nl", "echo", "memctl", "cd")
+_SHOWING = word_set("cat head tail sed grep rg less nl sort uniq wc echo memctl cd")
 _SHOWING_IN_GIT = ("log", "show", "diff", "grep", "blame")
 
 
@@ -22,22 +23,26 @@ def answer(call: Call) -> Reply:
         return Reply()
     if call.harness.drops_context(call.payload):
         return Reply()
-    event = _event_of(call)
-    conversation = Conversation(call)
-    clue_file = ClueFile(call)
-    if clue_file.rules_out(event, conversation):
-        return Reply()
-
-    store = call.open_store(warn=lambda _: None).for_adapters
-    watched = store.watched_paths()
-    known = fingerprint(watched or [])
-    triggers = store.triggers()
-    if watched and not clue_file.is_current and not os.environ.get("MEMCTL_KEEP_INDEX"):
-        clue_file.save(watched, known, triggers)
-    text = store.deliver_for_tool(event, triggers, conversation.claim, conversation.id)
+    text = _delivery(call, _event_of(call))
     if not text:
         return Reply()
     return call.harness.add_context(call.hook, text)
+
+
+def _delivery(call: Call, event: ToolEvent) -> str:
+    conversation = Conversation(call)
+    clue_file = ClueFile(call)
+    clues = clue_file.load()
+    if clues is not None and not may_fire(clues, event, conversation):
+        return ""
+
+    store = call.open_store(warn=lambda _: None).for_adapters
+    watched = store.watched_paths()
+    fingerprint_before = fingerprint(watched or [])
+    triggers = store.triggers()
+    if watched and clues is None and not os.environ.get("MEMCTL_KEEP_INDEX"):
+        clue_file.save(watched, fingerprint_before, triggers)
+    return store.deliver_for_tool(event, triggers, conversation.claim, conversation.id)
 
 
 def after_failure(call: Call, error: Exception) -> Reply:
@@ -61,7 +66,9 @@ def _output_if_failed(call: Call, script: str) -> str:
     output = text_in([call.payload.get(key) for key in ("tool_response", "tool_output", "output")])
     failed = call.harness.command_failed(call.payload, output)
     if failed is None:
-        failed = not all(map(_only_shows, script.replace("&&", ";").split(";")))
+        for separator in ("&&", "||", " | ", ";"):
+            script = script.replace(separator, "\n")
+        failed = not all(map(_only_shows, script.split("\n")))
     if failed:
         return output
     return ""

@@ -14,7 +14,7 @@ import zlib
 from memctl import locate
 from memctl.hooks.call import Call
 from memctl.hooks.conversation import Conversation, checksum, key_of, make_private_folder
-from memctl.model.events import ToolEvent, plain_words
+from memctl.model.events import ToolEvent, folder_after_cd, plain_words
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 _EDITION = 1  # raise it when the file's content, or the clues of a trigger, change
 # In a larger store, a hand edit may be seen only after the next write.
 _MOST_FILES = 3000
+_MOST_WORDS = 200  # of a command, that are looked up as files
 _WHO = ["MEMCTL_USER", "MEMCTL_SPACE", "MEMCTL_AGENT", "LOGNAME", "USER", "USERNAME"]
 
 # A trigger's kind, its record's key, and the checksums of its clues.
@@ -33,32 +34,42 @@ class ClueFile:
     def __init__(self, call: Call) -> None:
         who = [os.environ.get(name) for name in _WHO]
         flags = [call.flags.get(name) for name in ("user", "space", "agent", "personal")]
-        name = checksum(_EDITION, call.root_to_open, locate.personal_root(), who, flags)
+        name = checksum(
+            _EDITION, marshal.version, call.root_to_open, locate.personal_root(), who, flags
+        )
         self._path = os.path.join(locate.user_folder("cache"), "clues", name)
-        self.is_current = False
 
-    def rules_out(self, event: ToolEvent, conversation: Conversation) -> bool:
-        """Tell whether it is certain that the event brings nothing new."""
+    def load(self) -> list[Row] | None:
+        """Return the rows, or None if the file is missing, damaged or older than the store."""
         try:
             with open(self._path, "rb") as file:
-                watched, known, rows = marshal.loads(file.read())
-            self.is_current = fingerprint(watched) == known
-            return self.is_current and not _may_fire(rows, event, conversation)
-        except (OSError, ValueError, TypeError, EOFError):
-            self.is_current = False
-            return False
+                data = file.read()
+        except OSError:
+            return None
+        if len(data) <= 4 or data[:4] != _seal(data[4:]):
+            return None
+        watched, saved_fingerprint, rows = marshal.loads(data[4:])
+        if fingerprint(watched) != saved_fingerprint:
+            return None
+        return list(rows)
 
-    def save(self, watched: list[str], known: int, triggers: list[Trigger]) -> None:
-        """`known` is the fingerprint of the watched paths from before the triggers were read."""
+    def save(self, watched: list[str], fingerprint_before: int, triggers: list[Trigger]) -> None:
+        """The fingerprint is from before the triggers were read, so no later change is missed."""
         rows = [(one.kind, key_of(one.record), _checksums(one.clues)) for one in triggers]
+        data = marshal.dumps((watched, fingerprint_before, rows))
         temporary = f"{self._path}.{os.getpid()}.tmp"
         try:
             make_private_folder(os.path.dirname(self._path))
             with open(temporary, "wb") as file:
-                file.write(marshal.dumps((watched, known, rows)))
+                file.write(_seal(data) + data)
             os.replace(temporary, self._path)
         except OSError:
             pass  # the next call opens the store again
+
+
+def _seal(data: bytes) -> bytes:
+    """Return four bytes that show damage to `data`, which `marshal` must not be given."""
+    return zlib.crc32(data).to_bytes(4)
 
 
 def fingerprint(watched: list[str]) -> int:
@@ -89,7 +100,8 @@ def _scan(folder: str, marks: list[int]) -> list[str]:
     return subfolders
 
 
-def _may_fire(rows: list[Row], event: ToolEvent, conversation: Conversation) -> bool:
+def may_fire(rows: list[Row], event: ToolEvent, conversation: Conversation) -> bool:
+    """Tell whether the event has all clues of a trigger whose record has not come yet."""
     words = {
         "file": _checksums(plain_words(_text_about_files(event))),
         "command": _checksums(plain_words(event.command)),
@@ -104,14 +116,28 @@ def _may_fire(rows: list[Row], event: ToolEvent, conversation: Conversation) -> 
 def _text_about_files(event: ToolEvent) -> str:
     """Return a text that has the words of every path that the event may have touched."""
     paths = [os.path.join(event.folder, file) for file in event.files]
-    for word in event.command.split():
+    paths += _paths_in_command(event)
+    real_paths = [os.path.realpath(path) for path in [event.folder, *paths] if "\0" not in path]
+    return " ".join([event.folder, event.command, *paths, *real_paths])
+
+
+def _paths_in_command(event: ToolEvent) -> list[str]:
+    """Return the files that the command's words name. A parser would take too long to load."""
+    words = [word.strip("'\";()<>") for word in event.command.replace("\0", "").split()]
+    folder, previous = event.folder, ""
+    paths = []
+    for word in words[:_MOST_WORDS]:
+        path = os.path.join(folder, os.path.expanduser(word))
+        if previous in ("cd", "pushd"):
+            folder = folder_after_cd(folder, word)
         if "*" in word:
             import glob
 
-            pattern = os.path.join(glob.escape(event.folder), word.strip("'\";()"))
-            paths += glob.glob(pattern)[:200]
-    real_paths = [os.path.realpath(path) for path in [event.folder, *paths] if "\0" not in path]
-    return " ".join([event.folder, event.command, *paths, *real_paths])
+            paths += glob.glob(os.path.join(glob.escape(folder), word))[:_MOST_WORDS]
+        elif os.path.exists(path):
+            paths.append(path)
+        previous = word
+    return paths
 
 
 def _checksums(words: list[str]) -> set[int]:

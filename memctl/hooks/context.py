@@ -55,7 +55,9 @@ def _briefing(call: Call, store: Store, budget: int | None) -> str:
     source = call.payload.get("source")
     conversation = Conversation(call)
     briefing = store.context(budget=budget, brief=True, after_compaction=source == "compact")
-    if call.hook == "session-start":  # a subagent gets no prompt, and may carry its parent's id
+    # This is skipped for a subagent. It gets no prompts, and it may carry its parent's id, so that
+    # `forget` would erase the parent's marks.
+    if call.hook == "session-start":
         forget_old_conversations()
         if source != "resume":  # a resumed conversation still has what it was given
             conversation.forget()

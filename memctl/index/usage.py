@@ -35,10 +35,10 @@ _BRIEFING_LINE = r"\n([0-9]{1,11})\t([^\t]{10})[^\t]*\tdelivery\t(\w+) briefing 
 class Event(NamedTuple):
     time: str  # for reads and refusals, the day
     kind: str  # read, delivery, refusal, review or sweep
-    detail: str  # the hash of a path, an error code, or an outcome; see also `Delivery`
+    detail: str  # the hash of a path, an error code, or an outcome; see also `LoggedDelivery`
 
 
-class Delivery(NamedTuple):
+class LoggedDelivery(NamedTuple):
     """An event of the kind `delivery`. Its detail is the last three fields, between spaces."""
 
     time: str
@@ -117,14 +117,16 @@ def _log(storage: Storage, scope: str) -> bytes:
     return b"\n".join(parts)
 
 
-def deliveries(counted: Counter[Event]) -> list[Delivery]:
+def deliveries(counted: Counter[Event]) -> list[LoggedDelivery]:
     """Return the deliveries among the events, oldest first."""
     found = []
     for event, count in counted.items():
         key, _, rest = event.detail.partition(" ")
         trigger, _, conversation = rest.partition(" ")
         if event.kind == "delivery" and trigger in TRIGGERS:
-            found += [Delivery(event.time, key, trigger, conversation or None)] * min(count, _KEPT)
+            found += [LoggedDelivery(event.time, key, trigger, conversation or None)] * min(
+                count, _KEPT
+            )
     return found
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from typing import Any
 
 from memctl.model import faults, values, yamltext
@@ -179,6 +180,14 @@ class Document:
                 self.faults[key] = f"line {line}: {key}: {error}"
             elif key not in STAMPS:  # a spoilt stamp is harmless: the next write renews it
                 self.ignored[key] = f"line {line}: {key}: {error}"
+            if key == "when":
+                self._keep_sound_triggers(value)
+
+    def _keep_sound_triggers(self, value: Value) -> None:
+        """One slip in the list must not silence the other triggers."""
+        with suppress(ValueError):
+            if triggers := values.triggers_with_slips(value):
+                self.meta["when"] = triggers
 
 
 def _first_line(header: str) -> str:

@@ -1,7 +1,9 @@
 """What an agent did in one tool call, as far as triggers care.
 
-The hook that follows every tool call loads this module, so it imports nothing.
+The hook that follows every tool call loads this module, so it imports nothing but `os`.
 """
+
+import os
 
 _MOST_CHARS = 40_000  # of a command or of its output
 
@@ -26,6 +28,15 @@ def _both_ends(text: str) -> str:
         return text
     half = _MOST_CHARS // 2
     return f"{text[:half]}\n{text[-half:]}"
+
+
+def folder_after_cd(folder: str, target: str) -> str:
+    """Some agent tools report the folder in which a command ended, so the `cd` is done already."""
+    entered = os.path.join(folder, os.path.expanduser(target))
+    is_there = os.path.normpath(folder).endswith(os.sep + os.path.normpath(target))
+    if is_there and not os.path.isdir(entered):
+        return folder
+    return entered
 
 
 def plain_words(text: str) -> list[str]:

@@ -10,6 +10,7 @@ from memctl.model.yamltext import Value, YamlEntry
 
 TRIGGER_KINDS = ("file", "command", "error", "topic")
 _TRIGGER_CHARS = 500
+PURGED = "[purged]"  # stands where `purge --text` has erased a passage
 
 
 def is_unset(item: YamlEntry) -> bool:
@@ -53,11 +54,29 @@ def links(value: Value) -> dict[str, list[str]]:
 
 def triggers(value: Value) -> list[str] | None:
     """Read a list of KIND:TEXT. Text without a colon is a person's own use of the key `when`."""
+    return list(dict.fromkeys(map(trigger, _written_triggers(value)))) or None
+
+
+def triggers_with_slips(value: Value) -> list[str] | None:
+    """Read a list in which some entries are wrong. Those stay as written, and never fire."""
+    found, has_sound_one = [], False
+    for written in _written_triggers(value):
+        try:
+            found.append(trigger(written))
+            has_sound_one = True
+        except ValueError:
+            found.append(written)
+    if not has_sound_one:
+        return None
+    return found
+
+
+def _written_triggers(value: Value) -> list[str]:
     if isinstance(value, dict):
         value = [{kind: entry} for kind, entries in value.items() for entry in texts(entries)]
     entries = value if isinstance(value, list) else [value]
     written = [text for entry in entries for text in _trigger_texts(entry)]
-    return list(dict.fromkeys(trigger(text) for text in written if ":" in text)) or None
+    return [text for text in written if ":" in text and PURGED not in text]
 
 
 def _trigger_texts(entry: Value) -> list[str]:

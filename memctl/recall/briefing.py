@@ -122,7 +122,8 @@ class _Page:
         cost = size(choice.part)
         if not self.in_part:
             cost += size(_IN_PART)
-        if self.add_whole(choice, max(keep, self.room - cost)):
+        left_after_part = self.room - cost
+        if self.add_whole(choice, keep=max(keep, left_after_part)):
             return True
         if cost > self.room - keep:
             return False

@@ -1,7 +1,9 @@
 """Choose and word what a hook hands to the agent for a prompt or a tool call."""
 
 import os
-from collections.abc import Callable, Iterable
+import re
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from memctl.core.cites import Project
@@ -12,6 +14,7 @@ from memctl.model.errors import InvalidArgument
 from memctl.model.events import ToolEvent, plain_words
 from memctl.model.hints import see_help
 from memctl.model.record import Record
+from memctl.recall.surroundings import with_surroundings
 
 if TYPE_CHECKING:
     from memctl.recall.triggers.table import Trigger
@@ -22,6 +25,8 @@ _TOOL_HEADER = f"Memory for this step ({lines.NOTICE}):"
 _PROMPT_HEADER = f"Memory that may bear on this prompt ({lines.NOTICE}):"
 _MORE = "  (read it for the rest)"
 _SHORTEST_EXCERPT = 80  # bytes
+_LONG_LINE = 400  # characters
+_MOST_LINES = 20
 _MOST_NEAR = 5
 
 # Asked just before a record is delivered. It says no if the conversation has had the record.
@@ -43,7 +48,7 @@ class Delivery(str):
 
 class _Offer(NamedTuple):
     choice: Choice
-    best_lines: list[str]
+    best_lines: Callable[[], list[str]]  # most offers are never asked for them
     wants_whole: bool  # if so, the best lines are shown only if the body does not fit
 
 
@@ -78,7 +83,7 @@ def for_prompt(caller: Caller, prompt: str, budget: int | None, claim: Claim) ->
 
     found = relevant(caller, prompt)
     offers = [
-        _Offer(Choice(one.record, "prompt", one.why), one.lines, wants_whole=False)
+        _Offer(Choice(one.record, "prompt", one.why), one.lines.copy, wants_whole=False)
         for one in found.chosen
     ]
     room = min(budget or caller.limits.prompt_bytes, CONTEXT_CEILING)
@@ -95,7 +100,7 @@ def for_tool_event(
     offers = []
     for trigger, _ in fired_by(event, triggers, Project(caller).tops):
         choice = Choice(trigger.record, trigger.kind, _named(trigger))
-        offers.append(_Offer(choice, _lines_about(trigger), wants_whole=True))
+        offers.append(_Offer(choice, partial(_lines_about, trigger), wants_whole=True))
     return _pack(caller, offers, _TOOL_HEADER, TOOL_BYTES, TOOL_RECORDS, claim)
 
 
@@ -104,11 +109,29 @@ def _named(trigger: "Trigger") -> str:
 
 
 def _lines_about(trigger: "Trigger") -> list[str]:
-    """Return the lines that name the trigger's subject, or else all lines."""
-    body = [line for line in (trigger.record.body or "").split("\n") if line.strip()]
-    clues = set(trigger.clues)
-    about = [line for line in body if clues <= set(plain_words(line)) and line[0] != "#"]
-    return about or body
+    """Return the lines that name the trigger's subject, or else all from the remedy on."""
+    from memctl.index.chunks import chunks_of, lead_of
+
+    body = trigger.record.body or ""
+    prose = [line for line in body.split("\n") if line.strip() and line[0] != "#"]
+    if trigger.kind != "error":  # a line that names an error is its symptom, not its remedy
+        clues = set(trigger.clues)
+        if about := [one for one in _short_pieces(prose) if clues <= set(plain_words(one))]:
+            return about
+    stripped = [line.strip() for line in prose]
+    lead = lead_of(chunks_of(body))
+    if lead in stripped:
+        return prose[stripped.index(lead) :]
+    return prose or [trigger.record.summary]
+
+
+def _short_pieces(prose: list[str]) -> Iterator[str]:
+    """Yield the lines, and the sentences of each line that is too long to be shown."""
+    for line in prose:
+        if len(line) > _LONG_LINE:
+            yield from re.split(r"(?<=[.!?]) +", line)
+        else:
+            yield line
 
 
 def _near_misses(event: ToolEvent, triggers: "list[Trigger]", known: list[Choice]) -> list[Choice]:
@@ -157,24 +180,29 @@ def _pack(
 
 def _block(record: Record, offer: _Offer, room: int) -> str | None:
     """Return the record whole if that is wanted and fits, or else an excerpt, or None."""
-    is_all = " ".join(offer.best_lines).split() == (record.body or "").split()
-    if (offer.wants_whole or is_all) and lines.size(briefs.whole(record)) <= room:
-        return briefs.whole(record)
+    whole = briefs.whole(record)
+    if offer.wants_whole and lines.size(whole) <= room:
+        return whole
+    best_lines = offer.best_lines()
+    is_all = " ".join(best_lines).split() == (record.body or "").split()
+    if is_all and lines.size(whole) <= room:
+        return whole
     heading = f"- {briefs.heading(record)}"
-    shown = _excerpt(offer.best_lines, room - lines.size(heading, _MORE))
+    passages = with_surroundings(record.body or "", best_lines[:_MOST_LINES])
+    shown = _excerpt(passages, room - lines.size(heading, _MORE))
     if not shown:
         return None
     return "\n".join([heading, *shown, _MORE])
 
 
-def _excerpt(best_lines: list[str], room: int) -> list[str]:
-    """Return as many lines as fit. If the first does not, return its start."""
+def _excerpt(passages: list[str], room: int) -> list[str]:
+    """Return as many passages as fit. If the first does not, return its start."""
     shown: list[str] = []
-    for line in map(lines.quoted, best_lines):
-        if lines.size(*shown, line) > room:
+    for passage in map(lines.quoted, passages):
+        if lines.size(*shown, passage) > room:
             break
-        shown.append(line)
-    if shown or not best_lines or room < _SHORTEST_EXCERPT:
+        shown.append(passage)
+    if shown or not passages or room < _SHORTEST_EXCERPT:
         return shown
-    start = lines.quoted(best_lines[0]).encode()[: room - lines.size("...")]
-    return [start.decode(errors="ignore") + "..."]
+    start = lines.quoted(passages[0]).encode()[: room - lines.size("...")]
+    return [start.decode(errors="ignore").rstrip("\n |") + "..."]

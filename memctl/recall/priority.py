@@ -107,7 +107,10 @@ def _best(
 
 
 def _contenders(entries: list[IndexEntry], weighed: set[str], most: int) -> list[IndexEntry]:
-    """Of the records that differ only in age, no more than the `most` newest can be chosen."""
+    """Return each entry that has a rank or is `weighed`, and the `most` newest of the others.
+
+    `entries` come newest first. The others differ only in age, so no older one can be chosen.
+    """
     names = tuple(_RANKS)
     found = []
     for entry in entries:

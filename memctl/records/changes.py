@@ -46,10 +46,28 @@ def superseding(change: Change, names: Sequence[str]) -> Plan:
         retirements[retirement.path] = retirement
     if not retirements:
         return Plan([change])
+    for old in retirements.values():
+        change = _inheriting(change, readable(old.before), old.path)
     inputs = tuple(old.before.version or "" for old in retirements.values())
     if change.before.is_live and not all(old.is_void for old in retirements.values()):
         change = change._replace(always=True)  # so that history says what it replaced
     return Plan([change._replace(inputs=inputs), *retirements.values()])
+
+
+def _inheriting(successor: Change, old: Document, old_path: str) -> Change:
+    """A correction comes back at the same moments as what it corrects."""
+    new, scope = successor.after, successor.before.scope
+    if new is None:
+        return successor
+    for key, flag in (("pinned", "pin"), ("cites", "cites")):
+        if old.meta.get(key) and not new.meta.get(key):
+            scope.caller.warn(
+                Message(f"{old_path} had ", Flag(flag), ", which is not carried over")
+            )
+    if not old.meta.get("when"):
+        return successor
+    triggers = dict.fromkeys([*old.meta["when"], *(new.meta.get("when") or ())])
+    return successor._replace(after=new.changed({"when": list(triggers)}))
 
 
 def _retirement(successor: Change, name: str) -> Change:

@@ -13,6 +13,7 @@ from memctl.core.state import State
 from memctl.core.write import Change, Plan, write
 from memctl.index import terms
 from memctl.index.index import Index, fact_of
+from memctl.model.document import Document
 from memctl.model.errors import InvalidArgument, InvalidPath, MemctlError
 from memctl.model.hints import see_help
 from memctl.model.names import slug_of
@@ -52,13 +53,20 @@ def store(
     def plan() -> Plan:
         if path := Index(scope).path_of_fact(fact):
             state = State.load(scope, path)
-            return superseding(Change(state, state.document, "edit"), supersedes)
+            return superseding(Change(state, _with_triggers(state, options), "edit"), supersedes)
         state = _free_place(scope, text, fact)
         blank = metadata.blank(scope, state.path)
         change = revised(state, op, blank, text, options)
         return superseding(change, supersedes)._replace(hold=hold)
 
     return write(scope, plan, options)[0]
+
+
+def _with_triggers(state: State, options: WriteOptions) -> Document | None:
+    """A fact that is told again gains the triggers that come with it. All else stays."""
+    if state.document is None or not options.get("when"):
+        return state.document
+    return metadata.apply(state.scope, state.document, {"when": options["when"]}, None)
 
 
 def _similar(scope: Scope, text: str, path: str) -> list[Record]:

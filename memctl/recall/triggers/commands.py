@@ -7,16 +7,18 @@ from itertools import islice, pairwise
 from typing import NamedTuple
 
 from memctl.model import shell
-from memctl.model.events import plain_words
+from memctl.model.events import folder_after_cd, plain_words
 
 _SHELLS = ("sh", "bash", "zsh", "dash", "ksh")
 # Their arguments are text or names. They are neither commands that run nor files that are read.
 _ONLY_MENTION = ("echo", "printf", "memctl", "ls", "mkdir", "which", "type", "man", "cd", "pushd")
 # These run the command that their arguments name.
 _RUNNER_NAMES = """sudo doas env time timeout nice nohup command exec xargs watch npx bunx pnpx uvx
-pipx uv poetry pdm hatch pipenv bundle python python3 py if then else elif do while until ! {"""
+pipx uv poetry pdm hatch pipenv bundle python python3 py run
+if then else elif do while until ! {"""
 _RUNNERS = frozenset(_RUNNER_NAMES.split())
 _ASSIGNMENT = re.compile(r"\w+=")
+_SHORT_OPTIONS = re.compile(r"-[A-Za-z]{1,4}")  # as in `rm -rf`
 _DEEPEST_SHELL = 3
 _MOST_FILES = 200
 
@@ -41,7 +43,7 @@ def runs_in(script: str, folder: str, depth: int = 0) -> list[Run]:
         targets = [shell.unquoted(target) for _, target in command.file_redirects()]
         runs.append(Run(words, targets, folder))
         if words[:1] in (["cd"], ["pushd"]) and words[1:]:
-            folder = os.path.join(folder, os.path.expanduser(words[-1]))
+            folder = folder_after_cd(folder, words[-1])
         if depth < _DEEPEST_SHELL and (inner := _script_for_shell(words)):
             runs += runs_in(inner, folder, depth + 1)
     return runs
@@ -63,7 +65,7 @@ def _without_assignments(words: list[str]) -> list[str]:
 
 def _script_for_shell(words: list[str]) -> str | None:
     """Return the script of a command such as `bash -lc SCRIPT`."""
-    if len(words) < 3 or _program(words[0]) not in _SHELLS:
+    if not any(_program(words[at]) in _SHELLS for at in _program_places(words)):
         return None
     for option, script in pairwise(words):
         if option.startswith("-") and option.endswith("c"):
@@ -117,6 +119,7 @@ def _looks_like_a_file(word: str) -> bool:
 
 def matches(wanted: str, runs: list[Run]) -> bool:
     """Tell whether the runs include the command `wanted`, or each one if it is a pipeline."""
+    wanted = " ".join(word.rstrip("*") for word in wanted.split())  # more may follow in any case
     parts = [run.words for run in runs_in(wanted, "", _DEEPEST_SHELL) if run.words]
     return bool(parts) and all(any(_is_run(part, run.words) for run in runs) for part in parts)
 
@@ -126,26 +129,35 @@ def clues(wanted: str) -> list[str]:
     words = []
     for run in runs_in(wanted, "", _DEEPEST_SHELL):
         if run.words:
-            words += plain_words(" ".join([_program(run.words[0]), *run.words[1:]]))
+            arguments = [word for word in run.words[1:] if not _SHORT_OPTIONS.fullmatch(word)]
+            words += plain_words(" ".join([_program(run.words[0]), *arguments]))
     return words
 
 
 def _is_run(wanted: list[str], words: list[str]) -> bool:
-    starts = range(min(1, len(words)))
-    if words and _program(words[0]) in _RUNNERS:
-        starts = range(min(8, len(words)))
     return any(
         _program(words[at]) == _program(wanted[0]) and _has_arguments(wanted[1:], words[at + 1 :])
-        for at in starts
+        for at in _program_places(words)
     )
+
+
+def _program_places(words: list[str]) -> Iterator[int]:
+    """Yield each place at which a program may stand: the first, and those after a runner."""
+    may_be_a_value = False
+    for at, word in enumerate(words):
+        yield at
+        is_option = word.startswith("-")
+        is_setting = word[:1].isdigit() or _ASSIGNMENT.match(word)  # as in `timeout 5`
+        if not (_program(word) in _RUNNERS or is_option or is_setting or may_be_a_value):
+            return
+        may_be_a_value = is_option and word != "-m"  # Python's -m names the program
 
 
 def _has_arguments(wanted: list[str], given: list[str]) -> bool:
     """Options may stand anywhere. The other words come in order, with only options between."""
-    options = {word for word in wanted if word.startswith("-")}
-    if not options <= {*given, *(word.partition("=")[0] for word in given)}:
+    if not _options_in(wanted) <= _options_in(given):
         return False
-    missing = [word for word in wanted if word not in options and word != "*"]
+    missing = [word for word in wanted if not word.startswith("-")]
     may_be_a_value = False
     for word in given:
         if not missing:
@@ -156,3 +168,14 @@ def _has_arguments(wanted: list[str], given: list[str]) -> bool:
             return False
         may_be_a_value = word.startswith("-") and "=" not in word
     return not missing
+
+
+def _options_in(words: list[str]) -> set[str]:
+    """Return the options. `-rf` is the same as `-f -r`, and `--a=b` also counts as `--a`."""
+    options = set()
+    for word in words:
+        if _SHORT_OPTIONS.fullmatch(word):
+            options |= {f"-{letter}" for letter in word[1:]}
+        elif word.startswith("-"):
+            options |= {word, word.partition("=")[0]}
+    return options

@@ -4,6 +4,8 @@ import re
 
 from memctl.model.events import plain_words, without_colours
 
+# A run of the characters that paths are made of, with a drive before it and a line after it.
+_NAME = re.compile(r"(?:\b[A-Za-z]:(?=[\\/]))?[\w.~@+/\\-]+(?:[:(]\d+)?")
 _FILE_AND_LINE = re.compile(r"\.[A-Za-z]{1,5}[:(]\d")
 # A number with its unit, an address, or a hash. A code such as TS2345 or E0502 is a word.
 _NUMBER = re.compile(r"v?\d\w*|(?=[a-f]*\d)[a-f\d]{7,}")
@@ -34,12 +36,17 @@ def clues(error: str) -> list[str]:
 
 def _lasting_words(text: str) -> list[str]:
     """Return the words that stay the same from one occurrence of an error to the next."""
-    kept = [piece for piece in without_colours(text).split() if not _is_path(piece)]
-    return [word for word in plain_words(" ".join(kept)) if not _NUMBER.fullmatch(word)]
+    text = _NAME.sub(_unless_a_path, without_colours(text))
+    return [word for word in plain_words(text) if not _NUMBER.fullmatch(word)]
 
 
-def _is_path(piece: str) -> bool:
-    return "/" in piece or "\\" in piece or _FILE_AND_LINE.search(piece) is not None
+def _unless_a_path(found: re.Match[str]) -> str:
+    name = found[0]
+    if name.startswith("@"):  # a package, as in @scope/name
+        return name
+    if "/" in name or "\\" in name or _FILE_AND_LINE.search(name):
+        return " "
+    return name
 
 
 def _joined(words: list[str]) -> str:

@@ -4,17 +4,16 @@ import os
 from collections import Counter
 from typing import NamedTuple
 
+from memctl import locate
 from memctl.model.events import ToolEvent
 from memctl.recall.triggers import commands, errors, files
+from memctl.recall.triggers.closeness import Closeness
 from memctl.recall.triggers.table import ASKED, ORIGINS, Trigger
-
-# An error is what the agent faces now, so it comes before the closest file.
-_ERROR, _COMMAND = files.EXACT - 2, files.EXACT - 1
 
 
 class Fired(NamedTuple):
     trigger: Trigger
-    closeness: int  # the lower, the more specific
+    closeness: Closeness
 
 
 class _Happening:
@@ -32,26 +31,26 @@ class _Happening:
             if path.startswith(start)
         }
 
-    def closeness(self, trigger: Trigger) -> int | None:
+    def closeness(self, trigger: Trigger) -> Closeness | None:
         """Return None if the trigger does not fire."""
         if trigger.kind == "error" and self.output.has(trigger.text):
-            return _ERROR
+            return Closeness.ERROR
         if trigger.kind == "command" and self.runs and commands.matches(trigger.text, self.runs):
-            return _COMMAND
+            return Closeness.COMMAND
         if trigger.kind != "file":
             return None
         if trigger.origin == ASKED:
             return self._closeness_of_pattern(trigger.text)
         return self._closeness_of_path(trigger.text.rstrip("/"))
 
-    def _closeness_of_path(self, named: str) -> int | None:
+    def _closeness_of_path(self, named: str) -> Closeness | None:
         if named in self.project_paths:
-            return files.EXACT
+            return Closeness.EXACT
         if any(path.startswith(f"{named}/") for path in self.project_paths):
-            return files.BY_FOLDER
+            return Closeness.BY_FOLDER
         return None
 
-    def _closeness_of_pattern(self, pattern: str) -> int | None:
+    def _closeness_of_pattern(self, pattern: str) -> Closeness | None:
         pattern = os.path.expanduser(pattern)
         paths = self.project_paths
         if os.path.isabs(pattern):  # as in a .gitignore, it may also start at the project's top
@@ -76,17 +75,18 @@ def fired_by(event: ToolEvent, triggers: list[Trigger], tops: list[str]) -> list
 
 def _ranked(fired: list[Fired], triggers: list[Trigger]) -> list[Fired]:
     """Among equals the order stays, which is newest first."""
-    sharing = Counter(text for text, _ in {(one.text, one.record.place) for one in triggers})
-    subjects = Counter(place for _, place in {(one.text, one.record.place) for one in triggers})
+    pairs = {(trigger.text, trigger.record.place) for trigger in triggers}
+    records_per_trigger = Counter(text for text, _ in pairs)
+    triggers_per_record = Counter(place for _, place in pairs)
 
     def rank(one: Fired) -> tuple[int, ...]:
         trigger = one.trigger
         return (
             one.closeness,
             -_depth(one),
-            sharing[trigger.text],  # a file that many records cite says little about each
+            records_per_trigger[trigger.text],  # a much-cited file says little about each record
             ORIGINS.index(trigger.origin),
-            subjects[trigger.record.place],  # a record about many files says little about each
+            triggers_per_record[trigger.record.place],  # and so does a record about many files
         )
 
     return sorted(fired, key=rank)
@@ -94,15 +94,16 @@ def _ranked(fired: list[Fired], triggers: list[Trigger]) -> list[Fired]:
 
 def _depth(fired: Fired) -> int:
     """Of two patterns or folders, the deeper one is the more specific."""
-    if fired.closeness < files.BY_WILDCARD:
+    if fired.closeness < Closeness.BY_WILDCARD:
         return 0
     return len([part for part in fired.trigger.text.split("/") if part.strip("*.")])
 
 
 def _spellings(paths: list[str]) -> set[str]:
-    """Return each path as it was named, and with its links resolved."""
+    """Return each path as named, with its links resolved, and as the main checkout has it."""
     paths = [path for path in paths if "\0" not in path]
     forms = [*map(os.path.normpath, paths), *map(os.path.realpath, paths)]
+    forms += [locate.in_main_checkout(path) for path in forms]
     return set(map(_with_slashes, forms))
 
 

@@ -14,7 +14,7 @@ from memctl.recall.triggers import commands, errors, files
 ASKED, CITED, NAMED = "when", "cites", "text"
 ORIGINS = (ASKED, CITED, NAMED)
 
-_NAMES_MANY_PATHS = ("task", "offload", "rollup", "conversation")  # kinds
+_NAMES_MANY_PATHS = ("task", "offload", "rollup")  # kinds
 _WORD = re.compile(r"[\w@+./\[\]-]+")
 _SIGN_OF_A_PATH = re.compile(r"/|\.\w|\Bfile\b")  # the last is for Makefile and its like
 _MOST_NAMED = 100
@@ -48,7 +48,7 @@ def triggers_of(caller: Caller) -> list[Trigger]:
 def _triggers(record: Record) -> Iterator[Trigger]:
     for written in record.when or ():
         kind, _, text = written.partition(":")
-        if kind in _CLUES:
+        if kind in _CLUES and text.strip():
             yield Trigger(record, kind, text, ASKED)
     for key, fingerprint in (record.cites or {}).items():
         yield Trigger(record, "file", cited_file(key, fingerprint), CITED)
