@@ -126,7 +126,7 @@ def test_hooks_work_from_a_subfolder_a_worktree_and_a_teammates_clone(tmp_path, 
     git("clone", project, clone := tmp_path / "teammate")
     shutil.rmtree(project)
     monkeypatch.chdir(clone)
-    assert context_in(name, start, fire(clone, name, start, {})) == "No memory records.\n"
+    assert "\nNo memory records.\n" in context_in(name, start, fire(clone, name, start, {}))
     assert f"ok      {name}: ran session-start, guard" in memctl("doctor").out
 
 

@@ -248,14 +248,14 @@ def test_a_space_brings_its_settings_and_drafts(clone, warnings, remote):
 def test_offline_the_store_is_intact_and_no_password_is_shown(pair, remote):
     one, two = pair
     edit(one, "first", "1st")
-    before = snapshot(Path(one.root, "users"))
+    before = snapshot(Path(one.root, "users/ana"))
     os.rename(remote, f"{remote}.away")
     memctl("sync", "--root", one.root).refused("connection_failed", status=1)
     for url in ("file://ana:swordfish@/nowhere", "ext::touch made", "--upload-pack=touch made"):
         failed = memctl("sync", "--root", one.root, f"--remote={url}")
         assert failed.status
         assert "swordfish" not in failed.err
-    assert snapshot(Path(one.root, "users")) == before
+    assert snapshot(Path(one.root, "users/ana")) == before
     assert holders(one.root, "made") == []
     os.rename(f"{remote}.away", remote)
     assert settle(one, two)

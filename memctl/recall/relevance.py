@@ -36,7 +36,7 @@ class _Candidate(NamedTuple):
     path: str
     mentions: list[Mention]  # of single words
     score: float
-    has_topic: bool  # the prompt has every word of one of its `topic:` phrases
+    called_for: str  # why it qualifies whatever its score, if it does
 
 
 def relevant(caller: Caller, prompt: str) -> Relevance:
@@ -58,8 +58,8 @@ def _candidates(
     index: Index, evidence: Evidence, asked: PromptTerms, scorer: Scorer
 ) -> list[_Candidate]:
     """Return the records of one scope that qualify or come close."""
-    on_topic = {path for path, phrases in evidence.topics.items() if _has_phrase(asked, phrases)}
-    paths = on_topic | scorer.promising(evidence.mentions, _NEAR)
+    called_for = _called_for(evidence, asked, scorer.weights)
+    paths = called_for.keys() | scorer.promising(evidence.mentions, _NEAR)
     by_path: dict[str, list[Mention]] = {path: [] for path in paths}
     for mention in evidence.mentions:
         if mention[0] in by_path:
@@ -67,10 +67,31 @@ def _candidates(
     found = []
     for path, mentions in by_path.items():
         score = scorer.score(mentions)
-        if score >= _NEAR or path in on_topic:
+        if score >= _NEAR or path in called_for:
             words = scorer.words_among(mentions)
-            found.append(_Candidate(index, path, words, score, path in on_topic))
+            found.append(_Candidate(index, path, words, score, called_for.get(path, "")))
     return found
+
+
+def _called_for(
+    evidence: Evidence, asked: PromptTerms, weights: Mapping[str, float]
+) -> dict[str, str]:
+    """Return the paths of the records that qualify whatever their score, each with the reason."""
+    reasons = {}
+    codes = {term for term in asked.telling if _is_error_code(term) and weights[term] == 1}
+    for path, term, *_ in evidence.mentions:
+        if term in codes:
+            reasons[path] = f"no other record has the code {term}"
+    for path, phrases in evidence.topics.items():
+        if _has_phrase(asked, phrases):
+            reasons[path] = "the prompt has every word of one of its topics"
+    return reasons
+
+
+def _is_error_code(term: str) -> bool:
+    """Such as e4012 or ts2345, but not sha256 or utf8."""
+    letters = term.rstrip("0123456789")
+    return letters.isalpha() and len(letters) <= 4 and len(term) - len(letters) >= 4
 
 
 def _has_phrase(asked: PromptTerms, phrases: str) -> bool:
@@ -80,13 +101,13 @@ def _has_phrase(asked: PromptTerms, phrases: str) -> bool:
 def _decide(
     candidates: list[_Candidate], asked: PromptTerms, weights: Mapping[str, float]
 ) -> Relevance:
-    """Choose the records with a matching topic, then those that score high and near the best."""
-    candidates.sort(key=lambda one: (not one.has_topic, -one.score, one.path))
+    """Choose the records that are called for, then those that score high and near the best."""
+    candidates.sort(key=lambda one: (not one.called_for, -one.score, one.path))
     best = max((one.score for one in candidates), default=0)
     needed = max(THRESHOLD, _SHARE_OF_BEST * best)
     result = Relevance([], [])
     for candidate in candidates[: 2 * _MOST]:
-        qualifies = candidate.has_topic or candidate.score >= needed
+        qualifies = bool(candidate.called_for) or candidate.score >= needed
         why = _why(candidate, asked, weights, needed)
         for record in candidate.source.active_at([candidate.path]):
             if qualifies and len(result.chosen) < _MOST:
@@ -112,20 +133,25 @@ def _marked(record: Record, candidate: _Candidate) -> Record:
 
 
 def _lines(record: Record, candidate: _Candidate, weights: Mapping[str, float]) -> list[str]:
-    """Return all of a short body, and an excerpt of a longer one."""
-    body = record.body or ""
-    if len(body.strip()) <= _SHORT:
-        return [line.rstrip() for line in body.split("\n") if line.strip()]
-    from memctl.recall.excerpts import excerpt  # most prompts choose no record
+    """Return the matching bullets of a list, all of a short text, or an excerpt of a long one."""
+    from memctl.recall import excerpts  # most prompts choose no record
 
-    return excerpt(candidate.source.quotable(candidate.path), candidate.mentions, weights)
+    body = record.body or ""
+    lines = [line.rstrip() for line in body.split("\n") if line.strip()]
+    is_list = all(line.startswith(("- ", "* ", "#")) for line in lines)
+    if len(body.strip()) > _SHORT:
+        text = candidate.source.quotable(candidate.path)
+        return excerpts.excerpt(text, candidate.mentions, weights, is_list)
+    if is_list:
+        return excerpts.matching_bullets(lines, weights) or lines
+    return lines
 
 
 def _why(
     candidate: _Candidate, asked: PromptTerms, weights: Mapping[str, float], needed: float
 ) -> str:
-    if candidate.has_topic:
-        return "the prompt has every word of one of its topics"
+    if candidate.called_for:
+        return candidate.called_for
     shared = [mention[1] for mention in candidate.mentions]
     shared.sort(key=weights.__getitem__, reverse=True)
     words = ", ".join(asked.telling[term] for term in shared[:_WORDS_NAMED])
