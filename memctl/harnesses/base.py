@@ -122,7 +122,11 @@ class Harness:
         return payload
 
     def user_prompt(self, payload: Payload) -> str:
-        return str(payload.get("prompt") or "")
+        """Leave out the start context, which Gemini for one puts in front of the first prompt."""
+        prompt = str(payload.get("prompt") or "")
+        if prompt.lstrip().startswith("<hook_context>"):
+            return prompt.rpartition("</hook_context>")[2]
+        return prompt
 
     def command_failed(self, payload: Payload, output: str) -> bool | None:
         """Tell whether a shell command has failed, or return None if the tool does not say."""

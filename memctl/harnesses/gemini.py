@@ -21,8 +21,6 @@ from memctl.harnesses.base import (
 _POLICY = ".gemini/policies/memctl.toml"
 # Gemini reads this folder only while `policyPaths` is empty, unless the list names it.
 _USER_POLICIES = "~/.gemini/policies"
-_CONTEXT_START = "<hook_context>"
-_CONTEXT_END = "</hook_context>"
 
 
 class Gemini(Harness):
@@ -63,13 +61,6 @@ class Gemini(Harness):
         if mcp:
             parts.append(_allowing(mcpName=everyday.SERVER, toolName=everyday.MCP_TOOLS))
         return {_POLICY: "\n".join(parts)}
-
-    def user_prompt(self, payload: Payload) -> str:
-        """Gemini puts the start context in front of the first prompt."""
-        prompt = super().user_prompt(payload)
-        if prompt.lstrip().startswith(_CONTEXT_START):
-            return prompt.rpartition(_CONTEXT_END)[2]
-        return prompt
 
     def command_failed(self, payload: Payload, output: str) -> bool | None:
         """Gemini adds this line to the output only if the status is not 0."""
