@@ -133,6 +133,14 @@ def test_a_write_takes_a_space_and_metadata(team, tool, arguments):
     assert record.ttl == "7d"
 
 
+def test_a_write_takes_triggers(store, call):
+    call("remember", text="Use pnpm.", when=["command:npm"])
+    call("put", path="a", body="Whole cents.", if_version="new", when=["file:pay.py"])
+    assert "Use pnpm." in store.recall(command="npm test")
+    assert "Whole cents." in store.recall(file="pay.py")
+    assert "error=invalid_argument" in call("remember", text="Later.", when=["always"])
+
+
 def test_an_edit_changes_metadata_alone(store, call):
     labels = {"kept": "1", "removed": "2"}
     version = store.put("a", "x", if_version="new", labels=labels, ttl="7d").version
