@@ -83,16 +83,15 @@ def _may_ask(call: Call) -> bool:
 
 def _is_first(call: Call) -> bool:
     """Stop fires after every answer; a marker keeps the question to once a conversation."""
+    from memctl.hooks.conversation import make_private_folder
     from memctl.model.revision import digest
 
     conversation = call.payload.get("session_id")
     if not conversation:
         return True
-    cache = locate.user_folder("cache")
-    marker = os.path.join(cache, "asked", digest(str(conversation)))
+    marker = os.path.join(locate.user_folder("cache"), "asked", digest(str(conversation)))
     try:
-        for folder in (cache, os.path.dirname(marker)):
-            os.makedirs(folder, mode=0o700, exist_ok=True)
+        make_private_folder(os.path.dirname(marker))
         os.close(os.open(marker, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600))
     except OSError:  # the marker is there, or cannot be made
         return False
