@@ -113,6 +113,19 @@ def git_folder(checkout: str) -> str:
     return os.path.join(checkout, ".git")
 
 
+def linked_worktrees(checkout: str) -> list[str]:
+    """The top of each linked worktree of this checkout's repository."""
+    folder = os.path.join(git_folder(checkout), "worktrees")
+    if not os.path.isdir(folder):
+        return []
+    pointers = [os.path.join(folder, name, "gitdir") for name in sorted(os.listdir(folder))]
+    return [
+        os.path.dirname(os.path.realpath(os.path.join(os.path.dirname(one), _first_line(one))))
+        for one in pointers
+        if os.path.isfile(one)
+    ]
+
+
 def _own_git_folder(checkout: str) -> str:
     return os.path.join(checkout, _first_line(f"{checkout}/.git").removeprefix("gitdir: "))
 
@@ -221,6 +234,16 @@ def user_folder(kind: str) -> str:
     windows = {"config": "APPDATA", "cache": "LOCALAPPDATA"}[kind]
     base = os.environ.get(windows if os.name == "nt" else f"XDG_{kind.upper()}_HOME", "")
     return os.path.join(base if os.path.isabs(base) else os.path.expanduser(f"~/.{kind}"), "memctl")
+
+
+def state_folder() -> str:
+    """The user's own folder for what is neither settings nor a cache."""
+    if os.name == "nt":
+        return user_folder("config")
+    base = os.environ.get("XDG_STATE_HOME", "")
+    if not os.path.isabs(base):
+        base = os.path.expanduser("~/.local/state")
+    return os.path.join(base, "memctl")
 
 
 def find_user(given: str | None, configured: str | None) -> tuple[str, str]:

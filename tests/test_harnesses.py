@@ -59,7 +59,9 @@ def context_in(name, event, done):
     assert done.returncode == 0, done.stderr
     if name == "bob" or not done.stdout:
         return done.stdout
-    ((key, answer),) = json.loads(done.stdout).items()
+    reply = json.loads(done.stdout)
+    reply.pop("systemMessage", None)  # this is for the user
+    ((key, answer),) = reply.items()
     if name == "cursor":
         assert key == "additional_context"
         return answer

@@ -9,21 +9,21 @@ import pytest
 from memctl import Store
 
 REPOSITORY = Path(__file__).parent.parent
-ADAPTERS = {"cli", "hooks", "mcp", "anthropic", "setup", "harnesses", "__main__"}
+ADAPTERS = {"cli", "hooks", "mcp", "anthropic", "setup", "__main__"}
 # A package imports from its own row and from the rows above it.
 ROWS = [
     {"model", "locate"},
-    {"guards", "storage"},
+    {"guards", "storage", "harnesses"},
     {"core"},
     {"index"},
     {"records", "history", "recall"},
-    {"curation", "tasks", "exchange", "checks"},
+    {"curation", "tasks", "exchange", "checks", "learning"},
     {"api"},
     {"render"},
     ADAPTERS,
 ]
 ROW_OF = {package: number for number, row in enumerate(ROWS) for package in row}
-OPEN_TO_ADAPTERS = ADAPTERS | {"api", "render", "model", "locate"}
+OPEN_TO_ADAPTERS = ADAPTERS | {"api", "render", "model", "locate", "harnesses"}
 HOME_OF_LIBRARY = {
     "typer": "memctl.cli",
     "rich": "memctl.cli",

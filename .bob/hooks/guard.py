@@ -31,6 +31,8 @@ def hook_arguments() -> "list[str]":
     for word in rest:
         if word == "--wiring":
             os.environ["MEMCTL_HOOK_WIRING"] = next(rest, "")
+        elif word == "--no-learn":
+            os.environ["MEMCTL_HOOK_NO_LEARN"] = "1"
         elif word == "--root":
             root = next(rest, "")
             if "://" not in root:

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from memctl.history.erasing import Purge
     from memctl.history.log import LogEntry
     from memctl.history.rewind import Rewind
+    from memctl.learning.control import Conversation
+    from memctl.learning.distilling.run import Distilled
     from memctl.recall.context import Context
     from memctl.recall.delivery import Delivery
     from memctl.recall.graph import Link
@@ -27,8 +29,10 @@ __all__ = [
     "GIT_FILE_NAMES",
     "Checkpoint",
     "Context",
+    "Conversation",
     "Decision",
     "Delivery",
+    "Distilled",
     "Docket",
     "Draft",
     "Label",
@@ -59,6 +63,8 @@ _MODULE_OF = {
     # The results of Store's methods.
     "Checkpoint": "history.checkpoints",
     "Context": "recall.context",
+    "Conversation": "learning.control",
+    "Distilled": "learning.distilling.run",
     "Delivery": "recall.delivery",
     "Label": "curation.spaces",
     "Link": "recall.graph",

@@ -14,6 +14,8 @@ from memctl.core.scope import Caller, bound, home, recalled, spaces_of
 from memctl.index import usage
 
 if TYPE_CHECKING:
+    from memctl.api.notes import Notes
+    from memctl.api.runs import Runs
     from memctl.curation.run import Reviewed
     from memctl.model.check import Check
     from memctl.model.errors import TooLarge
@@ -79,6 +81,20 @@ class ForAdapters(Generic[StoreT]):
         from memctl.checks.store import check_store
 
         return check_store(self._caller)
+
+    @property
+    def notes(self) -> Notes:
+        """The notes of the user's conversations."""
+        from memctl.api.notes import Notes
+
+        return Notes(self._caller)
+
+    @property
+    def runs(self) -> Runs:
+        """What hooks tell the store about conversations, and the upkeep that they start."""
+        from memctl.api.runs import Runs
+
+        return Runs(self._caller)
 
     # Spaces
 
@@ -220,16 +236,10 @@ class ForAdapters(Generic[StoreT]):
 
         return move_all(home(self._caller), moves, {})
 
-    def review_drafts(self, transcript: str | None) -> Iterator[tuple[str, Reviewed]]:
-        """Run the configured reviewer in each of the user's scopes in which drafts wait.
+    def review_drafts(
+        self, transcript: str | None, *, only_if_named: bool
+    ) -> Iterator[tuple[str, Reviewed]]:
+        """Review the drafts of the user's scopes, and yield each scope's name and outcome."""
+        from memctl.curation.waiting import review_waiting
 
-        This yields the name of each such scope, with what the reviewer did there.
-        """
-        from memctl.core import proposals
-
-        user = self._caller._replace(agent=None, space=None)
-        for scope in [home(user), *spaces_of(user)]:
-            if scope.settings.review and scope.access == "write" and proposals.ids(scope):
-                from memctl.curation.run import run_configured
-
-                yield scope.name, run_configured(scope, None, None, transcript)
+        return review_waiting(self._caller, transcript, only_if_named)

@@ -21,6 +21,7 @@ from memctl.storage.files import FileStorage
 
 if TYPE_CHECKING:
     from memctl.api.adapters import ForAdapters
+    from memctl.core.conversations import NotesScope
     from memctl.curation.reviewers import Reviewer
     from memctl.curation.run import Reviewed
     from memctl.curation.spaces import Label, Space
@@ -32,6 +33,9 @@ if TYPE_CHECKING:
     from memctl.history.erasing import Purge
     from memctl.history.log import LogEntry
     from memctl.history.rewind import Rewind
+    from memctl.learning.backfill import Learnt
+    from memctl.learning.control import Conversation
+    from memctl.learning.distilling.run import Distilled
     from memctl.model.logs import Item
     from memctl.model.options import Audit, Filters, WriteOptions
     from memctl.model.record import Listing, Record
@@ -131,6 +135,12 @@ class Store:
             return home(self._caller)
         return bound(self._caller) or home(self._caller)
 
+    def _notes(self) -> NotesScope:
+        """Return the scope that has the notes of the user's conversations."""
+        from memctl.core.conversations import notes_scope
+
+        return notes_scope(self._caller)
+
     def _overseen(self) -> list[Scope]:
         """Return the scopes whose held changes this caller reviews."""
         return overseen(self._caller, recalled(self._caller))
@@ -218,9 +228,21 @@ class Store:
 
     @public
     def remember(
-        self, text: str, *, supersedes: Sequence[str] = (), **options: Unpack[WriteOptions]
+        self,
+        text: str,
+        *,
+        supersedes: Sequence[str] = (),
+        quote: str | None = None,
+        **options: Unpack[WriteOptions],
     ) -> Record:
-        """Store `text` at a path made from it, unless a record says the same already."""
+        """Store `text` at a path made from it, unless a record says the same already.
+
+        `quote` has the user's words that support it. If the user did not say them, it is a draft.
+        """
+        if quote is not None:
+            from memctl.learning import quotes
+
+            return quotes.remember(self._default_scope(), text, quote, supersedes, options)
         from memctl.records import remember
 
         return remember.remember(self._default_scope(), text, supersedes, options)
@@ -436,6 +458,58 @@ class Store:
         from memctl.curation import activity
 
         return activity.activity(home(self._caller), days)
+
+    # Conversations
+
+    @public
+    def learn(
+        self, *, dry_run: bool = False, progress: Callable[[int, int], None] | None = None
+    ) -> list[Learnt]:
+        """Take notes from the transcripts that the agent tools have for this project."""
+        from memctl.learning import backfill
+
+        return backfill.learn(self._notes(), dry_run, progress)
+
+    @public
+    def learn_with(
+        self,
+        tool: str,
+        *,
+        dry_run: bool = False,
+        progress: Callable[[int, int], None] | None = None,
+    ) -> Distilled:
+        """Have an agent tool, or the configured "reviewer", turn finished notes into records."""
+        from memctl.learning.distilling import run
+
+        return run.distil(self._default_scope(), tool, dry_run, progress)
+
+    @public
+    def learn_list(self) -> list[Conversation]:
+        """Return the conversations that have notes, newest first."""
+        from memctl.learning import control
+
+        return control.listing(self._notes())
+
+    @public
+    def learn_forget(self, id: str) -> Conversation:
+        """Erase the notes of one conversation for good."""
+        from memctl.learning import control
+
+        return control.forget(self._notes(), id)
+
+    @public
+    def learn_pause(self) -> bool:
+        """Take no notes for this user until `learn_resume`. Returns False if that was so."""
+        from memctl.learning import pauses
+
+        return pauses.switch(self._notes(), paused=True)
+
+    @public
+    def learn_resume(self) -> bool:
+        """Take notes again, of what is said from now on. Returns False if there was no pause."""
+        from memctl.learning import pauses
+
+        return pauses.switch(self._notes(), paused=False)
 
     # Spaces and labels
 
@@ -747,7 +821,8 @@ def _with_branch(scope: Scope, path: str, options: WriteOptions) -> WriteOptions
     """Label a new task with the branch on which it is written, unless the caller has done so."""
     if options.get("kind") != "task" or scope.storage.get(scope.clean(path)):
         return options
-    from memctl.recall.open_task import BRANCH, current_branch
+    from memctl.recall.open_task import BRANCH
+    from memctl.storage.branch import current_branch
 
     return options | {"labels": {BRANCH: current_branch(), **(options.get("labels") or {})}}
 

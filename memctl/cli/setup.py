@@ -35,6 +35,10 @@ def init_command(
         bool | None,
         Option("--allow/--no-allow", help="Let the agent run everyday commands unasked (default)."),
     ] = None,
+    learn: Annotated[
+        bool | None,
+        Option("--learn/--no-learn", help="Take notes of each conversation (default)."),
+    ] = None,
     dry_run: DryRun = False,
     uninstall: Annotated[
         bool, Option("--uninstall", help="Remove what init added. The store stays.")
@@ -58,6 +62,7 @@ def init_command(
         dry_run=dry_run,
         digest=digest,
         allow=allow,
+        learn=learn,
     )
     report = project.uninstall(request) if uninstall else project.init(request)
     if where.user:

@@ -2,6 +2,10 @@
 
 from __future__ import annotations
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from memctl.harnesses.transcripts import Reader
+
 Payload = dict[str, object]
 
 # `init` writes this number into each hook command. A command without one has the first wiring.
@@ -77,6 +81,7 @@ class Harness:
     project_variable: str | None = None
     heeds_stop = True  # a stop hook can send the model one more message
     silent_approval = True  # the guard allows a call by printing nothing
+    shows_messages = True  # it shows the user a hook's `systemMessage`
     next_step: str
     approval_step: str | None = None  # what the user must allow, because `init` cannot
 
@@ -142,11 +147,22 @@ class Harness:
         """Tell whether the shell tool of this lower-case name runs PowerShell."""
         return windows or tool == "powershell"
 
+    def transcripts(self) -> Reader | None:
+        """Return the reader of the tool's transcripts, if memctl has one."""
+        return None
+
     # What a hook answers.
 
     def add_context(self, hook: str, text: str) -> Reply:
         output = {"hookEventName": self.events[hook], "additionalContext": text}
         return json_reply({"hookSpecificOutput": output})
+
+    def add_context_and_tell(self, hook: str, text: str, notice: str) -> Reply:
+        """Add context, and give the user a notice. If the tool cannot show one, its model does."""
+        if not self.shows_messages:
+            return self.add_context(hook, f"{text}Tell the user once: {notice}\n")
+        output = {"hookEventName": self.events[hook], "additionalContext": text}
+        return json_reply({"hookSpecificOutput": output, "systemMessage": notice})
 
     def let_pass(self) -> Reply:
         """The guard has no objection. The tool's own permissions still apply."""

@@ -18,6 +18,7 @@ class Bob(Harness):
         "|read_file|search_files|grep|execute_command"
     )
     heeds_stop = False
+    shows_messages = False
     next_step = "Start Bob in this folder and trust it (--trust), or it runs no hooks."
     approval_step = "Approve memctl's commands when Bob asks; init cannot allow them for you."
 

@@ -7,6 +7,10 @@ import os
 from memctl.harnesses import everyday
 from memctl.harnesses.base import FIRST_WIRING, TOOL_HOOKS, Harness, Payload, Permission
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from memctl.harnesses.transcripts import Reader
+
 
 class Claude(Harness):
     name = "claude"
@@ -51,6 +55,11 @@ class Claude(Harness):
     def command_failed(self, payload: Payload, output: str) -> bool | None:
         """A command that fails is an error of the tool, which has an event of its own."""
         return False
+
+    def transcripts(self) -> Reader | None:
+        from memctl.harnesses.transcripts.claude import ClaudeReader
+
+        return ClaudeReader()
 
     def uses_powershell(self, tool: str, windows: bool) -> bool:
         """On Windows its Bash tool runs Git Bash."""

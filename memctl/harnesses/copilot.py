@@ -41,6 +41,7 @@ class Copilot(Harness):
     }
     tools = "bash|powershell|create|edit|str_replace_editor|apply_patch|view|grep|rg"
     project_variable = "COPILOT_PROJECT_DIR"
+    shows_messages = False
     next_step = "Trust this folder in Copilot CLI, or it runs no hooks."
 
     def matcher(self, hook: str, wiring: int) -> str | None:

@@ -26,6 +26,7 @@ class Cursor(Harness):
     tools = "Write|StrReplace|Delete|ApplyPatch|Read|Grep|Shell"
     heeds_stop = False
     silent_approval = False
+    shows_messages = False
     next_step = "Cursor adds no memory to a prompt, and its IDE may drop the start-up context."
     approval_step = "Only Cursor's CLI reads those rules. In its IDE, approve memctl when it asks."
 

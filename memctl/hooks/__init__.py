@@ -14,7 +14,7 @@ from memctl.hooks.call import Call
 from memctl.hooks.wire import read_payload, say
 
 _FLAGS = ("harness", "root", "user", "space", "agent", "budget", "wiring")
-_SWITCHES = ("--json", "--personal", "--digest")
+_SWITCHES = ("--json", "--personal", "--digest", "--no-learn")
 # The module in this package that answers each hook.
 _MODULES = {
     "session-start": "context",
@@ -73,6 +73,8 @@ def _flags(hook: str, arguments: list[str]) -> dict[str, str]:
         "wiring": os.environ.pop("MEMCTL_HOOK_WIRING", str(FIRST_WIRING)),
         "project": os.environ.pop("MEMCTL_HOOK_PROJECT", ""),
     }
+    if os.environ.pop("MEMCTL_HOOK_NO_LEARN", ""):
+        flags["no-learn"] = ""
     rest = iter(arguments)
     for argument in rest:
         name, sign, value = argument.partition("=")

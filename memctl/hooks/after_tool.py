@@ -10,12 +10,7 @@ from memctl.hooks.call import Call
 from memctl.hooks.clues import ClueFile, fingerprint, may_fire
 from memctl.hooks.conversation import Conversation
 from memctl.hooks.tool_calls import ToolCall, patched_paths
-from memctl.hooks.words import word_set
-from memctl.model.events import ToolEvent
-
-# What these print is the content of something else, such as a log of old errors.
-_SHOWING = word_set("cat head tail sed grep rg less nl sort uniq wc echo memctl cd")
-_SHOWING_IN_GIT = ("log", "show", "diff", "grep", "blame")
+from memctl.model.events import ToolEvent, only_looks
 
 
 def answer(call: Call) -> Reply:
@@ -66,16 +61,7 @@ def _output_if_failed(call: Call, script: str) -> str:
     output = text_in([call.payload.get(key) for key in ("tool_response", "tool_output", "output")])
     failed = call.harness.command_failed(call.payload, output)
     if failed is None:
-        for separator in ("&&", "||", " | ", ";"):
-            script = script.replace(separator, "\n")
-        failed = not all(map(_only_shows, script.split("\n")))
+        failed = not only_looks(script)
     if failed:
         return output
     return ""
-
-
-def _only_shows(command: str) -> bool:
-    program, subcommand, *_ = [*command.split(), "", ""]
-    if program == "git":
-        return subcommand in _SHOWING_IN_GIT
-    return not program or program in _SHOWING

@@ -28,6 +28,19 @@ class Call:
         self.failures: list[Exception] = []  # for the log, whether or not the hook went on
 
     @property
+    def conversation(self) -> str | None:
+        """The id of the conversation, if the payload has one."""
+        given = self.payload.get("session_id") or self.payload.get("conversation_id")
+        if not given:
+            return None
+        return str(given)
+
+    @property
+    def learns(self) -> bool:
+        """Tell whether `init` has wired this hook to take notes of conversations, and use them."""
+        return self.wiring > FIRST_WIRING and "no-learn" not in self.flags
+
+    @property
     def project(self) -> str:
         """The folder that `init` wired. Without a stub to say so, it is the store's or git's."""
         if not self._project:

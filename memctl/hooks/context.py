@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from memctl.harnesses.base import FIRST_WIRING, Reply
+from memctl.hooks import noting
 from memctl.hooks.call import Call
 from memctl.hooks.conversation import Conversation, forget_old_conversations
 
@@ -43,12 +44,22 @@ def _start_context(call: Call, budget: int | None) -> Reply:
     if call.wiring == FIRST_WIRING:
         reply = _adding(call, store.context(budget=budget))
     else:
-        reply = _adding(call, _briefing(call, store, budget))
+        reply = _with_briefing(call, store, budget)
     if warnings:
         from memctl.render.wording import Wording
 
         reply.err = "\n".join(map(Wording().warning, warnings))
     return reply
+
+
+def _with_briefing(call: Call, store: Store, budget: int | None) -> Reply:
+    notice = ""
+    if call.hook == "session-start":
+        notice = noting.at_start(call, store)
+    briefing = _briefing(call, store, budget)
+    if notice:
+        return call.harness.add_context_and_tell(call.hook, briefing, notice)
+    return _adding(call, briefing)
 
 
 def _briefing(call: Call, store: Store, budget: int | None) -> str:
@@ -67,10 +78,12 @@ def _briefing(call: Call, store: Store, budget: int | None) -> str:
 
 
 def _reminder(call: Call, budget: int | None) -> Reply:
-    store = call.open_store(warn=lambda _: None).for_adapters
+    opened = call.open_store(warn=lambda _: None)
+    store = opened.for_adapters
     prompt = call.harness.user_prompt(call.payload)
     if call.wiring == FIRST_WIRING:
         return _adding(call, store.recall_for_prompt(prompt, budget))
+    noting.at_prompt(call, opened)
     conversation = Conversation(call)
     claim = conversation.claim_unless_briefed
     return _adding(call, store.deliver_for_prompt(prompt, budget, claim, conversation.id))

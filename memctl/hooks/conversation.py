@@ -35,11 +35,10 @@ class Conversation:
     """A subagent is a conversation of its own. Without an id, nothing is remembered."""
 
     def __init__(self, call: Call) -> None:
-        given = call.payload.get("session_id") or call.payload.get("conversation_id")
         self.id: str | None = None
         self._folder: str | None = None
-        if given and not os.environ.get("MEMCTL_KEEP_INDEX"):
-            self.id = str(given)
+        if call.conversation and not os.environ.get("MEMCTL_KEEP_INDEX"):
+            self.id = call.conversation
             name = checksum(self.id, call.payload.get("agent_id"), call.root)
             self._folder = os.path.join(_all_conversations(), name)
 

@@ -10,14 +10,14 @@ from memctl.hooks.words import word_set
 from memctl.model.shell import ShellCommand, unquoted
 
 # Every flag that takes a value is in one of these three sets; a test walks the command line.
-PROGRAM_FLAGS = word_set("--reviewer --summarizer --remote")  # a git URL can name a program
+PROGRAM_FLAGS = word_set("--reviewer --summarizer --with --remote")  # so can a git URL
 FILE_FLAGS = word_set("--file --cites --resume --transcript --output --model")
 OTHER_VALUE_FLAGS = word_set(
     "--agent --as-of --body --budget --days --description --expires --folder --format --from "
     "--grep --harness --if-version --importance --into --keep --kind --label --limit --lines "
     "--link --mode --new --old --path --provenance --query --reason --root --run --since --source "
     "--space --status --steps --summary --supersedes --text --timeout --to --to-space --ttl "
-    "--turn --unlabel --user --version --when --wiring --prompt --command --error"
+    "--turn --unlabel --user --version --when --wiring --prompt --command --error --quote --forget"
 )
 _VALUE_FLAGS = PROGRAM_FLAGS | FILE_FLAGS | OTHER_VALUE_FLAGS
 _PERSON_FLAGS = PROGRAM_FLAGS | {"--all-users"}

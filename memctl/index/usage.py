@@ -165,17 +165,7 @@ def _folder(storage: Storage) -> Folder:
     derived = storage.derived
     if storage.folder is not None:
         return Folder(derived.root, f"{locate.USERS}/.local")
-    return Folder(os.path.join(_state_folder(), "postgresql"), derived.base)
-
-
-def _state_folder() -> str:
-    """Return the user's folder for what is neither settings nor a cache."""
-    if os.name == "nt":
-        return locate.user_folder("config")
-    base = os.environ.get("XDG_STATE_HOME", "")
-    if not os.path.isabs(base):
-        base = os.path.expanduser("~/.local/state")
-    return os.path.join(base, "memctl")
+    return Folder(os.path.join(locate.state_folder(), "postgresql"), derived.base)
 
 
 def _former_folder(storage: Storage) -> Folder:

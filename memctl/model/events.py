@@ -6,6 +6,9 @@ The hook that follows every tool call loads this module, so it imports nothing b
 import os
 
 _MOST_CHARS = 40_000  # of a command or of its output
+# What these print is the content of something else, such as a log of old errors.
+_LOOKING = "cat head tail sed grep rg less nl sort uniq wc echo memctl cd ls pwd which"
+_LOOKING_IN_GIT = ("log", "show", "diff", "grep", "blame", "status")
 
 
 class ToolEvent:
@@ -28,6 +31,20 @@ def _both_ends(text: str) -> str:
         return text
     half = _MOST_CHARS // 2
     return f"{text[:half]}\n{text[-half:]}"
+
+
+def only_looks(script: str) -> bool:
+    """Tell whether a shell script only shows things, and does no work of its own."""
+    for separator in ("&&", "||", " | ", ";"):
+        script = script.replace(separator, "\n")
+    return all(map(_command_only_looks, script.split("\n")))
+
+
+def _command_only_looks(command: str) -> bool:
+    program, subcommand, *_ = [*command.split(), "", ""]
+    if program == "git":
+        return subcommand in _LOOKING_IN_GIT
+    return not program or program in _LOOKING.split()
 
 
 def folder_after_cd(folder: str, target: str) -> str:

@@ -2,47 +2,16 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from memctl import locate
 from memctl.index.index import IndexEntry
+from memctl.storage.branch import current_branch
 
 if TYPE_CHECKING:
     from memctl.model.logs import Item
 
 BRANCH = "git-branch"  # the label that names a task's branch
-_HEADS = ("HEAD", "rebase-merge/head-name", "rebase-apply/head-name")
-_NO_BRANCH = ".invalid"  # what HEAD names in a repository that keeps its refs in a reftable
-
-
-def current_branch() -> str | None:
-    """Return the branch of the working folder's checkout, or the one that is being rebased."""
-    try:
-        checkout = locate.checkout_of(os.getcwd())
-    except OSError:
-        return None
-    if checkout is None:
-        return None
-    folder = os.path.join(checkout, ".git")
-    if pointer := _first_line(folder):  # a linked worktree or a submodule
-        folder = os.path.join(checkout, pointer.removeprefix("gitdir: "))
-    for name in _HEADS:
-        branch = _first_line(os.path.join(folder, name)).partition("refs/heads/")[2]
-        if branch and branch != _NO_BRANCH:
-            return branch
-    return None
-
-
-def _first_line(path: str) -> str:
-    if not os.path.isfile(path):
-        return ""
-    try:
-        with open(path, encoding="utf-8", errors="replace") as file:
-            return file.readline(4096).strip()
-    except OSError:
-        return ""
 
 
 def on_this_branch(entries: Iterable[IndexEntry]) -> list[IndexEntry]:

@@ -32,10 +32,12 @@ class InitRequest(NamedTuple):
     dry_run: bool = False
     digest: bool = False
     allow: bool | None = None  # None keeps the earlier choice, and allows at first
+    learn: bool | None = None  # the same
 
     @property
     def has_hook_options(self) -> bool:
-        return self.recall or self.mcp or self.digest or self.allow is not None
+        has_choice = self.allow is not None or self.learn is not None
+        return self.recall or self.mcp or self.digest or has_choice
 
 
 class Report(NamedTuple):
@@ -93,6 +95,8 @@ def _wishes(installer: Installer, request: InitRequest, unusual: str | None) -> 
         wishes = wishes._replace(root=unusual)
     if request.allow is not None:
         wishes = wishes._replace(allow=request.allow)
+    if request.learn is not None:
+        wishes = wishes._replace(learn=request.learn)
     return wishes
 
 

@@ -35,6 +35,7 @@ class InstallOptions(NamedTuple):
     mcp: bool = False
     digest: bool = False
     allow: bool = True
+    learn: bool = True
     wiring: int = WIRING
     python: str = launching.usual_python()  # in a command that can name only one
 
@@ -99,6 +100,8 @@ def launch(harness: Harness, hook: str, wishes: InstallOptions) -> Launch:
         spell = launching.launch
         if hook == "session-start" and not wishes.allow:
             flags += " --no-allow"
+        if not wishes.learn:
+            flags += " --no-learn"
     if hook == "stop" and wishes.digest:
         flags += " --digest"
     return spell(harness, stub_path(harness, hook), flags, wishes.root, wishes.python)
@@ -114,6 +117,7 @@ def wishes_in(commands: list[str]) -> InstallOptions:
         root=next(filter(None, map(launching.root_in, commands)), None),
         digest=any(" --digest" in command for command in commands),
         allow=not any(" --no-allow" in command for command in commands),
+        learn=not any(" --no-learn" in command for command in commands),
         wiring=max((int(found[1]) for found in numbers if found), default=FIRST_WIRING),
         python=max(programs, default=launching.usual_python()),
     )

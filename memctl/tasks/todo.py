@@ -23,8 +23,9 @@ from memctl.model.lines import size
 from memctl.model.logs import Item
 from memctl.model.record import Record
 from memctl.model.revision import digest
-from memctl.recall.open_task import BRANCH, current_branch, on_this_branch, open_task
+from memctl.recall.open_task import BRANCH, on_this_branch, open_task
 from memctl.records.read import read
+from memctl.storage.branch import current_branch
 
 DEFAULT = "todo.md"
 _SMALLEST, _NOTES, _COMMITS = 250, 8, 5

@@ -1,0 +1,89 @@
+"""The hooks' part in taking notes of a conversation. Trouble here never costs a hook its answer."""
+
+from __future__ import annotations
+
+import os
+
+from memctl.hooks.call import Call
+from memctl.model.happenings import ANSWERED, SAID, Happening, Transcript
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from memctl.api import Store
+
+NOTICE = (
+    "memctl takes notes of your conversations in this project. They stay on this machine and are "
+    "erased after 90 days. `memctl learn --list` shows them, and `memctl learn --pause` stops that."
+)
+
+
+def at_start(call: Call, store: Store) -> str:
+    """Catch up on earlier conversations. Return the notice, if this user has not had it yet."""
+    if not _takes_notes(call):
+        return ""
+    notes = store.for_adapters.notes
+    _attempt(call, notes.catch_up)
+    if transcript := _transcript_of(call):
+        _attempt(call, lambda: notes.follow(transcript))
+    if _attempt(call, notes.is_news):
+        return NOTICE
+    return ""
+
+
+def at_prompt(call: Call, store: Store, *, at_once: bool = False) -> None:
+    """A prompt is usually noted from the transcript, after its answer.
+
+    With `at_once` it is noted now, since the agent may quote it before the transcript has it.
+    """
+    transcript = _transcript_of(call)
+    if transcript is None:
+        return
+    notes = store.for_adapters.notes
+    if transcript.path and not at_once:
+        _attempt(call, lambda: notes.follow(transcript))
+    elif prompt := call.harness.user_prompt(call.payload):
+        told = [Happening(SAID, prompt)]
+        _attempt(call, lambda: notes.take_in(transcript, told, is_stop=False))
+
+
+def at_stop(call: Call, store: Store) -> None:
+    """The transcript may not have the answer yet, so that is taken from the payload too."""
+    transcript = _transcript_of(call)
+    if transcript is None:
+        return
+    told = []
+    answer = call.payload.get("last_assistant_message")
+    if isinstance(answer, str):
+        told.append(Happening(ANSWERED, answer))
+    _attempt(call, lambda: store.for_adapters.notes.take_in(transcript, told, is_stop=True))
+
+
+def _takes_notes(call: Call) -> bool:
+    """What a subagent is told is not the user's words, and `doctor` changes nothing."""
+    is_subagent = "agent_id" in call.payload
+    return call.learns and not is_subagent and not os.environ.get("MEMCTL_KEEP_INDEX")
+
+
+def _transcript_of(call: Call) -> Transcript | None:
+    """Return None if no notes are to be taken, as when the tool was told to save nothing."""
+    conversation = call.conversation
+    if not conversation or not _takes_notes(call):
+        return None
+    reader = call.harness.transcripts()
+    if reader is None:
+        return Transcript(call.harness.name, conversation, None, call.project)
+    path = reader.path_of(call.payload)
+    if path is None:
+        return None
+    return Transcript(call.harness.name, conversation, os.path.abspath(path), call.project)
+
+
+def _attempt(call: Call, step: Callable[[], object]) -> object:
+    """Run one step. Its failure is logged for `doctor`, and a later hook catches up."""
+    try:
+        return step()
+    except Exception as error:
+        call.failures.append(error)
+        return None

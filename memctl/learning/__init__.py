@@ -1,0 +1,1 @@
+"""Take notes of conversations, and turn them into lasting memory."""

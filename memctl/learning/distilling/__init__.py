@@ -1,0 +1,1 @@
+"""Have a model turn the notes of finished conversations into short records."""

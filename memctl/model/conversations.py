@@ -1,0 +1,108 @@
+"""The notes of a conversation, as records: their paths, their labels and their lines.
+
+A conversation has one record for each day on which it went on, and more if a day's notes are
+long. Each entry is one line, so no text can pass for another speaker's.
+"""
+
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from memctl.model.revision import digest
+
+KIND = "conversation"
+FOLDER = "conversations"
+KEPT_DAYS = 90
+# The keys of a record's labels. They give the conversation's id, its agent tool and its branch.
+ID_LABEL, TOOL_LABEL, BRANCH_LABEL = "conversation", "tool", "git-branch"
+
+USER = "User"
+AGENT = "Agent"  # the start of an answer
+CHANGED = "Changed"  # a file's path, from the top of the project
+FAILED = "Failed"  # a command
+ERROR = "Error"  # one line of that command's output; it serves only for matching
+WORKED = "Worked"  # a variant of a command that failed
+
+_LINE = re.compile(rf"- ({USER}|{AGENT}|{CHANGED}|{FAILED}|{ERROR}|{WORKED}): (.+)")
+_PATH = re.compile(rf"{FOLDER}/(\d{{4}}-\d\d-\d\d)-([0-9a-f]{{10}})(?:-(\d+))?\.md")
+_LEADING_CD = re.compile(r"^cd \S+ (?:&&|;) ")
+_NO_SUBJECT = {"&&", "||", "|", ";", "2>&1", "run", "-m", "sudo"}
+
+
+class Entry(NamedTuple):
+    kind: str
+    text: str
+
+    @property
+    def line(self) -> str:
+        return f"- {self.kind}: {self.text}"
+
+
+class Part(NamedTuple):
+    """What the path of a conversation's record says. Parts sort by their age."""
+
+    day: str
+    key: str
+    number: int = 1
+
+    @property
+    def path(self) -> str:
+        if self.number == 1:
+            return f"{FOLDER}/{self.day}-{self.key}.md"
+        return f"{FOLDER}/{self.day}-{self.key}-{self.number}.md"
+
+
+class Failure(NamedTuple):
+    command: str
+    error: str = ""
+    worked: str = ""  # empty if no variant is known to have worked
+
+
+def key_of(conversation: str) -> str:
+    """Return the short name of a conversation, which is safe in a path whatever its id is."""
+    return digest(conversation)[:10]
+
+
+def part_at(path: str) -> Part | None:
+    found = _PATH.fullmatch(path)
+    if found is None:
+        return None
+    return Part(found[1], found[2], int(found[3] or 1))
+
+
+def entries_in(body: str) -> list[Entry]:
+    matches = (_LINE.fullmatch(line) for line in body.split("\n"))
+    return [Entry(found[1], found[2]) for found in matches if found]
+
+
+def failures_in(entries: Iterable[Entry]) -> list[Failure]:
+    """Return each command that failed, with its error line and the variant that then worked."""
+    failures: list[Failure] = []
+    for kind, text in entries:
+        if kind == FAILED:
+            failures.append(Failure(text))
+        elif kind == ERROR and failures:
+            failures[-1] = failures[-1]._replace(error=text)
+        elif kind == WORKED:
+            failures = [_mended_by(text, failure) for failure in failures]
+    return failures
+
+
+def _mended_by(command: str, failure: Failure) -> Failure:
+    if failure.worked or not is_variant(command, failure.command):
+        return failure
+    return failure._replace(worked=command)
+
+
+def is_variant(command: str, failed: str) -> bool:
+    """Tell whether a command is another way to do what a failed one was meant to do."""
+    if command == failed:
+        return False
+    words, failed_words = _subject_words(command), _subject_words(failed)
+    shared = words & failed_words
+    return bool(shared) and 3 * len(shared) >= len(failed_words)
+
+
+def _subject_words(command: str) -> set[str]:
+    words = _LEADING_CD.sub("", command).split()
+    return {word.rpartition("/")[2] or word for word in words} - _NO_SUBJECT
