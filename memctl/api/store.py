@@ -364,17 +364,17 @@ class Store:
         reason: str | None = None,
     ) -> Purge:
         """Erase a record, a passage of text or the whole scope, for good."""
-        from memctl.history import purge, purge_text
+        from memctl.learning import purging
 
         if [path is not None, text is not None, bool(all)].count(True) != 1:
             message = Message("a purge takes a path or ", Flag("all"), ", or else ", Flag("text"))
             raise InvalidArgument(message, see_help("purge"))
         scope = home(self._caller)
         if path is not None:
-            return purge.purge_record(scope, path, dry_run, {"reason": reason})
+            return purging.purge_record(scope, path, dry_run, {"reason": reason})
         if text is not None:
-            return purge_text.purge_text(scope, text, dry_run, {"reason": reason})
-        return purge.purge_scope(scope, dry_run, {"reason": reason})
+            return purging.purge_passage(scope, text, dry_run, {"reason": reason})
+        return purging.purge_scope(scope, dry_run, {"reason": reason})
 
     # Review
 

@@ -254,8 +254,9 @@ def purge_command(
     """Erase a record and its whole history, or one passage. This cannot be undone.
 
     With --text, [purged] takes the passage's place in every record, revision and held change
-    of the scope, and the rest stays; a record whose body says nothing else is deleted. Case and
-    spacing do not count, and it also matches inside a word, so look at --dry-run first.
+    of the scope, and in the notes of your conversations. The rest stays; a record whose body says
+    nothing else is deleted. Case and spacing do not count, and it also matches inside a word, so
+    look at --dry-run first.
 
     Example: memctl purge people/sam.md --yes; memctl purge --text '12 Elm Street' --dry-run
     """
@@ -298,6 +299,7 @@ def _purge_lines(report: "Purge", verb: str, verified: bool) -> list[str]:
     found += (
         f"{verb}-history {lines.fields(path=without_secrets(path))}" for path in report.former
     )
+    found += (f"{verb}-notes {lines.fields(path=path)}" for path in report.conversations)
     found += (f"derived {lines.fields(path=path)}" for path in report.derived)
     found += (f"copy {lines.fields(path=path)}" for path in report.copies)
     for scope, path in report.elsewhere:

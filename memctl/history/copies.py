@@ -8,6 +8,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from memctl import guards
+from memctl.core.conversations import notes_scope
 from memctl.core.past import Past
 from memctl.core.scope import Scope, home, spaces_of
 from memctl.model.errors import MemctlError
@@ -15,6 +16,7 @@ from memctl.model.revision import Revision
 
 HasText = Callable[[str], bool]
 
+NOTES = "conversations"  # what a report calls the scope of the notes of conversations
 _MOST_LINES = 200
 _SHORTEST_LINE = 8  # characters; a shorter line is in many records by chance
 
@@ -22,7 +24,7 @@ _SHORTEST_LINE = 8  # characters; a shorter line is in many records by chance
 class OtherCopy(NamedTuple):
     """A record or file of another scope that has some of the purged text, now or in its history."""
 
-    scope: str  # users/NAME, shared/NAME or personal/users/NAME
+    scope: str  # users/NAME, shared/NAME, personal/users/NAME or NOTES
     path: str
 
 
@@ -65,6 +67,10 @@ def find_elsewhere(scope: Scope, has_text: HasText) -> list[OtherCopy]:
         with suppress(MemctlError, OSError):
             paths = find(other, has_text, other.storage.names(), other.storage.history())
             found += [OtherCopy(other.key, guards.screened(path) or "") for path in paths]
+    with suppress(MemctlError, OSError):
+        notes = notes_scope(scope.caller)
+        paths = find(notes, has_text, [part.path for part in notes.storage.parts()], [])
+        found += [OtherCopy(NOTES, path) for path in paths]
     return found
 
 

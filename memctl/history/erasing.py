@@ -37,6 +37,7 @@ class Purge(NamedTuple):
     git_problem: str | None = None  # why git could not be asked for a copy
     synced: bool = False  # the old commits of a sync's remote may have it
     renamed: Sequence[str] = ()  # those of `paths` that are new, as the old ones spelled the text
+    conversations: Sequence[str] = ()  # the paths of the notes of conversations that had it
 
 
 def author(scope: Scope, options: Audit) -> Author:

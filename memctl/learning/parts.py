@@ -13,6 +13,12 @@ from memctl.model.record import default_summary
 _PART_BYTES = 24_000  # agent tools cut a longer output, and a turn's cost grows with its part
 
 
+def summary_of(body: str) -> str:
+    """Return the start of the user's first words."""
+    said = (entry.text for entry in conversations.entries_in(body) if entry.kind == USER)
+    return default_summary(next(said, "(continued)"))
+
+
 class _OpenPart:
     def __init__(self, part: Part, body: str, digest: str | None) -> None:
         self.part = part
@@ -86,12 +92,11 @@ class Parts:
         }
         if self._progress.branch:
             labels[conversations.BRANCH_LABEL] = self._progress.branch
-        said = (entry.text for entry in conversations.entries_in(body) if entry.kind == USER)
         fields = {
             "kind": conversations.KIND,
             "provenance": "observed",
             "updated": times.iso(updated),
-            "summary": default_summary(next(said, "(continued)")),
+            "summary": summary_of(body),
             "labels": labels,
             "expires": times.iso(updated + timedelta(conversations.KEPT_DAYS)),
         }
