@@ -71,7 +71,7 @@ class Database:
 
     def _run_on_file(self, work: Work[T]) -> T:
         """A corrupt file is removed, and built again once."""
-        if not self._scope.caller.storage.exists(self._scope.name):
+        if not _exists(self._scope):
             raise UnusableIndex("a scope that does not exist gets no file")
         for _ in range(2):
             try:
@@ -115,6 +115,14 @@ class Database:
         self.close()
         self._connection = sqlite3.connect(path, timeout=BUSY_SECONDS)
         return self._connection
+
+
+def _exists(scope: Scope) -> bool:
+    """The notes of conversations lie outside the store, so their scope knows this itself."""
+    known: bool | None = getattr(scope, "exists", None)
+    if known is None:
+        return scope.caller.storage.exists(scope.name)
+    return known
 
 
 def folder_of(scope: Scope) -> Folder:

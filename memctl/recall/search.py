@@ -49,13 +49,16 @@ def search(caller: Caller, scopes: list[Scope], request: SearchRequest) -> Listi
     statistics = []
     with ExitStack() as open_indexes:
         indexes = [open_indexes.enter_context(_index_of(scope, request.as_of)) for scope in scopes]
+        of_records = list(indexes)
+        for notes in _notes_asked_for(caller, request):
+            indexes.insert(0, open_indexes.enter_context(Index(notes)))  # a record hides its twin
         word_forms.add_to(query, indexes)
         terms = [*query.terms, *map(label_term, query.terms)]
         for index in indexes:
             for text in _pool(index, query, terms, wanted, pool_size):
                 candidates[text.record.place] = CandidateHit(text, index.scope.settings.labels)
             statistics.append(index.statistics(terms))
-            result.held += _report_unserved(index)
+        result.held = sum(map(_report_unserved, of_records))
         corpus = reduce(Statistics.plus, statistics)
         for candidate in candidates.values():
             _score_words(candidate, query, corpus)
@@ -63,7 +66,7 @@ def search(caller: Caller, scopes: list[Scope], request: SearchRequest) -> Listi
         if model := _model_for(caller, request, query):
             from memctl.recall import meaning
 
-            fused = meaning.rank(model, indexes, query, corpus, wanted, candidates)
+            fused = meaning.rank(model, of_records, query, corpus, wanted, candidates)
 
     hits = ranking.hits(list(candidates.values()), query, corpus, caller.config.ranking, fused)
     result += map(Project(caller).marked, islice(hits, min(request.limit, len(candidates))))
@@ -75,6 +78,18 @@ def _check(request: SearchRequest) -> None:
         raise InvalidArgument("the limit must be 1 or more", see_help("search"))
     if request.mode not in (None, *MODES):
         raise InvalidArgument("the mode is keyword or hybrid", see_help("search"))
+
+
+def _notes_asked_for(caller: Caller, request: SearchRequest) -> list[Scope]:
+    """The notes of conversations are searched only on request. They have no past."""
+    if request.filters.get("kind") != "conversation" or request.as_of is not None:
+        return []
+    from memctl.core.conversations import notes_scope
+
+    notes = notes_scope(caller)
+    if not notes.exists:
+        return []
+    return [notes]
 
 
 def _index_of(scope: Scope, as_of: str | datetime | None) -> Index:

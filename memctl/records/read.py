@@ -6,15 +6,16 @@ from contextlib import suppress
 
 from memctl.core.cites import Project
 from memctl.core.explain import missing, trouble
-from memctl.core.scope import Scope, recalled
+from memctl.core.scope import Caller, Scope, recalled
 from memctl.core.state import State, describe
+from memctl.model import times
 from memctl.model.errors import MemctlError, NotFound
 from memctl.model.hints import Command, Message
 from memctl.model.record import Record
 
 
 def read(scope: Scope, path: str) -> Record:
-    """Return the record at `path`, or else a change that is held for it."""
+    """Return the record at `path`, or else a change held for it, or a conversation's notes."""
     path = scope.clean(path)
     state = scope.storage.view(lambda: State.load(scope, path))
     if state.edited:
@@ -25,7 +26,31 @@ def read(scope: Scope, path: str) -> Record:
         return _with_warnings(state)
     if held := _held_change(scope, path):
         return held
+    if path.startswith("conversations/") and (notes := _notes_at(scope.caller, path)):
+        return notes
     raise _not_found(state)
+
+
+def _notes_at(caller: Caller, path: str) -> Record | None:
+    """Return the notes of a conversation. They have no history, so nothing is saved of them."""
+    from memctl.core.conversations import notes_scope
+    from memctl.model.conversations import part_at
+
+    part = part_at(path)
+    if part is None:
+        return None
+    notes = notes_scope(caller)
+    state = notes.storage.view(lambda: State.load(notes, path))
+    if not state.is_live or (state.record.expires or "~") <= times.iso(times.now()):
+        return None
+    if problem := trouble(state.record):
+        caller.warn(problem)
+    for other in notes.storage.parts():
+        if other.key == part.key and other != part:
+            caller.warn(
+                Message("this conversation has another part: ", Command("read", other.path))
+            )
+    return state.record
 
 
 def _with_warnings(state: State) -> Record:
