@@ -7,7 +7,7 @@ from typing import Any
 from memctl.core.cites import Project
 from memctl.core.scope import Scope
 from memctl.model import times, values, yamltext
-from memctl.model.document import FIELDS, Document
+from memctl.model.document import FIELDS, QUOTATION, Document
 from memctl.model.encoding import unix_lines
 from memctl.model.errors import InvalidArgument, InvalidRecord, TooLarge
 from memctl.model.hints import Command, Flag, Message, see_help
@@ -55,6 +55,9 @@ def apply(scope: Scope, base: Document, options: WriteOptions, body: str | None)
     for key in FIELDS:
         if key in given and key != "turn":  # the write path sets the turn
             fields[key] = _new_value(scope, key, base.meta.get(key), given[key])
+    for key in QUOTATION:
+        if key in given:
+            fields[key] = " ".join(clean_text(scope, given[key], key).split()) or None
     if "ttl" in fields or "expires" in fields:  # either one is the record's new lifetime
         fields = {"ttl": None, "expires": None} | fields
     expires = fields.get("expires")

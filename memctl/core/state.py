@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from memctl.core import approvals
 from memctl.core.scope import Scope
 from memctl.model import names, times
-from memctl.model.document import FIELDS, STAMPS, Document, has_merge_markers
+from memctl.model.document import FIELDS, QUOTATION, STAMPS, Document, has_merge_markers
 from memctl.model.errors import InvalidRecord, MemctlError
 from memctl.model.hints import Command, Message
 from memctl.model.record import HELD, Record, default_kind, default_summary
@@ -19,7 +19,7 @@ from memctl.storage import Clock, RecordFile
 if TYPE_CHECKING:
     from memctl.guards import Verdict
 
-_COPIED = FIELDS.keys() - {*STAMPS, "kind", "summary"}
+_COPIED = {*FIELDS, *QUOTATION} - {*STAMPS, "kind", "summary"}
 MEND_FRONT_MATTER = Message(
     "correct that line in an editor, or replace the record with ", Command("put")
 )

@@ -4,18 +4,16 @@ from __future__ import annotations
 
 import json
 import os
-import signal
 import subprocess
 import tempfile
-from contextlib import suppress
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack, suppress
 from typing import IO, Any, NamedTuple
 
-from memctl import locate
 from memctl.core.scope import Scope
+from memctl.curation import processes, user_config
 from memctl.guards.secrets import redact
 from memctl.model import values
-from memctl.model.config import SettingsFile
-from memctl.model.encoding import decode
 from memctl.model.errors import InvalidArgument, ReviewerFailed
 from memctl.model.hints import see_help
 
@@ -25,10 +23,22 @@ _ANSWER_BYTES, _TRANSCRIPT_BYTES = 4 << 20, 400_000
 
 
 class Program(NamedTuple):
-    """A shell command that reads a request on its standard input and prints an answer."""
+    """A command that reads a request on its standard input and prints an answer.
+
+    `line` is run by the shell in the working folder. If there are `arguments`, they are run instead,
+    in a new empty folder, and `line` is only the name.
+    """
 
     line: str
     seconds: float = _SECONDS
+    arguments: Sequence[str] = ()
+    environment: Mapping[str, str] | None = None  # variables to add
+
+    @property
+    def name(self) -> str:
+        """The name of the executable. The rest of a command line may hold a key."""
+        words = [word for word in self.line.split() if "=" not in word] or ["command"]
+        return redact(os.path.basename(words[0].strip("'\"")))[:40]
 
     def run(self, text: str) -> str:
         """Files stand in for pipes, which a child of the command could hold open for ever."""
@@ -39,34 +49,29 @@ class Program(NamedTuple):
         ):
             given.write(text.encode(errors="replace"))
             given.seek(0)
-            with subprocess.Popen(
-                self.line,
-                shell=True,
-                stdin=given,
-                stdout=answer,
-                stderr=complaints,
-                env=os.environ | {BUSY: "1"},
-                start_new_session=True,
-            ) as process:
-                self._wait_for(process)
-            if process.returncode:
+            if code := self._exit_code(stdin=given, stdout=answer, stderr=complaints):
                 complaint = _last_words(complaints) or "no message"
-                raise ReviewerFailed(f"the command exited {process.returncode}: {complaint}")
+                raise ReviewerFailed(f"the command exited {code}: {complaint}")
             answer.seek(0)
             data = answer.read(_ANSWER_BYTES + 1)
         if len(data) > _ANSWER_BYTES:
             raise ReviewerFailed("the command's answer is over 4 MiB")
         return data.decode(errors="replace")
 
-    def _wait_for(self, process: subprocess.Popen[bytes]) -> None:
-        """A command that takes too long, or is interrupted, is killed with its children."""
-        try:
-            process.wait(self.seconds)
-        except subprocess.TimeoutExpired:
-            raise ReviewerFailed(f"the command took over {self.seconds:g} seconds") from None
-        finally:
-            if process.poll() is None:
-                _kill(process)
+    def _exit_code(self, **streams: IO[bytes]) -> int:
+        environment = {**os.environ, **(self.environment or {}), BUSY: "1"}
+        with ExitStack() as stack:
+            folder = None
+            if self.arguments:
+                empty = tempfile.TemporaryDirectory(prefix="memctl-", ignore_cleanup_errors=True)
+                folder = environment["PWD"] = stack.enter_context(empty)
+            command = self.arguments or self.line
+            try:
+                return processes.run(command, self.seconds, cwd=folder, env=environment, **streams)
+            except subprocess.TimeoutExpired:
+                raise ReviewerFailed(f"the command took over {self.seconds:g} seconds") from None
+            except (FileNotFoundError, PermissionError) as error:
+                raise ReviewerFailed(f"{self.name} cannot be run: {error.strerror}") from None
 
     def ask(
         self, task: str, prompt: str, request: dict[str, Any], key: str
@@ -78,13 +83,6 @@ class Program(NamedTuple):
             if isinstance(found, list) and all(isinstance(one, dict) for one in found):
                 return found
         raise ReviewerFailed(f"the command's answer is not a JSON object with a list of {key}")
-
-
-def _kill(process: subprocess.Popen[bytes]) -> None:
-    if os.name == "nt":
-        process.kill()
-    else:
-        os.killpg(process.pid, signal.SIGKILL)
 
 
 def _last_words(complaints: IO[bytes]) -> str:
@@ -99,7 +97,7 @@ def configured(scope: Scope, given: str | None, seconds: float | None = None) ->
 
     None means that the built-in rules review.
     """
-    config = _user_config()
+    config = user_config.load()
     by_space = config.get("reviewers", values.pairs, dict[str, str]())
     for_space = by_space.get(scope.name.removeprefix("shared/"))
     line = given or for_space or config.get("reviewer", values.text, "")
@@ -107,15 +105,6 @@ def configured(scope: Scope, given: str | None, seconds: float | None = None) ->
     if not line or line == "rules":
         return None
     return Program(line, seconds)
-
-
-def _user_config() -> SettingsFile:
-    path = os.path.join(locate.user_folder("config"), "config.yaml")
-    try:
-        with open(path, "rb") as file:
-            return SettingsFile(decode(file.read()), path)
-    except FileNotFoundError:
-        return SettingsFile("", path)
 
 
 def transcript(path: str | os.PathLike[str]) -> str:

@@ -37,6 +37,9 @@ FIELDS: dict[str, Callable[[Value], Any]] = {
     "links": values.links,
     "when": values.triggers,
 }
+# The user's words that support a record, and the conversation in which they were said. A person may
+# have used these keys for something else, so a value that is not text is left alone.
+QUOTATION = ("quote", "conversation")
 _PROSE = ("summary", "source")  # here " #41" is part of the sentence, not a comment
 _DESCRIBING = ("title", "name", "description", "tags", "aliases", "keywords", "symptoms")
 _VITAL = ("provenance", "expires", "ttl")  # to ignore one would overstate the record
@@ -108,7 +111,7 @@ class Document:
     def changed(self, fields: Mapping[str, Any], body: str | None = None) -> Document:
         """A copy with `fields` set (None removes one) and every other line left as it is."""
         changes = {}
-        for key in FIELDS:
+        for key in (*FIELDS, *QUOTATION):
             is_same = key in self.meta and self.meta[key] == fields.get(key)
             if key in fields and not is_same:
                 changes[self._spelling(key)] = fields[key]
@@ -169,6 +172,8 @@ class Document:
             raise _unreadable(yamltext.YamlError(f"{key} is given twice", line), 0)
         self.items[key] = item
         value = item.value
+        if key in QUOTATION and isinstance(value, str) and not values.is_unset(item):
+            self.meta[key] = value
         if key in _PROSE and item.plain and item.comment:
             value = f"{value}{item.comment}".strip()
         elif key not in FIELDS or values.is_unset(item):

@@ -32,6 +32,13 @@ class WriteOptions(Audit, total=False):
     )  # triggers to add, each as KIND:TEXT; an empty one removes the others
 
 
+class QuotedOptions(WriteOptions, total=False):
+    """What a step adds that has found the user's words in the notes of a conversation."""
+
+    quote: str | None
+    conversation: str | None
+
+
 class Filters(TypedDict, total=False):
     folder: str | None
     kind: str | None

@@ -55,6 +55,11 @@ class Record(NamedTuple):
     fault: str | None = None  # one of `model.faults`, for some broken records; not in JSON
     when: list[str] | None = None  # its triggers, each as KIND:TEXT
     keywords: list[str] | None = None  # its title, tags and the like; not in JSON
+    quote: str | None = None  # the user's words that support it
+    conversation: str | None = None  # the id of the conversation in which they were said
+    draft_kind: str | None = None  # these three describe the text that a draft proposes
+    draft_provenance: str | None = None
+    draft_summary: str | None = None
 
     @property
     def place(self) -> tuple[str, str]:
