@@ -34,6 +34,8 @@ class Caller(NamedTuple):
     warn: Callable[[str], None]
     personal: bool = False  # whether `storage` is the personal store
     beside: Callable[[], "Caller | None"] = lambda: None  # the same person in the personal store
+    conversation: str | None = None  # its id as the hooks get it; None for a person
+    tool: str | None = None  # the agent tool that has the conversation
 
     @property
     def scope_name(self) -> str:
