@@ -246,6 +246,11 @@ def state_folder() -> str:
     return os.path.join(base, "memctl")
 
 
+def notes_folder() -> str:
+    """The folder that has the notes of the user's conversations, in one folder for each store."""
+    return os.path.join(state_folder(), "conversations")
+
+
 def find_user(given: str | None, configured: str | None) -> tuple[str, str]:
     """The user's name and where it came from: flag, environment, config or login."""
     if given is not None:

@@ -157,10 +157,11 @@ def history_cases(project: Path, count: int) -> list[Case]:
     ]
 
 
-def installed(project: Path, event: str) -> list[str]:
+def installed(project: Path, event: str, tool: str = "bob") -> list[str]:
     """Return the command that `init` registered for an event."""
-    settings = json.loads((project / ".bob/settings.json").read_text())
-    return [sys.executable, *shlex.split(settings["hooks"][event][0]["hooks"][0]["command"])[1:]]
+    settings = json.loads((project / f".{tool}/settings.json").read_text())
+    command = settings["hooks"][event][0]["hooks"][0]["command"]
+    return [sys.executable, *shlex.split(command[command.rindex("-ISc") :])]
 
 
 def prompt_case(project: Path, name: str) -> Case:
@@ -169,6 +170,49 @@ def prompt_case(project: Path, name: str) -> Case:
     return Case(
         name, partial(installed, project, "UserPromptSubmit"), (5, PYTHON), project, payload
     )
+
+
+def stop_case(project: Path, megabytes: int) -> Case:
+    """A usual turn, at the end of a transcript that has so many megabytes already."""
+    project.mkdir()
+    subprocess.check_output([MEMCTL, "init", "--harness", "claude"], cwd=project)
+    transcript = project / "transcript.jsonl"
+    command = installed(project, "Stop", "claude")
+    payload = json.dumps({"session_id": "bench", "transcript_path": str(transcript)})
+    while not transcript.exists() or transcript.stat().st_size < megabytes * 2**20:
+        add_turn(transcript)
+
+    def after_a_turn() -> list[str]:
+        add_turn(transcript)
+        return command
+
+    case = Case(f"hook stop @ {megabytes} MB", after_a_turn, (7, PYTHON), project, payload)
+    for _ in range(megabytes // 20):  # each call catches up for a few seconds
+        run(case)
+    return case
+
+
+def add_turn(transcript: Path) -> None:
+    """Add a prompt, four tool calls of which one fails, and an answer, in Claude Code's format."""
+    said = note(random.Random())
+    calls = [
+        ("Read", {"file_path": "src/app.py"}, said * 100, False),
+        ("Edit", {"file_path": f"src/{said[2:6]}.py"}, said * 10, False),
+        ("Bash", {"command": f"make {said[2:20]}"}, f"{said}\nerror: {said[2:50]}", True),
+        ("Bash", {"command": f"make -B {said[2:20]}"}, said * 10, False),
+    ]
+    rows: list[tuple[str, object]] = [("user", said[:200])]
+    for tool, arguments, output, failed in calls:
+        call = os.urandom(8).hex()
+        use = {"type": "tool_use", "id": call, "name": tool, "input": arguments}
+        end = {"type": "tool_result", "tool_use_id": call, "content": output, "is_error": failed}
+        rows += [("assistant", [use]), ("user", [end])]
+    rows.append(("assistant", [{"type": "text", "text": said}]))
+    now = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
+    with transcript.open("a") as file:
+        for kind, content in rows:
+            row = {"type": kind, "message": {"content": content}, "timestamp": now}
+            file.write(json.dumps(row) + "\n")
 
 
 def cases(project: Path, size: int) -> list[Case]:
@@ -216,6 +260,7 @@ def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--sizes", type=int, nargs="+", default=[100, 1000, 10_000, 100_000])
     parser.add_argument("--revisions", type=int, nargs="*", default=[5, 5000], help="of one record")
+    parser.add_argument("--transcripts", type=int, nargs="*", default=[0, 100], help="in MB")
     parser.add_argument("--others", type=int, default=9, help="users beside 10,000 records")
     parser.add_argument("--peers", action="store_true", help="needs npm, and the dev extra")
     parser.add_argument("--semantic", action="store_true", help="downloads the default model")
@@ -246,6 +291,7 @@ def prepare_cases(
         chosen += cases(project, size)
     pool.submit(fill_with_long_notes, folder / "long").result()
     chosen.append(prompt_case(folder / "long", "hook prompt @ 80 notes of 10 KB"))
+    chosen += [stop_case(folder / f"stop-{size}", size) for size in arguments.transcripts]
     for project, count in depths.items():
         chosen += history_cases(project, count)
     if arguments.others:
@@ -289,6 +335,7 @@ def main() -> int:
         if arguments.beside:
             beside.compare(arguments.beside, Path(folder), arguments.sizes, arguments.rounds)
             return 0
+        os.environ["XDG_STATE_HOME"] = os.path.join(folder, "state")
         os.environ["MEMCTL_CONFIG_DIR"] = folder
         os.environ["MEMCTL_CACHE_DIR"] = os.path.join(folder, "cache")
         # Heavy work runs elsewhere: a child's peak memory starts from that of this process.

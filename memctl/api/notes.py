@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from memctl.core.conversations import notes_scope
@@ -10,6 +10,7 @@ from memctl.core.scope import Caller
 from memctl.learning import following
 
 if TYPE_CHECKING:
+    from memctl.model.check import Check
     from memctl.model.happenings import Happening, Transcript
 
 _TOLD = ".local/told"
@@ -24,6 +25,19 @@ class Notes:
         from memctl.learning import pauses
 
         return pauses.is_paused(self._scope)
+
+    def checks(self) -> Iterator[Check]:
+        from memctl.learning.checking import check_notes
+
+        return check_notes(self._scope)
+
+    def count_earlier_conversations(self) -> int:
+        """Count the transcripts that `learn` would look at. Once there are notes, that is none."""
+        from memctl.learning.backfill import transcripts_of
+
+        if self._scope.storage.parts() or self.is_paused:
+            return 0
+        return len(transcripts_of(self._scope))
 
     def is_news(self) -> bool:
         """Return True once for each user on each machine, who is then told about the notes."""

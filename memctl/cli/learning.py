@@ -57,6 +57,14 @@ def learn_command(
         _take_in(opened, dry_run)
 
 
+def offer_to_learn(opened: Opened) -> None:
+    """After `init` on a terminal, ask whether to take in the conversations from before."""
+    count = opened.store.for_adapters.notes.count_earlier_conversations()
+    earlier = lines.count(count, "earlier conversation")
+    if count and opened.screen.confirm(f"Take notes from this project's {earlier} now?"):
+        _take_in(opened, dry_run=False)
+
+
 def _take_in(opened: Opened, dry_run: bool) -> None:
     store, screen = opened
     with screen.progress("Reading conversations") as bar:

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option
 
-from memctl.cli.opening import Located, Reader
+from memctl.cli.opening import Located, Opened, Reader
 from memctl.cli.options import DryRun, Many, Str, flag
 from memctl.harnesses import NAMES
 from memctl.model import lines
@@ -78,6 +78,10 @@ def init_command(
         where.screen.warn(error.message)
     if report.errors:
         raise report.errors[0]
+    if report.learns and where.screen.interactive and not dry_run:
+        from memctl.cli.learning import offer_to_learn
+
+        offer_to_learn(Opened(where.open(), where.screen))
 
 
 def doctor_command(
@@ -153,9 +157,9 @@ def hook_command(
 
     session-start and subagent-start print the context and always exit 0. guard refuses a tool
     call that would reach into the store: in JSON, or with status 2 for Bob and for wiring 1.
-    permission approves everyday commands, prompt adds matching lines, and stop reviews drafts.
-    after-tool and after-failure add the records that a tool call triggers, and compaction lets
-    them come again.
+    permission approves everyday commands, prompt adds matching lines, and stop takes notes and
+    reviews drafts. after-tool and after-failure add the records that a tool call triggers, and
+    compaction lets them come again.
 
     Example: memctl hook session-start --harness bob
     """

@@ -87,12 +87,8 @@ class NotesScope(Scope):
 
 def notes_scope(caller: Caller) -> NotesScope:
     """Return the caller's scope of conversations. This writes nothing."""
-    return NotesScope(caller, Folder(all_notes(), f"{_name_of(caller.storage)}/{caller.user}"))
-
-
-def all_notes() -> str:
-    """Return the folder that has a folder of notes for each store."""
-    return os.path.join(locate.state_folder(), "conversations")
+    folder = Folder(locate.notes_folder(), f"{_name_of(caller.storage)}/{caller.user}")
+    return NotesScope(caller, folder)
 
 
 def _name_of(storage: Storage) -> str:

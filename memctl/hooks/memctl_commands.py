@@ -20,7 +20,7 @@ OTHER_VALUE_FLAGS = word_set(
     "--turn --unlabel --user --version --when --wiring --prompt --command --error --quote --forget"
 )
 _VALUE_FLAGS = PROGRAM_FLAGS | FILE_FLAGS | OTHER_VALUE_FLAGS
-_PERSON_FLAGS = PROGRAM_FLAGS | {"--all-users"}
+_PERSON_FLAGS = PROGRAM_FLAGS | word_set("--all-users --pause --forget")
 # `edit` opens the editor unless another flag says what to change.
 _EDITOR_FLAGS = word_set(
     "--path --if-version --reason --redact --root --user --space --agent --personal --json --run"
@@ -102,6 +102,8 @@ def _reserved_part(line: CommandLine) -> str | None:
         return line.command
     if (line.command, action) == ("review", "approve"):
         return "review approve"
+    if line.command == "learn" and "--resume" in line.options:
+        return "learn --resume"
     if line.command == "space" and action not in ("", "list"):
         return f"space {action}"
     return next((flag for flag in line.options if flag in _PERSON_FLAGS), None)

@@ -32,7 +32,7 @@ class Allowance:
 
 
 class GuardedFolders:
-    """The store in effect, and any other that a path leads into."""
+    """The store in effect, the notes of conversations, and any store that a path leads into."""
 
     def __init__(self, given: str | None, cwd: str) -> None:
         roots = []
@@ -41,6 +41,8 @@ class GuardedFolders:
             roots.append(found[0])
         if locate.is_store(locate.personal_root()):
             roots.append(locate.personal_root())
+        if os.path.isdir(locate.notes_folder()):  # words that are put there count as the user's
+            roots.append(locate.notes_folder())
         self.roots = {os.path.normcase(os.path.realpath(root)) for root in roots}
         self._places: dict[str, _Place] = {}
         self._lookups = Allowance(30_000_000)  # characters in the paths that are looked up

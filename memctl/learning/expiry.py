@@ -4,7 +4,8 @@ import os
 from contextlib import suppress
 from datetime import timedelta
 
-from memctl.core.conversations import NotesFolder, all_notes
+from memctl import locate
+from memctl.core.conversations import NotesFolder
 from memctl.model import conversations, times
 from memctl.model.errors import MemctlError
 from memctl.storage.disk import Folder
@@ -14,7 +15,7 @@ _LAST_DAY = "expired-on"
 
 def erase_expired_daily() -> None:
     """Look through all notes on this machine, unless that has been done today."""
-    top = Folder(all_notes())
+    top = Folder(locate.notes_folder())
     today = times.iso(times.now())[:10].encode()
     if not os.path.isdir(top.top) or top.content(_LAST_DAY) == today:
         return

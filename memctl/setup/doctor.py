@@ -22,6 +22,7 @@ def _all_checks(store: Store) -> Iterator[Check]:
     yield Check("ok", "store", f"{store.root} ({store.for_adapters.root_reason})")
     yield Check("ok", "user", f"{store.user} ({_ORIGINS[store.for_adapters.user_origin]})")
     yield from store.for_adapters.checks()
+    yield from store.for_adapters.notes.checks()
     yield from check_hooks(store)
 
 

@@ -45,6 +45,7 @@ class Report(NamedTuple):
     actions: list[tuple[str, str]]
     notes: list[str]
     errors: list[MemctlError]  # each left one agent tool as it was
+    learns: bool = False  # the hooks of some tool take notes of conversations
 
 
 def init(request: InitRequest) -> Report:
@@ -63,14 +64,16 @@ def init(request: InitRequest) -> Report:
     made = _make_store(site, request.dry_run)
     actions = [(made, shown), *changes.apply(project, planned, request.dry_run)]
     notes = _store_notes(request, site.folder, shown, site.had_store, unusual)
+    learns = any(wishes[installer].learn for installer in done)
     if done:
         notes += _installation_notes(request, site.folder, unusual)
+        notes.append(_learning_note(learns))
     for installer in done:
         notes += _tool_notes(installer.harness, wishes[installer])
     if not (chosen or request.personal):
         names = "|".join(harnesses.NAMES)
         notes.append(f"No agent tool is in use here. Add one: `memctl init --harness {names}`.")
-    return Report(site.name, _public(actions), notes, errors)
+    return Report(site.name, _public(actions), notes, errors, learns)
 
 
 def _make_store(site: Site, dry_run: bool) -> str:
@@ -133,6 +136,15 @@ def _installation_notes(request: InitRequest, folder: str | None, unusual: str |
     if folder is None and unusual:
         notes.append("The hooks name your role. For a team, set MEMCTL_ROOT and leave out --root.")
     return notes
+
+
+def _learning_note(learns: bool) -> str:
+    if not learns:
+        return "No notes are taken of conversations. `memctl init --learn` turns that on."
+    return (
+        "The hooks take notes of each conversation, with no model. They stay on this machine for "
+        "90 days. `memctl learn` adds earlier conversations; `memctl init --no-learn` turns it off."
+    )
 
 
 def _tool_notes(harness: Harness, wishes: InstallOptions) -> list[str]:
