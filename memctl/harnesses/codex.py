@@ -7,6 +7,10 @@ import os
 from memctl.harnesses import everyday
 from memctl.harnesses.base import Harness, Launch, Payload, Permission, as_json
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from memctl.harnesses.transcripts import Reader
+
 # Codex hands an MCP server only the variables that its entry names. These choose the store
 # and the caller, so the server needs them in order to write where the shell does.
 _IDENTITY = (
@@ -59,6 +63,11 @@ class Codex(Harness):
 
     def rule_files(self, mcp: bool) -> dict[str, str]:
         return {".codex/rules/memctl.rules": _RULES.format(commands=as_json(everyday.COMMANDS))}
+
+    def transcripts(self) -> Reader | None:
+        from memctl.harnesses.transcripts.codex import CodexReader
+
+        return CodexReader()
 
     def command_failed(self, payload: Payload, output: str) -> bool | None:
         """The payload has no exit status, but the transcript has it by now."""

@@ -9,6 +9,10 @@ from __future__ import annotations
 from memctl.harnesses import everyday
 from memctl.harnesses.base import Harness, Launch, Payload, Reply, json_reply
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from memctl.harnesses.transcripts import Reader
+
 _COMMON_KEYS = {
     "sessionId": "session_id",
     "transcriptPath": "transcript_path",
@@ -73,6 +77,11 @@ class Copilot(Harness):
         if "agent_id" in payload:
             return ""
         return super().user_prompt(payload)
+
+    def transcripts(self) -> Reader | None:
+        from memctl.harnesses.transcripts.copilot import CopilotReader
+
+        return CopilotReader()
 
     def add_context(self, hook: str, text: str) -> Reply:
         return json_reply({"additionalContext": text})

@@ -18,6 +18,10 @@ from memctl.harnesses.base import (
     json_reply,
 )
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from memctl.harnesses.transcripts import Reader
+
 _POLICY = ".gemini/policies/memctl.toml"
 # Gemini reads this folder only while `policyPaths` is empty, unless the list names it.
 _USER_POLICIES = "~/.gemini/policies"
@@ -66,6 +70,11 @@ class Gemini(Harness):
         """Gemini adds this line to the output only if the status is not 0."""
         statuses = output.split("Exit Code: ")[1:]
         return any(not status.startswith("0") for status in statuses)
+
+    def transcripts(self) -> Reader | None:
+        from memctl.harnesses.transcripts.gemini import GeminiReader
+
+        return GeminiReader()
 
     def drops_context(self, payload: Payload) -> bool:
         response = payload.get("tool_response")

@@ -1,11 +1,9 @@
 """Read the transcripts of agent tools. Each tool's format is in the module of its name."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
 
-from memctl.model.happenings import Happening, Transcript
-
-Row = dict[str, Any]
+from memctl.harnesses.transcripts.rows import Row, text_at
+from memctl.model.happenings import FAILED, SUCCEEDED, Happening, Transcript
 
 
 class Reader:
@@ -13,6 +11,15 @@ class Reader:
 
     def happenings_in(self, row: Row) -> list[Happening]:
         """Return what one row tells. Reading may start at any row, so nothing is remembered."""
+        time = text_at(row, "timestamp")
+        return [
+            happening._replace(time=happening.time or time)
+            for happening in self.read(row)
+            if happening.text.strip() or happening.kind in (SUCCEEDED, FAILED)
+        ]
+
+    def read(self, row: Row) -> Iterator[Happening]:
+        """Yield a row's happenings. They may be empty, and need no time if it is the row's."""
         raise NotImplementedError
 
     def find(self, projects: Sequence[str]) -> Iterator[Transcript]:
@@ -22,6 +29,6 @@ class Reader:
     def path_of(self, payload: Mapping[str, object]) -> str | None:
         """Return where the transcript of a hook's conversation is, or is going to be."""
         path = payload.get("transcript_path")
-        if isinstance(path, str) and path:
+        if isinstance(path, str) and path and "\0" not in path:
             return path
         return None

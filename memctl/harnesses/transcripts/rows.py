@@ -1,0 +1,107 @@
+"""Take values out of a row that may have any shape, and the user's words out of a message."""
+
+import json
+import os
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from memctl.harnesses.base import DIGEST_QUESTION
+from memctl.model.happenings import FAILED, SUCCEEDED, Happening
+
+Row = dict[str, Any]
+
+_INTERRUPTED = 130  # the exit status after Ctrl-C
+# The tools wrap what they add to a user's message in these tags.
+_ADDED_TAGS = (
+    "system[-_]reminder|system_notification|task-notification|teammate-message|agent-message"
+    "|command-(?:name|message|args|contents)|local-command-[a-z]+|bash-(?:input|stdout|stderr)"
+    "|ide_[a-z_]+|user-prompt-submit-hook|session-start-hook|hook_context|hook_prompt"
+    "|session_context|environment_context|user_instructions|user_shell_command|turn_aborted"
+    "|subagent_notification|skill|skill-context|state_snapshot|current_datetime"
+)
+_OPENING_TAG = re.compile(rf"<({_ADDED_TAGS})(?:\s[^<>]{{0,500}})?>")
+
+
+def value_at(value: object, *keys: str) -> object:
+    for key in keys:
+        if not isinstance(value, dict):
+            return None
+        value = value.get(key)
+    return value
+
+
+def text_at(value: object, *keys: str) -> str:
+    found = value_at(value, *keys)
+    if isinstance(found, str):
+        return found
+    return ""
+
+
+def rows_at(value: object, *keys: str) -> list[Row]:
+    """Return the objects in the list at `keys`."""
+    found = value_at(value, *keys)
+    if not isinstance(found, list):
+        return []
+    return [item for item in found if isinstance(item, dict)]
+
+
+def texts_at(value: object, *keys: str) -> list[str]:
+    """Return the texts of a message's content, which is one text or a list of parts."""
+    texts = [text_at(value, *keys), *(text_at(part, "text") for part in rows_at(value, *keys))]
+    return list(filter(None, texts))
+
+
+def decoded(value: object) -> object:
+    """Some values are JSON within a text. Any other value is returned as it is."""
+    if not isinstance(value, str):
+        return value
+    try:
+        return json.loads(value)
+    except (ValueError, RecursionError):
+        return value
+
+
+def end_of_command(status: object, output: str, call: str) -> Iterator[Happening]:
+    """Yield nothing for a command that has no exit status, or was stopped from outside."""
+    if not isinstance(status, int) or status < 0 or status == _INTERRUPTED:
+        return
+    if status == 0:
+        yield Happening(SUCCEEDED, id=call)
+    else:
+        yield Happening(FAILED, output, id=call)
+
+
+def absolute(path: str, folder: str) -> str:
+    if not path:
+        return ""
+    return os.path.join(folder, path)
+
+
+def own_words(*texts: str) -> str:
+    """Join the parts of a user's message, without what a tool or memctl has put there."""
+    parts = (_without_additions(text).replace(DIGEST_QUESTION, "").strip() for text in texts)
+    return "\n\n".join(filter(None, parts))
+
+
+def _without_additions(text: str) -> str:
+    """An addition runs to its last closing tag, since the text within may hold that tag too.
+
+    A tag that is never closed is the user's mention of it, unless it begins the text.
+    """
+    kept = []
+    position = 0
+    ends: dict[str, int] = {}
+    while tag := _OPENING_TAG.search(text, position):
+        closing = f"</{tag[1]}>"
+        if closing not in ends:
+            ends[closing] = text.rfind(closing)
+        if ends[closing] >= tag.end():
+            kept.append(text[position : tag.start()])
+            position = ends[closing] + len(closing)
+        elif position == 0 and not text[: tag.start()].strip():
+            return ""
+        else:
+            kept.append(text[position : tag.end()])
+            position = tag.end()
+    return "".join([*kept, text[position:]])
