@@ -100,10 +100,8 @@ def test_secrets_private_text_and_injections_reach_no_file(talk, tmp_path):
     talk.user(f"Use {token} here. <private>my <private>own</private> diary</private> Thanks.")
     talk.user(f"Keep this.\n\n{INJECTION}\n\nAnd this. <PRIVATE>never closed")
     talk.runs(f"deploy --token {token}", error=f"fatal: {token} was refused")
-    talk.row(
-        "assistant",
-        [{"type": "tool_use", "id": "open", "name": "Bash", "input": {"command": f"curl {token}"}}],
-    )
+    unended = {"type": "tool_use", "id": "a", "name": "Bash", "input": {"command": f"x {token}"}}
+    talk.row("assistant", [unended])
     talk.agent(f"I used {token}.")
     talk.stop()
     for text in (token, "diary", "never closed", INJECTION):
@@ -112,6 +110,12 @@ def test_secrets_private_text_and_injections_reach_no_file(talk, tmp_path):
         "- User: Use [REDACTED:github-token] here. Thanks.",
         "- User: Keep this. And this.",
     ]
+
+
+def test_private_words_that_the_agent_repeats_are_left_out(talk):
+    answer = "I will not tell of the Zanzibar deal, or anything else."
+    talk.turn("Mind <private>the zanzibar deal</private> please.", answer)
+    assert noted() == ["- User: Mind please.", "- Agent: I will not tell of , or anything else."]
 
 
 @pytest.mark.parametrize("padding", range(230, 310, 8))

@@ -73,20 +73,30 @@ def error_line(output: str) -> str:
 
 
 def without_private(text: str) -> str:
-    """Leave out what is within `<private>` tags. A tag that is never closed hides all the rest."""
-    kept = []
-    depth = position = 0
+    return " ".join(_split_at_private(text)[::2])
+
+
+def private_parts(text: str) -> list[str]:
+    return [part.strip() for part in _split_at_private(text)[1::2]]
+
+
+def _split_at_private(text: str) -> list[str]:
+    """Return what is outside and inside `<private>` tags, by turns.
+
+    Tags may be nested, and one that is never closed hides all the rest.
+    """
+    parts = []
+    depth = start = 0
     for tag in _PRIVATE_TAG.finditer(text):
-        if depth == 0:
-            kept.append(text[position : tag.start()])
+        was_private = depth > 0
         if tag[1]:
             depth = max(depth - 1, 0)
         else:
             depth += 1
-        position = tag.end()
-    if depth == 0:
-        kept.append(text[position:])
-    return " ".join(kept)
+        if was_private != (depth > 0):
+            parts.append(text[start : tag.start()])
+            start = tag.end()
+    return [*parts, text[start:]]
 
 
 def _without_deliveries(text: str) -> str:

@@ -1,6 +1,7 @@
 """Turn what happened in a conversation into the entries that are worth noting."""
 
 import os
+import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -12,6 +13,7 @@ from memctl.model.events import only_looks
 from memctl.model.happenings import Happening
 
 _MOST_CALLS = 20  # that are kept until a later pass sees them end
+_REPEATED_CHARS = range(4, 2000)
 _MOST_FAILED = 3  # commands that wait for a variant
 
 
@@ -30,6 +32,7 @@ class Noter:
         self._project = project
         self.has_heard_user = False  # even if none of the words could be kept
         self._noted: list[Noted] = []
+        self._private: list[str] = []  # what the user marked so in this turn
         self._answer: Happening | None = None
         self._has_worked_since_answer = False
 
@@ -43,10 +46,10 @@ class Noter:
 
     def _take(self, happening: Happening) -> None:
         if happening.kind == happenings.SAID:
-            self._end_turn()
-            self.has_heard_user = True
-            self._note(happening, Entry(USER, cleaning.user_words(happening.text)))
-        elif happening.kind == happenings.ANSWERED:
+            self._take_words(happening)
+            return
+        happening = happening._replace(text=self._without_repeated_private(happening.text))
+        if happening.kind == happenings.ANSWERED:
             self._take_answer(happening)
         elif happening.kind == happenings.ON_BRANCH:
             self._progress.branch = happening.text
@@ -55,6 +58,19 @@ class Noter:
             begun.append([happening.kind, happening.text])
         else:
             self._end_call(happening)
+
+    def _take_words(self, happening: Happening) -> None:
+        self._end_turn()
+        self.has_heard_user = True
+        self._private = cleaning.private_parts(happening.text)
+        self._note(happening, Entry(USER, cleaning.user_words(happening.text)))
+
+    def _without_repeated_private(self, text: str) -> str:
+        """An agent may repeat what the user has just marked as private."""
+        for part in self._private:
+            if len(part) in _REPEATED_CHARS:
+                text = re.sub(re.escape(part), "", text, flags=re.IGNORECASE)
+        return text
 
     def _take_answer(self, happening: Happening) -> None:
         """An agent talks between its tool calls. Its answer is what follows the last of them."""
