@@ -58,6 +58,8 @@ class Talk:
         self.row("user", [result | {"is_error": error is not None}])
 
     def runs(self, command, error=None):
+        if error and not error.startswith("Exit code"):
+            error = f"Exit code 1\n{error}"
         self.call("Bash", {"command": command}, error)
 
     def edits(self, file, error=None):

@@ -67,6 +67,7 @@ class _Pass:
     def run(self, told: Sequence[Happening], branch: str | None) -> Intake:
         if self._progress.is_forgotten:
             return Intake()
+        failed_before = list(self._progress.failed)
         read = self._noter.follow(self._reading.happenings())
         self._progress.has_words |= self._noter.has_heard_user
         new = [noted for noted in read if self._is_new_in_transcript(noted)]
@@ -76,13 +77,14 @@ class _Pass:
         if branch:
             self._progress.branch = cleaning.short_text(branch)
         kept = [noted for noted in new if self._may_be_kept(noted)]
+        self._drop_unnoted_failures(failed_before, kept)
         for noted in _without_purged(self._scope, kept, self._progress):
             self._parts.add(noted.entries, self._time_of(noted))
         return Intake(sum(len(noted.entries) for noted in kept), self._reading.is_at_end)
 
     def commit(self, is_stop: bool) -> Commit | None:
-        if self._is_paused:  # nothing is written of a pause, but for how far it went
-            self._progress.calls, self._progress.failed = {}, []
+        if is_stop or self._is_paused:
+            self._progress.calls = {}
         self._progress.texts = " ".join(sorted(self._texts))
         if self._progress.serialise() == self._saved and not self._parts.expected():
             return None
@@ -92,6 +94,11 @@ class _Pass:
             records=self._parts.records(),
             notes={**notes, **self._sign_of_barren_format(is_stop)},
         )
+
+    def _drop_unnoted_failures(self, before: list[str], kept: list[Noted]) -> None:
+        """The progress must not keep a command that was left out of the notes."""
+        allowed = {*before, *(noted.entries[0].text for noted in kept)}
+        self._progress.failed = [one for one in self._progress.failed if one in allowed]
 
     def _is_new_in_transcript(self, noted: Noted) -> bool:
         """Only the user's words are noted again when they are repeated in one conversation."""
@@ -151,13 +158,13 @@ def _hash_of(noted: Noted) -> str:
 
 def _without_purged(scope: NotesScope, noted: list[Noted], state: Progress) -> list[Noted]:
     """Erase each passage that was ever purged, since a transcript still has it."""
-    if not noted or not scope.storage.notes(sidefiles.PURGED_PASSAGES):
+    if not (noted or state.calls) or not scope.storage.notes(sidefiles.PURGED_PASSAGES):
         return noted
     from memctl.history import passages
 
     for name in passages.notes(scope):
         texts = (entry.text for one in noted for entry in one.entries)
-        passage = passages.load(scope, name).recover([*texts, state.branch])
+        passage = passages.load(scope, name).recover([*texts, state.branch, str(state.calls)])
         if passage is None:
             continue
         state.erase(passage.erased_from)

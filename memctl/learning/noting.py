@@ -61,6 +61,7 @@ class Noter:
 
     def _take_words(self, happening: Happening) -> None:
         self._end_turn()
+        self._progress.calls = {}  # those that have not ended were refused or interrupted
         self.has_heard_user = True
         self._private = cleaning.private_parts(happening.text)
         self._note(happening, Entry(USER, cleaning.user_words(happening.text)))
