@@ -7,11 +7,11 @@ from functools import partial
 
 from memctl.checks.files import check_files, check_git
 from memctl.checks.history import check_history
+from memctl.checks.reviewers import check_reviewers
 from memctl.core import proposals
 from memctl.core.explain import trouble
 from memctl.core.past import Past
-from memctl.core.scope import Caller, Scope, every_scope, home, recalled, spaces_of
-from memctl.curation import program
+from memctl.core.scope import Caller, Scope, every_scope, recalled, spaces_of
 from memctl.exchange.sync import branches
 from memctl.index.index import Index
 from memctl.model import faults, lines, policy
@@ -35,10 +35,7 @@ def check_store(caller: Caller) -> Iterator[Check]:
     scopes = {scope.key: scope for scope in [*recalled(caller), *spaces_of(caller)]}
     for scope in scopes.values():
         yield from _scope(scope)
-    try:
-        program.configured(home(caller), None)
-    except MemctlError as error:
-        yield Check("problem", "reviewer", error.message)
+    yield from check_reviewers(caller)
     yield from _policy(caller.config.policy)
     yield from _semantic_model(caller)
     yield from check_git(caller.storage)

@@ -14,6 +14,7 @@ from memctl.cli.review import review_command as review_command
 from memctl.model import lines
 from memctl.model.errors import InvalidArgument
 from memctl.model.hints import see_help
+from memctl.render.activity import learning_lines
 
 if TYPE_CHECKING:
     from memctl.api import Label, Space
@@ -218,7 +219,7 @@ def activity_command(
     days: Annotated[int, flag("--days", "N", "How far back; default 14.")] = 14,
     opened: Reader,
 ) -> None:
-    """Show writes, reads, deliveries, refusals, reviews and sweeps over time.
+    """Show writes, reads, conversations, reviews and calls to models.
 
     Example: memctl activity --days 30
     """
@@ -238,6 +239,7 @@ def activity_command(
         *_section("Refusals", refusals),
         *_section("Reviews and sweeps", runs),
         *_delivery_sections(found),
+        *learning_lines(found, screen.rich),
     )
 
 

@@ -14,8 +14,8 @@ def show_all(screen: Screen, held: list[Record]) -> None:
     if held and screen.rich:
         from memctl.cli import terminal
 
-        rows = [(one.id or "", one.status, one.path, _reason(one)) for one in held]
-        terminal.table(title, ("id", "status", "path", "reason"), rows)
+        rows = [(one.id or "", one.status, one.path, _reason(one), _proposed(one)) for one in held]
+        terminal.table(title, ("id", "status", "path", "reason", "draft"), rows)
     else:
         data = {"notice": lines.NOTICE, "records": [one.to_json() for one in held]}
         screen.show_rows(data, title, list(map(_line, held)), "Nothing waits for review.")
@@ -24,7 +24,14 @@ def show_all(screen: Screen, held: list[Record]) -> None:
 def _line(record: Record) -> str:
     space = space_of(record)
     facts = lines.fields(id=record.id, status=record.status, path=record.path, space=space)
-    return f"- {facts} reason={lines.one_line(record.problem or '')}"
+    line = f"- {facts} reason={lines.one_line(record.problem or '')}"
+    return "\n".join([line, *lines.draft_lines(record)])
+
+
+def _proposed(record: Record) -> str:
+    if record.draft_kind is None:
+        return ""
+    return f"{record.draft_kind}, {record.draft_provenance}: {lines.draft_summary(record)}"
 
 
 def _reason(record: Record) -> str:

@@ -41,12 +41,14 @@ def remember_command(
     words: Annotated[list[str] | None, Argument(metavar="TEXT", help="The fact.")] = None,
     text: Body,
     supersedes: Supersedes = None,
+    quote: Annotated[Str, flag("--quote", "TEXT", "The user's own words that say so.")] = None,
     options: Metadata,
     opened: Writer,
 ) -> None:
     """Store a fact at a path that memctl picks.
 
-    The same text twice returns the existing record.
+    The same text twice returns the existing record. A quotation is looked up in the notes of
+    conversations. If the user did not say it, the fact waits for a person as a draft.
 
     Example: memctl remember 'Deploys go out on Tuesdays.'
     """
@@ -55,7 +57,7 @@ def remember_command(
         if text.body is not None:
             raise InvalidArgument("the text is given twice", see_help("remember"))
         text = text._replace(body=given)
-    remember = partial(store.remember, text.read(store), supersedes=supersedes or ())
+    remember = partial(store.remember, text.read(store), supersedes=supersedes or (), quote=quote)
     record = screen.write_or_ask(remember, options)
     if record.status == "active" and not record.changed:
         screen.warn(

@@ -16,6 +16,8 @@ _SKIP, _QUIT = "s", "q"
 class Walk:
     """Asks about each item once. After the person quits, the rest are skipped."""
 
+    is_person = True  # as a reviewer, it only passes on the person's answers
+
     def __init__(self, opened: Opened) -> None:
         self._opened = opened
         self._asked: set[str] = set()
@@ -25,7 +27,7 @@ class Walk:
         """Drafts go first, with the person as the reviewer, so the usual checks apply to them."""
         store, screen = self._opened
         if any(record.status == "draft" and not record.stale for record in waiting):
-            print(store.review_run(reviewer=self._review))
+            print(store.review_run(reviewer=self))
         for record in waiting:
             if record.id and record.id not in self._asked:
                 try:
@@ -33,7 +35,7 @@ class Walk:
                 except MemctlError as error:
                     screen.fail(error)
 
-    def _review(self, docket: Docket) -> list[Decision]:
+    def __call__(self, docket: Docket) -> list[Decision]:
         decisions = (self._decide(draft, docket) for draft in docket.drafts)
         return [decision for decision in decisions if decision is not None]
 

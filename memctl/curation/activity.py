@@ -7,7 +7,9 @@ from collections.abc import Iterable
 from datetime import timedelta
 from typing import Any
 
-from memctl.core.scope import Scope
+from memctl.core import proposals
+from memctl.core.scope import Scope, spaces_of
+from memctl.curation import budget, outcomes
 from memctl.guards import screened
 from memctl.index import usage
 from memctl.index.index import Index
@@ -21,8 +23,11 @@ _TOP = 10
 _MOST_DAYS = 3660
 
 
-def activity(scope: Scope, days: int) -> dict[str, Any]:
-    """Return the last days' writes, reads, refusals and runs, and which records are ever read."""
+def activity(scope: Scope, days: int, notes: Iterable[str] = ()) -> dict[str, Any]:
+    """Return the last days' writes, reads, refusals and runs, and which records are ever read.
+
+    `notes` has the paths of the notes of conversations, which can be delivered too.
+    """
     if not 1 <= days <= _MOST_DAYS:
         message = Message(Flag("days"), f" is from 1 to {_MOST_DAYS}")
         raise InvalidArgument(message, see_help("activity"))
@@ -31,7 +36,8 @@ def activity(scope: Scope, days: int) -> dict[str, Any]:
     recent = Counter({event: count for event, count in events.items() if event.time >= dates[0]})
     by_day = _by_day(scope, dates, events)
     reads = _reads_by_path(scope, events)
-    delivered = _delivered(recent, reads)
+    delivered = _delivered(recent, [*notes, *reads])
+    covered = scopes_covered(scope)
     return {
         "scope": scope.name,
         "days": by_day,
@@ -41,7 +47,62 @@ def activity(scope: Scope, days: int) -> dict[str, Any]:
         "runs": _runs(recent),
         "deliveries": dict(Counter(one["trigger"] for one in delivered).most_common()),
         "delivered": delivered,
+        "decisions": _newest_first([_decisions(one, dates[0]) for one in covered]),
+        "sent": _newest_first([_sent(one, dates[0]) for one in covered]),
+        "budget": budget.today(),
     }
+
+
+def scopes_covered(scope: Scope) -> list[Scope]:
+    """A user's reviews reach into the spaces, so the user's report has what was decided there."""
+    if scope.caller.space:
+        return [scope]
+    return [scope, *spaces_of(scope.caller)]
+
+
+def _newest_first(groups: list[list[dict[str, Any]]]) -> list[dict[str, Any]]:
+    rows = [row for group in groups for row in group]
+    return sorted(rows, key=lambda row: row["time"])[::-1]
+
+
+def _decisions(scope: Scope, since: str) -> list[dict[str, Any]]:
+    """The path is None unless a record or a held change has it now."""
+    decided = outcomes.among(usage.events(scope.caller.storage, scope.name))
+    if not decided:
+        return []
+    paths = [entry.path for entry in Index(scope).entries()]
+    paths += [change.path for proposal in proposals.load_all(scope) for change in proposal.changes]
+    by_hash = {path_key(path): path for path in paths}
+    return [
+        {
+            "time": screened(one.time),
+            "scope": scope.name,
+            "by": screened(one.by),
+            "action": screened(one.action),
+            "id": screened(one.id),
+            "path": screened(by_hash.get(one.key)),
+            "reason": screened(one.reason) or None,
+        }
+        for one in decided
+        if one.time >= since
+    ]
+
+
+def _sent(scope: Scope, since: str) -> list[dict[str, Any]]:
+    return [
+        {
+            "time": f"{call.time[:19]}Z",
+            "scope": scope.name,
+            "program": call.request.program,
+            "task": call.request.task,
+            "bytes": call.request.size,
+            "conversations": list(map(screened, call.request.conversations)),
+            "drafts": list(call.request.drafts),
+            "outcome": call.state,
+        }
+        for call in budget.sent_from(scope)
+        if call.time >= since
+    ]
 
 
 def _delivered(events: Counter[Event], paths: Iterable[str]) -> list[dict[str, Any]]:

@@ -114,6 +114,18 @@ def daily_limits() -> tuple[int, int]:
     return calls, config.get("daily_model_bytes", values.whole, DAILY_BYTES)
 
 
+def today() -> dict[str, int]:
+    """Return what has been used today in all stores, and what is allowed."""
+    sizes = _sizes_today(_load())
+    calls, size = daily_limits()
+    return {"calls": len(sizes), "bytes": sum(sizes), "daily_calls": calls, "daily_bytes": size}
+
+
+def _sizes_today(calls: list[Sent]) -> list[int]:
+    date = times.iso(times.now())[:10]
+    return [call.request.size for call in calls if call.time.startswith(date)]
+
+
 def _begin(call: Sent, automatic: bool) -> None:
     """The check and the entry share one lock, so two processes cannot both take the last call."""
     with _folder().locked(_LOCK, _LOCK_SECONDS):
@@ -154,8 +166,7 @@ def _used_up(calls: list[Sent], place: str) -> set[str]:
 
 def _bytes_left(calls: list[Sent]) -> int:
     most_calls, most_bytes = daily_limits()
-    today = times.iso(times.now())[:10]
-    sizes = [call.request.size for call in calls if call.time.startswith(today)]
+    sizes = _sizes_today(calls)
     if len(sizes) >= most_calls:
         return 0
     return max(most_bytes - sum(sizes), 0)

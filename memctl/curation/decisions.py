@@ -1,4 +1,4 @@
-"""Check a reviewer's decisions and carry them out, trusting none of them."""
+"""Carry out a reviewer's decisions, trusting none of them."""
 
 from __future__ import annotations
 
@@ -13,37 +13,9 @@ from memctl.core.write import Change, Plan, write
 from memctl.curation import review
 from memctl.curation.reviewers import Decision, Docket
 from memctl.model.document import Document
-from memctl.model.errors import InvalidArgument, NotFound, ReviewerFailed
+from memctl.model.errors import InvalidArgument, NotFound
 from memctl.model.record import Record
 from memctl.model.revision import fresh_version
-
-
-def validate(decisions: list[Decision], docket: Docket) -> None:
-    """Refuse the whole answer if any decision in it is faulty."""
-    undecided = {draft.id for draft in docket.drafts}
-    for decision in decisions:
-        if fault := _fault_of(decision, undecided, docket):
-            raise ReviewerFailed(f"a decision to {decision.action} {fault}")
-        undecided -= set(decision.ids)
-
-
-def _fault_of(decision: Decision, undecided: set[str], docket: Docket) -> str | None:
-    ids = set(decision.ids)
-    if not ids <= undecided or len(ids) < len(decision.ids):
-        return "names an id that is no waiting draft, or names one twice"
-    if not ids or (len(ids) > 1 and decision.action != "merge"):
-        return "has the wrong number of ids"
-    if _lacks_text(decision):
-        return "has no text"
-    if decision.into is not None and decision.into not in docket.records:
-        return "merges into a record that it was not shown"
-    return None
-
-
-def _lacks_text(decision: Decision) -> bool:
-    if decision.body is None:
-        return decision.action == "rewrite"
-    return not decision.body.strip()
 
 
 def carry_out(scope: Scope, decision: Decision, docket: Docket) -> Counter[str]:

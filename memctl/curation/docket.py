@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Container
 from contextlib import suppress
 
 from memctl import guards
@@ -16,17 +17,20 @@ from memctl.model.errors import MemctlError
 from memctl.recall.search import SearchRequest, search
 
 MOST_DRAFTS = 200
+FOR_A_PERSON = "only a person can approve it"  # ends the cause of a draft that no reviewer sees
 _RELATED = 3  # records for each draft
 
 
-def docket_of(scope: Scope, transcript: str | None) -> Docket:
+def docket_of(scope: Scope, transcript: str | None, without: Container[str] = ()) -> Docket:
     """Quarantined text is never shown to a reviewer, so none can release it.
 
     Nor is the question whether a stale record is still true, as a reviewer does not see the code.
+    Nor is a draft that is for a person alone, or one whose id is in `without`.
     """
     docket = Docket(drafts=[], records={}, transcript=transcript)
     drafts = [proposal for proposal in proposals.load_all(scope) if proposal.status == "draft"]
-    drafts = [proposal for proposal in drafts if not confirming.is_question(proposal)]
+    drafts = [proposal for proposal in drafts if proposal.id not in without]
+    drafts = [proposal for proposal in drafts if not _is_for_a_person(proposal)]
     for proposal in drafts[:MOST_DRAFTS]:
         with suppress(MemctlError):  # a draft that cannot be read waits for a person
             if draft := _draft_of(scope, proposal):
@@ -34,6 +38,10 @@ def docket_of(scope: Scope, transcript: str | None) -> Docket:
                 docket.records.update(related)
                 docket.drafts.append(draft)
     return docket
+
+
+def _is_for_a_person(proposal: Proposal) -> bool:
+    return confirming.is_question(proposal) or proposal.problem.endswith(FOR_A_PERSON)
 
 
 def _draft_of(scope: Scope, proposal: Proposal) -> Draft | None:

@@ -11,8 +11,9 @@ from contextlib import ExitStack, suppress
 from typing import IO, Any, NamedTuple
 
 from memctl.core.scope import Scope
-from memctl.curation import processes, user_config
+from memctl.curation import budget, processes, user_config
 from memctl.guards.secrets import redact
+from memctl.harnesses.headless import HEADLESS
 from memctl.model import values
 from memctl.model.errors import InvalidArgument, ReviewerFailed
 from memctl.model.hints import see_help
@@ -22,11 +23,18 @@ _SECONDS = 120.0
 _ANSWER_BYTES, _TRANSCRIPT_BYTES = 4 << 20, 400_000
 
 
+class Excerpt(NamedTuple):
+    """What a command is shown of a conversation."""
+
+    text: str | None
+    conversations: Sequence[str] = ()  # its id, if that is known
+
+
 class Program(NamedTuple):
     """A command that reads a request on its standard input and prints an answer.
 
-    `line` is run by the shell in the working folder. If there are `arguments`, they are run instead,
-    in a new empty folder, and `line` is only the name.
+    `line` is run by the shell in the working folder. If there are `arguments`, they are run
+    instead, in a new empty folder, and `line` is only the name.
     """
 
     line: str
@@ -77,12 +85,26 @@ class Program(NamedTuple):
         self, task: str, prompt: str, request: dict[str, Any], key: str
     ) -> list[dict[str, Any]]:
         """The list under `key` in the answer. Models wrap JSON in prose, so that is cut off."""
-        answer = self.run(json.dumps({"task": task, "instructions": prompt, **request}, indent=1))
+        answer = self.run(request_text(task, prompt, request))
         with suppress(ValueError, RecursionError, KeyError, TypeError):
             found = json.loads(answer[answer.find("{") : answer.rfind("}") + 1])[key]
             if isinstance(found, list) and all(isinstance(one, dict) for one in found):
                 return found
         raise ReviewerFailed(f"the command's answer is not a JSON object with a list of {key}")
+
+    def ask_and_count(
+        self, scope: Scope, task: str, prompt: str, request: dict[str, Any], key: str
+    ) -> list[dict[str, Any]]:
+        """Ask on a person's behalf. The call is logged and counted, and never held back."""
+        size = len(request_text(task, prompt, request))
+        sent = budget.Request(task, self.name, size, seconds=self.seconds)
+        with budget.spending(scope, sent, automatic=False):
+            return self.ask(task, prompt, request, key)
+
+
+def request_text(task: str, prompt: str, request: dict[str, Any]) -> str:
+    """Return what a command reads. It is ASCII, so its length is its size."""
+    return json.dumps({"task": task, "instructions": prompt, **request}, indent=1)
 
 
 def _last_words(complaints: IO[bytes]) -> str:
@@ -97,22 +119,30 @@ def configured(scope: Scope, given: str | None, seconds: float | None = None) ->
 
     None means that the built-in rules review.
     """
-    config = user_config.load()
-    by_space = config.get("reviewers", values.pairs, dict[str, str]())
-    for_space = by_space.get(scope.name.removeprefix("shared/"))
-    line = given or for_space or config.get("reviewer", values.text, "")
-    seconds = seconds or config.get("reviewer_seconds", values.amount, _SECONDS)
+    named = named_for(scope)
+    line = given or named
+    seconds = seconds or user_config.load().get("reviewer_seconds", values.amount, _SECONDS)
     if not line or line == "rules":
         return None
+    if headless := HEADLESS.get(line.strip()):
+        return Program(line, seconds, headless.arguments)
     return Program(line, seconds)
 
 
-def transcript(path: str | os.PathLike[str]) -> str:
+def named_for(scope: Scope) -> str:
+    """Return the reviewer that the user's config names for a scope, or nothing."""
+    config = user_config.load()
+    by_space = config.get("reviewers", values.pairs, dict[str, str]())
+    for_space = by_space.get(scope.name.removeprefix("shared/"))
+    return for_space or config.get("reviewer", values.text, "")
+
+
+def end_of(path: str | os.PathLike[str]) -> Excerpt:
     """The end of a conversation, without its secrets. The command gets this copy, not the file."""
     try:
         with open(path, "rb") as file:
             if file.seekable():
                 file.seek(max(os.fstat(file.fileno()).st_size - _TRANSCRIPT_BYTES, 0))
-            return redact(file.read(_TRANSCRIPT_BYTES).decode(errors="replace"))
+            return Excerpt(redact(file.read(_TRANSCRIPT_BYTES).decode(errors="replace")))
     except OSError as error:
         raise InvalidArgument(f"cannot read {path}: {error.strerror}", see_help("review")) from None

@@ -2,36 +2,40 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from difflib import unified_diff
 
 from memctl import guards
-from memctl.core import approvals, proposals
+from memctl.core import approvals, drafts, proposals
 from memctl.core.past import Past
 from memctl.core.proposals import Proposal, Proposed
 from memctl.core.scope import Scope
 from memctl.core.state import State
 from memctl.core.tokens import readable
 from memctl.core.write import Change, Plan, write
-from memctl.curation import confirming
+from memctl.curation import confirming, outcomes
 from memctl.index.index import Index
 from memctl.model.document import Document
-from memctl.model.errors import InvalidRecord, MergeConflict, NotFound
+from memctl.model.errors import InvalidRecord, MemctlError, MergeConflict, NotFound
 from memctl.model.hints import Command, Message
 from memctl.model.merge import merge_documents
 from memctl.model.options import Audit
 from memctl.model.record import HELD, RETIRED, WAITING, Record
 
+# Is told the text and the quotation of a new record that a person has rejected.
+OnRejection = Callable[[Scope, str, str | None], None]
+
 
 def waiting(scope: Scope) -> list[Record]:
     """Return the proposals, and then the files that are held or withheld."""
-    files = _waiting_files(scope)
+    files = [drafts.of_file(scope, record) for record in _waiting_files(scope)]
     return [_listed(scope, proposal) for proposal in proposals.load_all(scope)] + files
 
 
 def _listed(scope: Scope, proposal: Proposal) -> Record:
     """`stale` marks the question whether a record is still true."""
-    record = proposal.record(scope)
+    record = drafts.of_proposal(scope, proposal)
     if confirming.is_question(proposal):
         return record._replace(stale=True, personal=scope.caller.personal or None)
     return record
@@ -55,7 +59,7 @@ def show(scope: Scope, review_id: str) -> Record:
         diff += _diff(scope, change.path, _text_of(base), change.text or "")
     if found.author.reason:
         diff.append(f"reason: {guards.secrets.redact(found.author.reason)}")
-    return found.record(scope)._replace(body="\n".join(diff))
+    return _listed(scope, found)._replace(body="\n".join(diff))
 
 
 def _shown_question(scope: Scope, proposal: Proposal) -> Record:
@@ -86,22 +90,44 @@ def approve(scope: Scope, review_id: str, options: Audit) -> Record:
     scope.require("write")
     found = _find(scope, review_id)
     if isinstance(found, Proposal):
-        return write(scope, lambda: _approve_proposal(scope, review_id), options)[0]
-    write(scope, lambda: _approve_file(_held_file(scope, found.path, review_id)), options)
-    return State.load(scope, found.path).record
+        record = write(scope, lambda: _approve_proposal(scope, review_id), options)[0]
+    else:
+        write(scope, lambda: _approve_file(_held_file(scope, found.path, review_id)), options)
+        record = State.load(scope, found.path).record
+    outcomes.note(scope, record.path, review_id, "promote", outcomes.PERSON, options.get("reason"))
+    return record
 
 
-def reject(scope: Scope, review_id: str, options: Audit) -> Record:
+def reject(
+    scope: Scope, review_id: str, options: Audit, on_rejection: OnRejection | None = None
+) -> Record:
     """Drop a proposal. A file goes back to its last served state; history keeps the rest."""
     scope.require("write")
     found = _find(scope, review_id)
     if isinstance(found, Proposal):
         record = found.record(scope)
         write(scope, lambda: Plan([], {_proposal(scope, review_id).note: None}), options)
+        tell_of_rejection(scope, found, on_rejection)
     else:
         record = found.record
         write(scope, lambda: _reject_file(_held_file(scope, found.path, review_id)), options)
+    outcomes.note(scope, record.path, review_id, "reject", outcomes.PERSON, options.get("reason"))
     return record
+
+
+def tell_of_rejection(scope: Scope, proposal: Proposal, on_rejection: OnRejection | None) -> None:
+    """Only a new record counts. To reject a change to a record says nothing against its text."""
+    document = proposed_document(scope, proposal)
+    if on_rejection and document and proposal.changes[0].base is None:
+        on_rejection(scope, document.body, document.meta.get("quote"))
+
+
+def proposed_document(scope: Scope, proposal: Proposal) -> Document | None:
+    """Return the first record that a proposal writes, if it has one that can be read."""
+    if proposal.changes:
+        with suppress(MemctlError):
+            return proposal.document(scope, proposal.changes[0].path)
+    return None
 
 
 def holder(scopes: list[Scope], review_id: str) -> Scope:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 
 from memctl import locate
+from memctl.harnesses.base import FIRST_WIRING
 from memctl.hooks.call import Call
 
 
@@ -44,7 +45,9 @@ def _review(call: Call, root: str, notes: list[str]) -> None:
     from memctl.api import Store
 
     store = Store(root, user=call.flags.get("user"), warn=lambda _: None)
-    for scope, result in store.for_adapters.review_drafts(_transcript(call), only_if_named=False):
+    only_if_named = call.wiring > FIRST_WIRING
+    reviews = store.for_adapters.review_drafts(_transcript(call), only_if_named=only_if_named)
+    for scope, result in reviews:
         notes.append(f"memctl review of {scope}: {result}")
 
 

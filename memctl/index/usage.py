@@ -1,5 +1,7 @@
 """Counts of reads, deliveries, refusals, reviews and sweeps, with no record's text or path.
 
+The only free text is the reason for a decision in a review, which every purge erases.
+
 Each event is one appended line. The counts cannot be made again, so they are kept apart from the
 index. They belong to this machine, and are never committed or synced.
 """
@@ -21,6 +23,8 @@ from memctl.storage import Storage
 from memctl.storage.disk import Folder, make_folders
 
 TRIGGERS = ("file", "command", "error", "prompt", "briefing")
+DECISION = "decision"  # the kind of event whose detail is some words and then a reason
+WORDS_BEFORE_REASON = 4
 _FLAGS = os.O_WRONLY | os.O_APPEND | os.O_CREAT | getattr(os, "O_NONBLOCK", 0)
 _STEP_BYTES = 1 << 17  # a file is compacted each time that it has grown by this much
 _MOST_BYTES = 1 << 28
@@ -34,7 +38,7 @@ _BRIEFING_LINE = r"\n([0-9]{1,11})\t([^\t]{10})[^\t]*\tdelivery\t(\w+) briefing 
 
 class Event(NamedTuple):
     time: str  # for reads and refusals, the day
-    kind: str  # read, delivery, refusal, review or sweep
+    kind: str  # read, delivery, refusal, review, decision or sweep
     detail: str  # the hash of a path, an error code, or an outcome; see also `LoggedDelivery`
 
 
@@ -141,6 +145,22 @@ def forget(storage: Storage, scope: str, paths: Iterable[str]) -> None:
     _carry_over(storage, scope)
     with suppress(OSError, MemctlError):
         _rewrite(_folder(storage), _name(scope), others)
+
+
+def forget_reasons(storage: Storage, scope: str) -> None:
+    """Remove the reason of each decision, since any of them may repeat what is being purged."""
+
+    def without_reason(event: Event) -> Event:
+        if event.kind != DECISION:
+            return event
+        words = event.detail.split(" ")[:WORDS_BEFORE_REASON]
+        return event._replace(detail=" ".join([*words, ""]))
+
+    def changed(counted: Counter[Event]) -> Counter[Event]:
+        return Counter({without_reason(event): count for event, count in counted.items()})
+
+    if f"\t{DECISION}\t".encode() in _log(storage, scope):
+        _rewrite(_folder(storage), _name(scope), changed)
 
 
 def _storage_of(caller: Caller, record: Record) -> Storage:

@@ -1,20 +1,39 @@
 """Store a fact together with the user's words that support it."""
 
+import os
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 
-from memctl.core.scope import Scope
+from memctl import locate
+from memctl.core import metadata
+from memctl.core.conversations import NotesScope, notes_scope
+from memctl.core.scope import Caller, Scope
+from memctl.core.state import State
+from memctl.curation.docket import FOR_A_PERSON
+from memctl.guards import secrets
+from memctl.learning import following
+from memctl.model import conversations
 from memctl.model.conversations import USER, Entry
-from memctl.model.options import WriteOptions
+from memctl.model.errors import InvalidArgument
+from memctl.model.hints import see_help
+from memctl.model.options import QuotedOptions, WriteOptions
 from memctl.model.record import Record
+from memctl.records import remember as facts
+from memctl.storage.address import storage_at
+
+MOST_CHARS = 900
+_MOST_RECORDS = 40  # of notes that are searched: so many of this conversation, and of others
+_NOT_FOUND = "its quotation is not among the user's words in the notes of recent conversations"
+_TRIVIAL = "its quotation says too little to support it"
 
 _STRAIGHT = str.maketrans("\u2018\u2019\u201a\u201c\u201d\u201e\u00ab\u00bb`", '\'\'\'"""""\'')
 # A word may have marks inside, as "don't", "pre-commit" and "a/b.py" have. Chinese and Japanese
 # are written without spaces, so each of their characters counts as a word.
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
 _LETTERS = rf"[^\W{_UNSPACED}]+"
-_TOKEN = re.compile(rf"{_LETTERS}(?:['./-]{_LETTERS})*|[^\s'\"]")
+_TOKEN = re.compile(rf"{_LETTERS}(?:['./-]{_LETTERS})*[+#]*|[^\s'\"]")
 _CLAUSE_ENDS = frozenset(".,;:!?\u3002\u3001\u2014\u2013") | {"but", "instead"}
 _SENTENCE_ENDS = frozenset(".;!?\u3002")
 _JOINING = frozenset({"or", "nor"})
@@ -99,4 +118,57 @@ def _up_to(tokens: list[str], ends: frozenset[str]) -> list[str]:
 def remember(
     scope: Scope, text: str, quote: str, supersedes: Sequence[str], options: WriteOptions
 ) -> Record:
-    raise NotImplementedError
+    """Store the fact with its quotation. If the user did not say that, hold it for a person."""
+    quote = " ".join(metadata.clean_text(scope, quote, "quotation").split())
+    if not quote or len(quote) > MOST_CHARS:
+        message = f"a quotation has from 1 to {MOST_CHARS} characters"
+        raise InvalidArgument(message, see_help("remember"))
+    if options.get("redact"):
+        quote = secrets.redact(quote)
+    scope.require("write")
+    if conversation := _conversation_with(quote, scope.caller):
+        quoted: QuotedOptions = {**options, "quote": quote, "conversation": conversation}
+        return facts.remember(scope, text, supersedes, quoted)
+    cause = _TRIVIAL if _is_trivial(_trimmed(_tokens(quote))) else _NOT_FOUND
+    reasons = filter(None, [options.get("reason"), f"unchecked quotation: {quote}"])
+    unchecked: WriteOptions = {**options, "reason": "; ".join(reasons)}
+    return facts.remember(scope, text, supersedes, unchecked, hold=f"{cause}, so {FOR_A_PERSON}")
+
+
+def _conversation_with(quote: str, caller: Caller) -> str | None:
+    """Return the id of the conversation in which the user said these words."""
+    for notes in _notes_of(caller):
+        following.catch_up(notes)  # the turn that is quoted may still be under way
+        for path in _recent_paths(notes, caller.conversation):
+            state = State.load(notes, path)
+            entries = conversations.entries_in(state.document.body if state.document else "")
+            if is_said(quote, entries) and state.is_live and state.record.status == "active":
+                return state.record.labels.get(conversations.ID_LABEL)
+    return None
+
+
+def _notes_of(caller: Caller) -> list[NotesScope]:
+    """A fact for the personal store is said in a project, whose store has the notes."""
+    callers = [caller]
+    if caller.personal and (found := locate.find_root()) and not locate.is_personal(found[0]):
+        callers.insert(0, caller._replace(storage=storage_at(found[0]), personal=False))
+    return [notes for notes in map(notes_scope, callers) if notes.exists]
+
+
+def _recent_paths(notes: NotesScope, conversation: str | None) -> list[str]:
+    """Return the paths of this conversation's notes and then of others, each newest first."""
+    own_key = conversations.key_of(conversation or "")
+    parts = notes.storage.parts()[::-1]
+    own = [part.path for part in parts if part.key == own_key]
+    others = [part.path for part in parts if part.key != own_key]
+    others.sort(key=lambda path: _time_of(notes, path), reverse=True)
+    return own[:_MOST_RECORDS] + others[:_MOST_RECORDS]
+
+
+def _time_of(notes: NotesScope, path: str) -> tuple[str, float]:
+    """Return the day of some notes, and when they were written, which orders those of one day."""
+    part = conversations.part_at(path)
+    assert part
+    with suppress(OSError):
+        return part.day, os.path.getmtime(os.path.join(notes.folder.top, path))
+    return part.day, 0

@@ -82,6 +82,18 @@ def manifest_line(record: Record) -> str:
     return f"{line} summary={short_summary(record)}"
 
 
+def draft_lines(record: Record) -> list[str]:
+    """Return the line that says what a draft proposes. It stands below the draft's own line."""
+    if record.draft_kind is None:
+        return []
+    facts = fields(draft_kind=record.draft_kind, draft_provenance=record.draft_provenance)
+    return [f"  {facts} draft_summary={draft_summary(record)}"]
+
+
+def draft_summary(record: Record) -> str:
+    return short_summary(record._replace(summary=record.draft_summary or ""))
+
+
 def short_summary(record: Record) -> str:
     summary = record.summary
     if len(summary) > _SUMMARY_CHARS:

@@ -28,9 +28,15 @@ _SIMILAR = 3
 _STEM_OF_USE = "us"  # too many facts say "use" for it to tell anything
 
 
-def remember(scope: Scope, text: str, supersedes: Sequence[str], options: WriteOptions) -> Record:
+def remember(
+    scope: Scope,
+    text: str,
+    supersedes: Sequence[str],
+    options: WriteOptions,
+    hold: str | None = None,
+) -> Record:
     """Store the fact, and return its record with the records that are similar to it."""
-    record = store(scope, text, supersedes, options)
+    record = store(scope, text, supersedes, options, hold=hold)
     return record._replace(similar=_similar(scope, text, record.path))
 
 
@@ -53,10 +59,10 @@ def store(
     def plan() -> Plan:
         if path := Index(scope).path_of_fact(fact):
             state = State.load(scope, path)
-            return superseding(Change(state, _with_triggers(state, options), "edit"), supersedes)
-        state = _free_place(scope, text, fact)
-        blank = metadata.blank(scope, state.path)
-        change = revised(state, op, blank, text, options)
+            change = Change(state, _with_triggers(state, options), "edit")
+        else:
+            state = _free_place(scope, text, fact)
+            change = revised(state, op, metadata.blank(scope, state.path), text, options)
         return superseding(change, supersedes)._replace(hold=hold)
 
     return write(scope, plan, options)[0]

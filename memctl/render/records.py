@@ -8,6 +8,7 @@ from memctl.model.lines import (
     NO_MATCH,
     NOTHING,
     NOTICE,
+    draft_lines,
     fields,
     held_line,
     hit_lines,
@@ -29,8 +30,12 @@ def listing_text(records: Listing) -> str:
     """Return what `list` prints."""
     found = [NOTHING]
     if records:
-        found = [INDEX_HEADER, *map(manifest_line, records)]
+        found = [INDEX_HEADER, *map(_listed, records)]
     return _with_held_line(found, records.held)
+
+
+def _listed(record: Record) -> str:
+    return "\n".join([manifest_line(record), *draft_lines(record)])
 
 
 def search_text(hits: Listing) -> str:
@@ -104,6 +109,8 @@ def _all_facts(record: Record) -> dict[str, object]:
         facts[key] = getattr(record, key)
     if record.body is not None and record.summary != default_summary(record.body):
         facts["summary"] = record.summary
+    facts["quote"] = record.quote
+    facts["conversation"] = record.conversation
     links = []
     for relation, paths in (record.links or {}).items():
         links += [_pair(relation, path) for path in paths]
