@@ -88,6 +88,7 @@ class Harness:
     heeds_stop = True  # a stop hook can send the model one more message
     silent_approval = True  # the guard allows a call by printing nothing
     shows_messages = True  # it shows the user a hook's `systemMessage`
+    has_transcripts = True  # that memctl reads; if not, notes are taken from the payloads
     next_step: str
     approval_step: str | None = None  # what the user must allow, because `init` cannot
 
@@ -172,6 +173,10 @@ class Harness:
 
     def let_pass(self) -> Reply:
         """The guard has no objection. The tool's own permissions still apply."""
+        return Reply()
+
+    def go_on(self, hook: str) -> Reply:
+        """Answer a hook that only takes notes."""
         return Reply()
 
     def refuse(self, reason: str, wiring: int) -> Reply:

@@ -19,6 +19,7 @@ class Bob(Harness):
     )
     heeds_stop = False
     shows_messages = False
+    has_transcripts = False
     next_step = "Start Bob in this folder and trust it (--trust), or it runs no hooks."
     approval_step = "Approve memctl's commands when Bob asks; init cannot allow them for you."
 

@@ -21,12 +21,15 @@ class Cursor(Harness):
         "after-tool": "postToolUse",
         "after-failure": "postToolUseFailure",
         "compaction": "preCompact",
+        "note-prompt": "beforeSubmitPrompt",
+        "note-answer": "afterAgentResponse",
         "stop": "stop",
     }
     tools = "Write|StrReplace|Delete|ApplyPatch|Read|Grep|Shell"
     heeds_stop = False
     silent_approval = False
     shows_messages = False
+    has_transcripts = False
     next_step = "Cursor adds no memory to a prompt, and its IDE may drop the start-up context."
     approval_step = "Only Cursor's CLI reads those rules. In its IDE, approve memctl when it asks."
 
@@ -49,6 +52,11 @@ class Cursor(Harness):
 
     def let_pass(self) -> Reply:
         return Reply('{"permission": "allow"}')
+
+    def go_on(self, hook: str) -> Reply:
+        if hook == "note-prompt":
+            return Reply('{"continue": true}')
+        return Reply()
 
     def refuse(self, reason: str, wiring: int) -> Reply:
         reply = json_reply({"permission": "deny", "user_message": reason, "agent_message": reason})

@@ -5,7 +5,9 @@ from __future__ import annotations
 import os
 
 from memctl.hooks.call import Call
-from memctl.model.happenings import ANSWERED, SAID, Happening, Transcript
+from memctl.hooks.recent_failure import RecentFailure
+from memctl.model.events import only_looks
+from memctl.model.happenings import EDITING, FAILED, Happening, Transcript
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -43,8 +45,7 @@ def at_prompt(call: Call, store: Store, *, at_once: bool = False) -> None:
     notes = store.for_adapters.notes
     if transcript.path and not at_once:
         _attempt(call, lambda: notes.follow(transcript))
-    elif prompt := call.harness.user_prompt(call.payload):
-        told = [Happening(SAID, prompt)]
+    elif told := _told(call):
         _attempt(call, lambda: notes.take_in(transcript, told, is_stop=False))
 
 
@@ -53,11 +54,49 @@ def at_stop(call: Call, store: Store) -> None:
     transcript = _transcript_of(call)
     if transcript is None:
         return
-    told = []
-    answer = call.payload.get("last_assistant_message")
-    if isinstance(answer, str):
-        told.append(Happening(ANSWERED, answer))
+    told = _told(call)
     _attempt(call, lambda: store.for_adapters.notes.take_in(transcript, told, is_stop=True))
+    if not call.harness.has_transcripts:
+        _attempt(call, RecentFailure(transcript.conversation).end_turn)
+
+
+def at_message(call: Call) -> None:
+    """Note the prompt or the answer that a hook of its own was given."""
+    transcript = _transcript_of(call)
+    if transcript and (told := _told(call)):
+        _take_in(call, transcript, told)
+
+
+def after_tool(call: Call) -> None:
+    """Note a call from its payload. Most calls leave no note, and those do not open the store."""
+    if transcript := _transcript_of(call):
+        _attempt(call, lambda: _note_call(call, transcript))
+
+
+def _note_call(call: Call, transcript: Transcript) -> None:
+    told = _told(call)
+    if not told:
+        return
+    start, end = told[0], told[-1]
+    if start.kind == EDITING:
+        _take_in(call, transcript, told)
+    elif not only_looks(start.text):
+        failure = RecentFailure(transcript.conversation)
+        if end.kind == FAILED or failure.exists():
+            _take_in(call, transcript, told)
+        if end.kind == FAILED:
+            failure.mark()
+
+
+def _take_in(call: Call, transcript: Transcript, told: list[Happening]) -> None:
+    store = call.open_store(warn=lambda _: None)
+    store.for_adapters.notes.take_in(transcript, told, is_stop=False)
+
+
+def _told(call: Call) -> list[Happening]:
+    from memctl.hooks.payloads import happenings_of
+
+    return happenings_of(call)
 
 
 def _takes_notes(call: Call) -> bool:

@@ -24,6 +24,8 @@ _TIMEOUTS = {
     "after-tool": 20,
     "after-failure": 20,
     "compaction": 10,
+    "note-prompt": 10,
+    "note-answer": 10,
     "stop": 180,
 }
 _FIRST_STUB_DIGEST = "29cebf6c168fb06154aec7ef24a120c8c1c40e817f8616d697f383133cde46b3"
@@ -57,6 +59,8 @@ def hooks(harness: Harness, wishes: InstallOptions) -> list[str]:
         wanted = {"session-start", "guard", "stop"}
     else:
         wanted = set(_TIMEOUTS) - {"permission"}
+    if not wishes.learn:
+        wanted -= {"note-prompt", "note-answer"}
     if wishes.recall:
         wanted.add("prompt")
     if wishes.grants:

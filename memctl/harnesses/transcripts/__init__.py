@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from memctl.harnesses.transcripts.rows import Row, text_at
+from memctl.harnesses.transcripts.rows import Row, own_words, text_at
 from memctl.model.happenings import FAILED, SUCCEEDED, Happening, Transcript
 
 
@@ -21,6 +21,10 @@ class Reader:
     def read(self, row: Row) -> Iterator[Happening]:
         """Yield a row's happenings. They may be empty, and need no time if it is the row's."""
         raise NotImplementedError
+
+    def words_in(self, prompt: str) -> str:
+        """Return the user's own words in a hook's prompt, as they will come from the transcript."""
+        return own_words(prompt)
 
     def find(self, projects: Sequence[str]) -> Iterator[Transcript]:
         """Yield the conversations that were held in one of these folders, or below it."""

@@ -1,12 +1,14 @@
 """The transcripts of Claude Code: `projects/SLUG/ID.jsonl` in its folder."""
 
 import os
+import re
 from collections.abc import Iterator, Sequence
 
 from memctl.harnesses.transcripts import Reader, finding
 from memctl.harnesses.transcripts.rows import (
     Row,
     absolute,
+    end_of_command,
     own_words,
     rows_at,
     text_at,
@@ -16,7 +18,6 @@ from memctl.harnesses.transcripts.rows import (
 from memctl.model.happenings import (
     ANSWERED,
     EDITING,
-    FAILED,
     ON_BRANCH,
     RUNNING,
     SAID,
@@ -35,6 +36,7 @@ _MARKS = (
     "isVisibleInTranscriptOnly",
     "isApiErrorMessage",
 )
+_STATUS = re.compile(r"Exit code (\d{1,10})\b")
 _INTERRUPT = "[Request interrupted by user"
 # Not every version marks the rows that begin like this.
 _NOT_TYPED = (
@@ -60,6 +62,9 @@ class ClaudeReader(Reader):
             yield from _from_agent(row)
         elif kind == "attachment" and _is_queued_prompt(row.get("attachment")):
             yield Happening(SAID, _typed(texts_at(row, "attachment", "prompt")), id=id)
+
+    def words_in(self, prompt: str) -> str:
+        return _typed([prompt])
 
     def find(self, projects: Sequence[str]) -> Iterator[Transcript]:
         """Many folders have the same slug, so the working folder in the rows decides."""
@@ -105,8 +110,9 @@ def _end_of_call(result: Row, row: Row) -> Iterator[Happening]:
             yield Happening(SUCCEEDED, id=call)
         return
     output = "\n".join(texts_at(result, "content"))
-    if output.startswith("Exit code ") and _INTERRUPT not in output:
-        yield Happening(FAILED, output, id=call)
+    stated = _STATUS.match(output)
+    if stated and _INTERRUPT not in output:
+        yield from end_of_command(int(stated[1]), output, call)
 
 
 def _is_unfinished(outcome: object) -> bool:

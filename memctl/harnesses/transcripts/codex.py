@@ -50,6 +50,9 @@ class CodexReader(Reader):
         elif kind == "response_item" and "ordinal" not in row:
             yield from _from_older_call(payload)
 
+    def words_in(self, prompt: str) -> str:
+        return _typed([prompt])
+
     def find(self, projects: Sequence[str]) -> Iterator[Transcript]:
         home = finding.home_of("CODEX_HOME", "~/.codex")
         for path in finding.files(home, "*sessions/**/rollout-*.jsonl"):  # archived ones too

@@ -28,6 +28,7 @@ from memctl.model.happenings import (
 
 _EDITORS = ("write_file", "replace")
 _BEFORE_FILES = "--- Content from referenced files ---"
+_SUMMARY = "</state_snapshot>"  # of a compaction; the model may write more around it
 # Gemini itself writes the user's messages that begin like this.
 _NOT_TYPED = (
     "I ran the following shell command:",
@@ -48,6 +49,9 @@ class GeminiReader(Reader):
         for message in [row, *rows_at(row, "$set", "messages")]:
             time = text_at(message, "timestamp")
             yield from (happening._replace(time=time) for happening in _from_message(message))
+
+    def words_in(self, prompt: str) -> str:
+        return _typed({"content": prompt})
 
     def find(self, projects: Sequence[str]) -> Iterator[Transcript]:
         home = os.path.join(finding.home_of("GEMINI_CLI_HOME", "~"), ".gemini")
@@ -86,8 +90,11 @@ def _typed(message: Row) -> str:
     """If Gemini has expanded a file or a command, `displayContent` has what was typed."""
     if any("functionResponse" in part for part in rows_at(message, "content")):
         return ""
+    texts = texts_at(message, "content")
+    if any(_SUMMARY in text for text in texts):
+        return ""
     shown = own_words(*texts_at(message, "displayContent"))
-    sent = own_words(*texts_at(message, "content")).partition(_BEFORE_FILES)[0].strip()
+    sent = own_words("\n\n".join(texts).partition(_BEFORE_FILES)[0])
     is_command = shown.startswith("/") and not sent.startswith("/")
     if is_command or sent.startswith(_NOT_TYPED) or sent == "Please continue.":
         return ""

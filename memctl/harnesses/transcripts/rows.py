@@ -18,7 +18,7 @@ _ADDED_TAGS = (
     "|command-(?:name|message|args|contents)|local-command-[a-z]+|bash-(?:input|stdout|stderr)"
     "|ide_[a-z_]+|user-prompt-submit-hook|session-start-hook|hook_context|hook_prompt"
     "|session_context|environment_context|user_instructions|user_shell_command|turn_aborted"
-    "|subagent_notification|skill|skill-context|state_snapshot|current_datetime"
+    "|subagent_notification|skill|skill-context|current_datetime"
 )
 _OPENING_TAG = re.compile(rf"<({_ADDED_TAGS})(?:\s[^<>]{{0,500}})?>")
 
