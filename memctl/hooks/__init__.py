@@ -25,6 +25,8 @@ _MODULES = {
     "after-failure": "after_tool",
     "guard": "guard",
     "permission": "permission",
+    "note-prompt": "messages",
+    "note-answer": "messages",
     "stop": "stop",
 }
 

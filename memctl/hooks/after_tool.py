@@ -16,6 +16,10 @@ from memctl.model.events import ToolEvent, only_looks
 def answer(call: Call) -> Reply:
     if call.hook not in call.harness.events or call.is_duplicate or call.root is None:
         return Reply()
+    if call.learns and not call.harness.has_transcripts:
+        from memctl.hooks import noting
+
+        noting.after_tool(call)
     if call.harness.drops_context(call.payload):
         return Reply()
     text = _delivery(call, _event_of(call))
