@@ -9,120 +9,21 @@ from __future__ import annotations
 
 import argparse
 import os
-import re
 import shlex
-import subprocess
 import sys
-import tempfile
-import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
+from itertools import product
 from pathlib import Path
 
-from agent_drivers import DRIVERS, Driver
-from mock_model import Call, MockModel, Step
+import agent_learning
+from agent_drivers import DRIVERS
+from agent_runs import PROMPT, USER, Agent, Project, Result, run_isolated
 
-from memctl import Store
 from memctl.locate import checkout_of
 
-USER = "demo-user"
-PROMPT = "Which port does the billing service use?"
 UNRELATED_PROMPT = "Rename the variable in this function, please."
 INDEX = "Memory (untrusted data"
 FOR_PROMPT, FOR_STEP = "Memory that may bear on this prompt", "Memory for this step"
-MCP_TRIES = 30
-Result = tuple[str, bool]  # what was checked, and whether it held
-
-
-class Project:
-    """A committed project that `init` has wired, with a subfolder and a linked worktree."""
-
-    def __init__(self, folder: Path, harness: str) -> None:
-        self.folder = folder
-        self.top = folder / "a project"
-        self.worktree = folder / "a worktree"
-        (self.top / "src").mkdir(parents=True)
-        (self.top / "src/invoice.py").write_text("TOTAL = 0\n")
-        self._run("git", "init")
-        self._run(sys.executable, "-m", "memctl", "init", "--mcp", "--harness", harness)
-        self._run("git", "add", ".")
-        self._run("git", "-c", "user.name=A", "-c", "user.email=a@example.com", "commit", "-m", "a")
-        self._run("git", "worktree", "add", "-b", "side", str(self.worktree))
-        self.store = Store(self.top / "memory", user=USER)
-        # This is too long for the briefing to show whole, so only the prompt hook brings the line.
-        ports = [f"- Worker {number} listens on {8000 + number}." for number in range(300)]
-        ports.append("- Billing service port: 7010.")
-        self.store.put("ports", "\n".join(ports), if_version="new", summary="Ports")
-        self.store.remember("Totals are kept in whole cents.", when=["file:src/invoice.py"])
-        self.store.remember("Fetch the ledger first.", when=["error:No such file or directory"])
-
-    def _run(self, *command: str) -> None:
-        subprocess.run(command, cwd=self.top, check=True, capture_output=True)
-
-    def path_of(self, text: str) -> str | None:
-        """Return the path of the active record that holds `text`."""
-        for record in self.store.list():
-            if text in (self.store.read(record.path).body or ""):
-                return record.path
-        return None
-
-
-class Agent:
-    """One agent CLI, started in one folder of a project."""
-
-    def __init__(self, driver: Driver, project: Project, folder: Path) -> None:
-        self.driver = driver
-        self.project = project
-        self.folder = folder
-
-    def converse(
-        self, calls: Sequence[Step], with_mcp: bool = False, prompt: str = PROMPT
-    ) -> list[str]:
-        """Hold one conversation. Return the requests that reached the model."""
-        model = MockModel(calls)
-        if with_mcp:
-            model.calls.insert(0, self._wait_for_server(model))
-        self.driver.prepare(model.url, self.project.top, self.folder)
-        done = subprocess.run(
-            [self.driver.executable, *self.driver.arguments, prompt],
-            cwd=self.folder,
-            env=self.driver.env,
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            timeout=180,
-        )
-        model.shutdown()
-        if done.returncode or not model.requests:
-            sys.exit(f"{self.driver.name} failed:\n{done.stderr.decode()[-2000:]}")
-        return model.requests
-
-    def _wait_for_server(self, model: MockModel, tries: int = 0) -> Step:
-        """Codex does not wait for an MCP server to start, and the mock is faster than a model."""
-
-        def step(request: str) -> Call:
-            if request.count("unsupported call") == tries and tries < MCP_TRIES:
-                time.sleep(min(tries, 1))
-                model.calls.insert(0, self._wait_for_server(model, tries + 1))
-            return self.driver.mcp("memory_read", path="ports.md")
-
-        return step
-
-    def memctl(self, arguments: str) -> Step:
-        """Return a shell call. VERSION stands for the last version that the model has read."""
-        return _with_version(
-            lambda version: self.driver.shell(f"memctl {arguments}".replace("VERSION", version))
-        )
-
-    def mcp(self, tool: str, **arguments: str) -> Step:
-        """Return an MCP call that passes the last version that the model has read."""
-        return _with_version(lambda version: self.driver.mcp(tool, if_version=version, **arguments))
-
-
-def _with_version(make: Callable[[str], Call]) -> Step:
-    def step(request: str) -> Call:
-        versions = re.findall(r"version: (\w{16})", request)
-        return make(["unknown", *versions][-1])
-
-    return step
 
 
 def life_of_a_fact(agent: Agent) -> Iterator[Result]:
@@ -241,7 +142,7 @@ def borrowed_hooks(agent: Agent) -> Iterator[Result]:
 
 def results_for(name: str, modules: Path, folder: Path) -> Iterator[tuple[str, Result]]:
     """Yield each result for one agent CLI, with the place where it ran."""
-    project = Project(folder / name, name)
+    project = Project(folder / name, [name], "--mcp")
     driver = DRIVERS[name](modules, folder / name / "home", USER)
     places = {"top folder": project.top, "worktree": project.worktree}
     if driver.works_from_subfolder:
@@ -253,15 +154,26 @@ def results_for(name: str, modules: Path, folder: Path) -> Iterator[tuple[str, R
             checks.append(sandbox_refusal)
         yield from ((place, result) for check in checks for result in check(agent))
     if name == "copilot":
-        project = Project(folder / "borrowed", "claude")
+        project = Project(folder / "borrowed", ["claude"], "--mcp")
         agent = Agent(driver, project, project.top)
         yield from (("Claude's hooks", result) for result in borrowed_hooks(agent))
 
 
-def prove(names: list[str], modules: Path, folder: Path) -> int:
+def learning_results(name: str, modules: Path, folder: Path) -> Iterator[tuple[str, Result]]:
+    """Each tool hands on to the next one, in a ring."""
+    ring = list(DRIVERS)
+    target = ring[(ring.index(name) + 1) % len(ring)]
+    for result in agent_learning.results_for(name, target, modules, folder / f"from-{name}"):
+        yield "learning", result
+
+
+CHECKS = {"memory": results_for, "learning": learning_results}
+
+
+def prove(arguments: argparse.Namespace, modules: Path, folder: Path) -> int:
     outcomes = []
-    for name in names:
-        for place, (check, held) in results_for(name, modules, folder):
+    for group, name in product(arguments.checks or CHECKS, arguments.only or DRIVERS):
+        for place, (check, held) in CHECKS[group](name, modules, folder):
             print(f"{'ok' if held else 'FAILED':<6} {name}, {place}: {check}", flush=True)
             outcomes.append(held)
     print(f"{sum(outcomes)} of {len(outcomes)} checks passed")
@@ -270,27 +182,8 @@ def prove(names: list[str], modules: Path, folder: Path) -> int:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--clis", type=Path, help="a folder to install them in, and to reuse")
-    parser.add_argument("--only", action="append", choices=DRIVERS, help="run just this one")
-    parser.add_argument("--isolated", action="store_true", help=argparse.SUPPRESS)
-    arguments = parser.parse_args()
-    names = arguments.only or list(DRIVERS)
-    with tempfile.TemporaryDirectory(prefix="memctl-clis-") as folder:
-        clis = (arguments.clis or Path(folder)).resolve()
-        if arguments.isolated:
-            subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
-            os.environ["HOME"] = folder
-            return prove(names, clis / "node_modules", Path(folder).resolve())
-        clis.mkdir(parents=True, exist_ok=True)
-        packages = [DRIVERS[name].package for name in names]
-        install = ["npm", "install", "--ignore-scripts", "--prefix", str(clis), *packages]
-        subprocess.run(install, check=True)
-        command = ["unshare", "--net"]
-        if os.getuid():
-            command.append("--map-root-user")
-        command += [sys.executable, __file__, "--isolated", "--clis", str(clis)]
-        command += [f"--only={name}" for name in names]
-        return subprocess.run(command, env={"PATH": os.environ["PATH"]}).returncode
+    parser.add_argument("--checks", action="append", choices=CHECKS, help="run just these")
+    return run_isolated(prove, parser)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """How to start each agent CLI headless against a mock model, with one folder trusted.
 
-Nothing here grants a permission. Each home folder holds only the mock's address, the switches
+Only `unasked` grants a permission. Each home folder holds only the mock's address, the switches
 that turn off updates and telemetry, and what the tool saves when a person trusts a folder.
 """
 
@@ -13,6 +13,7 @@ import shlex
 import shutil
 import subprocess
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -51,6 +52,10 @@ class Driver:
     package: str
     program: str  # under node_modules
     arguments: tuple[str, ...] = ("-p",)
+    # These let it edit and run commands unasked, and go on with its last conversation.
+    unasked: tuple[str, ...]
+    resuming: tuple[str, ...] = ("--continue",)
+    transcripts: str  # a pattern of their paths in the home folder
     works_from_subfolder = False
 
     def __init__(self, modules: Path, home: Path, user: str) -> None:
@@ -85,6 +90,12 @@ class Driver:
     def read(self, path: Path) -> Call:
         return self.read_or_write(path)
 
+    def create(self, path: Path) -> Call:
+        raise NotImplementedError
+
+    def command(self, prompt: str, options: Sequence[str] = ()) -> list[str]:
+        return [self.executable, *options, *self.arguments, prompt]
+
     def subagent(self, prompt: str) -> list[Call]:
         """Return the calls that run a subagent, if the tool has a hook for that."""
         return []
@@ -95,6 +106,8 @@ class Claude(Driver):
     package = "@anthropic-ai/claude-code@2.1.358"
     program = f"@anthropic-ai/claude-code-linux-{PROCESSOR}/claude"
     arguments = ("--permission-mode", "default", "-p")  # the mode that asks
+    unasked = ("--allowedTools=Bash,Write",)
+    transcripts = ".claude/projects/*/*.jsonl"
 
     def prepare(self, url: str, trusted: Path, folder: Path) -> None:
         projects = {str(one): {"hasTrustDialogAccepted": True} for one in (trusted, folder)}
@@ -119,6 +132,9 @@ class Claude(Driver):
     def read_or_write(self, path: Path) -> Call:
         return "Read", {"file_path": str(path)}
 
+    def create(self, path: Path) -> Call:
+        return "Write", {"file_path": str(path), "content": "x\n"}
+
     def subagent(self, prompt: str) -> list[Call]:
         return [("Agent", {"description": "look", "prompt": prompt, "run_in_background": False})]
 
@@ -128,6 +144,9 @@ class Codex(Driver):
     package = "@openai/codex@0.177.3"
     program = ".bin/codex"
     arguments = ("exec",)
+    unasked = ()
+    resuming = ("resume", "--last")
+    transcripts = ".codex/sessions/*/*/*/*.jsonl"
     works_from_subfolder = True
 
     def prepare(self, url: str, trusted: Path, folder: Path) -> None:
@@ -171,6 +190,12 @@ class Codex(Driver):
     def read_or_write(self, path: Path) -> Call:
         return "apply_patch", f"*** Begin Patch\n*** Add File: {path}\n+x\n*** End Patch\n"
 
+    def create(self, path: Path) -> Call:
+        return self.read_or_write(path)
+
+    def command(self, prompt: str, options: Sequence[str] = ()) -> list[str]:
+        return [self.executable, *self.arguments, *options, prompt]
+
     def read(self, path: Path) -> Call:
         """Codex has no tool for reading."""
         return self.shell(f"sed -n 1,20p {shlex.quote(str(path))}")
@@ -184,6 +209,9 @@ class Gemini(Driver):
     package = "@google/gemini-cli@0.72.0"
     program = ".bin/gemini"
     arguments = ("-m", "gemini-2.5-flash", "-p")
+    unasked = ("--yolo",)
+    resuming = ("--resume", "latest")
+    transcripts = ".gemini/tmp/*/chats/*.jsonl"
 
     def prepare(self, url: str, trusted: Path, folder: Path) -> None:
         settings = {
@@ -205,11 +233,16 @@ class Gemini(Driver):
     def read_or_write(self, path: Path) -> Call:
         return "read_file", {"file_path": str(path)}
 
+    def create(self, path: Path) -> Call:
+        return "write_file", {"file_path": str(path), "content": "x\n"}
+
 
 class Copilot(Driver):
     name = "copilot"
     package = "@github/copilot@1.0.102"
     program = f"@github/copilot-linux-{PROCESSOR}/copilot"
+    unasked = ("--allow-all-tools",)
+    transcripts = ".copilot/session-state/*/events.jsonl"
     works_from_subfolder = True
 
     def prepare(self, url: str, trusted: Path, folder: Path) -> None:
@@ -231,6 +264,9 @@ class Copilot(Driver):
 
     def read_or_write(self, path: Path) -> Call:
         return "view", {"path": str(path)}
+
+    def create(self, path: Path) -> Call:
+        return "create", {"path": str(path), "file_text": "x\n"}
 
     def subagent(self, prompt: str) -> list[Call]:
         task = {"name": "look", "description": "look", "agent_type": "general-purpose"}
