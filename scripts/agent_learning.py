@@ -84,7 +84,7 @@ def own_writes(agent: Agent) -> Iterator[Result]:
 
 def _conversations(project: Project) -> set[str]:
     listed = json.loads(project.memctl("learn", "--list", "--json"))
-    return {conversation["id"] for conversation in listed["conversations"]}
+    return {conversation["id"] for conversation in listed}
 
 
 def all_have_ended(home: Path) -> bool:

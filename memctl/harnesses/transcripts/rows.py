@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from memctl.harnesses.base import DIGEST_QUESTION
+from memctl.harnesses.questions import DIGEST_QUESTION
 from memctl.model.happenings import FAILED, SUCCEEDED, Happening
 
 Row = dict[str, Any]
