@@ -113,7 +113,7 @@ class Store:
             root = None
         if personal and self.for_adapters.user_is_default:
             user = None  # the personal store has a default of its own
-        return Store(
+        store = Store(
             root,
             user=user,
             space=space or self.space,
@@ -122,6 +122,9 @@ class Store:
             personal=personal,
             warn=warn,
         )
+        known = self._caller
+        store._caller = store._caller._replace(conversation=known.conversation, tool=known.tool)
+        return store
 
     def _in_personal_store(self) -> Caller | None:
         """Return the same person in the personal store, if there is one beside this store."""
@@ -791,6 +794,13 @@ class Store:
 
             return briefs.listing(records)
         return records
+
+
+def join_conversation(store: Store, conversation: str, tool: str) -> None:
+    """Mark the writes through `store` as those of an agent's conversation. This is for adapters."""
+    from memctl.api.runs import in_conversation
+
+    store._caller = in_conversation(store._caller, conversation, tool)
 
 
 def _find_store(root: str | os.PathLike[str] | None, personal: bool) -> tuple[str, str]:

@@ -17,8 +17,8 @@ from memctl.render.wording import CommandElsewhere, without_secrets
 if TYPE_CHECKING:
     from memctl.api import Checkpoint, LogEntry, Origin, Purge, Rewind
 
-_REWOUND = {"restore": "restored", "remove": "removed"}
-_TO_BE_REWOUND = {"restore": "would-restore", "remove": "would-remove"}
+_REWOUND = {"restore": "restored", "remove": "removed", "reject": "rejected"}
+_TO_BE_REWOUND = {"restore": "would-restore", "remove": "would-remove", "reject": "would-reject"}
 
 Yes = Annotated[bool, Option("--yes", help="Do not ask. Needed where there is no terminal.")]
 Reason = Annotated[Str, flag("--reason", "TEXT", "Why, for the history.")]
@@ -75,6 +75,7 @@ def _log_details(entry: "LogEntry") -> str:
         restores=entry.restores,
         merges=entry.merges,
         run=entry.run,
+        tool=entry.tool,
         turn=entry.turn,
         source=entry.source,
     )

@@ -1,14 +1,19 @@
 """The flags that choose a store and a caller, and the Store that they open."""
 
+import sys
 from typing import Annotated, NamedTuple
 
 from typer import Context, Option
 
 from memctl.api import Store
+from memctl.api.store import join_conversation
 from memctl.cli.groups import Group
 from memctl.cli.options import Str, flag
 from memctl.cli.output import Screen
 from memctl.render.command_line import CommandLineWording
+
+# They make no revision of the caller's, so they need not find out who that is.
+_ONLY_READING = ("read", "list", "search", "context", "recall", "log", "diff", "blame", "links")
 
 
 class Where(NamedTuple):
@@ -32,6 +37,7 @@ class Where(NamedTuple):
             personal=self.personal,
             warn=self.screen.warn,
         )
+        self._join_conversation(store)
         self.screen.store = store
         if store.space and not store.for_adapters.scope_exists():
             from memctl.cli.paths import near_space
@@ -39,6 +45,16 @@ class Where(NamedTuple):
             if meant := near_space(store):
                 self.screen.warn(f"there was no space {store.space}; did you mean {meant}?")
         return store
+
+    def _join_conversation(self, store: Store) -> None:
+        """If an agent runs this command, history is to say so. A server asks at each call."""
+        arguments = sys.argv[1:]
+        if not arguments or arguments[0] in (*_ONLY_READING, "mcp"):
+            return
+        from memctl.hooks import runs
+
+        if seen := runs.of_command(self.root, arguments):
+            join_conversation(store, seen.conversation, seen.tool)
 
 
 def _where(

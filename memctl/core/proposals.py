@@ -2,7 +2,7 @@
 
 import json
 import re
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from memctl.core.scope import Scope
 from memctl.model import sidefiles
@@ -22,6 +22,7 @@ class Author(NamedTuple):
     reason: str | None = None
     source: str | None = None
     turn: int | None = None
+    tool: str | None = None
 
 
 class Proposed(NamedTuple):
@@ -54,7 +55,10 @@ class Proposal(NamedTuple):
 
     def serialise(self) -> str:
         changes = [change._asdict() for change in self.changes]
-        fields = self._asdict() | {"author": self.author._asdict(), "changes": changes}
+        author = self.author._asdict()
+        if self.author.tool is None:  # so that a sync finds an older proposal unchanged
+            del author["tool"]
+        fields = self._asdict() | {"author": author, "changes": changes}
         return json.dumps(fields, ensure_ascii=False, indent=1) + "\n"
 
     def record(self, scope: Scope) -> Record:
@@ -123,7 +127,10 @@ def parse(scope: Scope, proposal_id: str, text: str) -> Proposal:
 def _is_sound(scope: Scope, proposal: Proposal) -> bool:
     """A proposal can arrive in a clone, so its types and its paths are checked."""
     author = proposal.author
-    texts = [*author[:-1], *(value for change in proposal.changes for value in change)]
+    texts: list[Any] = [
+        *author._replace(turn=None),
+        *(value for change in proposal.changes for value in change),
+    ]
     # This raises for anything that is not Unicode text.
     "".join([proposal.problem, proposal.time, *filter(None, texts)]).encode()
     if proposal.status not in HELD or not proposal.changes:

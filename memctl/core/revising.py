@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from memctl import guards
-from memctl.core import hand_edits
+from memctl.core import countdowns, hand_edits
 from memctl.core.change import Change, Notes
 from memctl.core.proposals import Author
 from memctl.core.scope import Scope
@@ -34,6 +34,7 @@ def revise(
         revision, saved_text = _with_text(revision, change, document)
         revisions.append((revision, saved_text))
         records[change.path] = document.text if document else None
+        notes = {**notes, **countdowns.started_by(revision, document, scope.caller.user)}
         results.append(_result(scope, revision, document))
     commit = Commit(
         expected={change.path: change.before.digest for change in changes},
@@ -68,6 +69,7 @@ def _new_revision(
         user=author.user,
         agent=author.agent,
         run=author.run,
+        tool=author.tool,
         reason=author.reason,
         source=author.source,
         turn=clock.turn,

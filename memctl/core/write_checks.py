@@ -44,7 +44,7 @@ def author_of(scope: Scope, options: Audit, clock: Clock) -> Author:
     reason = _checked_remark(scope, "reason", options.get("reason"), redact)
     source = _checked_remark(scope, "source", options.get("source"), redact)
     caller = scope.caller
-    return Author(caller.user, caller.agent, caller.run, reason, source, turn)
+    return Author(caller.user, caller.agent, caller.run, reason, source, turn, caller.tool)
 
 
 def _checked_turn(turn: int | None, clock: Clock) -> int | None:

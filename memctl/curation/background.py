@@ -15,12 +15,15 @@ from typing import NamedTuple
 
 from memctl import locate
 from memctl.core.scope import Caller
+from memctl.model.errors import LockTimeout
 from memctl.model.revision import digest
+from memctl.storage.disk import Folder
 
 JOBS = {
     "sweep": "memctl.curation.unattended",
     "distil": "memctl.learning.distilling.automatic",
 }
+_LOCK = "upkeep/worker.lock"
 _REST_SECONDS = 60  # after a job that went well
 _FIRST_WAIT_SECONDS = 15 * 60  # after one that failed; each further failure doubles it
 _LONGEST_WAIT_SECONDS = 24 * 3600
@@ -44,7 +47,13 @@ def has_work(caller: Caller) -> bool:
 
 
 def work(caller: Caller, report: Callable[[Exception], None]) -> None:
-    """Run each job that is due. It counts as failed until it ends, since it may be killed."""
+    """Run the jobs that are due. If this user has a worker already, a later hook tries again."""
+    with suppress(LockTimeout), Folder(locate.user_folder("cache")).locked(_LOCK, 0):
+        _run_due_jobs(caller, report)
+
+
+def _run_due_jobs(caller: Caller, report: Callable[[Exception], None]) -> None:
+    """A job counts as failed until it ends, since it may be killed."""
     for job, module in JOBS.items():
         if not _is_due(caller, job):
             continue

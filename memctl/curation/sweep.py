@@ -6,12 +6,12 @@ import json
 from collections import Counter
 from contextlib import suppress
 from datetime import timedelta
-from typing import NamedTuple, TypeGuard
+from typing import Any, NamedTuple, TypeGuard
 
 from memctl.core.scope import Scope
 from memctl.core.tokens import existing, readable
 from memctl.core.write import Change, Plan, transact, write
-from memctl.curation import confirming, run
+from memctl.curation import budget, confirming, run
 from memctl.curation.findings import REPEAT, STALE, SweepFinding
 from memctl.curation.program import Program
 from memctl.curation.retention import Retention
@@ -22,6 +22,7 @@ from memctl.model.errors import MemctlError, Refusal, ReviewerFailed
 from memctl.model.hints import Message
 from memctl.model.options import WriteOptions
 from memctl.model.record import Record
+from memctl.model.revision import digest
 from memctl.storage import Commit
 from memctl.tasks import offload
 
@@ -66,26 +67,55 @@ class _LastSweep(NamedTuple):
     retired: dict[str, str] | None  # a retired version -> the time from which it counts
 
 
+class _Manner(NamedTuple):
+    command: Program | None
+    dry_run: bool = False
+    is_unattended: bool = False
+    may_erase: bool = True
+
+
 def sweep(scope: Scope, command: Program | None, if_due: bool, dry_run: bool) -> Swept:
     """Merge repeats, propose the other findings, ask for reflections, and erase the overdue."""
     scope.require("write")
-    last = _last_sweep(scope)
+    last = _last_sweep(scope, sidefiles.LAST_SWEEP)
     if if_due and _is_recent(scope, last):
         return Swept(0, [], skipped=f"not due; the last was at {last.time}")
+    unattended = _last_sweep(scope, sidefiles.LAST_UNATTENDED_SWEEP)
+    last = last._replace(raised=last.raised | unattended.raised)
+    return _sweep(scope, last, _Manner(command, dry_run))
 
+
+def sweep_unattended(scope: Scope, command: Program | None, may_erase: bool) -> None:
+    """It has a note of its own, so a person's next sweep is still due, and finds all its work."""
+    asked = _last_sweep(scope, sidefiles.LAST_SWEEP)
+    if _is_recent(scope, asked):
+        return
+    own = _last_sweep(scope, sidefiles.LAST_UNATTENDED_SWEEP)
+    last = asked
+    if own.retired is not None and own.time > asked.time:
+        last = own
+    last = last._replace(seen=asked.seen | own.seen, raised=asked.raised | own.raised)
+    _sweep(scope, last, _Manner(command, is_unattended=True, may_erase=may_erase))
+
+
+def _sweep(scope: Scope, last: _LastSweep, manner: _Manner) -> Swept:
+    command, dry_run = manner.command, manner.dry_run
     if not dry_run:
         _drop_overtaken_questions(scope)
     records, examined, found = survey(scope, last.seen, last.raised)
     done = _raise_all(scope, found, dry_run)
     if command and not dry_run:
         try:
-            done += _reflect(scope, command, examined[:_REFLECTED])
+            done += _reflect(scope, command, examined[:_REFLECTED], manner.is_unattended)
         except ReviewerFailed as error:
             scope.caller.warn(Message("no reflections, until the next sweep: ", error.message))
             examined = examined[_REFLECTED:]
-    retention = Retention(scope, last.retired, last.time)
-    for path in retention.erase_overdue(records, dry_run):
-        done.append(Raised("erased", "retired", path, reason="over retain_days"))
+    retired = None
+    if manner.may_erase:
+        retention = Retention(scope, last.retired, last.time)
+        for path in retention.erase_overdue(records, dry_run):
+            done.append(Raised("erased", "retired", path, reason="over retain_days"))
+        retired = retention.since
 
     result = _result(len(examined), done)
     if records and not dry_run:
@@ -93,9 +123,9 @@ def sweep(scope: Scope, command: Program | None, if_due: bool, dry_run: bool) ->
             time=times.iso(times.now()),
             seen=last.seen | _versions(examined),
             raised=last.raised | set(map(key_of, found)),
-            retired=retention.since,
+            retired=retired,
         )
-        _note_sweep(scope, this_sweep, _versions(records))
+        _note_sweep(scope, this_sweep, _versions(records), manner)
         usage.note(scope.caller.storage, scope.name, "sweep", [str(result)])
     return result
 
@@ -123,12 +153,12 @@ def _is_recent(scope: Scope, last: _LastSweep) -> bool:
     return times.iso(earliest) < last.time <= times.iso(now)
 
 
-def _last_sweep(scope: Scope) -> _LastSweep:
+def _last_sweep(scope: Scope, note: str) -> _LastSweep:
     """Read the last sweep's note. One that is missing or damaged counts as no sweep."""
     with suppress(ValueError, TypeError, KeyError, AttributeError, MemctlError):
-        state = json.loads(scope.storage.note(sidefiles.LAST_SWEEP) or "")
+        state = json.loads(scope.storage.note(note) or "")
         retired = None
-        if "retired" in state:
+        if state.get("retired") is not None:
             retired = {version: values.time(time) for version, time in state["retired"].items()}
         return _LastSweep(
             time=values.time(str(state["time"])),
@@ -139,7 +169,7 @@ def _last_sweep(scope: Scope) -> _LastSweep:
     return _LastSweep(time="", seen=set(), raised=set(), retired=None)
 
 
-def _note_sweep(scope: Scope, done: _LastSweep, versions: set[str]) -> None:
+def _note_sweep(scope: Scope, done: _LastSweep, versions: set[str], manner: _Manner) -> None:
     """Save what concerns the present `versions`. Unused offloads are removed in the same commit."""
     state = {
         "seen": sorted(done.seen & versions),
@@ -148,8 +178,14 @@ def _note_sweep(scope: Scope, done: _LastSweep, versions: set[str]) -> None:
         "time": done.time,
     }
 
+    name = sidefiles.LAST_SWEEP
+    if manner.is_unattended:
+        name = sidefiles.LAST_UNATTENDED_SWEEP
+
     def prepare() -> tuple[Commit, None]:
-        notes = {sidefiles.LAST_SWEEP: json.dumps(state), **dict.fromkeys(offload.unused(scope))}
+        notes: dict[str, str | None] = {name: json.dumps(state)}
+        if manner.may_erase:
+            notes |= dict.fromkeys(offload.unused(scope))
         return Commit(notes=notes), None
 
     transact(scope, prepare)
@@ -201,14 +237,15 @@ def _history_reason(finding: SweepFinding) -> str:
     return f"sweep: {finding.kind}"
 
 
-def _reflect(scope: Scope, command: Program, new: list[Record]) -> list[Raised]:
+def _reflect(
+    scope: Scope, command: Program, new: list[Record], is_unattended: bool
+) -> list[Raised]:
     """Ask a command for lessons that several new records show, and hold them as drafts."""
     shown = {record.path: record for record in new if record.kind != "reflection"}
     if not shown:
         return []
-    request = {"records": [record.to_json() for record in shown.values()]}
     suggestions = []
-    for reflection in command.ask("reflect", _REFLECT, request, "reflections"):
+    for reflection in _ask(scope, command, list(shown.values()), is_unattended):
         evidence = reflection.get("evidence")
         if not _is_among(evidence, shown):
             scope.caller.warn(
@@ -225,6 +262,19 @@ def _reflect(scope: Scope, command: Program, new: list[Record]) -> list[Raised]:
         Raised("proposed", "reflection", held.path, id=held.id, reason=held.problem)
         for held in run.propose(scope, suggestions, "reflection")
     ]
+
+
+def _ask(
+    scope: Scope, command: Program, records: list[Record], is_unattended: bool
+) -> list[dict[str, Any]]:
+    """Return the command's reflections. There are none if the budget does not allow the call."""
+    request = {"records": [record.to_json() for record in records]}
+    size = len(_REFLECT) + len(json.dumps(request, indent=1))
+    inputs = [digest("reflect", *sorted(_versions(records)))]
+    sent = budget.Request("reflect", command.name, size, inputs, seconds=command.seconds)
+    with suppress(budget.NotNow), budget.spending(scope, sent, automatic=is_unattended):
+        return command.ask("reflect", _REFLECT, request, "reflections")
+    return []
 
 
 def _is_among(evidence: object, shown: dict[str, Record]) -> TypeGuard[list[str]]:

@@ -10,7 +10,8 @@ from memctl.model.document import Document
 from memctl.model.errors import InvalidRecord, MemctlError
 from memctl.model.revision import Revision
 
-REMARKS = ("user", "agent", "run", "reason", "source")  # the free text of a revision or an author
+# The free text of a revision or an author.
+REMARKS = ("user", "agent", "run", "tool", "reason", "source")
 _MOST_STEPS = 10**11  # leaves room to count on
 _ANY_SIZE = 1 << 40
 

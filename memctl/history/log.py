@@ -44,6 +44,7 @@ class LogEntry(NamedTuple):
     superseded_by: str | None = None
     restores: str | None = None  # the version that came back
     merges: str | None = None  # the other machine's version, after a sync
+    tool: str | None = None  # the agent tool, where a hook has told it
 
     def to_json(self) -> dict[str, Any]:
         fields = self._asdict().items()
@@ -62,6 +63,7 @@ def entry(revision: Revision) -> LogEntry:
         user=screened(revision.user),
         agent=screened(revision.agent),
         run=screened(revision.run),
+        tool=screened(revision.tool),
         turn=revision.turn,
         reason=screened(revision.reason),
         source=screened(revision.source),

@@ -11,20 +11,22 @@ from memctl.core.past import Past, Pasts, order
 from memctl.core.scope import Scope
 from memctl.core.state import State
 from memctl.core.write import Change, Plan, write
-from memctl.history import checkpoints
+from memctl.history import checkpoints, runs
 from memctl.history.log import UNNAMED, timeline
 from memctl.model.errors import InvalidArgument, NotFound, VersionMismatch
 from memctl.model.hints import Command, Flag, Help, Message
 from memctl.model.lines import count
 from memctl.model.options import Audit
 from memctl.model.record import HELD, Record
-from memctl.model.revision import Revision
+from memctl.model.revision import EXPIRE, Revision
 
 _MOST_PURGED_STEPS = 10**5
 
 
 class Effect(NamedTuple):
-    action: str  # restore, remove, or lost where the old text cannot be brought back
+    action: (
+        str  # restore, remove, reject (a draft), or lost where the old text cannot be brought back
+    )
     path: str
     version: str | None = None  # the one that comes back
     problem: str | None = None
@@ -66,6 +68,8 @@ def rewind(
     scope: Scope, target: Target, dry_run: bool, previewed: Rewind | None, options: Audit
 ) -> Rewind:
     _check(target)
+    if target.run and previewed is None:
+        runs.warn_of_other_places(scope, target.run)
     if dry_run:
         _, effects = scope.storage.view(lambda: _work_out(scope, target))
         return Rewind(effects)
@@ -76,7 +80,7 @@ def rewind(
         changes, effects = _work_out(scope, target)
         if previewed is not None and effects != previewed.effects:
             raise VersionMismatch("memory has changed since the preview", "run the rewind again")
-        return Plan(changes)
+        return Plan(changes, dict.fromkeys(one.note for one in runs.drafts(scope, target.run)))
 
     reason = options.get("reason") or f"rewind {target.described()}"
     written = write(scope, plan, options | {"reason": reason})
@@ -106,6 +110,8 @@ def _work_out(scope: Scope, target: Target) -> tuple[list[Change], list[Effect]]
             changes.append(change)
         if effect:
             effects.append(effect)
+    for draft in runs.drafts(scope, target.run):
+        effects.append(Effect("reject", draft.changes[0].path, problem="it waits for review"))
     screened = [effect._replace(path=guards.screened(effect.path) or "") for effect in effects]
     return _as_moves(changes), screened
 
@@ -212,7 +218,7 @@ def _by_steps(pasts: Pasts, steps: int) -> _Goals:
 
 
 def _last_operations(pasts: Pasts, steps: int) -> set[Revision]:
-    """Return the revisions of the scope's last operations."""
+    """Return the revisions of the scope's last operations. The end of a TTL is nobody's step."""
     operations = timeline(pasts)
     # An operation whose revisions were purged still counts, or the rewind would go too far.
     present = {revision.step for operation in operations for revision in operation}
@@ -222,6 +228,7 @@ def _last_operations(pasts: Pasts, steps: int) -> set[Revision]:
         if step not in present:
             later = sum(operation[0].step > step for operation in operations)
             operations.insert(later, [Revision("", "", 0, step=step)])
+    operations = [operation for operation in operations if operation[0].op != EXPIRE]
     if steps > len(operations):
         message = f"the scope has had only {len(operations)} steps"
         raise InvalidArgument(message, Message("run ", Command("log"), " to count them"))
@@ -239,7 +246,7 @@ def _before_run(pasts: Pasts, run: str) -> _Goals:
         is_undone_already = _content(past.at_version(first.parent)) == _content(past.now)
         if not is_undone_already:
             _refuse_later_work(past, first, run)
-    if not goals:
+    if not goals and not runs.drafts(pasts.scope, run):
         hint = Message("run ", Command("log"), " to see the runs")
         raise NotFound(f"history has nothing from run {run}", hint)
     return _Goals(goals, [])
@@ -248,7 +255,7 @@ def _before_run(pasts: Pasts, run: str) -> _Goals:
 def _refuse_later_work(past: Past, first: Revision, run: str) -> None:
     """Refuse to undo a run where someone else has changed the record since its first write."""
     since = past.revisions[: past.revisions.index(first)]
-    for is_of_run, group in groupby(since, lambda revision: revision.run == run):
+    for is_of_run, group in groupby(since, lambda one: one.run == run or one.op == EXPIRE):
         if is_of_run:
             continue
         theirs = list(group)

@@ -51,6 +51,8 @@ def run(arguments: list[str]) -> int:
 
 def answer(call: Call, unreadable: Exception | None = None) -> Reply:
     """Return the hook's reply. A failure is logged, and the hook's module says what follows."""
+    if os.environ.get("MEMCTL_REVIEWING") and call.hook != "guard":
+        return Reply()  # the agent tool acts as memctl's reviewer, and gets nothing from memory
     module = __import__(f"memctl.hooks.{_MODULES[call.hook]}", fromlist=["answer"])
     try:
         if unreadable and call.hook == "guard":
@@ -59,11 +61,27 @@ def answer(call: Call, unreadable: Exception | None = None) -> Reply:
     except Exception as error:
         call.failures.append(error)
         reply = module.after_failure(call, error)
+    if call.keeps_house:
+        call.attempt(lambda: _keep_house(call))
     if call.failures:
         from memctl.hooks import failures
 
         failures.log(call)
     return reply
+
+
+def _keep_house(call: Call) -> None:
+    """Note the conversation for memctl's own processes, and start the upkeep that is due."""
+    is_turn = call.hook in ("session-start", "prompt", "stop")
+    is_after_tool = call.hook in ("after-tool", "after-failure")
+    if is_turn or (is_after_tool and call.may_call_memctl):
+        from memctl.hooks import runs
+
+        runs.note(call)
+    if call.hook in ("session-start", "stop"):
+        from memctl.hooks import upkeep
+
+        upkeep.start_if_due(call)
 
 
 def _flags(hook: str, arguments: list[str]) -> dict[str, str]:

@@ -25,6 +25,7 @@ class Call:
         self.payload = self.harness.in_common_form(payload)
         self.folder = _working_folder(self.payload, flags.get("project"))
         self._project = flags.get("project")
+        self._store: Store | None = None
         self.failures: list[Exception] = []  # for the log, whether or not the hook went on
 
     @property
@@ -83,6 +84,34 @@ class Call:
             root = self.root_to_open
         who = {name: self.flags.get(name) for name in ("user", "space", "agent")}
         return Store(root, **who, run=None, personal=personal, warn=warn)
+
+    def quiet_store(self) -> Store:
+        """Return the store without its warnings. It is opened once for all steps of the hook."""
+        if self._store is None:
+            self._store = self.open_store(warn=lambda _: None)
+        return self._store
+
+    def attempt(self, step: Callable[[], object]) -> None:
+        """Run a step that must not cost the hook its answer. Its failure is logged."""
+        try:
+            step()
+        except Exception as error:
+            if repr(error) not in map(repr, self.failures):
+                self.failures.append(error)
+
+    @property
+    def keeps_house(self) -> bool:
+        """Tell whether the hook notes its conversation and does upkeep. `doctor`'s do not."""
+        return self.wiring > FIRST_WIRING and not os.environ.get("MEMCTL_KEEP_INDEX")
+
+    @property
+    def may_call_memctl(self) -> bool:
+        """A quick test that spares an ordinary tool call all further work."""
+        tool = str(self.payload.get("tool_name") or self.payload.get("tool"))
+        arguments = self.payload.get("tool_input") or self.payload.get("input")
+        if isinstance(arguments, dict):
+            arguments = arguments.get("command")
+        return "memory_" in tool or "memctl" in str(arguments)
 
     @property
     def is_duplicate(self) -> bool:

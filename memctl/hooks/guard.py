@@ -18,6 +18,10 @@ def answer(call: Call) -> Reply:
         check(call)
     except Blocked as blocked:
         return call.harness.refuse(str(blocked), call.wiring)
+    if call.keeps_house and call.may_call_memctl:
+        from memctl.hooks import runs
+
+        call.attempt(lambda: runs.note(call))
     return call.harness.let_pass()
 
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 import os
 
 from memctl import locate
-from memctl.harnesses.base import FIRST_WIRING, Reply
-from memctl.hooks import noting
+from memctl.harnesses.base import Reply
+from memctl.hooks import upkeep
 from memctl.hooks.call import Call
 from memctl.hooks.reviewing import review_waiting_drafts
 
@@ -18,13 +18,15 @@ _QUESTION = (
 
 
 def answer(call: Call) -> Reply:
-    if os.environ.get("MEMCTL_REVIEWING") or os.environ.get("MEMCTL_KEEP_INDEX"):
+    if os.environ.get("MEMCTL_KEEP_INDEX"):
         return Reply()
     root = call.root_to_open
     if root is None or call.is_duplicate:
         return Reply()
-    if call.wiring > FIRST_WIRING:
-        noting.at_stop(call, call.open_store(warn=lambda _: None))
+    if call.learns:
+        call.attempt(lambda: _take_notes(call))
+    if call.keeps_house:
+        call.attempt(lambda: upkeep.count_answer(call, root))
     notes = review_waiting_drafts(call, root)
     reply = Reply()
     if _may_ask(call) and _is_first(call):
@@ -35,6 +37,12 @@ def answer(call: Call) -> Reply:
 
 def after_failure(call: Call, error: Exception) -> Reply:
     return Reply()
+
+
+def _take_notes(call: Call) -> None:
+    from memctl.hooks import noting
+
+    noting.at_stop(call, call.quiet_store())
 
 
 def _may_ask(call: Call) -> bool:

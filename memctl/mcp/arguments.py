@@ -1,5 +1,6 @@
 """An MCP server that reads a tool's arguments as agent tools send them, and drops none unseen."""
 
+from contextvars import ContextVar
 from typing import Any
 
 from mcp.server import MCPServer
@@ -12,6 +13,8 @@ from memctl.render.wording import Wording
 
 # Gemini CLI adds this argument for its own scheduler, and passes it on to the server.
 _CLIENT_ARGUMENTS = {"wait_for_previous"}
+# The tool's name and its arguments as they were sent, for the code that answers the call.
+CURRENT_CALL: ContextVar[tuple[str, dict[str, Any]]] = ContextVar("call")
 
 
 class StrictServer(MCPServer):
@@ -29,6 +32,7 @@ class StrictServer(MCPServer):
         given = _without_blanks(arguments, known)
         if unknown := sorted(given.keys() - known.keys()):
             raise _refusal(f"there is no argument {', '.join(unknown)}", name, known)
+        CURRENT_CALL.set((name, arguments))
         try:
             return await super().call_tool(name, given, context)
         except ToolError as error:

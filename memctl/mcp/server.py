@@ -10,7 +10,9 @@ from mcp.types import ToolAnnotations
 
 from memctl import __version__
 from memctl.api import Store
-from memctl.mcp.arguments import StrictServer
+from memctl.api.store import join_conversation
+from memctl.hooks import runs
+from memctl.mcp.arguments import CURRENT_CALL, StrictServer
 from memctl.model.errors import CrossScope, InvalidArgument, MemctlError
 from memctl.model.hints import Command, Message
 from memctl.model.lines import fields
@@ -220,11 +222,20 @@ class _Tools:
             store = self._fixed.for_adapters.reopen(
                 warnings.append, personal=personal, space=chosen
             )
+            self._join_conversation(store)
             wording = McpWording(TOOL_ARGUMENTS, space=chosen or "", personal=personal)
             text = work(store)
         except (MemctlError, OSError) as failure:
             raise ToolError(wording.error(as_memctl_error(failure))) from None
         return "\n".join([text, *map(wording.warning, warnings)])
+
+    def _join_conversation(self, store: Store) -> None:
+        """The server may outlast a conversation, so each call finds its own."""
+        tool, arguments = CURRENT_CALL.get(("", {}))
+        for root in (self._fixed.root, None):
+            if seen := runs.of_mcp_call(root, tool, arguments):
+                join_conversation(store, seen.conversation, seen.tool)
+                return
 
     def _space(self, personal: bool, space: str, path: str | None) -> str | None:
         """Return the space that a call addresses, or None for the server's own scope."""

@@ -22,6 +22,7 @@ NEW = "new"
 OUTSIDE = "outside"
 PURGE = "purge"
 RETENTION = "retention"
+EXPIRE = "expire"  # the op by which a hook ends a TTL in turns
 SELF_NAMED = ("remember", "digest", "reflection")  # the ops that make a path from the text
 _REDACTION = "[REDACTED:"
 DAMAGED = "damaged"  # the op of a stand-in for a revision that cannot be read
@@ -56,6 +57,7 @@ class Revision(NamedTuple):
     cause: str | None = None  # RETENTION on the tombstone of a sweep, where no person asked
     kept: str | None = None  # the digest of the text as history has it, if that has a redaction
     parent_text: str | None = None  # the parent's whole text, where this ends a run of appends
+    tool: str | None = None  # the agent tool in whose conversation it was written
 
     def to_json(self) -> dict[str, Any]:
         return {key: value for key, value in self._asdict().items() if value is not None}

@@ -16,6 +16,8 @@ APPROVALS = ".local/approved"
 BINDINGS = ".local/bindings"
 OFFLOADS = ".local/offloads"
 LAST_SWEEP = ".local/sweep.json"
+LAST_UNATTENDED_SWEEP = ".local/unattended-sweep.json"
+COUNTDOWNS = ".local/countdowns"
 LAST_SYNC = ".local/sync.json"
 
 
@@ -37,6 +39,8 @@ TABLE = (
     SideFile(BINDINGS, travels=False, holds_text=False),
     SideFile(OFFLOADS, travels=False, holds_text=True),
     SideFile(LAST_SWEEP, travels=False, holds_text=True),
+    SideFile(LAST_UNATTENDED_SWEEP, travels=False, holds_text=True),
+    SideFile(COUNTDOWNS, travels=False, holds_text=True),
     SideFile(LAST_SYNC, travels=False, holds_text=False),
 )
 

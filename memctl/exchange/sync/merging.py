@@ -120,6 +120,7 @@ class Merger(NamedTuple):
             user=head.user,
             agent=head.agent,
             run=head.run,
+            tool=head.tool,
             reason=head.reason,
             source=head.source,
             turn=head.turn,
@@ -196,7 +197,9 @@ def clash(path: str, base: str, loser: Revision, content: Content) -> Proposal:
         status="draft",
         problem=f"lost a clash: {loser.actor} {what} at {times.iso(time)}",
         time=loser.time,
-        author=Author(loser.user, loser.agent, loser.run, loser.reason, loser.source),
+        author=Author(
+            loser.user, loser.agent, loser.run, loser.reason, loser.source, tool=loser.tool
+        ),
         changes=(Proposed(path, base, _stamped(content, loser.version, time), SYNC),),
     )
 

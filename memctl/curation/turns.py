@@ -1,0 +1,73 @@
+"""Count an agent's answers against the records that have a TTL in turns."""
+
+from __future__ import annotations
+
+from memctl.core import countdowns
+from memctl.core.change import Notes
+from memctl.core.scope import Caller, Scope, spaces_of
+from memctl.core.state import State
+from memctl.core.write import Change, Plan, write
+from memctl.model import times
+from memctl.model.revision import EXPIRE, path_key
+from memctl.model.sidefiles import COUNTDOWNS
+
+_LOCK_SECONDS = 2  # the agent tool waits for the hook
+
+
+def count_answer(caller: Caller) -> None:
+    """Count one answer in the user's scope, in their spaces and in their personal store."""
+    scopes = []
+    for one in filter(None, (caller, caller.beside())):
+        limits = one.limits._replace(lock_seconds=_LOCK_SECONDS)
+        person = one._replace(limits=limits, space=None, agent=None, run=None)
+        scopes += [Scope(person, person.scope_name), *spaces_of(person)]
+    for scope in scopes:
+        if scope.storage.notes(COUNTDOWNS) and scope.is_writable:
+            _count_in(scope)
+
+
+def _count_in(scope: Scope) -> None:
+    write(scope, lambda: _plan(scope), {})
+
+
+def _plan(scope: Scope) -> Plan:
+    """Once a caller gives `--turn`, its count alone decides, and the countdowns are dropped."""
+    is_counted_by_caller = scope.storage.clock().turn is not None
+    notes: Notes = {}
+    ended = {}
+    for key in scope.storage.notes(COUNTDOWNS):
+        name = f"{COUNTDOWNS}/{key}"
+        countdown = countdowns.parse(scope.storage.note(name) or "")
+        if countdown is None or is_counted_by_caller:
+            notes[name] = None
+        elif countdown.user != scope.caller.user:
+            continue
+        elif countdown.left > 0:
+            notes[name] = countdown._replace(left=countdown.left - 1).serialise()
+        else:
+            notes[name] = None
+            ended[key] = countdown.version
+    return Plan(_expiries(scope, ended), notes, curated=True)
+
+
+def _expiries(scope: Scope, ended: dict[str, str]) -> list[Change]:
+    """A date of expiry is what every other machine and every release of memctl understands."""
+    if not ended:
+        return []
+    paths = [path for path in scope.storage.scan() if path_key(path) in ended]
+    changes = []
+    for state in (State.load(scope, path) for path in paths):
+        if state.document and _may_expire(state, ended[path_key(state.path)]):
+            expired = state.document.changed({"expires": times.iso(times.now())})
+            changes.append(Change(state, expired, EXPIRE))
+    return changes
+
+
+def _may_expire(state: State, version: str) -> bool:
+    """A file that git tracks is left as it is, since nobody asked for a change to commit."""
+    record = state.record
+    if state.head is None or state.head.version != version or record.body is None:
+        return False
+    if not state.is_live or "turn" not in (record.ttl or ""):
+        return False
+    return not state.scope.storage.is_in_git([state.path])
