@@ -9,6 +9,12 @@ class Runs:
     def __init__(self, caller: Caller) -> None:
         self._caller = caller
 
+    def join(self, conversation: str, tool: str) -> None:
+        """Mark the store's later writes as those of a conversation. A run that was given stays."""
+        caller = self._caller
+        run = caller.run or _as_run(conversation)
+        caller.become(caller._replace(run=run, conversation=conversation, tool=tool))
+
     def count_answer(self) -> None:
         """Bring each record that has a TTL in turns one answer nearer to its end."""
         from memctl.curation import turns
@@ -26,12 +32,6 @@ class Runs:
         from memctl.curation import background
 
         background.work(self._caller, report)
-
-
-def in_conversation(caller: Caller, conversation: str, tool: str) -> Caller:
-    """Return the caller as an agent's. A run that was given stays."""
-    run = caller.run or _as_run(conversation)
-    return caller._replace(run=run, conversation=conversation, tool=tool)
 
 
 def _as_run(conversation: str) -> str:

@@ -89,6 +89,7 @@ class Store:
             warn=warn,
             personal=locate.is_personal(self.root),
             beside=self._in_personal_store,
+            become=self._become,
         )
         if isinstance(storage, FileStorage) and storage.left_in_worktree():
             from memctl.exchange.sync import worktrees
@@ -125,6 +126,9 @@ class Store:
         known = self._caller
         store._caller = store._caller._replace(conversation=known.conversation, tool=known.tool)
         return store
+
+    def _become(self, caller: Caller) -> None:
+        self._caller = caller
 
     def _in_personal_store(self) -> Caller | None:
         """Return the same person in the personal store, if there is one beside this store."""
@@ -794,13 +798,6 @@ class Store:
 
             return briefs.listing(records)
         return records
-
-
-def join_conversation(store: Store, conversation: str, tool: str) -> None:
-    """Mark the writes through `store` as those of an agent's conversation. This is for adapters."""
-    from memctl.api.runs import in_conversation
-
-    store._caller = in_conversation(store._caller, conversation, tool)
 
 
 def _find_store(root: str | os.PathLike[str] | None, personal: bool) -> tuple[str, str]:

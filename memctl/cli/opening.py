@@ -6,7 +6,6 @@ from typing import Annotated, NamedTuple
 from typer import Context, Option
 
 from memctl.api import Store
-from memctl.api.store import join_conversation
 from memctl.cli.groups import Group
 from memctl.cli.options import Str, flag
 from memctl.cli.output import Screen
@@ -54,7 +53,7 @@ class Where(NamedTuple):
         from memctl.hooks import runs
 
         if seen := runs.of_command(self.root, arguments):
-            join_conversation(store, seen.conversation, seen.tool)
+            store.for_adapters.runs.join(seen.conversation, seen.tool)
 
 
 def _where(

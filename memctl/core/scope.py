@@ -36,6 +36,7 @@ class Caller(NamedTuple):
     beside: Callable[[], "Caller | None"] = lambda: None  # the same person in the personal store
     conversation: str | None = None  # its id as the hooks get it; None for a person
     tool: str | None = None  # the agent tool that has the conversation
+    become: Callable[["Caller"], None] = lambda _: None  # gives its Store another caller
 
     @property
     def scope_name(self) -> str:

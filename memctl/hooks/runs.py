@@ -13,6 +13,10 @@ from memctl import locate
 from memctl.hooks.call import Call
 from memctl.hooks.conversation import checksum, make_private_folder
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from memctl.hooks.tickets import Ticket
+
 # An agent tool gives its shell the conversation's id in one of these. The first is memctl's own.
 _ID_VARIABLES = (
     "MEMCTL_CONVERSATION",
@@ -21,6 +25,7 @@ _ID_VARIABLES = (
     "COPILOT_AGENT_SESSION_ID",
 )
 _AGENT_SIGNS = (*_ID_VARIABLES, "CLAUDECODE", "GEMINI_CLI", "COPILOT_CLI", "CURSOR_AGENT")
+_USE_PLAIN_TERMINALS = ("bob", "cursor")  # their commands may look like a person's
 _LAUNCHERS = ("sh", "bash", "dash", "zsh", "fish", "env", "uv", "uvx", "timeout")
 _KEPT_SECONDS = 30 * 24 * 3600
 _LONGEST_TURN_SECONDS = 6 * 3600
@@ -158,19 +163,27 @@ def of_command(root: str | None, arguments: list[str]) -> Seen | None:
     ledger = _ledger_at(root)
     if ledger is None:
         return None
-    from memctl.hooks import tickets
-
     named = _named_in_environment(ledger)
-    fitting = tickets.fitting(ledger.tickets, tickets.of_arguments(arguments))
+    fitting = _fitting_command(ledger, arguments)
     # An agent that another one has started inherits its variables, so a ticket counts for more.
     confirmed = [one for one in fitting if one.conversation in (it.conversation for it in named)]
     exact = [one for one in fitting if one.is_exact]
-    if _looks_like_a_person():
-        fitting = []
     for candidates in (confirmed, exact, named, fitting):
         if candidates:
             return Seen(candidates[0].conversation, candidates[0].tool, [])
     return None
+
+
+def _fitting_command(ledger: Ledger, arguments: list[str]) -> list[Ticket]:
+    """A person may type the very command for which an agent is waiting for permission."""
+    if not _names(ledger.tickets):
+        return []
+    from memctl.hooks import tickets
+
+    fitting = tickets.fitting(ledger.tickets, tickets.of_arguments(arguments))
+    if _looks_like_a_person():
+        return [one for one in fitting if one.is_exact and one.tool in _USE_PLAIN_TERMINALS]
+    return fitting
 
 
 def of_mcp_call(root: str | None, tool: str, arguments: dict[str, object]) -> Seen | None:

@@ -10,7 +10,6 @@ from mcp.types import ToolAnnotations
 
 from memctl import __version__
 from memctl.api import Store
-from memctl.api.store import join_conversation
 from memctl.hooks import runs
 from memctl.mcp.arguments import CURRENT_CALL, StrictServer
 from memctl.model.errors import CrossScope, InvalidArgument, MemctlError
@@ -234,7 +233,7 @@ class _Tools:
         tool, arguments = CURRENT_CALL.get(("", {}))
         for root in (self._fixed.root, None):
             if seen := runs.of_mcp_call(root, tool, arguments):
-                join_conversation(store, seen.conversation, seen.tool)
+                store.for_adapters.runs.join(seen.conversation, seen.tool)
                 return
 
     def _space(self, personal: bool, space: str, path: str | None) -> str | None:
