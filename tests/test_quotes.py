@@ -109,6 +109,15 @@ def test_a_checked_draft_shows_its_quotation(talk):
     assert f"+quote: {WORDS}" in memctl("review", "show", held.id).out
 
 
+def test_an_mcp_client_can_quote(talk):
+    from test_mcp import connect
+
+    talk.turn(WORDS)
+    call = connect(Store())
+    assert call("remember", text=FACT, quote=WORDS).startswith("stored ")
+    assert call("remember", text="Lunch is at noon.", quote="lunch at noon").startswith("held ")
+
+
 def test_a_stored_fact_stays_as_it_is(talk):
     talk.turn(WORDS)
     first = Store().remember(FACT)

@@ -114,15 +114,18 @@ class _Tools:
         labels: Labels = None,
         ttl: str = "",
         when: list[str] | None = None,
+        quote: str = "",
     ) -> str:
         """Store a lasting fact, never a secret. supersedes=PATH@VERSION retires an outdated one.
         ttl, such as 7d, makes it expire. when brings it back on file:GLOB, command:TEXT,
-        error:TEXT or topic:PHRASE."""
+        error:TEXT or topic:PHRASE. quote: the user's exact words."""
         options = _options(provenance, kind, labels, ttl)
         options["when"] = when
         outdated = [supersedes] if supersedes else []
         return self._call(
-            lambda store: _written(store.remember(text, supersedes=outdated, **options)),
+            lambda store: _written(
+                store.remember(text, supersedes=outdated, quote=quote or None, **options)
+            ),
             personal,
             space,
         )
