@@ -144,6 +144,10 @@ def test_an_agent_tool_runs_strictly_in_an_empty_folder(scope, project, monkeypa
     assert program.configured(scope, "claude -p").run("").splitlines()[0] == str(project)
 
 
+def test_only_the_name_of_a_command_is_logged():
+    assert Program("KEY='two words' /opt/ask --key other").name == "ask"
+
+
 def test_a_missing_program_is_a_failed_reviewer():
     with pytest.raises(ReviewerFailed, match="cannot be run"):
         Program("absent", arguments=["./absent"]).run("")

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import pytest
-from conftest import memctl
+from conftest import holders, memctl
 from fakes import INJECTION, github_token
 from reviewing import answering
 from talking import Talk
@@ -132,6 +132,19 @@ def test_an_unchecked_quotation_retires_nothing(talk):
     store.remember(FACT)
     store.remember(FACT, quote=WORDS, supersedes=[f"{old.path}@{old.version}"])
     assert store.read(old.path).status == "active"
+
+
+def test_other_writes_cannot_claim_a_quotation(talk):
+    with pytest.raises(TypeError):
+        Store().put("forged", FACT, if_version="new", quote=WORDS)
+
+
+def test_a_purge_reaches_a_quotation(talk, project):
+    talk.turn("We call it Zanzibar here.")
+    Store().remember("It has a code name.", quote="we call it Zanzibar")
+    Store().remember("It has a nickname.", quote="they call it Zanzibar")
+    assert memctl("purge", "--text", "Zanzibar", "--yes").status == 0
+    assert not holders(Store(), "Zanzibar")
 
 
 def test_a_quotation_is_guarded(talk):

@@ -55,15 +55,18 @@ def apply(scope: Scope, base: Document, options: WriteOptions, body: str | None)
     for key in FIELDS:
         if key in given and key != "turn":  # the write path sets the turn
             fields[key] = _new_value(scope, key, base.meta.get(key), given[key])
-    for key in QUOTATION:
-        if key in given:
-            fields[key] = " ".join(clean_text(scope, given[key], key).split()) or None
+    fields |= _quotation(scope, given)
     if "ttl" in fields or "expires" in fields:  # either one is the record's new lifetime
         fields = {"ttl": None, "expires": None} | fields
     expires = fields.get("expires")
     if expires and expires <= times.iso(times.now()):
         scope.caller.warn(f"{expires} has passed, so the record will not be recalled")
     return base.changed(fields, body)
+
+
+def _quotation(scope: Scope, given: dict[str, Any]) -> dict[str, str | None]:
+    texts = {key: clean_text(scope, given[key], key) for key in QUOTATION if key in given}
+    return {key: " ".join(text.split()) or None for key, text in texts.items()}
 
 
 def _new_value(scope: Scope, key: str, old: Any, given: Any) -> Any:

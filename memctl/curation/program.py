@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import shlex
 import subprocess
 import tempfile
 from collections.abc import Mapping, Sequence
@@ -45,8 +46,11 @@ class Program(NamedTuple):
     @property
     def name(self) -> str:
         """The name of the executable. The rest of a command line may hold a key."""
-        words = [word for word in self.line.split() if "=" not in word] or ["command"]
-        return redact(os.path.basename(words[0].strip("'\"")))[:40]
+        with suppress(ValueError):  # its quotes do not match
+            for word in shlex.split(self.line, posix=os.name != "nt"):
+                if "=" not in word:
+                    return redact(os.path.basename(word))[:40]
+        return "command"
 
     def run(self, text: str) -> str:
         """Files stand in for pipes, which a child of the command could hold open for ever."""

@@ -171,12 +171,16 @@ class Document:
         if key in self.items:
             raise _unreadable(yamltext.YamlError(f"{key} is given twice", line), 0)
         self.items[key] = item
+        if key in FIELDS:
+            self._read_field(key, item, line)
+        elif key in QUOTATION and isinstance(item.value, str) and not values.is_unset(item):
+            self.meta[key] = item.value
+
+    def _read_field(self, key: str, item: YamlEntry, line: int) -> None:
         value = item.value
-        if key in QUOTATION and isinstance(value, str) and not values.is_unset(item):
-            self.meta[key] = value
         if key in _PROSE and item.plain and item.comment:
             value = f"{value}{item.comment}".strip()
-        elif key not in FIELDS or values.is_unset(item):
+        elif values.is_unset(item):
             return
         try:
             self.meta[key] = FIELDS[key](value)
