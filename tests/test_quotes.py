@@ -144,7 +144,7 @@ def test_a_purge_reaches_a_quotation(talk, project):
     Store().remember("It has a code name.", quote="we call it Zanzibar")
     Store().remember("It has a nickname.", quote="they call it Zanzibar")
     assert memctl("purge", "--text", "Zanzibar", "--yes").status == 0
-    assert not holders(Store(), "Zanzibar")
+    assert not holders(project, "Zanzibar")
 
 
 def test_a_quotation_is_guarded(talk):
