@@ -70,7 +70,7 @@ def _from_event(event: object) -> Iterator[Happening]:
         yield from _from_item(value_at(event, "item"))
     elif kind == "user_message" and text_at(event, "kind") in ("", "plain"):
         yield Happening(SAID, _typed([text_at(event, "message")]))
-    elif kind == "agent_message":
+    elif kind == "agent_message" and _is_answer(event):
         yield Happening(ANSWERED, text_at(event, "message"))
 
 
@@ -78,12 +78,18 @@ def _from_item(item: object) -> Iterator[Happening]:
     kind, id = text_at(item, "type"), text_at(item, "id")
     if kind == "UserMessage":
         yield Happening(SAID, _typed(texts_at(item, "content")), id=id)
-    elif kind == "AgentMessage":
+    elif kind == "AgentMessage" and _is_answer(item):
         yield Happening(ANSWERED, "\n\n".join(texts_at(item, "content")), id=id)
     elif kind == "CommandExecution" and text_at(item, "source") != "user_shell":
         yield from _from_command(item, id)
     elif kind == "FileChange":
         yield from _from_change(item, id)
+    elif kind.endswith("ToolCall") and text_at(item, "status") == "completed":
+        yield Happening(SUCCEEDED, id=id)
+
+
+def _is_answer(message: object) -> bool:
+    return text_at(message, "phase") != "commentary"
 
 
 def _typed(texts: list[str]) -> str:

@@ -115,6 +115,8 @@ def _from_call(call: Row) -> Iterator[Happening]:
         for result in rows_at(call, "result")[:1]:
             text = text_at(result, "functionResponse", "response", "output")
             yield from _end_of_shell_call(text, id)
+    else:  # this shows that the message was not the answer yet
+        yield Happening(SUCCEEDED, id=id)
 
 
 def _end_of_shell_call(text: str, call: str) -> Iterator[Happening]:

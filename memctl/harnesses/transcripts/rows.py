@@ -20,6 +20,11 @@ _ADDED_TAGS = (
     "|session_context|environment_context|user_instructions|user_shell_command|turn_aborted"
     "|subagent_notification|skill|skill-context|current_datetime"
 )
+# Nothing is kept of a text that begins like this, whatever tags the output within it has.
+_WHOLE_MESSAGES = (
+    *("<command-name>", "<command-message>", "<local-command-", "<bash-std", "<bash-input>"),
+    *("<task-notification>", "<teammate-message", "<user_shell_command>", "<skill>"),
+)
 _OPENING_TAG = re.compile(rf"<({_ADDED_TAGS})(?:\s[^<>]{{0,500}})?>")
 
 
@@ -85,23 +90,34 @@ def own_words(*texts: str) -> str:
 
 
 def _without_additions(text: str) -> str:
-    """An addition runs to its last closing tag, since the text within may hold that tag too.
-
-    A tag that is never closed is the user's mention of it, unless it begins the text.
-    """
+    """A tag that is never closed is the user's mention of it, unless it begins the text."""
+    if text.lstrip().startswith(_WHOLE_MESSAGES):
+        return ""
     kept = []
     position = 0
-    ends: dict[str, int] = {}
+    unclosed = set()
     while tag := _OPENING_TAG.search(text, position):
-        closing = f"</{tag[1]}>"
-        if closing not in ends:
-            ends[closing] = text.rfind(closing)
-        if ends[closing] >= tag.end():
+        end = None
+        if tag[1] not in unclosed:
+            end = _end_of_addition(text, tag)
+        if end:
             kept.append(text[position : tag.start()])
-            position = ends[closing] + len(closing)
         elif position == 0 and not text[: tag.start()].strip():
             return ""
         else:
+            unclosed.add(tag[1])
             kept.append(text[position : tag.end()])
-            position = tag.end()
+        position = end or tag.end()
     return "".join([*kept, text[position:]])
+
+
+def _end_of_addition(text: str, tag: re.Match[str]) -> int | None:
+    """It may quote its own closing tag, so it runs to the last one before the next of its kind."""
+    closing = f"</{tag[1]}>"
+    first = text.find(closing, tag.end())
+    if first < 0:
+        return None
+    next_opening = text.find(f"<{tag[1]}", first)
+    if next_opening < 0:
+        next_opening = len(text)
+    return text.rfind(closing, first, next_opening) + len(closing)
