@@ -1,0 +1,48 @@
+"""Judge whether the user's words support a record's text. Only words are compared."""
+
+import re
+from collections.abc import Sequence
+
+from memctl.curation import likeness
+from memctl.index import terms
+from memctl.learning.distilling.answer import Candidate
+from memctl.model.conversations import CHANGED, USER, Entry
+
+_CLAUSE_END = re.compile(r"[,;:.!?]\s|[\u2014\u2013]| but | and ")
+_NUMBER = re.compile(r"(?<![\w.])\d+(?:\.\d+)*")
+_SHORT_QUOTE = 3  # key words; one of them is enough to tie it to a text
+
+
+def doubt_about(candidate: Candidate, entries: Sequence[Entry]) -> str | None:
+    """Say why a quotation that the user did say is no support for the text, if it is none."""
+    text, quote = _key_words(candidate.text), _key_words(candidate.quote)
+    needed = 2
+    if min(len(quote), len(text)) <= _SHORT_QUOTE:
+        needed = 1
+    if len(text & quote) < needed:
+        return "its quotation is about something else"
+    if _is_reversed(candidate.text, candidate.quote):
+        return "its quotation seems to say the opposite"
+    said = " ".join(entry.text for entry in entries if entry.kind in (USER, CHANGED))
+    if not set(_NUMBER.findall(candidate.text)) <= set(re.findall(r"\d+(?:\.\d+)*", said)):
+        return "it has a number that the user did not say"
+    if 2 * len(text & _key_words(said)) < len(text):
+        return "most of it is not in the user's words"
+    return None
+
+
+def _key_words(text: str) -> set[str]:
+    return set(terms.key_terms(text).values())
+
+
+def _is_reversed(text: str, quote: str) -> bool:
+    """Tell whether all that they share is affirmed in one and denied in the other."""
+    in_text, in_quote = _stances(text), _stances(quote)
+    shared_words = {word for word, _ in in_text} & {word for word, _ in in_quote}
+    return bool(shared_words) and in_text.isdisjoint(in_quote)
+
+
+def _stances(text: str) -> set[tuple[str, bool]]:
+    """Return each key word together with whether its clause is negated."""
+    clauses = map(likeness.statement, _CLAUSE_END.split(text))
+    return {(word, clause.negated) for clause in clauses for word in clause.words}
