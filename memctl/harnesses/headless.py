@@ -40,7 +40,7 @@ class Launch(NamedTuple):
 
 
 def without_mentions(request: str) -> str:
-    """Spell each @ of a JSON text as an escape, or Claude Code would send the file that it names."""
+    """Escape each @ of a JSON text, or Claude Code would send the file that it names."""
     return request.replace("@", "\\u0040")
 
 
