@@ -73,7 +73,7 @@ def said(project, text=SAID, id="one", days_ago=0):
 
 
 def learn(*flags, tool="claude"):
-    return json.loads(memctl("learn", "--with", tool, "--json", *flags).stdout)
+    return json.loads(memctl("learn", "--with", tool, "--json", *flags).out)
 
 
 def outcomes(tool="claude"):

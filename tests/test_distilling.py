@@ -33,7 +33,7 @@ def test_a_checked_record_goes_live_with_its_quotation(project, model):
     said(project)
     model.proposes(record(kind="rule", labels={"area": "billing"}, when=["file:src/pay.py"]))
     done = memctl("learn", "--with", "claude")
-    assert f"stored path={PATH} conversation=one" in done.stdout
+    assert f"stored path={PATH} conversation=one" in done.out
     kept = Store().read(PATH)
     assert (kept.kind, kept.labels, kept.when) == ("rule", {"area": "billing"}, ["file:src/pay.py"])
     text = next(project.rglob(Path(PATH).name)).read_text()
@@ -70,13 +70,13 @@ def test_only_what_is_new_is_sent(project, model):
 
 def test_small_conversations_share_a_call_and_a_long_one_is_cut(project, model):
     for number in range(3):
-        said(project, f"Look at page {number}.", id=f"small{number}", days_ago=2)
+        said(project, f"Look at page {number}.", id=f"small{number}", days_ago=5 - number)
     turns = [f"Step {number}: {'check the long list again. ' * 40}end" for number in range(30)]
     for turn in turns:
         said(project, turn, id="long")
     calls = [call["conversations"] for call in learn()["requests"]]
-    assert calls == [["small0", "small1", "small2"], ["long"], ["long"]]
-    sent = [line for one in model.requests[1:] for line in one["conversations"][0]["notes"]]
+    assert calls == [["small0", "small1", "small2", "long"], ["long"]]
+    sent = [line for one in model.requests for line in one["conversations"][-1]["notes"]]
     assert [line for line in sent if line.startswith("User")] == [f"User: {one}" for one in turns]
 
 
@@ -147,8 +147,8 @@ def test_the_records_of_a_program_that_keeps_its_tools_are_drafts(project, model
     said(project)
     model.proposes(record())
     done = memctl("learn", "--with", "codex")
-    assert "live=0 drafts=1" in done.stdout
-    assert "codex cannot be run without its tools" in done.stderr
+    assert "live=0 drafts=1" in done.out
+    assert "codex cannot be run without its tools" in done.err
 
 
 def test_a_repeat_is_skipped(project, model):
@@ -203,7 +203,7 @@ def test_what_a_person_removed_is_not_proposed_again(project, model, removal):
         "purge": ("purge", PATH, "--yes"),
         "reject": ("review", "reject", first["id"]),
     }
-    assert memctl(*commands[removal]).stderr.count("error") == 0
+    assert memctl(*commands[removal]).status == 0
     said(project, f"As I said: {QUOTE}. Invoice totals get rounded to cents.", id="two")
     same_quote = record("No fractions of a cent on a bill.")
     other_quote = record("Invoice totals are rounded to cents.", "totals get rounded to cents")
@@ -235,7 +235,7 @@ def test_the_budget_leaves_the_rest_for_tomorrow(project, model):
     own_config("daily_model_calls: 1\n")
     for number in range(10):
         said(project, f"Look at page {number}.", id=f"c{number}")
-    assert "leaves 2 conversations for tomorrow" in memctl("learn", "--with", "claude").stderr
+    assert "leaves 2 conversations for tomorrow" in memctl("learn", "--with", "claude").err
     assert learn()["left_over"] == 2
     assert len(model.calls) == 1
 
@@ -248,8 +248,8 @@ def test_a_failed_call_loses_nothing(project, model, failure):
     said(project)
     model.prints(*failure)
     done = memctl("learn", "--with", "claude")
-    assert done.returncode == 1
-    assert "memctl learn --with claude" in done.stderr
+    assert done.status == 1
+    assert "memctl learn --with claude" in done.err
     model.proposes(record())
     assert learn()["live"] == 1
 
@@ -294,15 +294,17 @@ def test_the_reviewer_may_be_named_by_a_relative_path(project, model):
 )
 def test_a_program_that_cannot_be_used_is_an_error(tool, message):
     done = memctl("learn", "--with", tool)
-    assert done.returncode != 0
-    assert message in done.stderr
+    assert done.status != 0
+    assert message in done.err
 
 
 def test_an_answer_is_found_within_prose_and_its_bad_parts_are_dropped():
     triggers = ["file:**", "file:/etc/hosts", "soon", 4, "topic: invoice totals"]
     given = record(kind="task", labels={"a b": "c", "area": "pay"}, when=triggers, pinned=True)
     records = [given, record("x" * 5000), record(conversation="other"), "text"]
-    printed = f'I saw {{this}} and {{"a": 1}}.\n```json\n{json.dumps({"records": records})}\n```\n}}'
+    printed = (
+        f'I saw {{this}} and {{"a": 1}}.\n```json\n{json.dumps({"records": records})}\n```\n}}'
+    )
     kept = answer.Candidate(
         "one", RULE, QUOTE, "fact", {"area": "pay"}, ["topic:invoice totals"], None
     )

@@ -30,15 +30,21 @@ class Ledger:
         self._sizes: Numbers = saved.get("sizes", {})  # of the file when all was dealt with
 
     def changed(self) -> dict[str, Numbers]:
-        """Return the files' sizes for each conversation that has grown. No file is opened."""
+        """Return the files' sizes for each conversation that has grown. No file is opened.
+
+        The conversation whose notes were written last comes last.
+        """
         top = self._notes.folder.top
         by_key: dict[str, Numbers] = {}
+        written: dict[str, int] = {}
         for part in self._notes.storage.parts():
             with suppress(OSError):
-                size = os.path.getsize(os.path.join(top, part.path))
-                by_key.setdefault(part.key, {})[part.path] = size
+                status = os.stat(os.path.join(top, part.path))
+                by_key.setdefault(part.key, {})[part.path] = status.st_size
+                written[part.key] = status.st_mtime_ns
         known = self._sizes.items()
-        return {key: sizes for key, sizes in by_key.items() if not sizes.items() <= known}
+        grown = [key for key, sizes in by_key.items() if not sizes.items() <= known]
+        return {key: by_key[key] for key in sorted(grown, key=written.__getitem__)}
 
     def counts(self, paths: Numbers) -> Numbers:
         return {path: self._counts.get(path, 0) for path in paths}
