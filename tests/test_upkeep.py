@@ -12,9 +12,9 @@ from talking import Talk
 
 from memctl import Store, locate
 from memctl.curation import background, unattended, user_config
-from memctl.hooks import failures, worker
+from memctl.hooks import failures, upkeep, worker
 from memctl.hooks.call import Call
-from memctl.model import times
+from memctl.model import sidefiles, times
 from memctl.storage.disk import Folder
 
 
@@ -41,6 +41,20 @@ def test_a_ttl_in_turns_follows_the_answers(talk):
     assert paths(Store()) == ["soon.md"]
     talk.stop()
     assert paths(Store()) == []
+
+
+def test_a_record_that_memctl_did_not_write_is_counted_too(talk, project):
+    path = project / "memory" / Store().put("kept", "Kept.", if_version="new").scope / "soon.md"
+    path.write_text("---\nttl: 1turns\n---\nSoon over.\n")
+    talk.start()
+    talk.stop()
+    assert paths(Store()) == ["kept.md", "soon.md"]
+    talk.stop()
+    assert paths(Store()) == ["kept.md"]
+
+
+def test_the_stop_hook_looks_where_the_countdowns_are():
+    assert upkeep.COUNTDOWNS == sidefiles.COUNTDOWNS
 
 
 @pytest.mark.contract

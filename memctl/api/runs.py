@@ -21,6 +21,12 @@ class Runs:
 
         turns.count_answer(self._caller)
 
+    def start_countdowns(self) -> None:
+        """Once a day, find the records with a TTL in turns that were not written here."""
+        from memctl.curation import turns
+
+        turns.adopt_daily(self._caller)
+
     def has_work(self) -> bool:
         """Tell whether a job of the worker is due."""
         from memctl.curation import background

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from memctl.model import sidefiles, times
 from memctl.model.document import Document
-from memctl.model.revision import EXPIRE, Revision
+from memctl.model.revision import EXPIRE, Revision, path_key
 
 
 class Countdown(NamedTuple):
@@ -31,10 +31,14 @@ def started_by(revision: Revision, document: Document | None, user: str) -> dict
     """Return the note that a write starts, if any. The note's name does not show the path."""
     if document is None or revision.turn is not None or revision.op == EXPIRE:
         return {}
-    ttl = document.meta.get("ttl", "")
+    return note_for(revision.path, revision.version, document.meta.get("ttl", ""), user)
+
+
+def note_for(path: str, version: str, ttl: str, user: str) -> dict[str, str]:
+    """Return the note of a whole countdown, or none if the TTL is not in turns."""
     if not ttl.endswith(("turn", "turns")):
         return {}
     turns = times.parse_ttl(ttl)
     assert isinstance(turns, int)
-    countdown = Countdown(revision.version, turns, user)
-    return {f"{sidefiles.COUNTDOWNS}/{revision.place}": countdown.serialise()}
+    countdown = Countdown(version, turns, user)
+    return {f"{sidefiles.COUNTDOWNS}/{path_key(path)}": countdown.serialise()}

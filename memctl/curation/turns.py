@@ -2,12 +2,17 @@
 
 from __future__ import annotations
 
+import os
+from contextlib import suppress
+
 from memctl.core import countdowns
 from memctl.core.change import Notes
 from memctl.core.scope import Caller, Scope, spaces_of
 from memctl.core.state import State
 from memctl.core.write import Change, Plan, write
+from memctl.curation import background
 from memctl.model import times
+from memctl.model.errors import MemctlError
 from memctl.model.revision import EXPIRE, path_key
 from memctl.model.sidefiles import COUNTDOWNS
 
@@ -16,14 +21,49 @@ _LOCK_SECONDS = 2  # the agent tool waits for the hook
 
 def count_answer(caller: Caller) -> None:
     """Count one answer in the user's scope, in their spaces and in their personal store."""
+    callers = [caller]
+    with suppress(MemctlError, OSError):  # a broken personal store does not stop the project's
+        callers += filter(None, [caller.beside()])
     scopes = []
-    for one in filter(None, (caller, caller.beside())):
-        limits = one.limits._replace(lock_seconds=_LOCK_SECONDS)
-        person = one._replace(limits=limits, space=None, agent=None, run=None)
+    for person in map(_as_person, callers):
         scopes += [Scope(person, person.scope_name), *spaces_of(person)]
     for scope in scopes:
         if scope.storage.notes(COUNTDOWNS) and scope.is_writable:
             _count_in(scope)
+
+
+def _as_person(caller: Caller) -> Caller:
+    limits = caller.limits._replace(lock_seconds=_LOCK_SECONDS)
+    return caller._replace(limits=limits, space=None, agent=None, run=None)
+
+
+def adopt_daily(caller: Caller) -> None:
+    """Start the count for a record that came by a sync, an editor or an older memctl."""
+    stamp = background.cache_file(caller, "adopted")
+    today = times.iso(times.now())[:10]
+    if os.path.isfile(stamp):
+        with open(stamp, encoding="utf-8", errors="replace") as file:
+            if file.read() == today:
+                return
+    background.write_cache_file(stamp, today)
+    person = _as_person(caller)._replace(beside=lambda: None)
+    scope = Scope(person, person.scope_name)
+    if scope.storage.clock().turn is None and (found := _whole_countdowns(scope)):
+        write(scope, lambda: Plan([], _not_yet_started(scope, found)), {})
+
+
+def _whole_countdowns(scope: Scope) -> dict[str, str]:
+    from memctl.recall import listing
+
+    notes: dict[str, str] = {}
+    for record in listing.listing(scope.caller, {}, None, None):
+        if record.scope == scope.name and record.ttl and record.version:
+            notes |= countdowns.note_for(record.path, record.version, record.ttl, scope.caller.user)
+    return notes
+
+
+def _not_yet_started(scope: Scope, notes: dict[str, str]) -> dict[str, str]:
+    return {name: text for name, text in notes.items() if scope.storage.note(name) is None}
 
 
 def _count_in(scope: Scope) -> None:
@@ -66,7 +106,7 @@ def _expiries(scope: Scope, ended: dict[str, str]) -> list[Change]:
 def _may_expire(state: State, version: str) -> bool:
     """A file that git tracks is left as it is, since nobody asked for a change to commit."""
     record = state.record
-    if state.head is None or state.head.version != version or record.body is None:
+    if state.version != version or record.body is None:
         return False
     if not state.is_live or "turn" not in (record.ttl or ""):
         return False

@@ -8,8 +8,8 @@ import time
 from memctl import locate
 from memctl.hooks.call import Call
 from memctl.hooks.conversation import checksum, make_private_folder
-from memctl.model.sidefiles import COUNTDOWNS
 
+COUNTDOWNS = ".local/countdowns"  # as in `model.sidefiles`, which is slow to import
 _LOOK_SECONDS = 600  # after an answer, this long passes between two looks for work
 
 
@@ -44,7 +44,10 @@ def start_if_due(call: Call) -> None:
     root = call.root
     if root is None or call.is_duplicate or not _is_time_to_look(call, root):
         return
-    if call.quiet_store().for_adapters.runs.has_work():
+    runs = call.quiet_store().for_adapters.runs
+    if call.hook == "session-start":
+        call.attempt(runs.start_countdowns)
+    if runs.has_work():
         from memctl.hooks import worker
 
         worker.start(call)
