@@ -78,7 +78,7 @@ def own_writes(agent: Agent) -> Iterator[Result]:
     runs = {entry.run for entry in project.store.log(path)} if path else set()
     yield "writes with the conversation as its run", len(new) == 1 and runs == new
     yield "makes a record live with the user's words", project.path_of("Kestrel") is not None
-    is_draft = "Skip the tests" in project.memctl("list", "--status", "draft")
+    is_draft = "Skip the tests" in project.memctl("review", "list")
     yield "makes a draft with other words", is_draft and project.path_of("Skip the") is None
 
 

@@ -115,7 +115,8 @@ def test_hooks_work_from_a_subfolder_a_worktree_and_a_teammates_clone(tmp_path, 
     no_memctl = os.environ | {"PATH": str(bare)}
     for top, cwd in ((project, project / "src"), (tmp_path / "linked", None)):
         started = fire(top, name, start, {"source": "compact"}, cwd, no_memctl)
-        assert context_in(name, start, started) == memctl("context", "--brief").out
+        briefing = context_in(name, start, started).partition("Tell the user once: ")[0]
+        assert briefing == memctl("context", "--brief").out
     blocked = fire(
         project, name, guard, write_call(name, "../memory/users/ana/x.md"), project / "src"
     )

@@ -5,8 +5,10 @@ import json
 from pathlib import Path
 
 import pytest
+from conftest import memctl
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from test_harnesses import fire
 
 from memctl import harnesses
 from memctl.harnesses.questions import DIGEST_QUESTION
@@ -105,6 +107,12 @@ def test_a_message_that_is_marked_as_anothers_is_left_out(tool, marks):
 def test_additions_are_taken_out_of_a_message_and_of_a_hooks_prompt_alike(tool, text):
     assert told(tool, from_user(tool, text)) == [("said", "Use tabs.")]
     assert harnesses.load(tool).transcripts().words_in(text) == "Use tabs."
+
+
+def test_the_question_that_the_stop_hook_really_asks_is_left_out(project):
+    memctl("init", "--harness", "gemini", "--digest")
+    asked = json.loads(fire(project, "gemini", "AfterAgent", {"session_id": "s"}).stdout)
+    assert read("gemini", from_user("gemini", asked["reason"])) == []
 
 
 def test_what_the_user_types_while_claude_works_is_read():
