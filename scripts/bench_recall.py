@@ -1,7 +1,8 @@
 """Measure recall on a file of labelled data, which is not included.
 
 A file of notes and prompts measures the prompt hook: see prompt_recall.py. A LoCoMo file measures
-the public Store.search.
+the public Store.search. A file of decisions measures how conversations come back: see
+decision_recall.py. Files of prompts that follow it say how often those bring one back needlessly.
 Recall is the share of a question's evidence that was found, averaged over the questions.
 """
 
@@ -15,6 +16,7 @@ from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
 
+import decision_recall
 import locomo
 import prompt_recall
 
@@ -83,7 +85,13 @@ def main() -> None:
         "--modes", nargs="+", choices=["keyword", "hybrid"], default=["keyword", "hybrid"]
     )
     parser.add_argument("--model", help="default: memctl's")
+    parser.add_argument(
+        "--cost", action="store_true", help="with a file of decisions: time the hooks instead"
+    )
     arguments = parser.parse_args()
+    if decision_recall.has_decisions(arguments.files[0]):
+        decision_recall.report(arguments.files[0], arguments.files[1:], cost=arguments.cost)
+        return
     if all(map(prompt_recall.has_prompts, arguments.files)):
         prompt_recall.report(arguments.files)
         return

@@ -7,11 +7,13 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Generic, TypeVar, Unpack
 
 from memctl import locate
 from memctl.core.scope import Caller, bound, home, recalled, spaces_of
 from memctl.index import usage
+from memctl.model.errors import from_os_error
 
 if TYPE_CHECKING:
     from memctl.api.notes import Notes
@@ -22,7 +24,9 @@ if TYPE_CHECKING:
     from memctl.model.events import ToolEvent
     from memctl.model.options import Audit
     from memctl.model.record import Record
-    from memctl.recall.delivery import Claim, Delivery
+    from memctl.recall.choices import Claim, Delivery, Earlier
+    from memctl.recall.conversations.adding import Cues
+    from memctl.recall.opening import Context
     from memctl.recall.triggers.table import Trigger
 
 StoreT = TypeVar("StoreT")  # stands for Store, whose module imports this one
@@ -158,28 +162,77 @@ class ForAdapters(Generic[StoreT]):
                 paths += [os.path.join(root, name) for name in names]
         return list(dict.fromkeys(paths))
 
+    def cues_of_notes(self) -> Cues:
+        """Return every file and error that can bring back an earlier conversation."""
+        from memctl.recall.conversations.adding import cues_of
+
+        return cues_of(self._caller)
+
+    def key_of_notes(self, conversation: str) -> str:
+        """Return the part of a file's name that says which conversation's notes it has."""
+        from memctl.model.conversations import key_of
+
+        return key_of(conversation)
+
     def deliver_for_tool(
-        self, event: ToolEvent, triggers: list[Trigger], claim: Claim, conversation: str | None
-    ) -> str:
+        self,
+        event: ToolEvent,
+        triggers: list[Trigger],
+        claim: Claim,
+        conversation: str | None,
+        *,
+        with_notes: bool = False,
+    ) -> Delivery:
         """Return what a tool call brings back, and log the delivery."""
         from memctl.recall import delivery
 
-        found = delivery.for_tool_event(self._caller, event, triggers, claim)
+        earlier = _earlier_than(conversation, with_notes)
+        found = delivery.for_tool_event(self._caller, event, triggers, claim, earlier)
         return self._logged(found, conversation)
 
     def deliver_for_prompt(
-        self, prompt: str, budget: int | None, claim: Claim, conversation: str | None
-    ) -> str:
+        self,
+        prompt: str,
+        budget: int | None,
+        claim: Claim,
+        conversation: str | None,
+        *,
+        with_notes: bool = False,
+    ) -> Delivery:
         """Return what a prompt brings back, and log the delivery."""
         from memctl.recall import delivery
 
-        return self._logged(delivery.for_prompt(self._caller, prompt, budget, claim), conversation)
+        earlier = _earlier_than(conversation, with_notes)
+        found = delivery.for_prompt(self._caller, prompt, budget, claim, earlier)
+        return self._logged(found, conversation)
+
+    def briefing(
+        self,
+        budget: int | None,
+        conversation: str | None,
+        *,
+        after_compaction: bool,
+        with_notes: bool,
+    ) -> Context:
+        """Return the briefing for a conversation that starts, or goes on after a compaction."""
+        from memctl.recall.briefing import briefing
+
+        caller = self._caller._replace(conversation=conversation)
+        resume = None
+        if after_compaction:
+            from memctl.tasks import todo
+
+            resume = partial(todo.resume_if_any, home(caller))
+        try:
+            return briefing(caller, None, budget, resume, with_notes=with_notes)
+        except OSError as error:  # the hook tells the model the error's code
+            raise from_os_error(error) from error
 
     def note_briefing(self, whole: list[Record], conversation: str | None) -> None:
         """Log the records that a briefing showed whole."""
         usage.note_deliveries(self._caller, [(one, "briefing") for one in whole], conversation)
 
-    def _logged(self, delivery: Delivery, conversation: str | None) -> str:
+    def _logged(self, delivery: Delivery, conversation: str | None) -> Delivery:
         delivered = [(choice.record, choice.trigger) for choice in delivery.delivered]
         usage.note_deliveries(self._caller, delivered, conversation)
         return delivery
@@ -243,3 +296,11 @@ class ForAdapters(Generic[StoreT]):
         from memctl.curation.waiting import review_waiting
 
         return review_waiting(self._caller, transcript, only_if_named)
+
+
+def _earlier_than(conversation: str | None, with_notes: bool) -> Earlier | None:
+    from memctl.recall.choices import Earlier
+
+    if not with_notes:
+        return None
+    return Earlier(conversation)

@@ -6,11 +6,16 @@ import os
 
 from memctl.harnesses.base import Reply
 from memctl.harnesses.outputs import text_in
+from memctl.hooks import note_clues
 from memctl.hooks.call import Call
-from memctl.hooks.clues import ClueFile, fingerprint, may_fire
+from memctl.hooks.clues import ClueFile, fingerprint, may_fire, possible_paths
 from memctl.hooks.conversation import Conversation
 from memctl.hooks.tool_calls import ToolCall, patched_paths
 from memctl.model.events import ToolEvent, only_looks
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from memctl.api import Store
 
 
 def answer(call: Call) -> Reply:
@@ -31,17 +36,54 @@ def answer(call: Call) -> Reply:
 def _delivery(call: Call, event: ToolEvent) -> str:
     conversation = Conversation(call)
     clue_file = ClueFile(call)
-    clues = clue_file.load()
-    if clues is not None and not may_fire(clues, event, conversation):
+    rows, of_notes = clue_file.load() or (None, None)
+    questions = _open_questions(of_notes, event, conversation)
+    is_stale = rows is None or questions is None
+    if not is_stale and not questions and not may_fire(rows or [], event, conversation):
         return ""
 
-    store = call.open_store(warn=lambda _: None).for_adapters
+    opened = call.open_store(warn=lambda _: None)
+    store = opened.for_adapters
     watched = store.watched_paths()
     fingerprint_before = fingerprint(watched or [])
     triggers = store.triggers()
-    if watched and clues is None and not os.environ.get("MEMCTL_KEEP_INDEX"):
-        clue_file.save(watched, fingerprint_before, triggers)
-    return store.deliver_for_tool(event, triggers, conversation.claim, conversation.id)
+    if watched and is_stale and not os.environ.get("MEMCTL_KEEP_INDEX"):
+        of_notes = _fresh_note_clues(call, opened, conversation)
+        clue_file.save(watched, fingerprint_before, triggers, of_notes)
+        questions = _open_questions(of_notes, event, conversation)
+    delivery = store.deliver_for_tool(
+        event, triggers, conversation.claim, conversation.id, with_notes=call.learns
+    )
+    if not delivery.has_more:
+        for mark in questions or []:
+            conversation.note_had(mark)
+    return delivery
+
+
+def _open_questions(
+    of_notes: note_clues.Saved | None, event: ToolEvent, conversation: Conversation
+) -> list[str] | None:
+    """Return the marks of what the notes have to be asked, or None if the clues are too old."""
+    if of_notes is None:
+        return []
+    clues = note_clues.NoteClues(of_notes, conversation)
+    if not clues.is_current():
+        return None
+    return clues.open_questions(possible_paths(event), event.failure)
+
+
+def _fresh_note_clues(
+    call: Call, store: Store, conversation: Conversation
+) -> note_clues.Saved | None:
+    if not call.learns:
+        return None
+    if conversation.id:
+        conversation.note_key_of_notes(store.for_adapters.key_of_notes(conversation.id))
+    read_at = note_clues.now()
+    cues = store.for_adapters.cues_of_notes()
+    if not cues.is_complete:
+        read_at = 0  # the clues count as too old, so the next call adds more to the index
+    return note_clues.clues_of(cues.folder, read_at, cues.files, cues.errors)
 
 
 def after_failure(call: Call, error: Exception) -> Reply:

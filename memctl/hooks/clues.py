@@ -19,8 +19,9 @@ from memctl.model.events import ToolEvent, folder_after_cd, plain_words
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from memctl.api import Trigger
+    from memctl.hooks.note_clues import Saved
 
-_EDITION = 1  # raise it when the file's content, or the clues of a trigger, change
+_EDITION = 2  # raise it when the file's content, or the clues of a trigger, change
 # In a larger store, a hand edit may be seen only after the next write.
 _MOST_FILES = 3000
 _MOST_WORDS = 200  # of a command, that are looked up as files
@@ -35,12 +36,21 @@ class ClueFile:
         who = [os.environ.get(name) for name in _WHO]
         flags = [call.flags.get(name) for name in ("user", "space", "agent", "personal")]
         name = checksum(
-            _EDITION, marshal.version, call.root_to_open, locate.personal_root(), who, flags
+            _EDITION,
+            marshal.version,
+            call.root_to_open,
+            locate.personal_root(),
+            who,
+            flags,
+            call.learns,
         )
         self._path = os.path.join(locate.user_folder("cache"), "clues", name)
 
-    def load(self) -> list[Row] | None:
-        """Return the rows, or None if the file is missing, damaged or older than the store."""
+    def load(self) -> tuple[list[Row], Saved | None] | None:
+        """Return the rows, and the clues of earlier conversations if the hook uses those.
+
+        Return None if the file is missing, damaged or older than the store.
+        """
         try:
             with open(self._path, "rb") as file:
                 data = file.read()
@@ -48,15 +58,21 @@ class ClueFile:
             return None
         if len(data) <= 4 or data[:4] != _seal(data[4:]):
             return None
-        watched, saved_fingerprint, rows = marshal.loads(data[4:])
+        watched, saved_fingerprint, rows, of_notes = marshal.loads(data[4:])
         if fingerprint(watched) != saved_fingerprint:
             return None
-        return list(rows)
+        return list(rows), of_notes
 
-    def save(self, watched: list[str], fingerprint_before: int, triggers: list[Trigger]) -> None:
+    def save(
+        self,
+        watched: list[str],
+        fingerprint_before: int,
+        triggers: list[Trigger],
+        of_notes: Saved | None,
+    ) -> None:
         """The fingerprint is from before the triggers were read, so no later change is missed."""
         rows = [(one.kind, key_of(one.record), _checksums(one.clues)) for one in triggers]
-        data = marshal.dumps((watched, fingerprint_before, rows))
+        data = marshal.dumps((watched, fingerprint_before, rows, of_notes))
         temporary = f"{self._path}.{os.getpid()}.tmp"
         try:
             make_private_folder(os.path.dirname(self._path))
@@ -111,6 +127,17 @@ def may_fire(rows: list[Row], event: ToolEvent, conversation: Conversation) -> b
         if words[kind] and clues <= words[kind] and not conversation.has_had(key):
             return True
     return False
+
+
+def possible_paths(event: ToolEvent) -> list[str]:
+    """Return paths that end in the name of every file that the event may have touched."""
+    spaced = event.command.translate(dict.fromkeys(map(ord, "'\";()<>|&=\0"), " "))
+    named = [*event.files, *spaced.split()[:_MOST_WORDS]]
+    paths = [os.path.join(event.folder, name) for name in named]
+    if "*" in event.command:
+        paths += _paths_in_command(event)
+    files = paths[: len(event.files)]
+    return paths + [os.path.realpath(path) for path in files if "\0" not in path]
 
 
 def _text_about_files(event: ToolEvent) -> str:

@@ -11,6 +11,11 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from memctl.api import Store
 
+INVITATION = (
+    "If this prompt corrects you or sets a rule that will outlast the task, save it as you go on: "
+    '`memctl remember TEXT --quote "the user\'s words"`, with those words copied exactly.'
+)
+
 
 def answer(call: Call) -> Reply:
     if call.hook not in call.harness.events or call.is_duplicate:
@@ -65,7 +70,12 @@ def _with_briefing(call: Call, store: Store, budget: int | None) -> Reply:
 def _briefing(call: Call, store: Store, budget: int | None) -> str:
     source = call.payload.get("source")
     conversation = Conversation(call)
-    briefing = store.context(budget=budget, brief=True, after_compaction=source == "compact")
+    briefing = store.for_adapters.briefing(
+        budget,
+        call.conversation,
+        after_compaction=source == "compact",
+        with_notes=call.learns and call.hook == "session-start",
+    )
     # This is skipped for a subagent. It gets no prompts, and it may carry its parent's id, so that
     # `forget` would erase the parent's marks.
     if call.hook == "session-start":
@@ -83,10 +93,33 @@ def _reminder(call: Call, budget: int | None) -> Reply:
     prompt = call.harness.user_prompt(call.payload)
     if call.wiring == FIRST_WIRING:
         return _adding(call, store.recall_for_prompt(prompt, budget))
-    noting.at_prompt(call, opened)
     conversation = Conversation(call)
+    is_worth_saving = _is_worth_saving(call, opened, prompt)
+    noting.at_prompt(call, opened, at_once=is_worth_saving)
     claim = conversation.claim_unless_briefed
-    return _adding(call, store.deliver_for_prompt(prompt, budget, claim, conversation.id))
+    text: str = store.deliver_for_prompt(
+        prompt, budget, claim, conversation.id, with_notes=call.learns
+    )
+    if call.learns and conversation.id:
+        conversation.note_key_of_notes(store.key_of_notes(conversation.id))
+    if is_worth_saving and conversation.claim_invitation():
+        text += INVITATION + "\n"
+    return _adding(call, text)
+
+
+def _is_worth_saving(call: Call, store: Store, prompt: str) -> bool:
+    """A quotation is checked against the notes, so without those nothing is asked for."""
+    if not call.learns or "agent_id" in call.payload:
+        return False
+    from memctl.model.deciding import is_worth_saving
+
+    if not is_worth_saving(prompt):
+        return False
+    try:
+        return not store.for_adapters.notes.is_paused
+    except Exception as error:
+        call.failures.append(error)
+        return False
 
 
 def _adding(call: Call, text: str) -> Reply:

@@ -16,7 +16,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from memctl.model.record import Record
 
-_BRIEFED, _DELIVERED = "briefed-", "delivered-"
+_BRIEFED, _DELIVERED, _NOTES = "briefed-", "delivered-", "notes-"
+_MOST_INVITATIONS = 3
 _KEPT_SECONDS = 30 * 24 * 3600
 
 
@@ -45,6 +46,30 @@ class Conversation:
     def has_had(self, key: str) -> bool:
         return self._has(_DELIVERED + key)
 
+    def note_had(self, key: str) -> None:
+        self._mark(_DELIVERED + key)
+
+    def note_key_of_notes(self, key: str) -> None:
+        """Working out the key takes modules that the hook after a tool call does not load."""
+        self._mark(_NOTES + key)
+
+    def has_notes_named(self, file_name: str) -> bool:
+        """Tell whether a file named DAY-KEY.md or DAY-KEY-NUMBER.md is this conversation's."""
+        return any(self._has(_NOTES + part) for part in file_name[:-3].split("-")[3:4])
+
+    def claim_invitation(self) -> bool:
+        """Count one more invitation to save, if any is left. The count outlasts `forget`."""
+        if self._folder is None:
+            return False
+        folder = f"{self._folder}-invited"
+        for number in range(_MOST_INVITATIONS):
+            try:
+                _make_mark(folder, str(number))
+            except OSError:  # it is taken, or there is no cache and so no count
+                continue
+            return True
+        return False
+
     def claim(self, record: Record) -> bool:
         """Mark the record as delivered. Return False if it was so already."""
         return self._mark(_DELIVERED + key_of(record))
@@ -68,12 +93,15 @@ class Conversation:
         if self._folder is None:
             return True
         try:
-            make_private_folder(self._folder)
-            flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL
-            os.close(os.open(os.path.join(self._folder, name), flags, 0o600))
+            _make_mark(self._folder, name)
         except OSError:  # without a cache a record comes again, which is better than never
             return not self._has(name)
         return True
+
+
+def _make_mark(folder: str, name: str) -> None:
+    make_private_folder(folder)
+    os.close(os.open(os.path.join(folder, name), os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600))
 
 
 def make_private_folder(folder: str) -> None:

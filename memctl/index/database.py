@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import sqlite3
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from functools import cache
 from typing import TypeVar
@@ -24,11 +24,24 @@ Work = Callable[[sqlite3.Connection], T]
 BUSY_SECONDS = 0.5
 
 
+class Layout:
+    """One kind of index file: how its name ends, its first tables, and all that it may have."""
+
+    def __init__(self, ending: str, tables: Sequence[str], sound: Sequence[Sequence[str]]) -> None:
+        self.ending = ending
+        self.tables = tables
+        self.sound = sound
+
+
+_OF_RECORDS = Layout(".sqlite", schema.RECORDS, schema.INDEX_LAYOUTS)
+
+
 class Database:
     """The connection to a scope's index. With `save` off, the index lives only in memory."""
 
-    def __init__(self, scope: Scope, *, save: bool) -> None:
+    def __init__(self, scope: Scope, *, save: bool, layout: Layout = _OF_RECORDS) -> None:
         self._scope = scope
+        self._layout = layout
         self._save = save
         self._connection: sqlite3.Connection | None = None
         self._data_version: object = None
@@ -45,7 +58,7 @@ class Database:
                 self._open_copy()
                 return self.run_again(work)
         connection = self._connect(":memory:")
-        _create_tables(connection, fingerprint=0)
+        _create_tables(connection, self._layout, fingerprint=0)
         self._data_version = _data_version(connection)
         return work(connection)
 
@@ -53,7 +66,7 @@ class Database:
         """Run `work` on the open connection. Raise `UnusableIndex` if that can no longer serve."""
         if self._connection is None:
             raise UnusableIndex("it is not open")
-        with diagnosed(self._connection, schema.INDEX_LAYOUTS):
+        with diagnosed(self._connection, self._layout.sound):
             result = work(self._connection)
             # Another process, with an older view of the scope, may have put old rows back.
             if _data_version(self._connection) != self._data_version:
@@ -80,18 +93,18 @@ class Database:
             except CorruptIndex:
                 self.close()
                 with suppress(OSError):
-                    discard(self._scope)
+                    discard(self._scope, self._layout)
         raise UnusableIndex("it cannot be rebuilt")
 
     def _open_file(self) -> None:
         with _reaching_file():
-            path = make_file(folder_of(self._scope), _name(self._scope))
+            path = make_file(folder_of(self._scope), _name(self._scope, self._layout))
             connection = self._connect(path)
             fingerprint = _fingerprint(self._scope, path)
             is_new = os.path.getsize(path) == 0
-        with diagnosed(connection, schema.INDEX_LAYOUTS):
+        with diagnosed(connection, self._layout.sound):
             if is_new:
-                _create_tables(connection, fingerprint)
+                _create_tables(connection, self._layout, fingerprint)
             _check_fingerprint(connection, fingerprint)
             self._data_version = _data_version(connection)
 
@@ -99,12 +112,12 @@ class Database:
         """Copy the file into memory, so that a read-only store still gains from it."""
         copy = self._connect(":memory:")
         with _reaching_file():
-            path = folder_of(self._scope).path(_name(self._scope))
+            path = folder_of(self._scope).path(_name(self._scope, self._layout))
             if not os.path.isfile(path):
                 raise UnusableIndex("there is no file to copy")
             fingerprint = _fingerprint(self._scope, path)
             source = sqlite3.connect(path, timeout=BUSY_SECONDS / 5)
-        with closing(source), diagnosed(source, schema.INDEX_LAYOUTS):
+        with closing(source), diagnosed(source, self._layout.sound):
             # The check takes the read lock, for which `backup` would wait without end.
             source.execute("BEGIN")
             _check_fingerprint(source, fingerprint)
@@ -140,9 +153,9 @@ def make_file(folder: Folder, name: str) -> str:
     return path
 
 
-def discard(scope: Scope) -> None:
+def discard(scope: Scope, layout: Layout = _OF_RECORDS) -> None:
     for suffix in ("-journal", "-wal", "-shm", ""):
-        folder_of(scope).remove(_name(scope) + suffix)
+        folder_of(scope).remove(_name(scope, layout) + suffix)
 
 
 def is_damaged(scope: Scope) -> bool:
@@ -159,8 +172,8 @@ def is_damaged(scope: Scope) -> bool:
         return True
 
 
-def _name(scope: Scope) -> str:
-    return f"{scope.name}.sqlite"
+def _name(scope: Scope, layout: Layout = _OF_RECORDS) -> str:
+    return scope.name + layout.ending
 
 
 @contextmanager
@@ -179,12 +192,12 @@ def _data_version(connection: sqlite3.Connection) -> object:
     return connection.execute("PRAGMA data_version").fetchone()
 
 
-def _create_tables(connection: sqlite3.Connection, fingerprint: int) -> None:
+def _create_tables(connection: sqlite3.Connection, layout: Layout, fingerprint: int) -> None:
     with connection:
         connection.execute("BEGIN IMMEDIATE")
         if connection.execute("SELECT 1 FROM sqlite_master").fetchone():
             return  # another process was first
-        for statement in schema.RECORDS:
+        for statement in layout.tables:
             connection.execute(statement)
         connection.execute(f"PRAGMA user_version = {fingerprint}")
 

@@ -86,6 +86,43 @@ VECTORS = (
     "(key TEXT PRIMARY KEY, model TEXT, version TEXT, data BLOB)",
 )
 
+# The index of a user's conversations, in a file of its own.
+#   parts     the files that a conversation's rows were made from
+#   threads   each one with a decision, and under the number -1 all the others together
+#   texts     a thread's terms, with a line for each turn
+#   cues      the files and errors that bring a thread back
+CONVERSATIONS = (
+    """CREATE TABLE conversations (
+        key TEXT PRIMARY KEY, paths TEXT, time TEXT, branch TEXT
+    ) WITHOUT ROWID""",
+    "CREATE TABLE parts (path TEXT PRIMARY KEY, change_mark INT, key TEXT) WITHOUT ROWID",
+    "CREATE TABLE threads (id INTEGER PRIMARY KEY, key TEXT, number INT, is_changing INT)",
+    "CREATE TABLE texts (id INTEGER PRIMARY KEY, decided TEXT, other TEXT)",
+    """CREATE TABLE cues (
+        kind TEXT, text TEXT, thread INT, key TEXT, PRIMARY KEY (kind, text, key)
+    ) WITHOUT ROWID""",
+    "CREATE INDEX parts_by_key ON parts (key)",
+    "CREATE INDEX threads_by_key ON threads (key)",
+    "CREATE INDEX cues_by_key ON cues (key)",
+    """CREATE VIRTUAL TABLE postings USING fts5(
+        decided, other, content=texts, content_rowid=id, tokenize="ascii tokenchars './@:+#_-='"
+    )""",
+    "CREATE VIRTUAL TABLE vocabulary USING fts5vocab(postings, row)",
+    """CREATE TRIGGER text_added AFTER INSERT ON texts BEGIN
+        INSERT INTO postings (rowid, decided, other) VALUES (new.id, new.decided, new.other);
+    END""",
+    """CREATE TRIGGER text_removed AFTER DELETE ON texts BEGIN
+        INSERT INTO postings (postings, rowid, decided, other)
+        VALUES ('delete', old.id, old.decided, old.other);
+    END""",
+    """CREATE TRIGGER conversation_removed AFTER DELETE ON conversations BEGIN
+        DELETE FROM texts WHERE id IN (SELECT id FROM threads WHERE key = old.key);
+        DELETE FROM threads WHERE key = old.key;
+        DELETE FROM parts WHERE key = old.key;
+        DELETE FROM cues WHERE key = old.key;
+    END""",
+)
+
 # A sound file was made by one of these lists of statements.
 INDEX_LAYOUTS = (RECORDS, RECORDS + TEXTS, RECORDS + PROFILES, RECORDS + TEXTS + PROFILES)
 VECTOR_LAYOUTS = ((), VECTORS)

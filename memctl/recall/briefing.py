@@ -3,13 +3,16 @@
 Records are shown whole while they fit, then in one line each, and then only counted.
 """
 
+import os
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cached_property
 
 from memctl.core.cites import Project
 from memctl.core.scope import Caller, Scope, recalled
 from memctl.index.index import IndexEntry
 from memctl.model import briefs, lines
+from memctl.model.errors import MemctlError
 from memctl.model.hints import Command, Flag, Message
 from memctl.model.lines import size
 from memctl.model.record import Record
@@ -31,6 +34,7 @@ _SHORT_ENTRY = 40  # bytes; no more records are looked at than would fit at this
 _USUAL_LINE = 170  # bytes
 _SHORTEST_NEXT_LINE = 30  # bytes
 _FOR_COUNTS = 240  # bytes
+_FOR_LAST_CONVERSATION = 800  # bytes, and at most a quarter of the budget
 _LINES_A_HIT = 3
 _MOST_MISSES = 10  # records in a row that find no room, after which the page counts as full
 _IN_PART = Message("In part; ", Command("read", "PATH"), " has the rest:")
@@ -138,7 +142,12 @@ class _Page:
 
 
 def briefing(
-    caller: Caller, query: str | None, budget: int | None, resume: Resume | None = None
+    caller: Caller,
+    query: str | None,
+    budget: int | None,
+    resume: Resume | None = None,
+    *,
+    with_notes: bool = True,
 ) -> Context:
     """Return the briefing. `resume` is given after a compaction, and its text is then added."""
     budget = checked_budget(caller, budget)
@@ -148,15 +157,22 @@ def briefing(
     queue = _Queue(Project(caller), survey, best_matches(caller, scopes, query))
     room = budget - size(*opening, *closing)
 
-    page = _all_whole(queue, room)
-    if page is None or _left_out(survey, page):
-        page = _fill(queue, room - min(room // 6, _FOR_COUNTS))
+    page = _page_of(queue, survey, room)
+    last = []
+    if with_notes:
+        last = _last_conversation(caller, min(budget // 4, room), after_compaction=bool(resume))
+    if last:
+        smaller = _page_of(queue, survey, room - size(*last))
+        if _has_all_that_stands(smaller, page, queue):
+            page, room = smaller, room - size(*last)
+        else:
+            last = []
     whole = [choice.whole for choice in page.whole]
     in_part = page.text_in_part()
     left_out = _left_out(survey, page)
     counts = _counts(left_out, room - size(*whole, *in_part))
 
-    result = Context("\n".join([*opening, *whole, *in_part, *counts, *closing]) + "\n")
+    result = Context("\n".join([*opening, *whole, *in_part, *counts, *last, *closing]) + "\n")
     result.budget = budget
     result.whole = [choice.record for choice in page.whole]
     dropped = [entry.path for entry in left_out]
@@ -166,7 +182,38 @@ def briefing(
         Part("map", size(*counts), [], []),
         Part("frame", size(*opening, *closing), [], []),
     ]
+    if last:
+        result.parts.append(Part("conversation", size(*last), [], []))
     return result
+
+
+def _page_of(queue: _Queue, survey: priority.Survey, room: int) -> _Page:
+    page = _all_whole(queue, room)
+    if page is None or _left_out(survey, page):
+        return _fill(queue, room - min(room // 6, _FOR_COUNTS))
+    return page
+
+
+def _last_conversation(caller: Caller, room: int, *, after_compaction: bool) -> list[str]:
+    """The records matter more, so trouble with the notes only leaves these lines out."""
+    from memctl.core.conversations import notes_scope
+
+    with suppress(MemctlError, OSError):
+        scope = notes_scope(caller)
+        if not os.path.isdir(scope.folder.path("conversations")):
+            return []
+        from memctl.recall.conversations.left_off import last_notes, text_of
+
+        if notes := last_notes(scope, caller.conversation, after_compaction=after_compaction):
+            return text_of(notes, min(room, _FOR_LAST_CONVERSATION))
+    return []
+
+
+def _has_all_that_stands(smaller: _Page, page: _Page, queue: _Queue) -> bool:
+    """Tell whether the smaller page shows as much of the records that always apply."""
+    standing = set(queue.standing)
+    has_whole = standing.intersection(page.whole) <= set(smaller.whole)
+    return has_whole and standing.intersection(page.in_part) <= {*smaller.whole, *smaller.in_part}
 
 
 def _all_whole(queue: _Queue, room: int) -> _Page | None:

@@ -9,18 +9,22 @@ from typing import TYPE_CHECKING, NamedTuple
 from memctl.core.cites import Project
 from memctl.core.scope import Caller
 from memctl.model import briefs, lines
-from memctl.model.config import CONTEXT_CEILING
-from memctl.model.errors import InvalidArgument
+from memctl.model.config import CONTEXT_CEILING, Limits
+from memctl.model.errors import InvalidArgument, MemctlError
 from memctl.model.events import ToolEvent, plain_words
 from memctl.model.hints import see_help
 from memctl.model.record import Record
+from memctl.recall.choices import Choice, Claim, Delivery, Earlier, Room
 from memctl.recall.surroundings import with_surroundings
 
 if TYPE_CHECKING:
     from memctl.recall.triggers.table import Trigger
 
+__all__ = ["Choice", "Claim", "Delivery", "for_prompt", "for_tool_event", "preview"]
+
 TOOL_RECORDS, TOOL_BYTES = 2, 600
 PROMPT_RECORDS = 3
+_WITH_CONVERSATIONS = 2400  # bytes for a prompt in all, since spoken words are long
 _TOOL_HEADER = f"Memory for this step ({lines.NOTICE}):"
 _PROMPT_HEADER = f"Memory that may bear on this prompt ({lines.NOTICE}):"
 _MORE = "  (read it for the rest)"
@@ -28,22 +32,6 @@ _SHORTEST_EXCERPT = 80  # bytes
 _LONG_LINE = 400  # characters
 _MOST_LINES = 20
 _MOST_NEAR = 5
-
-# Asked just before a record is delivered. It says no if the conversation has had the record.
-Claim = Callable[[Record], bool]
-
-
-class Choice(NamedTuple):
-    record: Record
-    trigger: str  # prompt, file, command or error
-    why: str
-
-
-class Delivery(str):
-    """The text, with an account of why it holds what it does."""
-
-    delivered: list[Choice]
-    near: list[Choice]  # records that nearly qualified
 
 
 class _Offer(NamedTuple):
@@ -64,8 +52,9 @@ def preview(
     if (prompt is not None) == is_tool_event:
         message = "name one event: a prompt, or a tool call by its file, command or error"
         raise InvalidArgument(message, see_help("recall"))
+    earlier = Earlier(caller.conversation)
     if prompt is not None:
-        return for_prompt(caller, prompt, None, lambda _: True)
+        return for_prompt(caller, prompt, None, lambda _: True, earlier)
     from memctl.recall.triggers.table import triggers_of
 
     files = []
@@ -73,12 +62,14 @@ def preview(
         files.append(os.fspath(file))
     event = ToolEvent(os.getcwd(), files, command or "", error or "")
     triggers = triggers_of(caller)
-    delivery = for_tool_event(caller, event, triggers, lambda _: True)
+    delivery = for_tool_event(caller, event, triggers, lambda _: True, earlier)
     delivery.near += _near_misses(event, triggers, [*delivery.delivered, *delivery.near])
     return delivery
 
 
-def for_prompt(caller: Caller, prompt: str, budget: int | None, claim: Claim) -> Delivery:
+def for_prompt(
+    caller: Caller, prompt: str, budget: int | None, claim: Claim, earlier: Earlier | None = None
+) -> Delivery:
     from memctl.recall.relevance import relevant
 
     found = relevant(caller, prompt)
@@ -89,11 +80,17 @@ def for_prompt(caller: Caller, prompt: str, budget: int | None, claim: Claim) ->
     room = min(budget or caller.limits.prompt_bytes, CONTEXT_CEILING)
     delivery = _pack(caller, offers, _PROMPT_HEADER, room, PROMPT_RECORDS, claim)
     delivery.near += [Choice(one.record, "prompt", one.why) for one in found.near]
-    return delivery
+    if not budget and room >= Limits().prompt_bytes:
+        room = max(room, _WITH_CONVERSATIONS)
+    return _with_conversations(caller, earlier, prompt, Room(delivery, _PROMPT_HEADER, room, claim))
 
 
 def for_tool_event(
-    caller: Caller, event: ToolEvent, triggers: "list[Trigger]", claim: Claim
+    caller: Caller,
+    event: ToolEvent,
+    triggers: "list[Trigger]",
+    claim: Claim,
+    earlier: Earlier | None = None,
 ) -> Delivery:
     from memctl.recall.triggers.firing import fired_by
 
@@ -101,7 +98,31 @@ def for_tool_event(
     for trigger, _ in fired_by(event, triggers, Project(caller).tops):
         choice = Choice(trigger.record, trigger.kind, _named(trigger))
         offers.append(_Offer(choice, partial(_lines_about, trigger), wants_whole=True))
-    return _pack(caller, offers, _TOOL_HEADER, TOOL_BYTES, TOOL_RECORDS, claim)
+    delivery = _pack(caller, offers, _TOOL_HEADER, TOOL_BYTES, TOOL_RECORDS, claim)
+    room = Room(delivery, _TOOL_HEADER, TOOL_BYTES, claim)
+    return _with_conversations(caller, earlier, event, room)
+
+
+def _with_conversations(
+    caller: Caller, earlier: Earlier | None, event: str | ToolEvent, room: Room
+) -> Delivery:
+    """The records have been claimed by now, so trouble with the notes must not lose them."""
+    if earlier is None:
+        return room.delivery
+    from memctl.core.conversations import notes_scope
+
+    try:
+        notes = notes_scope(caller)
+        if not os.path.isdir(notes.folder.path("conversations")):
+            return room.delivery
+        from memctl.recall.conversations import adding
+
+        if isinstance(event, str):
+            return adding.for_prompt(notes, earlier.current, event, room)
+        return adding.for_tool_event(notes, earlier.current, event, room)
+    except (MemctlError, OSError) as error:
+        caller.warn(f"earlier conversations are left out: {error}")
+        return room.delivery
 
 
 def _named(trigger: "Trigger") -> str:
@@ -160,14 +181,16 @@ def _pack(
     project = Project(caller)
     room -= lines.size(header)
     blocks: list[str] = []
-    delivered, near = [], []
+    delivered, near, known = [], [], []
     for offer in offers:
         choice, block = offer.choice, None
         if len(blocks) < most:
             block = _block(project.marked(choice.record), offer, room)
         if block is None:
             near.append(choice._replace(why=f"{choice.why}, but there was no room"))
-        elif claim(choice.record):
+            continue
+        known.append(choice.record.quote)
+        if claim(choice.record):
             blocks.append(block)
             delivered.append(choice)
             room -= lines.size(block)
@@ -175,6 +198,7 @@ def _pack(
     if blocks:
         delivery = Delivery("\n".join([header, *blocks]) + "\n")
     delivery.delivered, delivery.near = delivered, near[:_MOST_NEAR]
+    delivery.quotes = list(filter(None, known))
     return delivery
 
 

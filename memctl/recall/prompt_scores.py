@@ -16,8 +16,8 @@ _LONE_WORD = 0.7  # the factor for a record that shares only one word with the p
 class Scorer:
     """Scores records for one prompt."""
 
-    def __init__(self, asked: PromptTerms, evidence: Sequence[Evidence]) -> None:
-        self.weights = _weights(asked.telling, evidence)
+    def __init__(self, asked: PromptTerms, weights: dict[str, float]) -> None:
+        self.weights = weights
         self._bonuses = {
             pair: _PAIR * min(self.weights[term] for term in pair.split()) for pair in asked.pairs
         }
@@ -47,12 +47,16 @@ class Scorer:
         return score / self._size
 
 
-def _weights(asked: Iterable[str], evidence: Sequence[Evidence]) -> dict[str, float]:
-    """Return 1 for a term that at most one record has, and less the more records have it."""
-    records = _UNSEEN_RECORDS + sum(scope.records for scope in evidence)
+def weights_among(asked: Iterable[str], evidence: Sequence[Evidence]) -> dict[str, float]:
     having = Counter(mention[1] for scope in evidence for mention in scope.mentions)
+    return weights_of(asked, sum(scope.records for scope in evidence), having)
+
+
+def weights_of(asked: Iterable[str], records: int, having: Mapping[str, int]) -> dict[str, float]:
+    """Return 1 for a term that at most one record has, and less the more records have it."""
+    records += _UNSEEN_RECORDS
     rarest = _rarity(1, records)
-    return {term: _rarity(max(having[term], 1), records) / rarest for term in asked}
+    return {term: _rarity(max(having.get(term, 1), 1), records) / rarest for term in asked}
 
 
 def _rarity(having: int, records: int) -> float:

@@ -18,6 +18,11 @@ enough even ever every everything few first however im instead isnt ive last lat
 maybe much must never nothing off often once only per quite rather really same second several since
 something sometimes still though together under unless until upon via well whether within without
 wont yet"""
+# Any talk about code has these. A few conversations are too few to show that by their counts.
+_SHOP_TALK = """behavior behaviour bug call case consistent current deal different dig error especially
+exact example expect fail function instead issue js json md method notice old problem project py
+quick read reason recent result return right similar specific specifically start stop string stuff
+test ts user value wonder wrong"""
 _EMPTY = terms.STOP_WORDS.union(_FILLERS.split())
 
 
@@ -27,10 +32,13 @@ class PromptTerms(NamedTuple):
     every: set[str]  # with stop words and chatter, which a `topic:` phrase may have
 
 
-def terms_of(prompt: str) -> PromptTerms:
+def terms_of(prompt: str, *, for_talk: bool = False) -> PromptTerms:
+    """With `for_talk`, the terms are to be looked for in conversations."""
     text = _ends_of(prompt).encode(errors="replace").decode()
     words = terms.words_of(text, asking=True)
     chatter_words = _CHATTER.split()
+    if for_talk:
+        chatter_words += _SHOP_TALK.split()
     stems = terms.stems([*words, *chatter_words])
     chatter = {stems[word] for word in chatter_words}
     telling: dict[str, str] = {}
@@ -42,6 +50,12 @@ def terms_of(prompt: str) -> PromptTerms:
     in_order = [stems[word] for word in words if word not in terms.STOP_WORDS]
     pairs = [pair for pair in set(pairs_of(in_order)) if telling.keys() >= set(pair.split())]
     return PromptTerms(telling, pairs, {stems[word] for word in words})
+
+
+def can_tell_a_subject(stems: set[str]) -> set[str]:
+    """Return those of some terms that would count in a prompt."""
+    empty = terms.stems([*_CHATTER.split(), *_FILLERS.split(), *_SHOP_TALK.split()])
+    return set(filter(_can_tell, stems.difference(empty.values())))
 
 
 def _ends_of(prompt: str) -> str:

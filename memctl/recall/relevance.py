@@ -8,7 +8,7 @@ from memctl.core.scope import Caller, recalled
 from memctl.index.index import Index
 from memctl.index.profiles import Evidence, Mention
 from memctl.model.record import Record
-from memctl.recall.prompt_scores import Scorer
+from memctl.recall.prompt_scores import Scorer, weights_among
 from memctl.recall.prompt_terms import PromptTerms, terms_of
 
 THRESHOLD = 0.58
@@ -47,7 +47,7 @@ def relevant(caller: Caller, prompt: str) -> Relevance:
     with ExitStack() as stack:
         indexes = [stack.enter_context(Index(scope)) for scope in recalled(caller)]
         evidence = [index.evidence([*asked.telling, *asked.pairs]) for index in indexes]
-        scorer = Scorer(asked, evidence)
+        scorer = Scorer(asked, weights_among(asked.telling, evidence))
         candidates: list[_Candidate] = []
         for index, found in zip(indexes, evidence, strict=True):
             candidates += _candidates(index, found, asked, scorer)

@@ -12,6 +12,11 @@ _NUMBER = re.compile(r"v?\d\w*|(?=[a-f]*\d)[a-f\d]{7,}")
 # These alone would match any failure, so the numbers beside them are what was meant.
 _STATUS_WORDS = "error errno exit exited code status signal http failed with"
 _SAY_NOTHING = frozenset(_STATUS_WORDS.split())
+# An error that has no other words than these could have any cause.
+_ANY_FAILURE = """no such file or directory not found permission denied command bash sh zsh line
+assertionerror assert true false none expected got but to be equal test tests failing fail failure
+passed in of the a at is was cannot can t open fatal err npm make build traceback most recent call
+last timed out timeout returned non zero warning warnings errors e"""
 
 
 class Output:
@@ -32,6 +37,14 @@ class Output:
 def clues(error: str) -> list[str]:
     """Return words that every matching output has."""
     return _lasting_words(error) or plain_words(error)
+
+
+def signature(error_line: str) -> str:
+    """Return the words by which a noted error is known again, or nothing if they say too little."""
+    words = _lasting_words(error_line)
+    if len(words) < 2 or _SAY_NOTHING.union(_ANY_FAILURE.split()).issuperset(words):
+        return ""
+    return " ".join(words)
 
 
 def _lasting_words(text: str) -> list[str]:

@@ -16,7 +16,7 @@ class Fired(NamedTuple):
     closeness: Closeness
 
 
-class _Happening:
+class Happening:
     """An event, read once for all the triggers."""
 
     def __init__(self, event: ToolEvent, tops: list[str]) -> None:
@@ -61,7 +61,7 @@ class _Happening:
 
 def fired_by(event: ToolEvent, triggers: list[Trigger], tops: list[str]) -> list[Fired]:
     """Return the best trigger of each record that the event brings back, best first."""
-    happening = _Happening(event, tops)
+    happening = Happening(event, tops)
     fired = []
     for trigger in triggers:
         closeness = happening.closeness(trigger)

@@ -1,0 +1,1 @@
+"""Bring back what the user decided in earlier conversations."""

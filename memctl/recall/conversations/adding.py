@@ -1,0 +1,92 @@
+"""Add earlier conversations to a delivery. They get the room that the records have left."""
+
+from typing import NamedTuple
+
+from memctl.core.cites import Project
+from memctl.core.conversations import NotesScope, notes_scope
+from memctl.core.scope import Caller
+from memctl.index.conversations import ERROR, FILE
+from memctl.model import lines
+from memctl.model.conversations import FOLDER
+from memctl.model.events import ToolEvent
+from memctl.model.record import Record
+from memctl.recall.choices import Choice, Delivery, Room
+from memctl.recall.conversations import matching
+from memctl.recall.conversations.matching import Match
+from memctl.recall.conversations.opening import IN_A_HOOK, index_of
+from memctl.recall.prompt_terms import terms_of
+
+
+class Cues(NamedTuple):
+    """Every file and error that can bring back a conversation."""
+
+    folder: str  # that has the notes' files
+    files: list[str]
+    errors: list[str]
+    is_complete: bool
+
+
+def for_prompt(scope: NotesScope, current: str | None, prompt: str, room: Room) -> Delivery:
+    asked = terms_of(prompt, for_talk=True)
+    if not asked.telling:
+        return room.delivery
+    with index_of(scope, current, IN_A_HOOK) as index:
+        matches, near = matching.for_prompt(index, asked)
+    delivery = _with(scope, matches, room)
+    delivery.near += [_choice(scope, match, match.why) for match in near]
+    return delivery
+
+
+def for_tool_event(
+    scope: NotesScope, current: str | None, event: ToolEvent, room: Room
+) -> Delivery:
+    """An error says more than a file does, so it comes first."""
+    from memctl.recall.triggers.firing import Happening
+
+    happening = Happening(event, Project(scope.caller).tops)
+    if not event.failure and not happening.project_paths:
+        return room.delivery
+    with index_of(scope, current, IN_A_HOOK) as index:
+        matches = []
+        if event.failure:
+            same = [one for one in index.cues(ERROR) if f" {one} " in happening.output.lasting]
+            matches = matching.for_errors(index, same)
+        keys = {match.found.key for match in matches}
+        by_file = matching.for_files(index, happening.project_paths)
+    return _with(scope, matches + [one for one in by_file if one.found.key not in keys], room)
+
+
+def cues_of(caller: Caller) -> Cues:
+    """These serve every conversation, so none is skipped."""
+    scope = notes_scope(caller)
+    folder = scope.folder.path(FOLDER)
+    if not scope.exists:
+        return Cues(folder, [], [], is_complete=True)
+    with index_of(scope, None, IN_A_HOOK) as index:
+        return Cues(folder, index.cues(FILE), index.cues(ERROR), index.is_complete)
+
+
+def _with(scope: NotesScope, matches: list[Match], room: Room) -> Delivery:
+    if not matches:
+        return room.delivery
+    from memctl.recall.conversations.offers import offers_of, pack  # most events match none
+
+    before = room.delivery
+    start = before.removesuffix("\n") or room.header
+    offers = offers_of(scope, matches, before.quotes)
+    blocks = pack(offers, room.bytes - lines.size(start), room.claim)
+    delivery = before
+    if any(blocks):
+        delivery = before.with_text("\n".join([start, *filter(None, blocks)]) + "\n")
+    for (match, record, *_), block in zip(offers, blocks, strict=True):
+        if block:
+            delivery.delivered.append(Choice(record, match.trigger, match.why))
+        elif block is None:
+            delivery.near.append(_choice(scope, match, f"{match.why}, but there was no room"))
+            delivery.has_more = True
+    return delivery
+
+
+def _choice(scope: NotesScope, match: Match, why: str) -> Choice:
+    record = Record(scope.name, match.found.paths.split()[-1], version=None)
+    return Choice(record, match.trigger, why)

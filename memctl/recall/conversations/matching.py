@@ -1,0 +1,135 @@
+"""Decide which earlier conversations a prompt or a tool call clearly bears on."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from math import sqrt
+from typing import NamedTuple
+
+from memctl.index.conversations import ERROR, FILE, ConversationIndex, Found
+from memctl.index.profiles import Mention, pairs_of
+from memctl.recall.prompt_scores import Scorer, weights_of
+from memctl.recall.prompt_terms import PromptTerms, can_tell_a_subject
+
+THRESHOLD = 0.8  # higher than a record's, since talk shares more words by chance
+_SHARE_OF_BEST = 0.8
+_CANDIDATES = 12  # threads that are scored
+_MOST = 2  # conversations that are chosen for their own score
+# How alike a later thread must be to a chosen one, if it speaks of a change and if it does not.
+_ALIKE_IF_CHANGING, _ALIKE = 0.15, 0.3
+_WORDS_NAMED = 8
+# So many folders have a file of such a name that the name alone says nothing.
+_COMMON_NAMES = "__init__ __main__ index main mod lib utils types config conftest readme package"
+
+
+class Match(NamedTuple):
+    found: Found
+    trigger: str  # prompt, file or error
+    why: str
+    is_overtaken: bool = False  # a later conversation may have changed what it says
+
+
+def for_prompt(index: ConversationIndex, asked: PromptTerms) -> tuple[list[Match], list[Match]]:
+    """Return the threads that qualify, the latest first, and those that came close."""
+    total, counts = index.counts(asked.telling)
+    scorer = Scorer(asked, weights_of(asked.telling, total, counts))
+    scored = []
+    for found in index.best_threads(counts, _CANDIDATES):
+        mentions = _mentions_in(found, asked)
+        scored.append((scorer.score(mentions), found, scorer.words_among(mentions)))
+    scored.sort(key=lambda one: (one[0], one[1].time), reverse=True)
+    needed = max([THRESHOLD, *(_SHARE_OF_BEST * score for score, *_ in scored)])
+    chosen, near = [], []
+    for score, found, mentions in scored:
+        shared = sorted((one[1] for one in mentions), key=scorer.weights.__getitem__, reverse=True)
+        words = ", ".join(asked.telling[term] for term in shared[:_WORDS_NAMED])
+        why = f"scores {score:.2f} where {needed:.2f} is needed, by the words {words}"
+        if score >= needed:
+            chosen.append(Match(found, "prompt", why))
+        elif score >= THRESHOLD / 2:
+            near.append(Match(found, "prompt", why))
+    return _with_later_changes(index, _one_a_conversation(chosen)[:_MOST]), near[:_MOST]
+
+
+def for_files(index: ConversationIndex, paths: Iterable[str]) -> list[Match]:
+    """Return the last thread with a decision that changed or named one of the project's files."""
+    spellings = [spelling for path in paths for spelling in _spellings_of(path)]
+    matches = []
+    for found in index.with_cues(FILE, spellings)[:1]:
+        why = f"it changed or named {found.text.lstrip('/')}, and the user decided something"
+        matches += [Match(thread, FILE, why) for thread in index.thread(found)]
+    return _with_later_changes(index, matches)
+
+
+def for_errors(index: ConversationIndex, signatures: list[str]) -> list[Match]:
+    """Return the last thread in which a command failed in one of these ways."""
+    found = index.with_cues(ERROR, signatures)[:1]
+    return [Match(one, ERROR, "a command failed with the same error") for one in found]
+
+
+def _spellings_of(path: str) -> list[str]:
+    """Return the path from the project's top, and each end of it by which people name the file."""
+    parts = path.split("/")
+    ends = ["/".join(parts[start:]) for start in range(len(parts))]
+    if len(parts) > 1 and parts[-1].partition(".")[0].lower() in _COMMON_NAMES.split():
+        ends.pop()
+    return [f"/{path}", *ends]
+
+
+def _mentions_in(found: Found, asked: PromptTerms) -> list[Mention]:
+    """A thread is scored like a record. Its first turn is the head, and each turn is a chunk."""
+    turns = [line.split() for line in found.text.split("\n")]
+    counts = Counter(found.text.split())
+    length = counts.total()
+    mentions: list[Mention] = []
+    for term in asked.telling.keys() & counts.keys():
+        chunks = " ".join(str(number) for number, turn in enumerate(turns) if term in turn)
+        mentions.append((found.key, term, chunks, term in turns[0], counts[term], length))
+    for pair in set(asked.pairs).intersection(pairs_of(found.text.split())):
+        mentions.append((found.key, pair, "", False, 0, length))
+    return mentions
+
+
+def _one_a_conversation(matches: list[Match]) -> list[Match]:
+    first: dict[str, Match] = {}
+    for match in matches:
+        first.setdefault(match.found.key, match)
+    return list(first.values())
+
+
+def _with_later_changes(index: ConversationIndex, matches: list[Match]) -> list[Match]:
+    """Add the conversation that may have changed the best match's rule. The latest comes first."""
+    if not matches:
+        return []
+    best = matches[0]
+    if later := _later_on_the_same_subject(index, best.found):
+        why = "it is a later decision on the same subject"
+        matches = [best._replace(is_overtaken=True), *matches[1:], Match(later, best.trigger, why)]
+    return sorted(_one_a_conversation(matches), key=lambda one: one.found.time, reverse=True)
+
+
+def _later_on_the_same_subject(index: ConversationIndex, earlier: Found) -> Found | None:
+    """A change may share few words with the prompt, so it is compared with the earlier thread."""
+    terms = _subject_of(earlier)
+    total, counts = index.counts(terms)
+    candidates = index.best_threads(counts, _CANDIDATES // 2, after=earlier.time)
+    for later in sorted(candidates, key=lambda one: one.time, reverse=True):
+        later_terms = _subject_of(later)
+        counts |= index.counts(later_terms - counts.keys())[1]
+        weights = weights_of(terms | later_terms, total, counts)
+        needed = _ALIKE_IF_CHANGING if later.is_changing else _ALIKE
+        if _likeness(terms, later_terms, weights) >= needed:
+            return later
+    return None
+
+
+def _subject_of(found: Found) -> set[str]:
+    return can_tell_a_subject(set(found.text.split()))
+
+
+def _likeness(first: set[str], second: set[str], weights: Mapping[str, float]) -> float:
+    """Return the cosine of two sets of terms. Squaring lets the rare terms decide."""
+
+    def size(terms: set[str]) -> float:
+        return sum(weights[term] ** 2 for term in terms)
+
+    return size(first & second) / (sqrt(size(first) * size(second)) or 1)
