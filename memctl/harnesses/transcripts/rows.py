@@ -15,8 +15,9 @@ _INTERRUPTED = 130  # the exit status after Ctrl-C
 # The tools wrap what they add to a user's message in these tags.
 _ADDED_TAGS = (
     "system[-_]reminder|system_notification|task-notification|teammate-message|agent-message"
-    "|command-(?:name|message|args|contents)|local-command-[a-z]+|bash-(?:input|stdout|stderr)"
-    "|ide_[a-z_]+|user-prompt-submit-hook|session-start-hook|hook_context|hook_prompt"
+    "|command-(?:name|message|args|contents)|local-command-(?:stdout|stderr|caveat)"
+    "|bash-(?:input|stdout|stderr)|user-prompt-submit-hook|session-start-hook"
+    "|ide_(?:selection|opened_file|diagnostics)|hook_context|hook_prompt"
     "|session_context|environment_context|user_instructions|user_shell_command|turn_aborted"
     "|subagent_notification|skill|skill-context|current_datetime"
 )
