@@ -1,5 +1,6 @@
 """The daily budget for models, its back-off, and the programs that are run."""
 
+import json
 import os
 import signal
 import subprocess
@@ -15,6 +16,7 @@ from memctl import Store, locate
 from memctl.core.scope import home
 from memctl.curation import budget, program, user_config
 from memctl.curation.program import Program
+from memctl.harnesses.headless import Headless
 from memctl.model import times
 from memctl.model.errors import InvalidConfig, ReviewerFailed
 
@@ -144,10 +146,16 @@ def test_an_agent_tool_runs_strictly_in_an_empty_folder(scope, project, monkeypa
     assert program.configured(scope, "claude -p").run("").splitlines()[0] == str(project)
 
 
+def test_a_request_has_no_mention_that_a_tool_would_expand():
+    text = program.request_text("review", "", {"transcript": "see @notes.txt"})
+    assert "@" not in text
+    assert json.loads(text)["transcript"] == "see @notes.txt"
+
+
 def test_only_the_name_of_a_command_is_logged():
     assert Program("KEY='two words' /opt/ask --key other").name == "ask"
 
 
 def test_a_missing_program_is_a_failed_reviewer():
-    with pytest.raises(ReviewerFailed, match="cannot be run"):
-        Program("absent", arguments=["./absent"]).run("")
+    with pytest.raises(ReviewerFailed, match="not on the PATH"):
+        Program("absent", headless=Headless(("memctl-absent",), drops_tools=True)).run("")

@@ -18,6 +18,7 @@ from memctl.recall.search import SearchRequest, search
 
 MOST_DRAFTS = 200
 FOR_A_PERSON = "only a person can approve it"  # ends the cause of a draft that no reviewer sees
+NOT_SAID = "its quotation is not among the user's words"  # the cause of a distilled one
 _RELATED = 3  # records for each draft
 
 
@@ -41,7 +42,8 @@ def docket_of(scope: Scope, transcript: str | None, without: Container[str] = ()
 
 
 def _is_for_a_person(proposal: Proposal) -> bool:
-    return confirming.is_question(proposal) or proposal.problem.endswith(FOR_A_PERSON)
+    cause = proposal.problem
+    return confirming.is_question(proposal) or cause.endswith(FOR_A_PERSON) or cause == NOT_SAID
 
 
 def _draft_of(scope: Scope, proposal: Proposal) -> Draft | None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 import shlex
+import shutil
 import subprocess
 import tempfile
 from collections.abc import Mapping, Sequence
@@ -14,7 +15,7 @@ from typing import IO, Any, NamedTuple
 from memctl.core.scope import Scope
 from memctl.curation import budget, processes, user_config
 from memctl.guards.secrets import redact
-from memctl.harnesses.headless import HEADLESS
+from memctl.harnesses.headless import HEADLESS, Headless, prepared, without_mentions
 from memctl.model import values
 from memctl.model.errors import InvalidArgument, ReviewerFailed
 from memctl.model.hints import see_help
@@ -34,13 +35,13 @@ class Excerpt(NamedTuple):
 class Program(NamedTuple):
     """A command that reads a request on its standard input and prints an answer.
 
-    `line` is run by the shell in the working folder. If there are `arguments`, they are run
-    instead, in a new empty folder, and `line` is only the name.
+    `line` is run by the shell in the working folder. With `headless`, it only names an agent tool,
+    which is run in its strictest mode and in a folder of its own.
     """
 
     line: str
     seconds: float = _SECONDS
-    arguments: Sequence[str] = ()
+    headless: Headless | None = None
     environment: Mapping[str, str] | None = None  # variables to add
 
     @property
@@ -73,11 +74,14 @@ class Program(NamedTuple):
     def _exit_code(self, **streams: IO[bytes]) -> int:
         environment = {**os.environ, **(self.environment or {}), BUSY: "1"}
         with ExitStack() as stack:
+            command: str | list[str] = self.line
             folder = None
-            if self.arguments:
-                empty = tempfile.TemporaryDirectory(prefix="memctl-", ignore_cleanup_errors=True)
-                folder = environment["PWD"] = stack.enter_context(empty)
-            command = self.arguments or self.line
+            if self.headless:
+                launch = stack.enter_context(prepared(self.headless))
+                name, *arguments = launch.arguments
+                command = [_executable(name), *arguments]
+                folder = launch.folder
+                environment |= {**self.headless.environment, "PWD": folder}
             try:
                 return processes.run(command, self.seconds, cwd=folder, env=environment, **streams)
             except subprocess.TimeoutExpired:
@@ -106,9 +110,16 @@ class Program(NamedTuple):
             return self.ask(task, prompt, request, key)
 
 
+def _executable(name: str) -> str:
+    path = shutil.which(name)
+    if path is None:
+        raise ReviewerFailed(f"{name} is not on the PATH")
+    return os.path.abspath(path)
+
+
 def request_text(task: str, prompt: str, request: dict[str, Any]) -> str:
     """Return what a command reads. It is ASCII, so its length is its size."""
-    return json.dumps({"task": task, "instructions": prompt, **request}, indent=1)
+    return without_mentions(json.dumps({"task": task, "instructions": prompt, **request}, indent=1))
 
 
 def _last_words(complaints: IO[bytes]) -> str:
@@ -129,7 +140,7 @@ def configured(scope: Scope, given: str | None, seconds: float | None = None) ->
     if not line or line == "rules":
         return None
     if headless := HEADLESS.get(line.strip()):
-        return Program(line, seconds, headless.arguments)
+        return Program(line, seconds, headless)
     return Program(line, seconds)
 
 

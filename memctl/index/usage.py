@@ -54,7 +54,10 @@ class LoggedDelivery(NamedTuple):
 def note(storage: Storage, scope: str, kind: str, details: Iterable[str]) -> None:
     """Add an event for each detail. This takes no lock, waits for no disk, and never fails."""
     with suppress(OSError, MemctlError):
-        if not storage.exists(scope) or os.environ.get("MEMCTL_KEEP_INDEX"):
+        if os.environ.get("MEMCTL_KEEP_INDEX"):
+            return
+        # The notes of conversations are delivered even to a user who has no records.
+        if kind != "delivery" and not storage.exists(scope):
             return
         time = times.iso(times.now())
         if kind in ("read", "refusal"):
