@@ -337,6 +337,7 @@ def main() -> int:
             return 0
         os.environ["XDG_STATE_HOME"] = os.path.join(folder, "state")
         os.environ["MEMCTL_CONFIG_DIR"] = folder
+        Path(folder, "config.yaml").write_text("auto_sweep: false\n")  # it would run beside
         os.environ["MEMCTL_CACHE_DIR"] = os.path.join(folder, "cache")
         # Heavy work runs elsewhere: a child's peak memory starts from that of this process.
         with ProcessPoolExecutor(1) as pool:

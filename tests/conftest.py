@@ -75,6 +75,9 @@ def isolated(tmp_path, monkeypatch):
         monkeypatch.setenv(name, str(tmp_path / "home"))
     monkeypatch.setenv("MEMCTL_CACHE_DIR", str(tmp_path / "home/.cache/memctl"))
     monkeypatch.setenv("MEMCTL_CONFIG_DIR", str(tmp_path / "home" / "memctl"))
+    # A sweep in the background would change a test's store at a moment of its own choosing.
+    (tmp_path / "home/memctl").mkdir()
+    (tmp_path / "home/memctl/config.yaml").write_text("auto_sweep: false\n")
     # Models are large, so the tests share the usual download cache.
     monkeypatch.setenv("HF_HOME", INHERITED.get("HF_HOME", str(REAL_HOME / ".cache/huggingface")))
     monkeypatch.setenv("MEMCTL_USER", "ana")

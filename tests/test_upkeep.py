@@ -118,6 +118,11 @@ def later(at, days):
     at(times.iso(times.now() + timedelta(days)))
 
 
+@pytest.fixture(autouse=True)
+def default_config(isolated):
+    os.unlink(user_config.path())
+
+
 def allow(text):
     path = Path(user_config.path())
     path.parent.mkdir(parents=True, exist_ok=True)
@@ -132,13 +137,13 @@ def until(condition):
     return False
 
 
-def test_a_new_or_tiny_store_has_no_work(store, at):
+def test_a_sweep_is_due_with_two_records_unless_the_user_has_turned_it_off(store):
     store.remember("One fact.")
     assert not store.for_adapters.runs.has_work()
-    later(at, 1)
-    assert not store.for_adapters.runs.has_work()
-    fill(store)
+    store.remember("Another fact.")
     assert store.for_adapters.runs.has_work()
+    allow("auto_sweep: false")
+    assert not store.for_adapters.runs.has_work()
 
 
 def test_a_hook_starts_the_sweep_that_is_due(talk, at):

@@ -11,17 +11,16 @@ from memctl.core.scope import Caller, Scope
 from memctl.curation import background, user_config
 from memctl.model import times, values
 
-_FEWEST_RECORDS = 10
+_FEWEST_RECORDS = 2
 
 
 def is_due(caller: Caller) -> bool:
-    """A new store is left alone, as the first interval starts when a hook first sees it."""
+    """A time in the future comes from a wrong clock, and does not put the sweep off."""
     last = _last_time(caller)
-    now = times.now()
-    if last is None or last > now:
-        _note_time(caller)
+    interval = timedelta(hours=caller.config.sweep.every_hours)
+    if last is not None and timedelta(0) <= times.now() - last < interval:
         return False
-    if now - last < timedelta(hours=caller.config.sweep.every_hours):
+    if not user_config.load().get("auto_sweep", values.flag, True):
         return False
     return _is_private(caller) and len(_own_scope(caller).storage.scan()) >= _FEWEST_RECORDS
 
