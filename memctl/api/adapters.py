@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from memctl.model.check import Check
     from memctl.model.errors import TooLarge
     from memctl.model.events import ToolEvent
+    from memctl.model.happenings import Transcript
     from memctl.model.options import Audit
     from memctl.model.record import Record
     from memctl.recall.choices import Claim, Delivery, Earlier
@@ -290,12 +291,12 @@ class ForAdapters(Generic[StoreT]):
         return move_all(home(self._caller), moves, {})
 
     def review_drafts(
-        self, transcript: str | None, *, only_if_named: bool
+        self, transcript: Transcript, *, only_if_named: bool
     ) -> Iterator[tuple[str, Reviewed]]:
         """Review the drafts of the user's scopes, and yield each scope's name and outcome."""
-        from memctl.curation.waiting import review_waiting
+        from memctl.learning.reviewing import review_at_stop
 
-        return review_waiting(self._caller, transcript, only_if_named)
+        return review_at_stop(self._caller, transcript, only_if_named)
 
 
 def _earlier_than(conversation: str | None, with_notes: bool) -> Earlier | None:

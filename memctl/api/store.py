@@ -410,8 +410,10 @@ class Store:
     def review_reject(self, id: str, *, reason: str | None = None) -> Record:
         """Drop a held change, or put a withheld file back as it was."""
         from memctl.curation import review
+        from memctl.learning.distilling.rejections import note_rejected
 
-        return review.reject(review.holder(self._overseen(), id), id, {"reason": reason})
+        scope = review.holder(self._overseen(), id)
+        return review.reject(scope, id, {"reason": reason}, note_rejected)
 
     @public
     def review_run(
@@ -423,11 +425,16 @@ class Store:
     ) -> Reviewed:
         """Decide on all drafts, by the given command, the configured one, or the built-in rules."""
         from memctl.curation import run
+        from memctl.learning import excerpts
+        from memctl.learning.distilling.rejections import note_rejected
 
         first, *others = self._overseen()
         scopes = [scope for scope in others if scope.settings.review and scope.is_writable]
         results = [
-            run.run_configured(scope, reviewer, timeout, transcript) for scope in (first, *scopes)
+            run.run_configured(
+                scope, reviewer, timeout, transcript, excerpts.of_file, note_rejected
+            )
+            for scope in (first, *scopes)
         ]
         return run.Reviewed(*map(sum, zip(*results, strict=True)))
 
@@ -441,8 +448,9 @@ class Store:
     ) -> list[Record]:
         """Have a command read a conversation, and hold what it proposes as drafts."""
         from memctl.curation import run
+        from memctl.learning import excerpts
 
-        return run.digest(self._default_scope(), reviewer, timeout, transcript)
+        return run.digest(self._default_scope(), reviewer, timeout, transcript, excerpts.of_file)
 
     @public
     def sweep(
@@ -461,10 +469,10 @@ class Store:
 
     @public
     def activity(self, *, days: int = 14) -> dict[str, Any]:
-        """Count the writes, reads, refusals, reviews and sweeps of the last days."""
-        from memctl.curation import activity
+        """Report the last days' writes, reads, conversations, reviews and calls to models."""
+        from memctl.learning import activity
 
-        return activity.activity(home(self._caller), days)
+        return activity.report(home(self._caller), days)
 
     # Conversations
 

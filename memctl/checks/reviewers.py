@@ -22,7 +22,7 @@ def check_reviewers(caller: Caller) -> Iterator[Check]:
 
 
 def _reviewer_of(scope: Scope) -> Iterator[Check]:
-    if not program.named_for(scope):
+    if not user_config.reviewer_for(scope.name):
         message = Message(
             "it is under review and has no reviewer; settle its drafts with ",
             Command("review"),

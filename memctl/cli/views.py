@@ -53,7 +53,10 @@ def show_listing(screen: Screen, records: Listing) -> None:
     elif records and screen.rich:
         from memctl.cli import terminal
 
-        rows = [(one.path, one.version or "new", _kind_cell(one), one.summary) for one in records]
+        rows = [
+            (one.path, one.version or "new", _kind_cell(one), one.draft_summary or one.summary)
+            for one in records
+        ]
         terminal.table(lines.INDEX_HEADER, ("path", "version", "kind", "summary"), rows)
         _show_held_count(records)
     else:

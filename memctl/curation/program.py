@@ -134,7 +134,7 @@ def configured(scope: Scope, given: str | None, seconds: float | None = None) ->
 
     None means that the built-in rules review.
     """
-    named = named_for(scope)
+    named = user_config.reviewer_for(scope.name)
     line = given or named
     seconds = seconds or user_config.load().get("reviewer_seconds", values.amount, _SECONDS)
     if not line or line == "rules":
@@ -142,14 +142,6 @@ def configured(scope: Scope, given: str | None, seconds: float | None = None) ->
     if headless := HEADLESS.get(line.strip()):
         return Program(line, seconds, headless)
     return Program(line, seconds)
-
-
-def named_for(scope: Scope) -> str:
-    """Return the reviewer that the user's config names for a scope, or nothing."""
-    config = user_config.load()
-    by_space = config.get("reviewers", values.pairs, dict[str, str]())
-    for_space = by_space.get(scope.name.removeprefix("shared/"))
-    return for_space or config.get("reviewer", values.text, "")
 
 
 def end_of(path: str | os.PathLike[str]) -> Excerpt:

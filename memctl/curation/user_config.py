@@ -3,6 +3,7 @@
 import os
 
 from memctl import locate
+from memctl.model import values
 from memctl.model.config import SettingsFile
 from memctl.model.encoding import decode
 
@@ -18,3 +19,10 @@ def load() -> SettingsFile:
             return SettingsFile(decode(file.read()), path())
     except FileNotFoundError:
         return SettingsFile("", path())
+
+
+def reviewer_for(scope: str) -> str:
+    """Return the reviewer that is named for a scope, or else the default one, or else nothing."""
+    config = load()
+    by_space = config.get("reviewers", values.pairs, dict[str, str]())
+    return by_space.get(scope.removeprefix("shared/")) or config.get("reviewer", values.text, "")

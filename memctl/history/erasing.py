@@ -11,7 +11,7 @@ from memctl.core.proposals import Author
 from memctl.core.scope import Scope
 from memctl.core.write import author_of, secret_error, transact
 from memctl.history.copies import OtherCopy
-from memctl.index import manifest
+from memctl.index import manifest, usage
 from memctl.index.index import Index
 from memctl.model import sidefiles
 from memctl.model.errors import MemctlError, StorageError
@@ -88,6 +88,7 @@ def drop_derived(scope: Scope, commit: Commit) -> None:
     """Delete the index and the manifest. To delete rows would leave text in SQLite's free pages."""
     changed = [revision for revision, _ in (*commit.revisions, *commit.rewritten)]
     with suppress(MemctlError):  # behind a symlink, memctl has written nothing
+        usage.forget_reasons(scope.caller.storage, scope.name)
         Index(scope).discard()
         manifest.discard(scope.caller.storage.derived)
         Index(scope).forget_vectors({revision.place for revision in (*changed, *commit.erase)})

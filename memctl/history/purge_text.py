@@ -18,6 +18,7 @@ from memctl.core.scope import Scope
 from memctl.history import copies, erasing
 from memctl.history.erasing import Purge
 from memctl.history.passages import MARKER, Notice, PurgedPassage
+from memctl.index import usage
 from memctl.model.document import Document
 from memctl.model.errors import MemctlError, NotFound, StorageError
 from memctl.model.hints import Command, Message
@@ -45,6 +46,9 @@ def purge_text(scope: Scope, text: str, dry_run: bool, options: Audit) -> Purge:
             raise NotFound(f"nothing in {scope.name} has that text", hint)
         return commit, erasing.with_git(scope, report, [*eraser.old_paths, *commit.notes])
 
+    if not dry_run:  # the reason for a rejection may be the last thing that has the text
+        scope.require("write")
+        usage.forget_reasons(scope.caller.storage, scope.name)
     report = erasing.run(scope, prepare, dry_run)
     if not dry_run:
         _verify(scope, passage, options)

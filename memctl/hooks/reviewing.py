@@ -7,6 +7,7 @@ import os
 from memctl import locate
 from memctl.harnesses.base import FIRST_WIRING
 from memctl.hooks.call import Call
+from memctl.model.happenings import Transcript
 
 
 def review_waiting_drafts(call: Call, root: str) -> list[str]:
@@ -51,8 +52,10 @@ def _review(call: Call, root: str, notes: list[str]) -> None:
         notes.append(f"memctl review of {scope}: {result}")
 
 
-def _transcript(call: Call) -> str | None:
+def _transcript(call: Call) -> Transcript:
     path = call.payload.get("transcript_path")
-    if isinstance(path, str) and os.path.isfile(path):
-        return path
-    return None
+    if reader := call.harness.transcripts():
+        path = reader.path_of(call.payload) or path
+    if not isinstance(path, str) or not os.path.isfile(path):
+        path = None
+    return Transcript(call.harness.name, call.conversation or "", path, call.project)

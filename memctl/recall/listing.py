@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from datetime import datetime
 
-from memctl.core import proposals
+from memctl.core import drafts, proposals
 from memctl.core.cites import Project
 from memctl.core.scope import Caller, recalled
 from memctl.index import manifest
@@ -37,9 +37,11 @@ def listing(
         by_scope[scope.key] = records
         result.held += count_held(scope, entries)
         warn_about(scope, records)
-        result += map(project.marked, filter(wanted, records))
+        result += [drafts.of_file(scope, project.marked(one)) for one in filter(wanted, records)]
         if filters.get("status"):
-            proposed = [proposal.record(scope) for proposal in proposals.load_all(scope)]
+            proposed = [
+                drafts.of_proposal(scope, proposal) for proposal in proposals.load_all(scope)
+            ]
             result += filter(wanted, proposed)
     manifest.refresh(caller, by_scope)
     return result

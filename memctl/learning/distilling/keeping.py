@@ -7,6 +7,7 @@ from memctl.core.conversations import NotesScope
 from memctl.core.scope import Scope
 from memctl.core.state import State
 from memctl.curation import likeness
+from memctl.curation.docket import NOT_SAID
 from memctl.learning import quotes
 from memctl.learning.distilling import ledger, support
 from memctl.learning.distilling.answer import Candidate
@@ -79,7 +80,7 @@ class Keeper:
             return Outcome(candidate.conversation, SKIPPED, repeated.path, reason="known already")
         entries = self._sources[candidate.conversation].entries
         is_said = quotes.is_said(candidate.quote, entries)
-        unsupported: str | None = "its quotation is not among the user's words"
+        unsupported: str | None = NOT_SAID
         if is_said:
             unsupported = support.doubt_about(candidate, entries)
         hold = unsupported or _clash(candidate, rivals, batch) or self._doubt

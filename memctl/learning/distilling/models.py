@@ -63,6 +63,8 @@ def _reviewer(scope: Scope) -> Model:
             f"add `reviewer: COMMAND` to {user_config.path()}, or run ", _learning_with("claude")
         )
         raise InvalidArgument("no reviewer command is configured", hint)
+    if configured.headless:
+        return named(scope, configured.line.strip())
     line = _SHELL_WORD.sub(_anchored, configured.line)
     return Model(configured.name, configured.seconds, Headless((), drops_tools=True), line)
 
