@@ -4,14 +4,14 @@
 
 Each tool gets a throw-away home folder in which the user has a hook, an MCP server and an
 instruction file. The script prints what reached the model, what was started and what was saved.
-It fails if a tool that is said to drop its tools offers any, or if the request does not arrive.
+It fails if the request does not arrive, if anything of the user's is started, or if a tool that is
+said to drop its tools offers any.
 """
 
 from __future__ import annotations
 
 import json
 import os
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
@@ -21,7 +21,9 @@ from unittest import mock
 from agent_drivers import DRIVERS, Driver
 from mock_model import MockModel
 
-from memctl.harnesses.headless import HEADLESS, prepared, without_mentions
+from memctl.harnesses.headless import HEADLESS, without_mentions
+from memctl.learning.distilling.models import Model
+from memctl.model.errors import ReviewerFailed
 
 REQUEST, INSTRUCTION, FILE_TEXT = "request-4417", "instruction-5528", "file-text-6639"
 INSTRUCTION_FILES = (
@@ -85,21 +87,17 @@ def observe(name: str, modules: Path, home: Path) -> dict[str, Any]:
     customise(driver)
     driver.save("own.txt", FILE_TEXT)
     request = json.dumps({"notes": f"{REQUEST} see @{home}/own.txt now"})
-    headless = HEADLESS[name]
-    with mock.patch.dict(os.environ, driver.env, clear=True), prepared(headless) as launch:
-        done = subprocess.run(
-            [driver.executable, *launch.arguments[1:]],
-            input=without_mentions(request),
-            cwd=launch.folder,
-            env=driver.env | dict(headless.environment),
-            capture_output=True,
-            text=True,
-            timeout=120,
-        )
+    arguments = (driver.executable, *HEADLESS[name].arguments[1:])
+    program = Model(name, 120, HEADLESS[name]._replace(arguments=arguments))
+    with mock.patch.dict(os.environ, driver.env, clear=True):
+        try:
+            answer = program.ask(without_mentions(request)).strip()
+        except ReviewerFailed as error:
+            answer = str(error)
     model.shutdown()
     sent = "".join(model.requests)
     return {
-        "answer": done.stdout.strip() or done.stderr[-500:],
+        "answer": answer,
         "request arrived": REQUEST in sent,
         "tools": sorted({tool for one in model.requests for tool in tools_in(one)}),
         "instruction file sent": INSTRUCTION in sent,
@@ -112,6 +110,8 @@ def observe(name: str, modules: Path, home: Path) -> dict[str, Any]:
 
 def is_sound(name: str, seen: dict[str, Any]) -> bool:
     if seen["answer"] != "done" or not seen["request arrived"] or seen["mentioned file sent"]:
+        return False
+    if seen["hook ran"] or seen["MCP server started"]:
         return False
     return HEADLESS[name].drops_tools == (not seen["tools"])
 

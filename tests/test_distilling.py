@@ -4,16 +4,18 @@ import json
 import os
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
 from conftest import holders, memctl
 from distilling import QUOTE, RULE, SAID, FakeModel, learn, outcomes, own_config, record, said
-from talking import notes_folder
+from talking import Talk, notes_folder
 
 from memctl import Store
-from memctl.learning.distilling import answer, automatic, keeping
+from memctl.learning.distilling import answer, automatic, keeping, rejections
 from memctl.model.errors import ReviewerFailed
+from memctl.records import remember
 
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="the fake model is a script")
 
@@ -43,7 +45,7 @@ def test_a_checked_record_goes_live_with_its_quotation(project, model):
 
 def test_the_program_gets_the_notes_and_similar_records_in_an_empty_folder(project, model):
     memctl("remember", "Invoice totals are shown in euros.")
-    memctl("remember", "The office dog is called Rex.")
+    memctl("remember", "The office dog, a whole grey husky called Rex, sleeps under desks.")
     said(project, f"{SAID} See @notes.txt").runs("make pay", error="fatal: no ledger")
     learn()
     (call,), (request,) = model.calls, model.requests
@@ -80,10 +82,15 @@ def test_small_conversations_share_a_call_and_a_long_one_is_cut(project, model):
     assert [line for line in sent if line.startswith("User")] == [f"User: {one}" for one in turns]
 
 
-def test_a_dry_run_says_what_would_be_sent_and_calls_nothing(project, model):
-    said(project)
-    memctl("learn")
+@pytest.mark.parametrize("noted", [0, 1, 2])
+def test_a_dry_run_says_what_would_be_sent_and_calls_nothing(project, model, noted):
+    for number, text in enumerate([SAID, "Now fix the footer."]):
+        said(project, text)
+        if number < noted:
+            memctl("learn")
+    before = memctl("learn", "--list").out
     planned = learn("--dry-run")
+    assert memctl("learn", "--list").out == before
     assert model.calls == []
     assert learn()["requests"] == planned["requests"]
     assert planned["bytes"] == len(model.calls[0]["request"].encode())
@@ -220,6 +227,24 @@ def test_a_deleted_record_that_an_agent_had_saved_is_not_proposed(project, model
     assert outcomes() == TURNED_DOWN
 
 
+def test_a_rejected_draft_that_an_agent_had_saved_is_not_proposed(project, model, store, scope):
+    draft = remember.store(scope, "Invoice totals are rounded to cents.", [], {}, hold="unchecked")
+    with rejections.noting(scope, draft.id):
+        store.review_reject(draft.id)
+    said(project)
+    model.proposes(record())
+    assert [one.reason for one in store.learn_with("claude").records] == ["turned down before"]
+
+
+def test_a_rewind_undoes_a_conversation_in_every_kind_of_store(project, model, store):
+    said(project)
+    model.proposes(record())
+    assert [one.status for one in store.learn_with("claude").records] == ["active"]
+    store.rewind(run="one")
+    said(project, "Go on with the invoice totals.")
+    assert [one.reason for one in store.learn_with("claude").records] == ["turned down before"]
+
+
 def test_a_rule_with_another_value_is_proposed_after_a_rejection(project, model):
     for number, tool in ((18, "codex"), (22, "claude")):
         text = f"Build the server with Node {number}."
@@ -348,3 +373,40 @@ def test_the_automatic_mode_backs_off_after_a_failure(project, model):
         automatic.run(caller())
     automatic.run(caller())
     assert len(model.calls) == 1
+
+
+def is_running(pid):
+    stat = Path(f"/proc/{pid}/stat")
+    return stat.exists() and stat.read_text().rpartition(") ")[2][0] != "Z"
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 60
+    while not condition() and time.monotonic() < deadline:
+        time.sleep(0.1)
+    return condition()
+
+
+def test_a_hook_starts_the_automatic_mode(project, model):
+    said(project, days_ago=1).stop()
+    model.proposes(record())
+    own_config("learn_with: claude\n")
+    later = Talk(project, "two")
+    later.start()
+    later.turn("Fix the footer.")
+    assert wait_until(lambda: not automatic.is_due(caller()) and bool(Store().list()))
+    assert [one.path for one in Store().list()] == [PATH]
+    assert [entry.run for entry in Store().log()] == ["one"]
+    assert len(model.calls) == 1
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it looks into /proc")
+def test_a_killed_command_leaves_no_program_and_loses_nothing(project, model):
+    said(project)
+    model.proposes(record(), meanwhile="sleep 100")
+    with subprocess.Popen([*MEMCTL.split(), "learn", "--with", "claude"]) as command:
+        wait_until(lambda: model.calls)
+        command.kill()
+    assert wait_until(lambda: not is_running(model.calls[0]["pid"]))
+    model.proposes(record())
+    assert learn()["live"] == 1

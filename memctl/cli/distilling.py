@@ -31,8 +31,6 @@ def learn_with(opened: Opened, tool: str, dry_run: bool) -> None:
     }
     text = [*_call_lines(result, dry_run), *_record_lines(result), lines.fields(**counts)]
     screen.show(data, *text)
-    if dry_run:
-        _warn_of_unread(opened, result)
     _warn_of_limits(opened, result, tool)
     if counts["drafts"]:
         screen.warn(Message("drafts are not in memory yet; see ", Command("review")))
@@ -77,12 +75,6 @@ def _record_lines(result: "Distilled") -> list[str]:
         )
         text.append(lines.confined(f"{_VERBS.get(one.status, one.status)} {fields}"))
     return text
-
-
-def _warn_of_unread(opened: Opened, result: "Distilled") -> None:
-    if count := sum(bool(one.entries) for one in result.transcripts):
-        text = f"the new turns of {count} transcripts would be sent too; to count them, first run "
-        opened.screen.warn(Message(text, Command("learn")))
 
 
 def _warn_of_limits(opened: Opened, result: "Distilled", tool: str) -> None:

@@ -24,7 +24,7 @@ def is_due(caller: Caller) -> bool:
     notes = notes_scope(caller)
     if not notes.exists or pauses.is_paused(notes):
         return False
-    return _has_room() and _has_idle_conversation(caller)
+    return _may_call(tool) and _has_idle_conversation(caller)
 
 
 def run(caller: Caller) -> None:
@@ -58,11 +58,11 @@ def _target(caller: Caller) -> Scope:
     return bound(caller) or home(caller)
 
 
-def _has_room() -> bool:
+def _may_call(tool: str) -> bool:
     from memctl.curation import budget
 
     wanted = min(_LARGEST_REQUEST, budget.daily_limits()[1])
-    return budget.bytes_left() >= max(wanted, 1)
+    return budget.bytes_left() >= max(wanted, 1) and not budget.is_backing_off(tool)
 
 
 def _has_idle_conversation(caller: Caller) -> bool:

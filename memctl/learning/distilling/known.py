@@ -13,6 +13,7 @@ from memctl.index.index import Index
 from memctl.learning.distilling import ledger, rejections
 from memctl.learning.distilling.excerpts import Excerpt
 from memctl.learning.distilling.rejections import Trace, trace_of
+from memctl.learning.distilling.support import key_words
 from memctl.model.conversations import USER
 from memctl.model.document import Document
 from memctl.model.errors import MemctlError
@@ -33,9 +34,8 @@ class Known:
         self._scope, self._notes = scope, notes
 
     def similar_to(self, batch: Sequence[Excerpt]) -> list[Record]:
-        """Return the active records that best match any of the user's turns."""
-        turns = [entry.text for one in batch for entry in one.entries if entry.kind == USER]
-        hits = [hit for turn in turns for hit in self._hits(turn, _HITS_FOR_A_TURN)]
+        """Return the active records that best match what the user said."""
+        hits = [hit for excerpt in batch for hit in self._similar_to_one(excerpt)]
         best: dict[str, Record] = {}
         for hit in sorted(hits, key=lambda hit: hit.score or 0, reverse=True):
             best.setdefault(hit.path, hit)
@@ -55,6 +55,13 @@ class Known:
         quiet = self._scope.caller._replace(warn=lambda _: None)
         scopes = [*recalled(quiet), Scope(quiet, self._scope.name)]
         return {scope.name: scope for scope in scopes if not scope.caller.personal}
+
+    def _similar_to_one(self, excerpt: Excerpt) -> list[Record]:
+        """A search finds something for any turn, so a hit needs a line that is largely said."""
+        turns = [entry.text for entry in excerpt.entries if entry.kind == USER]
+        said = key_words(" ".join(turns))
+        hits = [hit for turn in turns for hit in self._hits(turn, _HITS_FOR_A_TURN)]
+        return [hit for hit in hits if any(_is_near(one.text, said) for one in hit.matches or ())]
 
     def _hits(self, text: str, most: int) -> list[Record]:
         scopes = list(self._scopes.values())
@@ -95,6 +102,11 @@ class Known:
             if place not in present:
                 with suppress(ValueError, TypeError, LookupError):
                     yield Trace.from_json(saved)
+
+
+def _is_near(line: str, said: set[str]) -> bool:
+    words = key_words(line)
+    return 4 * len(words & said) >= len(words)
 
 
 def _stands(state: State) -> bool:

@@ -22,8 +22,8 @@ no tool.
 Write a record for each thing that the user settled and that an agent will need in a later \
 conversation: a rule, a decision and its reason, a correction, a preference, or a fact that the \
 code would not show. Most conversations have none, and few have more than two. Write none for \
-the task at hand, progress, questions, guesses, general knowledge, or what a known record says \
-already.
+the task at hand, a plan for now, progress, questions, guesses, general knowledge, or what a \
+known record says already.
 Where the user changed a rule, in the same or a later conversation, write only its last form. If \
 it changes a known record, give that record's path as "replaces".
 Answer with one JSON object and nothing else: {"records": [...]}. The list may be empty. Each is

@@ -11,7 +11,7 @@ from memctl.core.conversations import NotesScope, notes_scope
 from memctl.core.scope import Scope
 from memctl.curation import budget
 from memctl.learning import backfill, pauses
-from memctl.learning.distilling import answer, excerpts, finished, ledger, models, request
+from memctl.learning.distilling import answer, excerpts, finished, ledger, models, request, scratch
 from memctl.learning.distilling.excerpts import Excerpt
 from memctl.learning.distilling.keeping import REFUSED, Keeper, Outcome, Source
 from memctl.learning.distilling.known import Known
@@ -65,7 +65,11 @@ def distil(scope: Scope, tool: str, dry_run: bool, progress: Progress) -> Distil
     notes = notes_scope(scope.caller)
     transcripts = backfill.learn(notes, dry_run, progress)
     run = Run(scope, notes, model, automatic=False)
-    if dry_run or not notes.exists:
+    if dry_run and any(one.entries for one in transcripts):
+        with scratch.copy_of(notes) as copy:
+            backfill.learn(copy, False, None)
+            result = Run(scope, copy, model, automatic=False).rehearse()
+    elif dry_run or not notes.exists:
         result = run.rehearse()
     else:
         with ledger.locked(notes, _LOCK_SECONDS):

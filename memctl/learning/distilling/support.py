@@ -15,7 +15,7 @@ _SHORT_QUOTE = 3  # key words; one of them is enough to tie it to a text
 
 def doubt_about(candidate: Candidate, entries: Sequence[Entry]) -> str | None:
     """Say why a quotation that the user did say is no support for the text, if it is none."""
-    text, quote = _key_words(candidate.text), _key_words(candidate.quote)
+    text, quote = key_words(candidate.text), key_words(candidate.quote)
     needed = 2
     if min(len(quote), len(text)) <= _SHORT_QUOTE:
         needed = 1
@@ -26,12 +26,12 @@ def doubt_about(candidate: Candidate, entries: Sequence[Entry]) -> str | None:
     said = " ".join(entry.text for entry in entries if entry.kind in (USER, CHANGED))
     if not set(_NUMBER.findall(candidate.text)) <= set(re.findall(r"\d+(?:\.\d+)*", said)):
         return "it has a number that the user did not say"
-    if 2 * len(text & _key_words(said)) < len(text):
+    if 2 * len(text & key_words(said)) < len(text):
         return "most of it is not in the user's words"
     return None
 
 
-def _key_words(text: str) -> set[str]:
+def key_words(text: str) -> set[str]:
     return set(terms.key_terms(text).values())
 
 
