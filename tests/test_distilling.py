@@ -227,7 +227,8 @@ def test_a_deleted_record_that_an_agent_had_saved_is_not_proposed(project, model
     assert outcomes() == TURNED_DOWN
 
 
-def test_a_rejected_draft_that_an_agent_had_saved_is_not_proposed(project, model, store, scope):
+def test_a_rejected_draft_that_an_agent_had_saved_is_not_proposed(project, model, store):
+    scope = store._default_scope()
     draft = remember.store(scope, "Invoice totals are rounded to cents.", [], {}, hold="unchecked")
     with rejections.noting(scope, draft.id):
         store.review_reject(draft.id)
