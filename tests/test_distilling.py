@@ -13,7 +13,7 @@ from distilling import QUOTE, RULE, SAID, FakeModel, learn, outcomes, own_config
 from talking import Talk, notes_folder
 
 from memctl import Store
-from memctl.learning.distilling import answer, automatic, keeping, rejections
+from memctl.learning.distilling import answer, automatic, keeping
 from memctl.model.errors import ReviewerFailed
 from memctl.records import remember
 
@@ -230,8 +230,7 @@ def test_a_deleted_record_that_an_agent_had_saved_is_not_proposed(project, model
 def test_a_rejected_draft_that_an_agent_had_saved_is_not_proposed(project, model, store):
     scope = store._default_scope()
     draft = remember.store(scope, "Invoice totals are rounded to cents.", [], {}, hold="unchecked")
-    with rejections.noting(scope, draft.id):
-        store.review_reject(draft.id)
+    store.review_reject(draft.id)
     said(project)
     model.proposes(record())
     assert [one.reason for one in store.learn_with("claude").records] == ["turned down before"]

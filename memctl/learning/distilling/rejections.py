@@ -5,11 +5,9 @@ the words cannot be read back, while two statements with the same hashes say muc
 """
 
 import json
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from typing import NamedTuple
 
-from memctl.core import proposals
 from memctl.core.conversations import NotesScope, notes_scope
 from memctl.core.scope import Scope
 from memctl.curation import likeness
@@ -89,20 +87,6 @@ def note_rejected(scope: Scope, text: str, quote: str | None) -> None:
         notes.make()
         notes.folder.make(_REJECTED)
         notes.folder.replace(f"{_REJECTED}/{digest(saved)[:16]}.json", saved.encode())
-
-
-@contextmanager
-def noting(scope: Scope, proposal_id: str) -> Iterator[None]:
-    """Note the new record that a held change proposes, once this block has rejected it."""
-    document = None
-    with suppress(OSError, MemctlError):
-        if proposals.is_name(f"{proposal_id}.json"):
-            proposal = proposals.load(scope, proposal_id)
-            if proposal.changes and proposal.changes[0].base is None:
-                document = proposal.document(scope, proposal.changes[0].path)
-    yield
-    if document is not None:
-        note_rejected(scope, document.body, document.meta.get("quote"))
 
 
 def rejected(notes: NotesScope) -> list[Trace]:
