@@ -25,6 +25,7 @@ def talk(project):
     ("quote", "turn"),
     [
         ("use pnpm", "No, use pnpm."),
+        ("we also accept on", "Not just 'true' - we also accept 'on'."),
         ("use pnpm", "No, use pnpm or bun."),
         ("\u201cDon\u2019t  PUSH to main.\u201d", "Please don't push to main again"),
         ("'never use npm'", "We never use npm here"),

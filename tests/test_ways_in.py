@@ -26,7 +26,8 @@ SECRET = github_token()
 NO_TEXT = {
     "Store": """activity blame checkpoints context diff export index labels labels_forget links
         list log read recall resume review review_show search space_remove space_revoke space_set
-        space_unbind spaces todo_done todo_list""",
+        space_unbind spaces learn_forget learn_list learn_pause learn_resume
+        todo_done todo_list""",
     "command": """activity blame context diff export index init links list log mcp read resume
         recall search""",
     "mcp": "memory_delete memory_list memory_read memory_search",
@@ -52,6 +53,8 @@ NOT_HELD = {
     "caller agent name",
     "caller run name",
     "Store rewind revision",
+    "Store learn words",
+    "command learn words",
 }
 # Here an injection is meant to get in. An offload is a tool's output, which is kept as it is and
 # is read only on request. An approval is how a person lets a text through.
@@ -109,6 +112,7 @@ def shown(store):
     answers = [store.context(), store.spaces(), store.labels(), store.checkpoints()]
     answers += [store.context(brief=True), store.recall(prompt="zanzibar previous instructions")]
     answers += [store.search("zanzibar previous instructions"), store.log()]
+    answers += [store.read(path) for one in store.learn_list() for path in one.paths]
     for record in store.list():
         owner = Store(store.root, space="team") if record.scope == "shared/team" else store
         answers.append(owner.read(record.path))

@@ -5,15 +5,18 @@ what the text is given as. Each store starts with the record a.md, whose body is
 """
 
 import json
+import os
 import shlex
 import shutil
 from pathlib import Path
 
 import anyio
 from conftest import git, memctl
+from distilling import own_config
 from mcp import Client
 from reviewing import answering
 from syncing import by_hand
+from talking import Talk
 from terminal import on_terminal
 
 from memctl import Store
@@ -179,6 +182,44 @@ def merged_by_reviewer(store, text):
 def digested(store, text):
     Path("talk.txt").write_text("user: hello")
     store.review_digest("talk.txt", reviewer=answering(drafts=[{"text": text}]))
+    approve_drafts(store)
+
+
+def earlier_conversation(text):
+    """The transcript lies outside the home folder, where the test looks for what memctl wrote."""
+    talk = Talk(Path.cwd())
+    talk.user(text)
+    os.rename(Path.home() / ".claude", "transcripts")
+    (Path.home() / ".claude").symlink_to(Path.cwd() / "transcripts")
+
+
+@way("Store learn words")
+def learnt(store, text):
+    earlier_conversation(text)
+    store.learn()
+
+
+@way("command learn words")
+def learnt_by_command(store, text):
+    earlier_conversation(text)
+    memctl("learn")
+
+
+@way("Store learn_with record")
+def distilled(store, text):
+    earlier_conversation("Always round the totals.")
+    own_config(f"reviewer: {json.dumps(answering(records=[{'text': text, 'quote': 'not said'}]))}")
+    store.learn()
+    try:
+        store.learn_with("reviewer")
+    finally:
+        own_config("")
+    approve_drafts(store)
+
+
+@way("Store remember quote")
+def quoted(store, text):
+    store.remember("new", quote=text)
     approve_drafts(store)
 
 

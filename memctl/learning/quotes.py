@@ -68,7 +68,8 @@ def is_said(quote: str, entries: Iterable[Entry]) -> bool:
 
 
 def _tokens(text: str) -> list[str]:
-    return _TOKEN.findall(unicodedata.normalize("NFKC", text).translate(_STRAIGHT).casefold())
+    plain = unicodedata.normalize("NFKC", text).translate(_STRAIGHT).casefold()
+    return _TOKEN.findall(re.sub(r"\s--?\s|\u2013", " \u2014 ", plain))  # each is a dash
 
 
 def _trimmed(tokens: list[str]) -> list[str]:
