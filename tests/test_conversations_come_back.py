@@ -5,7 +5,12 @@ from conftest import configure, git, memctl
 from talking import Talk, notes_folder
 
 from memctl import Store
+from memctl.core.conversations import notes_scope
+from memctl.index import usage
+from memctl.index.conversations import Effort
 from memctl.model import times
+from memctl.recall.conversations import upkeep
+from memctl.recall.conversations.opening import index_of
 
 REQUEST = "Invoice totals are off by a cent against the ledger. Look at the rounding in money.py."
 RULE = "No, round half cents down. The ledger has always done so."
@@ -167,6 +172,24 @@ def test_a_damaged_index_is_built_again(decided, new):
     (file,) = notes_folder().rglob("*.conversations.sqlite")
     file.write_bytes(b"damage" * 1000)
     assert RULE in new.prompt(REPORT)
+
+
+def test_the_worker_adds_what_a_hook_had_no_time_for(decided):
+    caller = Store()._caller
+    with index_of(notes_scope(caller), None, Effort(conversations=0)) as index:
+        assert index.newest(None) == []
+    assert upkeep.is_due(caller)
+    upkeep.run(caller)
+    assert not upkeep.is_due(caller)
+
+
+def test_a_delivery_is_logged_with_the_conversation(decided, new):
+    memctl("remember", "The office opens at nine.")
+    new.prompt(REPORT)
+    events = usage.events(Store()._caller.storage, "users/ana")
+    (detail,) = [event.detail for event in events if event.kind == "delivery"]
+    assert detail.endswith(" prompt new")
+    assert memctl("activity").status == 0
 
 
 def test_hooks_that_do_not_learn_bring_nothing_back(decided, new):

@@ -81,5 +81,11 @@ def test_a_write_to_their_path_leaves_the_notes_alone(store, path):
     assert snapshot(notes_folder()) == before
 
 
+def test_a_prompt_and_the_briefing_draw_on_them(store):
+    say(store, "Never round invoice totals up.")
+    assert "Never round" in store.recall(prompt="Round the invoice totals.")
+    assert "Never round" in store.context(brief=True)
+
+
 def test_the_command_line_reads_them(root, store, path):
     assert "rounded half down" in memctl("read", path, "--root", root).out

@@ -14,6 +14,7 @@ from typing import NamedTuple, Self, TypeVar
 
 from memctl.core.conversations import NotesScope
 from memctl.index import rows, schema
+from memctl.index.behind import note_behind
 from memctl.index.database import Database, Layout, Work
 from memctl.index.faults import UnusableIndex
 from memctl.index.rows import NUMBER, TEXT
@@ -73,8 +74,8 @@ class ConversationIndex:
         self._profile_of = profile_of
         self._effort = effort
         self._skipped = skipped
-        save = not os.environ.get("MEMCTL_KEEP_INDEX")
-        self._database = Database(scope, save=save, layout=_LAYOUT)
+        self._save = not os.environ.get("MEMCTL_KEEP_INDEX")
+        self._database = Database(scope, save=self._save, layout=_LAYOUT)
         self._deadline = time.monotonic() + effort.seconds
         self.is_complete = True  # if not, some older conversations are still to be added
 
@@ -83,6 +84,8 @@ class ConversationIndex:
 
     def __exit__(self, *_: object) -> None:
         self._database.close()
+        if self._save:
+            note_behind(self._scope, not self.is_complete)
 
     def update(self) -> None:
         self._ask(lambda connection: None)

@@ -5,16 +5,15 @@ patterns would take longer to compile than to run.
 """
 
 import re
-from collections.abc import Iterator
-
-from memctl.model.events import plain_words
+from functools import lru_cache
 
 # What a turn of the user does, from the least to the most deciding.
 ASKS, CHATS, STATES, CHOOSES, RULES = range(5)
 
 _MOST_CHARS = 3000
 _LONGEST_TYPED = 1500  # characters of a paragraph
-_SHORT_ANSWER, _SHORT_TURN = 3, 30  # words
+_SHORT_ANSWER, _SHORT_TURN = 3, 20  # words
+_WORD = re.compile(r"[^\W_]+")
 
 
 def _phrases(text: str) -> tuple[str, ...]:
@@ -26,27 +25,38 @@ def _phrases(text: str) -> tuple[str, ...]:
 _DENIALS = _phrases("""no, nope, no no, wrong, stop, hold on, neither, absolutely not, not quite,
     not exactly, close, almost, incorrect, correction""")
 _OBJECTIONS = _phrases("""not, thats wrong, that is wrong, thats not, that is not, thats the wrong,
-    this is wrong, wrong, you shouldnt, you should not, you should have, you were supposed""")
+    this is wrong, no thats, no use, no dont, no we, no it, no its, no not, you shouldnt,
+    you should not, you should have, you were supposed""")
 # A clause that starts so is an order that lasts.
 _ORDERS = _phrases("""always, never, avoid, prefer, only use, only ever, stick to, stick with,
     stop using, stop adding, stop doing, remember that, remember to, whenever you, every time you,
-    dont ever, dont use, do not use, do not ever, we use, we only, we dont, we do not""")
-_RULE_SIGNS = _phrases("""from now on, going forward, in future, from here on, next time,
-    we always, we never, you always, you never, should always, should never, must always,
-    must never, must not, to always, to never, i prefer, id prefer, we prefer, i told you,
-    we decided, weve decided, we agreed, we standardized, we standardised, we settled on,
-    we deliberately, the rule is, as a rule, our rule, house rule, our convention, our policy,
-    the convention is, the policy is, by convention, not allowed, is forbidden, is banned,
-    non negotiable, off the table, full stop, no exceptions, two corrections, one correction,
-    new rule, rule change, amendment to, change of plan, changed my mind, we switched to""")
-_CHANGE_SIGNS = _phrases("""amendment, amend, amended, amending, supersede, supersedes, superseding,
-    no longer, anymore, any more, change of plan, change of plans, changed my mind, changed our,
-    scratch that, forget what, we switched, weve switched, were switching, we moved, weve moved,
-    we migrated, we dropped, new rule, rule change, rule changed, rule has changed, revised,
-    revise, reversing, overrule, from now on, going forward, after all, update to the""")
+    dont ever, dont use, do not use, do not ever, we use, we only, next time use, we dont,
+    we do not""")
+_RULE_SIGNS = _phrases("""from now on, going forward, in future, from here on, next time you,
+    this project we, this repo we, this codebase we, we always, we never, you always, you never,
+    should always, should never, must always, must never, must not, to always, to never, i prefer,
+    id prefer, we prefer, i told you, we decided, weve decided, we agreed, we standardized,
+    we standardised, we settled on, we deliberately, the rule is, as a rule, our rule, house rule,
+    our convention, our policy, the convention is, the policy is, by convention, are not allowed,
+    is forbidden, is banned, non negotiable, off the table, full stop, no exceptions,
+    two corrections, one correction, new rule, rule change, amendment to, change of plan,
+    changed my mind, we switched to""")
+# A sentence that starts with the first and has the second sets one thing in the place of another,
+# or makes a demand of all things of a kind.
+_FRAMES = (
+    (_phrases("use, actually, it should, that should"), _phrases("not, instead of, rather than")),
+    (_phrases("all, every, each"), _phrases("must, has to, have to")),
+)
+_BANS = _phrases("dont, do not, please dont, please do not")
+_FOR_NOW = _phrases("yet, now, today, this time, until, for the moment, bother")
+_CHANGE_SIGNS = _phrases("""amendment, amend, amended, amending, supersede, supersedes,
+    superseding, no longer, anymore, any more, change of plan, change of plans, changed my mind,
+    changed our, scratch that, forget what, we switched, weve switched, were switching, we moved,
+    weve moved, we migrated, we dropped, new rule, rule change, rule changed, rule has changed,
+    revised, revise, reversing, overrule, from now on, going forward, after all, update to the""")
 # These settle something only in a plain statement that answers the agent.
 _CHOICES = _phrases("""use, keep, drop, treat, leave, make it, go with, lets go with, lets use,
-    lets keep, lets stick, dont, do not, only, skip, put, we need, we want, i want""")
+    lets keep, lets stick, dont, do not, skip, put, we need, we want, i want""")
 _CHOICE_SIGNS = _phrases("""must, has to, needs to, instead, wins, stays, already tried, we tried,
     rather than, no longer, anymore, on purpose, deliberate, deliberately, the rule, policy,
     convention, agreed with, signed off, we cant, requires, required, contract, standard is""")
@@ -61,15 +71,16 @@ _PLEASANTRIES = _phrases("""thanks, thank you, appreciate, makes sense, good to 
 _NO_DECISIONS = _phrases("""never mind, dont worry, dont know, dont see, dont understand, dont get,
     not sure, not bad, not yet, not now, not really, not urgent, not a big, not working, not found,
     always good, always nice, always a, always fun, always the, never seen, never heard,
-    never thought, never knew, never used, no thanks, no thank you, thats all, thats it,
-    thats fine, thats everything, we dont have, we dont know, we do not have, we never got,
-    always fails, always returns, never returns, never finishes, never fires, never gets""")
+    never thought, never knew, never used, no thanks, no thank you, no nothing, thats all,
+    thats it, thats fine, thats everything, we dont have, we dont know, we do not have,
+    we never got, always fails, always returns, never returns, never finishes, never fires,
+    never gets""")
 _ASSENTS = _phrases("""yes, yeah, yep, ok, okay, sure, right, exactly, continue, go on, go ahead,
     proceed, do it, done, agreed, fine, ship it, try again, again, retry, next, no, nope, please,
     same error, still failing, still broken, hi, hello""")
 _REQUESTS = _phrases("""add, fix, write, create, implement, update, run, rename, refactor, remove,
-    delete, show, explain, look, check, find, build, commit, push, open, read, review, help,
-    now, next, can you, could you, unrelated, new task, different topic, investigate""")
+    delete, show, explain, look, check, find, build, commit, push, open, read, review, help, now,
+    next, can you, could you, unrelated, new task, different topic, investigate""")
 _LEAD_INS = _phrases("""and, but, also, so, please, oh, ok, okay, just, then, actually, btw, hey,
     by the way, yes, note""")
 
@@ -79,9 +90,9 @@ def force_of(turn: str, *, is_answer: bool) -> int:
     sentences = _sentences(turn)
     if _has_rule(sentences):
         return RULES
-    words = _spaced(" ".join(sentences))
     if not is_answer or _is_request(sentences):
         return ASKS
+    words = _spaced(" ".join(sentences))
     if _has(words, _HEDGES) or _is_pleasantry(sentences) or words in _ASSENTS:
         return CHATS
     if _is_brief_choice(words) or any(map(_has_choice, sentences)):
@@ -106,7 +117,7 @@ def is_worth_saving(prompt: str) -> bool:
 def changes_a_rule(turn: str) -> bool:
     """Tell whether a turn speaks of replacing what held before."""
     words = _spaced(turn)
-    if len(words.split()) <= _SHORT_TURN and _has(words, (" instead ", " now ")):
+    if len(words.split()) <= 2 * _SHORT_TURN and _has(words, (" instead ", " now ")):
         return True
     return _has(words, _CHANGE_SIGNS)
 
@@ -120,26 +131,34 @@ def confirms_a_change(answer: str) -> bool:
 def _has_rule(sentences: list[str]) -> bool:
     """A question or a doubt decides nothing."""
     for number, sentence in enumerate(sentences):
+        if sentence.endswith("?"):
+            continue
         words = _spaced(sentence)
-        if sentence.endswith("?") or _has(words, _HEDGES) or _has(words, _NO_DECISIONS):
+        if _has(words, _HEDGES) or _has(words, _NO_DECISIONS):
             continue
         if number == 0 and _contradicts(sentences):
             return True
-        if _has(words, _RULE_SIGNS) or any(map(_is_order, _clauses(sentence))):
+        if _states_a_rule(sentence):
             return True
     return False
+
+
+def _states_a_rule(sentence: str) -> bool:
+    words = _spaced(sentence)
+    if _has(words, _RULE_SIGNS) or any(clause.startswith(_ORDERS) for clause in _clauses(sentence)):
+        return True
+    return any(words.startswith(starts) and _has(words, signs) for starts, signs in _FRAMES)
 
 
 def _contradicts(sentences: list[str]) -> bool:
     """A bare "no" says nothing that could be kept, and neither does one before a question."""
     if len(" ".join(sentences).split()) < _SHORT_ANSWER or sentences[-1].endswith("?"):
         return False
-    first = next(_clauses(sentences[0]), "")
+    words = _spaced(sentences[0])
+    if words.startswith(_BANS):
+        return not _has(words, _FOR_NOW)
+    first = next(iter(_clauses(sentences[0])), "")
     return first in _DENIALS or first.startswith(_OBJECTIONS)
-
-
-def _is_order(clause: str) -> bool:
-    return clause.startswith(_ORDERS)
 
 
 def _is_brief_choice(words: str) -> bool:
@@ -187,7 +206,7 @@ def _typed_part(prompt: str) -> str:
 def _is_prose(line: str) -> bool:
     if line.startswith((" ", "\t", ">", "#", "//", "$", "[", "{", "+", "|")) or line[:2].isdigit():
         return False
-    start = " ".join(plain_words(line[:60].partition(": ")[0])[:2])
+    start = " ".join(_spaced(line[:60].partition(": ")[0]).split()[:2])
     return not start.endswith(("error", "warning", "warn", "err", "exception", "fatal", "hint"))
 
 
@@ -198,20 +217,25 @@ def _sentences(text: str) -> list[str]:
     return list(filter(None, found))
 
 
-def _clauses(sentence: str) -> Iterator[str]:
-    """Yield the words of each clause, without those that only lead in to it."""
+@lru_cache(maxsize=64)
+def _clauses(sentence: str) -> tuple[str, ...]:
+    """Return the words of each clause, without those that only lead in to it."""
+    clauses = []
     for clause in re.split(r"[,;:]\s|\s-+\s|[\u2013\u2014]", sentence):
         words = _spaced(clause)
-        while lead_in := next(filter(words.startswith, _LEAD_INS), None):
+        while words.startswith(_LEAD_INS):
+            lead_in = next(filter(words.startswith, _LEAD_INS))
             words = words[len(lead_in) - 1 :]
         if words.strip():
-            yield words
+            clauses.append(words)
+    return tuple(clauses)
 
 
+@lru_cache(maxsize=64)
 def _spaced(text: str) -> str:
-    words = plain_words(text.replace("'", "").replace("\u2019", ""))
+    words = _WORD.findall(text.lower().replace("'", "").replace("\u2019", ""))
     return f" {' '.join(words)} "
 
 
 def _has(words: str, phrases: tuple[str, ...]) -> bool:
-    return any(phrase in words for phrase in phrases)
+    return any(map(words.__contains__, phrases))

@@ -19,10 +19,10 @@ maybe much must never nothing off often once only per quite rather really same s
 something sometimes still though together under unless until upon via well whether within without
 wont yet"""
 # Any talk about code has these. A few conversations are too few to show that by their counts.
-_SHOP_TALK = """behavior behaviour bug call case consistent current deal different dig error especially
-exact example expect fail function instead issue js json md method notice old problem project py
-quick read reason recent result return right similar specific specifically start stop string stuff
-test ts user value wonder wrong"""
+_SHOP_TALK = """behavior behaviour bug call case consistent current deal different dig error
+especially exact example expect fail function instead issue js json md method notice old problem
+project py quick read reason recent result return right similar specific specifically start stop
+string stuff test ts user value wonder wrong"""
 _EMPTY = terms.STOP_WORDS.union(_FILLERS.split())
 
 

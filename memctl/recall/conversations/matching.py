@@ -16,6 +16,7 @@ _CANDIDATES = 12  # threads that are scored
 _MOST = 2  # conversations that are chosen for their own score
 # How alike a later thread must be to a chosen one, if it speaks of a change and if it does not.
 _ALIKE_IF_CHANGING, _ALIKE = 0.15, 0.3
+_SHORT_TURN = 25  # terms
 _WORDS_NAMED = 8
 # So many folders have a file of such a name that the name alone says nothing.
 _COMMON_NAMES = "__init__ __main__ index main mod lib utils types config conftest readme package"
@@ -76,14 +77,18 @@ def _spellings_of(path: str) -> list[str]:
 
 
 def _mentions_in(found: Found, asked: PromptTerms) -> list[Mention]:
-    """A thread is scored like a record. Its first turn is the head, and each turn is a chunk."""
+    """A thread is scored like a record in which each turn is a chunk.
+
+    Its head is the first turn, with the second if that is as short as a correction.
+    """
     turns = [line.split() for line in found.text.split("\n")]
+    head = set(turns[0]).union(*(turn for turn in turns[1:2] if len(turn) <= _SHORT_TURN))
     counts = Counter(found.text.split())
     length = counts.total()
     mentions: list[Mention] = []
     for term in asked.telling.keys() & counts.keys():
         chunks = " ".join(str(number) for number, turn in enumerate(turns) if term in turn)
-        mentions.append((found.key, term, chunks, term in turns[0], counts[term], length))
+        mentions.append((found.key, term, chunks, term in head, counts[term], length))
     for pair in set(asked.pairs).intersection(pairs_of(found.text.split())):
         mentions.append((found.key, pair, "", False, 0, length))
     return mentions
@@ -112,12 +117,10 @@ def _later_on_the_same_subject(index: ConversationIndex, earlier: Found) -> Foun
     terms = _subject_of(earlier)
     total, counts = index.counts(terms)
     candidates = index.best_threads(counts, _CANDIDATES // 2, after=earlier.time)
+    weights = weights_of(terms, total, counts)
     for later in sorted(candidates, key=lambda one: one.time, reverse=True):
-        later_terms = _subject_of(later)
-        counts |= index.counts(later_terms - counts.keys())[1]
-        weights = weights_of(terms | later_terms, total, counts)
         needed = _ALIKE_IF_CHANGING if later.is_changing else _ALIKE
-        if _likeness(terms, later_terms, weights) >= needed:
+        if _likeness(weights, _subject_of(later)) >= needed:
             return later
     return None
 
@@ -126,10 +129,13 @@ def _subject_of(found: Found) -> set[str]:
     return can_tell_a_subject(set(found.text.split()))
 
 
-def _likeness(first: set[str], second: set[str], weights: Mapping[str, float]) -> float:
-    """Return the cosine of two sets of terms. Squaring lets the rare terms decide."""
+def _likeness(weights: Mapping[str, float], later: set[str]) -> float:
+    """Return the cosine of two sets of terms, of which the first has weights.
 
-    def size(terms: set[str]) -> float:
-        return sum(weights[term] ** 2 for term in terms)
-
-    return size(first & second) / (sqrt(size(first) * size(second)) or 1)
+    Counting is slow, so the later set's terms are taken to be as rare as the first one's.
+    """
+    shared = sum(weights[term] ** 2 for term in later.intersection(weights))
+    if not shared:
+        return 0
+    whole = sum(weight**2 for weight in weights.values())
+    return shared / whole * sqrt(len(weights) / len(later))
