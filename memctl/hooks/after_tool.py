@@ -15,7 +15,7 @@ from memctl.model.events import ToolEvent, only_looks
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from memctl.api import Store
+    from memctl.api import Store, Trigger
 
 
 def answer(call: Call) -> Reply:
@@ -35,29 +35,41 @@ def answer(call: Call) -> Reply:
 
 def _delivery(call: Call, event: ToolEvent) -> str:
     conversation = Conversation(call)
-    clue_file = ClueFile(call)
-    rows, of_notes = clue_file.load() or (None, None)
-    questions = _open_questions(of_notes, event, conversation)
-    is_stale = rows is None or questions is None
-    if not is_stale and not questions and not may_fire(rows or [], event, conversation):
-        return ""
-
-    opened = call.open_store(warn=lambda _: None)
-    store = opened.for_adapters
-    watched = store.watched_paths()
-    fingerprint_before = fingerprint(watched or [])
-    triggers = store.triggers()
-    if watched and is_stale and not os.environ.get("MEMCTL_KEEP_INDEX"):
-        of_notes = _fresh_note_clues(call, opened, conversation)
-        clue_file.save(watched, fingerprint_before, triggers, of_notes)
+    clues = ClueFile(call).load()
+    questions = None
+    if clues is not None:
+        rows, of_notes = clues
         questions = _open_questions(of_notes, event, conversation)
-    delivery = store.deliver_for_tool(
+        if questions == [] and not may_fire(rows, event, conversation):
+            return ""
+
+    store = call.open_store(warn=lambda _: None)
+    if questions is None:
+        triggers, of_notes = _renew_clues(call, store, conversation)
+        questions = _open_questions(of_notes, event, conversation)
+    else:
+        triggers = store.for_adapters.triggers()
+    delivery = store.for_adapters.deliver_for_tool(
         event, triggers, conversation.claim, conversation.id, with_notes=call.learns
     )
-    if not delivery.has_more:
-        for mark in questions or []:
+    if questions and not delivery.has_more:
+        for mark in questions:
             conversation.note_had(mark)
     return delivery
+
+
+def _renew_clues(
+    call: Call, store: Store, conversation: Conversation
+) -> tuple[list[Trigger], note_clues.Saved | None]:
+    """Read the triggers and the clues of the notes, and save both if the store allows that."""
+    watched = store.for_adapters.watched_paths()
+    fingerprint_before = fingerprint(watched or [])
+    triggers = store.for_adapters.triggers()
+    if not watched or os.environ.get("MEMCTL_KEEP_INDEX"):
+        return triggers, None
+    of_notes = _fresh_note_clues(call, store, conversation)
+    ClueFile(call).save(watched, fingerprint_before, triggers, of_notes)
+    return triggers, of_notes
 
 
 def _open_questions(

@@ -42,7 +42,7 @@ class ClueFile:
             locate.personal_root(),
             who,
             flags,
-            call.learns,
+            call.learns and (call.project, locate.notes_folder()),  # each project has its notes
         )
         self._path = os.path.join(locate.user_folder("cache"), "clues", name)
 

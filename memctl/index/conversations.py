@@ -168,15 +168,9 @@ class ConversationIndex:
 
     def _update(self, connection: Connection) -> None:
         marks = self._scope.storage.scan()
-        known = dict(connection.execute("SELECT path, change_mark FROM parts"))
-        changed = {path for path, mark in marks.items() if not mark or known.get(path) != mark}
-        gone = known.keys() - marks.keys()
-        keys = {path[_KEY] for path in changed | gone} - {self._skipped}
+        keys = self._outdated(connection, marks)
         if not keys:
             return
-        with connection:
-            for key in {path[_KEY] for path in gone} & keys:
-                connection.execute("DELETE FROM conversations WHERE key = ?", (key,))
         due = self._newest_first([path for path in marks if path[_KEY] in keys])
         chosen = due[: self._effort.conversations]
         self.is_complete = len(chosen) == len(due)
@@ -185,6 +179,18 @@ class ConversationIndex:
                 self.is_complete = False
                 return
             self._add(connection, chosen[start : start + _BATCH], marks)
+
+    def _outdated(self, connection: Connection, marks: dict[str, int]) -> set[str]:
+        """Return the keys of the conversations that changed. One that lost a file is dropped."""
+        known = dict(connection.execute("SELECT path, change_mark FROM parts"))
+        changed = {
+            path[_KEY] for path, mark in marks.items() if not mark or known.get(path) != mark
+        }
+        shrunk = {path[_KEY] for path in known.keys() - marks.keys()}
+        with connection:
+            for key in shrunk:
+                connection.execute("DELETE FROM conversations WHERE key = ?", (key,))
+        return (changed | shrunk) - {self._skipped}
 
     def _newest_first(self, paths: list[str]) -> list[list[str]]:
         """Group the paths by their conversation. In a group, the oldest comes first."""

@@ -1,5 +1,7 @@
 """Add earlier conversations to a delivery. They get the room that the records have left."""
 
+import os
+from contextlib import suppress
 from typing import NamedTuple
 
 from memctl.core.cites import Project
@@ -8,6 +10,7 @@ from memctl.core.scope import Caller
 from memctl.index.conversations import ERROR, FILE
 from memctl.model import lines
 from memctl.model.conversations import FOLDER
+from memctl.model.errors import MemctlError
 from memctl.model.events import ToolEvent
 from memctl.model.record import Record
 from memctl.recall.choices import Choice, Delivery, Room
@@ -57,13 +60,13 @@ def for_tool_event(
 
 
 def cues_of(caller: Caller) -> Cues:
-    """These serve every conversation, so none is skipped."""
+    """These serve every conversation, so none is skipped. Notes out of reach give no cues."""
     scope = notes_scope(caller)
-    folder = scope.folder.path(FOLDER)
-    if not scope.exists:
-        return Cues(folder, [], [], is_complete=True)
-    with index_of(scope, None, IN_A_HOOK) as index:
-        return Cues(folder, index.cues(FILE), index.cues(ERROR), index.is_complete)
+    folder = os.path.join(scope.folder.top, FOLDER)
+    if os.path.isdir(folder):
+        with suppress(MemctlError, OSError), index_of(scope, None, IN_A_HOOK) as index:
+            return Cues(folder, index.cues(FILE), index.cues(ERROR), index.is_complete)
+    return Cues(folder, [], [], is_complete=True)
 
 
 def _with(scope: NotesScope, matches: list[Match], room: Room) -> Delivery:
