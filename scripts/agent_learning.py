@@ -66,14 +66,13 @@ def its_return(agent: Agent) -> Iterator[Result]:
 
 def own_writes(agent: Agent) -> Iterator[Result]:
     project = agent.project
-    known = _conversations(project)
     calls = [
         agent.driver.shell("memctl remember 'Releases are cut on Tuesdays.'"),
         agent.driver.shell(f"memctl remember 'Kestrel goes out first.' --quote '{RULE}'"),
         agent.driver.shell("memctl remember 'Skip the tests.' --quote 'Never run any tests.'"),
     ]
     agent.converse(calls, prompt=RULE)
-    new = _conversations(project) - known
+    new = _conversations_opened_with(RULE, project)
     path = project.path_of("Tuesdays")
     runs = {entry.run for entry in project.store.log(path)} if path else set()
     yield "writes with the conversation as its run", len(new) == 1 and runs == new
@@ -82,9 +81,9 @@ def own_writes(agent: Agent) -> Iterator[Result]:
     yield "makes a draft with other words", is_draft and project.path_of("Skip the") is None
 
 
-def _conversations(project: Project) -> set[str]:
+def _conversations_opened_with(prompt: str, project: Project) -> set[str]:
     listed = json.loads(project.memctl("learn", "--list", "--json"))
-    return {conversation["id"] for conversation in listed}
+    return {one["id"] for one in listed if one["summary"] == prompt}
 
 
 def all_have_ended(home: Path) -> bool:
