@@ -48,6 +48,8 @@ def a_correction(agent: Agent) -> Iterator[Result]:
     request = agent.converse([], prompt=CORRECTION, options=agent.driver.resuming)[-1]
     yield "is invited to save a correction", "--quote" in request
     yield "prints only its own answer after it", agent.printed.strip() == "done"
+    listed = agent.project.memctl("learn", "--list")
+    yield "has both turns in its notes at once", "turns=2" in listed
     yield "saves nothing", agent.project.memctl("list") == records
 
 

@@ -197,6 +197,23 @@ def test_a_message_that_gemini_sets_again_is_the_same_happening():
     assert read("gemini", {"$set": {"messages": [message]}}) == read("gemini", message)
 
 
+def test_copilots_stop_waits_until_the_turn_is_written(tmp_path, monkeypatch):
+    path = tmp_path / "events.jsonl"
+    batches = ['{"timestamp":1798000000000}', '{"timestamp":1798000000007}', "later"]
+    monkeypatch.setattr("time.monotonic", lambda: 0)
+    monkeypatch.setattr("time.sleep", lambda _: path.write_text(batches.pop(0)))
+    harnesses.load("copilot").transcripts().wait_for_turn(str(path), {"timestamp": 1798000000007})
+    assert batches == ["later"]
+
+
+def test_copilots_stop_gives_up_waiting(tmp_path, monkeypatch):
+    naps = []
+    monkeypatch.setattr("time.monotonic", lambda: sum(naps))
+    monkeypatch.setattr("time.sleep", naps.append)
+    harnesses.load("copilot").transcripts().wait_for_turn(str(tmp_path / "none"), {"timestamp": 1})
+    assert sum(naps) == pytest.approx(0.5, abs=0.02)
+
+
 VALUES = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=8),
     lambda inner: st.lists(inner, max_size=2) | st.dictionaries(st.text(max_size=4), inner),

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import os
-
 from memctl.harnesses import everyday
 from memctl.harnesses.base import Harness, Launch, Payload, Permission, as_json
 
@@ -71,24 +69,15 @@ class Codex(Harness):
 
     def command_failed(self, payload: Payload, output: str) -> bool | None:
         """The payload has no exit status, but the transcript has it by now."""
-        tail = _end_of(payload.get("transcript_path"), _TRANSCRIPT_TAIL + 4 * len(output))
+        from memctl.harnesses.outputs import end_of_file
+
+        tail = end_of_file(payload.get("transcript_path"), _TRANSCRIPT_TAIL + 4 * len(output))
         call_id = str(payload.get("tool_use_id")).encode(errors="replace")
         start = tail.rfind(b'"type":"CommandExecution","id":"' + call_id + b'"')
         _, found, status = tail[start:].partition(b"\n")[0].rpartition(b'"exit_code":')
         if start < 0 or not found:
             return super().command_failed(payload, output)
         return not status.startswith((b"0", b"null"))
-
-
-def _end_of(path: object, size: int) -> bytes:
-    if not isinstance(path, str) or not os.path.isfile(path):
-        return b""
-    try:
-        with open(path, "rb") as file:
-            file.seek(max(0, os.path.getsize(path) - size))
-            return file.read(size)
-    except OSError:
-        return b""
 
 
 HARNESS = Codex()

@@ -1,5 +1,7 @@
 """Read what an agent tool tells a hook about the outcome of a tool call."""
 
+import os
+
 _STATUS_MARKS = ("exit code", "exit_code", "exitcode", "exited with code")
 
 
@@ -24,3 +26,14 @@ def states_a_failure(output: str) -> bool | None:
     if not status[:1].isdigit():
         return None
     return status[0] != "0"
+
+
+def end_of_file(path: object, size: int) -> bytes:
+    if not isinstance(path, str) or not os.path.isfile(path):
+        return b""
+    try:
+        with open(path, "rb") as file:
+            file.seek(max(0, os.path.getsize(path) - size))
+            return file.read(size)
+    except OSError:
+        return b""

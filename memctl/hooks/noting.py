@@ -54,6 +54,9 @@ def at_stop(call: Call, store: Store) -> None:
     transcript = _transcript_of(call)
     if transcript is None:
         return
+    reader = call.harness.transcripts()
+    if reader and transcript.path:
+        reader.wait_for_turn(transcript.path, call.payload)
     told = _told(call)
     _attempt(call, lambda: store.for_adapters.notes.take_in(transcript, told, is_stop=True))
     if not call.harness.has_transcripts:

@@ -30,6 +30,9 @@ class Reader:
         """Yield the conversations that were held in one of these folders, or below it."""
         raise NotImplementedError
 
+    def wait_for_turn(self, path: str, payload: Mapping[str, object]) -> None:
+        """At a stop, give a tool that writes late a moment to write the turn."""
+
     def path_of(self, payload: Mapping[str, object]) -> str | None:
         """Return where the transcript of a hook's conversation is, or is going to be."""
         path = payload.get("transcript_path")

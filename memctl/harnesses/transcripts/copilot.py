@@ -2,8 +2,10 @@
 
 import os
 import re
+import time
 from collections.abc import Iterator, Mapping, Sequence
 
+from memctl.harnesses.outputs import end_of_file
 from memctl.harnesses.transcripts import Reader, finding
 from memctl.harnesses.transcripts.rows import (
     Row,
@@ -27,6 +29,8 @@ from memctl.model.happenings import (
 
 _SHELLS = ("bash", "powershell")
 _EDITORS = ("create", "edit")
+_PATIENCE = 0.5  # seconds
+_TAIL_BYTES = 64 * 1024
 _ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,127}")
 # This line ends a command's output. What the hooks have added comes after it.
 _STATUS_LINE = re.compile(r"^<[^<>\n]{0,80} with exit code (-?\d{1,10})>$", re.MULTILINE)
@@ -55,6 +59,16 @@ class CopilotReader(Reader):
             first = next(finding.first_rows(path), {})
             if project := finding.project_of(text_at(first, "data", "context", "cwd"), projects):
                 yield Transcript("copilot", os.path.basename(os.path.dirname(path)), path, project)
+
+    def wait_for_turn(self, path: str, payload: Mapping[str, object]) -> None:
+        """Copilot writes its rows in batches. The last is this hook's call, with its payload."""
+        moment = payload.get("timestamp")
+        if not isinstance(moment, int):
+            return
+        mark = f'"timestamp":{moment}'.encode()
+        deadline = time.monotonic() + _PATIENCE
+        while mark not in end_of_file(path, _TAIL_BYTES) and time.monotonic() < deadline:
+            time.sleep(0.01)
 
     def path_of(self, payload: Mapping[str, object]) -> str | None:
         """Only the stop hook is given the path."""
