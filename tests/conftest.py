@@ -36,6 +36,8 @@ SERVERS = []
 LAUNCHERS = []
 # The variables of the person who runs the tests that would change what memctl or git does.
 UNWANTED = ("MEMCTL_", "MEMORY_", "XDG_", "GIT_", "PG", "PYTHONUNBUF", "VISUAL", "EDITOR")
+# These would lead `learn` to that person's own transcripts.
+UNWANTED += ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME", "COPILOT_HOME")
 
 
 @pytest.hookimpl(tryfirst=True)

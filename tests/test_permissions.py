@@ -190,7 +190,8 @@ def test_the_guard_knows_every_flag_that_takes_a_value():
     assert flags - known == set()
     commands = typer.main.get_command(build()).commands.values()
     switches = {f for c in commands for one in c.params for f in one.opts if is_switch(one)}
-    assert switches & known == set()
+    # `edit --resume` takes a file. `learn --resume` is refused whatever follows it.
+    assert switches & known == {"--resume"}
 
 
 def is_switch(parameter):

@@ -111,6 +111,8 @@ def answer_without_memctl() -> None:
         print("Memory is unavailable: memctl is not installed. Install it, then run `memctl init`.")
     elif HOOK == "guard" and ("cursor" in sys.argv or "CURSOR_VERSION" in os.environ):
         print('{"permission": "allow"}')  # Cursor takes silence for a refusal
+    elif HOOK == "note-prompt":
+        print('{"continue": true}')
 
 
 if __name__ == "__main__":

@@ -145,7 +145,7 @@ def hook_command(
         Argument(
             metavar="EVENT",
             help="session-start, subagent-start, prompt, guard, permission, after-tool, "
-            "after-failure, compaction or stop.",
+            "after-failure, compaction, note-prompt, note-answer or stop.",
         ),
     ],
     harness: Annotated[str, flag("--harness", "NAME", "The agent tool; default bob.")] = "bob",
@@ -159,7 +159,7 @@ def hook_command(
     call that would reach into the store: in JSON, or with status 2 for Bob and for wiring 1.
     permission approves everyday commands, prompt adds matching lines, and stop takes notes and
     reviews drafts. after-tool and after-failure add the records that a tool call triggers, and
-    compaction lets them come again.
+    compaction lets them come again. note-prompt and note-answer take notes for Cursor.
 
     Example: memctl hook session-start --harness bob
     """

@@ -21,6 +21,7 @@ from memctl.storage.disk import Folder
 
 JOBS = {
     "sweep": "memctl.curation.unattended",
+    "index": "memctl.recall.conversations.upkeep",
     "distil": "memctl.learning.distilling.automatic",
 }
 _LOCK = "upkeep/worker.lock"

@@ -13,6 +13,7 @@ Payload = dict[str, object]
 FIRST_WIRING = 1
 WIRING = 2
 TOOL_HOOKS = ("guard", "after-tool", "after-failure")
+_MCP_WRITES = "|.*memctl.*memory_(remember|put|edit|append|delete)"
 
 
 class Reply:
@@ -78,6 +79,7 @@ class Harness:
         "stop": "Stop",
     }
     tools: str  # those that the guard sees
+    later_tools = ""  # further ones after the first wiring, each after a |
     project_variable: str | None = None
     heeds_stop = True  # a stop hook can send the model one more message
     silent_approval = True  # the guard allows a call by printing nothing
@@ -90,9 +92,14 @@ class Harness:
 
     def matcher(self, hook: str, wiring: int) -> str | None:
         """Return the pattern of the tool names that a hook runs for, if it has one."""
-        if hook in TOOL_HOOKS:
+        if hook not in TOOL_HOOKS:
+            return None
+        if wiring == FIRST_WIRING:
             return f"^({self.tools})$"
-        return None
+        tools = self.tools + self.later_tools
+        if hook == "guard":  # it notes which conversation makes the call
+            tools += _MCP_WRITES
+        return f"^({tools})$"
 
     def handler(self, launch: Launch, seconds: int) -> dict[str, object]:
         return {"type": "command", "command": launch.either, "timeout": seconds}

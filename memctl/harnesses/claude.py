@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from memctl.harnesses import everyday
-from memctl.harnesses.base import FIRST_WIRING, TOOL_HOOKS, Harness, Payload, Permission
+from memctl.harnesses.base import Harness, Payload, Permission
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -24,16 +24,12 @@ class Claude(Harness):
         "after-failure": "PostToolUseFailure",
     }
     tools = "Write|Edit|MultiEdit|NotebookEdit|Read|Grep|Bash"
+    later_tools = "|PowerShell|Monitor"
     project_variable = "CLAUDE_PROJECT_DIR"
     next_step = (
         "Start Claude Code in this folder, not below it, and trust the folder. Its own auto-memory "
         "competes with memctl; CLAUDE_CODE_DISABLE_AUTO_MEMORY=1 turns that off."
     )
-
-    def matcher(self, hook: str, wiring: int) -> str | None:
-        if hook in TOOL_HOOKS and wiring > FIRST_WIRING:
-            return f"^({self.tools}|PowerShell|Monitor)$"
-        return super().matcher(hook, wiring)
 
     def rules(self, mcp: bool) -> list[Permission]:
         allowed = [f"Skill({everyday.SKILL})"]

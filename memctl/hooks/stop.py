@@ -6,15 +6,10 @@ import os
 
 from memctl import locate
 from memctl.harnesses.base import Reply
+from memctl.harnesses.questions import DIGEST_QUESTION
 from memctl.hooks import upkeep
 from memctl.hooks.call import Call
 from memctl.hooks.reviewing import review_waiting_drafts
-
-_QUESTION = (
-    "Before you finish: did this conversation teach you a lasting preference, correction or "
-    "decision that memory lacks? Usually it did not; then just stop. If it did, save it with "
-    "`memctl remember`, and stop."
-)
 
 
 def answer(call: Call) -> Reply:
@@ -30,7 +25,7 @@ def answer(call: Call) -> Reply:
     notes = review_waiting_drafts(call, root)
     reply = Reply()
     if _may_ask(call) and _is_first(call):
-        reply = call.harness.ask_once_more(_QUESTION, call.wiring)
+        reply = call.harness.ask_once_more(DIGEST_QUESTION, call.wiring)
     reply.err = "\n".join(filter(None, [*notes, reply.err]))
     return reply
 

@@ -13,6 +13,7 @@ from memctl.model import conversations, times
 from memctl.model.errors import InvalidArgument, LockTimeout
 from memctl.model.happenings import Transcript
 from memctl.model.hints import Command, Message
+from memctl.recall.conversations.opening import index_ahead
 
 
 class Learnt(NamedTuple):
@@ -39,6 +40,8 @@ def learn(
         outcomes.append(_learn_one(scope, transcript, dry_run))
         if progress:
             progress(len(outcomes), len(found))
+    if not dry_run:
+        index_ahead(scope)  # or the next prompts would have to
     return outcomes
 
 

@@ -83,7 +83,7 @@ class _Pass:
         return Intake(sum(len(noted.entries) for noted in kept), self._reading.is_at_end)
 
     def commit(self, is_stop: bool) -> Commit | None:
-        if is_stop or self._is_paused:
+        if self._is_paused:
             self._progress.calls = {}
         self._progress.texts = " ".join(sorted(self._texts))
         if self._progress.serialise() == self._saved and not self._parts.expected():

@@ -54,6 +54,7 @@ class Noter:
         elif happening.kind == happenings.ON_BRANCH:
             self._progress.branch = happening.text
         elif happening.kind in (happenings.EDITING, happenings.RUNNING):
+            self._has_worked_since_answer = True
             begun = self._progress.calls.setdefault(happening.id, [])
             begun.append([happening.kind, happening.text])
         else:
@@ -85,7 +86,6 @@ class Noter:
         self._answer = None
 
     def _end_call(self, end: Happening) -> None:
-        self._has_worked_since_answer = True
         has_failed = end.kind == happenings.FAILED
         for kind, text in self._progress.calls.pop(end.id, []):
             if kind == happenings.RUNNING and has_failed:
