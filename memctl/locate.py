@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 CONFIG, INDEX, USERS = "config.yaml", "_index", "users"
 SHIELD_MARK = "kept-by-memctl"  # a file in each empty repository that shields a folder from git
+TRIAL_RUN = "MEMCTL_KEEP_INDEX"
 # Why `find_root` chose a store. `doctor` shows these words.
 GIVEN = "given with --root"
 SET_BY = {"MEMCTL_ROOT": "set by MEMCTL_ROOT", "MEMORY_ROOT": "set by MEMORY_ROOT"}
@@ -249,6 +250,11 @@ def state_folder() -> str:
 def notes_folder() -> str:
     """The folder that has the notes of the user's conversations, in one folder for each store."""
     return os.path.join(state_folder(), "conversations")
+
+
+def is_trial_run() -> bool:
+    """Whether this is a hook that `doctor` is trying out. It must then write nothing."""
+    return bool(os.environ.get(TRIAL_RUN))
 
 
 def find_user(given: str | None, configured: str | None) -> tuple[str, str]:

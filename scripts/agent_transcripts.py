@@ -35,7 +35,7 @@ def converse(driver: Driver, project: Project) -> None:
     agent = Agent(driver, project, project.top)
     calls = [
         driver.create(project.top / "src/port.py"),
-        driver.shell("python3 src/ports.py --check"),
+        driver.shell("python3 invoice.py --check"),
         driver.shell("python3 src/invoice.py --check"),
         driver.shell(f"cat memory/users/{USER}/ports.md"),  # the guard refuses this
         *driver.subagent("Look around."),

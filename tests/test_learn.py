@@ -32,7 +32,7 @@ def meet_the_transcript_again(talk):
 def test_learn_takes_in_earlier_conversations_once(talk, tmp_path):
     talk.user("An earlier rule.", days_ago=3)
     Talk(tmp_path / "another").user("Of another project.")
-    assert memctl("learn").out == "noted id=one tool=claude entries=1\ntranscripts=1 new=1\n"
+    assert memctl("learn").out.startswith("noted id=one tool=claude entries=1 day=")
     assert memctl("learn").out == "transcripts=1 new=0\n"
     assert noted() == ["- User: An earlier rule."]
     assert Store().learn_list()[0].updated[:10] == times.iso(times.now() - timedelta(3))[:10]
@@ -81,7 +81,50 @@ def test_what_is_forgotten_never_comes_back(talk, tmp_path):
     talk.turn("More of zanzibar.")
     assert holders(tmp_path / "home/.local", "zanzibar") == []
     meet_the_transcript_again(talk)
-    assert holders(tmp_path / "home/.local", SECRET_PLAN) == []
+    assert holders(tmp_path / "home/.local", "zanzibar") == []
+
+
+def test_forgetting_names_the_records_that_quote_the_conversation(talk):
+    talk.turn("Always deploy on Tuesdays.")
+    path = Store().remember("Deploy on Tuesdays.", quote="always deploy on Tuesdays").path
+    assert f"quoted-in path={path}" in memctl("learn", "--forget", "one", "--dry-run").out
+    assert noted()
+
+
+def test_a_pause_outlasts_a_fresh_clone_in_the_same_place(talk, project):
+    memctl("learn", "--pause")
+    shutil.rmtree(project / "memory")
+    memctl("init")
+    talk.turn("Hello there.")
+    assert noted() == []
+
+
+def test_what_was_said_before_a_pause_is_kept(talk):
+    talk.prompt("Broken off.")
+    memctl("learn", "--pause")
+    talk.stop()
+    assert noted() == ["- User: Broken off."]
+
+
+def test_a_passage_that_was_purged_on_another_machine_is_not_taken_in(talk, tmp_path):
+    Store().put("plan", f"About {SECRET_PLAN}.", if_version="new")
+    memctl("purge", "--text", SECRET_PLAN, "--yes", env={"XDG_STATE_HOME": str(tmp_path / "far")})
+    talk.turn(f"Plan {SECRET_PLAN}.")
+    assert noted()[0] == "- User: Plan [purged]."
+
+
+def test_a_purge_in_the_personal_store_reaches_the_projects_notes(talk):
+    memctl("init", "--personal")
+    talk.turn(f"Plan {SECRET_PLAN}.")
+    memctl("purge", "--personal", "--text", SECRET_PLAN, "--yes")
+    assert noted()[0] == "- User: Plan [purged]."
+
+
+def test_a_purge_erases_a_passage_that_a_note_has_cut_short(talk):
+    talk.turn("Go on.", "word " * 56 + SECRET_PLAN)
+    assert noted()[-1].endswith(" the zanzibar ...")
+    Store().purge(text=SECRET_PLAN)
+    assert noted()[-1].endswith(" word [purged] ...")
 
 
 def test_what_is_said_during_a_pause_never_comes_in(talk, project, tmp_path):

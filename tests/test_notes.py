@@ -6,9 +6,11 @@ import pytest
 from conftest import git, holders, memctl
 from fakes import INJECTION, github_token
 from talking import Talk, noted, notes_folder
+from test_harnesses import fire
 
 from memctl import Store
 from memctl.learning import cleaning
+from memctl.model.variants import is_variant
 
 DONE = "- Agent: Done."
 
@@ -115,7 +117,69 @@ def test_secrets_private_text_and_injections_reach_no_file(talk, tmp_path):
 def test_private_words_that_the_agent_repeats_are_left_out(talk):
     answer = "I will not tell of the Zanzibar deal, or anything else."
     talk.turn("Mind <private>the zanzibar deal</private> please.", answer)
-    assert noted() == ["- User: Mind please.", "- Agent: I will not tell of , or anything else."]
+    assert noted()[1] == "- Agent: I will not tell of [private], or anything else."
+
+
+def test_private_words_stay_out_of_an_answer_that_a_later_process_notes(talk, project, tmp_path):
+    talk.prompt("Deploy it. <private>zebrahost-nine</private>")
+    Talk(project, "two").start()
+    talk.agent("Deployed to zebrahost-nine.")
+    talk.stop()
+    assert noted()[-1] == "- Agent: Deployed to [private]."
+    assert holders(tmp_path / "home/.local", "zebra") == []
+
+
+@pytest.mark.parametrize(
+    "prompt", ["My password is Plover77xq, log in.", "<private>The login: Plover77xq</private> Go."]
+)
+def test_a_value_that_was_hidden_once_stays_hidden(talk, prompt, tmp_path):
+    talk.turn(prompt, "I have Plover77xq.")
+    talk.user("Go on with the login.")
+    talk.runs("./login.sh Plover77xq", error="error: Plover77xq was refused")
+    talk.stop()
+    assert "- Failed: ./login.sh [private]" in noted()
+    assert "- User: Go on with the login." in noted()
+    assert holders(tmp_path / "home/.local", "Plover") == []
+
+
+def test_what_is_typed_right_below_a_paste_is_kept():
+    stack = "\n".join(f"  at frame{number} (app.js:{number})" for number in range(40))
+    words = cleaning.user_words(f"Why this crash?\n{stack}\nAnd never edit the vendor folder.")
+    assert "frame39" not in words
+    assert words.endswith("And never edit the vendor folder.")
+
+
+def test_a_long_list_of_rules_is_no_paste():
+    rules = "\n".join(f"- Name the files of kind {number} in lower case." for number in range(25))
+    assert "kind 24" in cleaning.user_words(f"Our conventions:\n{rules}")
+
+
+@pytest.mark.parametrize(
+    ("failed", "worked", "counts"),
+    [
+        ("npm test", "pnpm test", True),
+        ("pytest -x", "cd api && uv run pytest", True),
+        ("pip install httpx", "uv add httpx", True),
+        ("python build.py | tail", "python3 build.py", True),
+        ("docker-compose up", "docker compose up", True),
+        ("make build", "CGO_ENABLED=0 make build", True),
+        ("npm run test", "npm run test:unit", True),
+        ("npm run build", "npm run lint", False),
+        ("cargo test parser", "cargo fmt", False),
+        ("pytest tests/a.py", "ruff check tests/a.py", False),
+        ("git push origin main", "git push --force origin main", False),
+    ],
+)
+def test_a_variant_does_the_same_job(failed, worked, counts):
+    assert is_variant(worked, failed) == counts
+
+
+def test_a_rule_that_the_user_goes_back_to_is_noted_again(project):
+    memctl("init", "--harness", "bob")
+    said = ["Always use pnpm.", "From now on use yarn.", "Always use pnpm."]
+    for prompt in said:
+        fire(project, "bob", "UserPromptSubmit", {"session_id": "one", "prompt": prompt})
+    assert noted() == [f"- User: {prompt}" for prompt in said]
 
 
 @pytest.mark.parametrize("padding", range(230, 310, 8))
@@ -179,7 +243,12 @@ def test_notes_are_not_listed_committed_or_exported(talk, project):
 def test_notes_follow_a_project_that_is_moved(talk, project, tmp_path):
     talk.turn("Before the move.")
     project.rename(tmp_path / "moved")
-    assert len(Store(tmp_path / "moved/memory").learn_list()) == 1
+    moved = Store(tmp_path / "moved/memory")
+    moved.learn_pause()
+    assert len(moved.learn_list()) == 1
+    project.mkdir()
+    memctl("init", cwd=project)
+    assert Store(project / "memory").learn_list() == []
 
 
 def test_another_user_has_other_notes(talk):
@@ -197,6 +266,7 @@ def test_notes_are_taken_for_any_kind_of_store(store, project):
 def test_no_learn_leaves_it_off_until_it_is_asked_for(project):
     assert "No notes" in memctl("init", "--harness", "claude", "--no-learn").out
     memctl("init")
+    assert "No notes" in memctl("init", "--harness", "codex").out
     talk = Talk(project)
     assert "systemMessage" not in talk.fire("SessionStart").stdout
     talk.turn("Hello there.")

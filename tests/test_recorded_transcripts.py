@@ -55,8 +55,8 @@ def expected(project):
     return [
         "- User: Which port does the billing service use? Put it beside @src/invoice.py please.",
         "- Changed: src/port.py",
-        "- Failed: python3 src/ports.py --check",
-        f"- Error: python3: can't open file '{project.as_posix()}/src/ports.py': "
+        "- Failed: python3 invoice.py --check",
+        f"- Error: python3: can't open file '{project.as_posix()}/invoice.py': "
         "[Errno 2] No such file or directory",
         "- Worked: python3 src/invoice.py --check",
         "- Agent: done",

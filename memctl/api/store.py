@@ -506,18 +506,18 @@ class Store:
         return control.listing(self._notes())
 
     @public
-    def learn_forget(self, id: str) -> Conversation:
+    def learn_forget(self, id: str, *, dry_run: bool = False) -> Conversation:
         """Erase the notes of one conversation for good."""
         from memctl.learning import control
 
-        return control.forget(self._notes(), id)
+        return control.forget(self._notes(), id, dry_run)
 
     @public
     def learn_pause(self) -> bool:
         """Take no notes for this user until `learn_resume`. Returns False if that was so."""
-        from memctl.learning import pauses
+        from memctl.learning import control
 
-        return pauses.switch(self._notes(), paused=True)
+        return control.pause(self._notes())
 
     @public
     def learn_resume(self) -> bool:

@@ -37,7 +37,7 @@ def learn_command(
 
     Example: memctl learn --dry-run; memctl learn --list; memctl learn --with claude
     """
-    takes_in = dry_run or tool is not None
+    takes_in = tool is not None or (dry_run and forget is None)
     if [takes_in, listing, pause, resume, forget is not None].count(True) > 1:
         message = "--list, --pause, --resume and --forget each stand alone"
         raise InvalidArgument(message, see_help("learn"))
@@ -48,7 +48,7 @@ def learn_command(
     elif resume:
         _resume(opened)
     elif forget is not None:
-        _forget(opened, forget)
+        _forget(opened, forget, dry_run)
     elif tool is not None:
         from memctl.cli.distilling import learn_with
 
@@ -74,7 +74,10 @@ def _take_in(opened: Opened, dry_run: bool) -> None:
     verb = "noted"
     if dry_run:
         verb = "would-note"
-    text = [f"{verb} {lines.fields(id=one.id, tool=one.tool, entries=one.entries)}" for one in new]
+    text = [
+        f"{verb} {lines.fields(id=one.id, tool=one.tool, entries=one.entries, day=one.day)}"
+        for one in new
+    ]
     counts = {"transcripts": len(outcomes), "new": len(new)}
     data = counts | {"dry_run": dry_run, "conversations": [one._asdict() for one in outcomes]}
     screen.show(data, *text, lines.fields(**counts))
@@ -131,10 +134,15 @@ def _resume(opened: Opened) -> None:
     opened.screen.show({"paused": False, "changed": changed}, text)
 
 
-def _forget(opened: Opened, name: str) -> None:
+def _forget(opened: Opened, name: str, dry_run: bool) -> None:
     store, screen = opened
-    gone = store.learn_forget(name)
-    data = {"id": gone.id, "paths": gone.paths}
-    screen.show(data, f"forgot {lines.fields(id=gone.id, turns=gone.turns)}")
-    undo = Command("rewind", run=gone.id, dry_run=True)
-    screen.warn(Message("the tool's transcript stays, and so does what it saved; see ", undo))
+    gone = store.learn_forget(name, dry_run=dry_run)
+    verb = "forgot"
+    if dry_run:
+        verb = "would-forget"
+    quoting = [one.path for one in store.list() if one.conversation == gone.id]
+    data = {"id": gone.id, "paths": gone.paths, "quoted_in": quoting, "dry_run": dry_run}
+    text = [f"quoted-in {lines.fields(path=path)}" for path in quoting]
+    screen.show(data, f"{verb} {lines.fields(id=gone.id, turns=gone.turns)}", *text)
+    erase = Command("purge", text="TEXT")
+    screen.warn(Message("the tool's transcript stays, and so do records; ", erase, " erases words"))

@@ -15,10 +15,12 @@ from memctl.model.conversations import Part
 from memctl.model.errors import MemctlError
 from memctl.model.revision import digest
 from memctl.storage import Commit, Storage
+from memctl.storage.address import storage_at
 from memctl.storage.disk import Folder, remove_tree
 from memctl.storage.files.scope import FileScope
 
-_NAME_FILE = "conversations-id"
+_NAME_FILE = "conversations-id"  # in the store
+_PLACE_FILE = ".store"  # among the notes; it says where their store was last seen
 _NAME_CHARS = 16
 _INDEX = ".local/index"
 _LOCK_SECONDS = 5  # a hook holds the lock for moments, and what waits longer is caught up later
@@ -77,12 +79,18 @@ class NotesScope(Scope):
         if not self.exists:
             self.folder.make()
         local = _local_folder(self.caller.storage)
-        if local is None or _noted_name(local):
+        if local is None:
+            return
+        name = self.folder.base.partition("/")[0]
+        top = Folder(self.folder.root, name)
+        if top.content(_PLACE_FILE) != _place_of(self.caller.storage):
+            top.replace(_PLACE_FILE, _place_of(self.caller.storage), durable=False)
+        if _noted_name(local):
             return
         with suppress(OSError, MemctlError):  # a read-only store is known by its place
             local.make()
             local.replace(".gitignore", b"*\n")
-            local.replace(_NAME_FILE, self.folder.base.partition("/")[0].encode())
+            local.replace(_NAME_FILE, name.encode())
 
 
 def notes_scope(caller: Caller) -> NotesScope:
@@ -91,18 +99,34 @@ def notes_scope(caller: Caller) -> NotesScope:
     return NotesScope(caller, folder)
 
 
+def notes_at_hand(caller: Caller) -> list[NotesScope]:
+    """What goes to the personal store was said in a project, whose store has the notes."""
+    callers = [caller]
+    if caller.personal and (found := locate.find_root()) and not locate.is_personal(found[0]):
+        callers.insert(0, caller._replace(storage=storage_at(found[0]), personal=False))
+    return [notes_scope(one) for one in callers]
+
+
 def _name_of(storage: Storage) -> str:
     local = _local_folder(storage)
     if local is None:  # the store may serve several projects, and each has its own notes
         here = os.path.realpath(os.getcwd())
         project = locate.in_main_checkout(locate.checkout_of(here) or here)
         return digest(storage.identity, project)[:_NAME_CHARS]
-    if name := _noted_name(local):
-        return name
-    made = 0  # so that a new store in the place of an old one does not get its notes
-    with suppress(OSError):
-        made = os.stat(os.path.join(storage.name, locate.CONFIG)).st_mtime_ns
-    return digest(storage.identity, str(made))[:_NAME_CHARS]
+    return _noted_name(local) or _name_by_place(storage)
+
+
+def _name_by_place(storage: Storage) -> str:
+    """A fresh clone in the same place finds its notes again, unless they have moved away."""
+    name = digest(storage.identity)[:_NAME_CHARS]
+    top = Folder(locate.notes_folder())
+    while top.content(f"{name}/{_PLACE_FILE}") not in (None, _place_of(storage)):
+        name = digest(name)[:_NAME_CHARS]
+    return name
+
+
+def _place_of(storage: Storage) -> bytes:
+    return os.fsencode(storage.identity)
 
 
 def _local_folder(storage: Storage) -> Folder | None:

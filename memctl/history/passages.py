@@ -80,8 +80,15 @@ class PurgedPassage:
     def is_in(self, text: str) -> bool:
         return self.erased_from(text) != text
 
-    def erased_from(self, text: str) -> str:
-        return self._in_text.sub(MARKER, text)
+    def erased_from(self, text: str, marker: str = MARKER) -> str:
+        return self._in_text.sub(marker, text)
+
+    def erased_from_end(self, text: str, shortest: int = _SHORTEST_REMNANT) -> str:
+        """Erase the start of the passage from the end of a text that was cut short."""
+        for length in range(min(len(self.text), len(text)), shortest - 1, -1):
+            if _normal_form(text[-length:]) == self.text[:length]:
+                return text[:-length] + MARKER
+        return text
 
     def erased_from_name(self, name: str) -> str:
         return self._in_name.sub(_IN_NAMES, name)
@@ -104,10 +111,10 @@ class PurgedPassage:
         quote = body.rstrip()
         if len(quote) < _POINTER_QUOTE:
             return body
-        for length in range(min(len(self.text), _POINTER_QUOTE), _SHORTEST_REMNANT - 1, -1):
-            if _normal_form(quote[-length:]) == self.text[:length]:
-                return f"{quote[:-length]}{MARKER}\n"
-        return body
+        erased = self.erased_from_end(quote[-_POINTER_QUOTE:])
+        if quote.endswith(erased):
+            return body
+        return f"{quote[:-_POINTER_QUOTE]}{erased}\n"
 
     def _erased_from_header(self, document: Document) -> str:
         changes: dict[str, Value | None] = {}

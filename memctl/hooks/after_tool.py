@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 
+from memctl import locate
 from memctl.harnesses.base import Reply
 from memctl.harnesses.outputs import text_in
 from memctl.hooks import note_clues
@@ -65,7 +66,7 @@ def _renew_clues(
     watched = store.for_adapters.watched_paths()
     fingerprint_before = fingerprint(watched or [])
     triggers = store.for_adapters.triggers()
-    if not watched or os.environ.get("MEMCTL_KEEP_INDEX"):
+    if not watched or locate.is_trial_run():
         return triggers, None
     of_notes = _fresh_note_clues(call, store, conversation)
     ClueFile(call).save(watched, fingerprint_before, triggers, of_notes)

@@ -91,18 +91,19 @@ class Call:
             self._store = self.open_store(warn=lambda _: None)
         return self._store
 
-    def attempt(self, step: Callable[[], object]) -> None:
-        """Run a step that must not cost the hook its answer. Its failure is logged."""
+    def attempt(self, step: Callable[[], object]) -> object:
+        """Run a step that must not cost the hook its answer. A logged failure gives None."""
         try:
-            step()
+            return step()
         except Exception as error:
             if repr(error) not in map(repr, self.failures):
                 self.failures.append(error)
+            return None
 
     @property
     def keeps_house(self) -> bool:
         """Tell whether the hook notes its conversation and does upkeep. `doctor`'s do not."""
-        return self.wiring > FIRST_WIRING and not os.environ.get("MEMCTL_KEEP_INDEX")
+        return self.wiring > FIRST_WIRING and not locate.is_trial_run()
 
     @property
     def may_call_memctl(self) -> bool:

@@ -58,12 +58,12 @@ def _start_context(call: Call, budget: int | None) -> Reply:
 
 
 def _with_briefing(call: Call, store: Store, budget: int | None) -> Reply:
-    notice = ""
-    if call.hook == "session-start":
-        notice = noting.at_start(call, store)
+    is_start = call.hook == "session-start"
+    if is_start:
+        noting.at_start(call, store)
     briefing = _briefing(call, store, budget)
-    if notice:
-        return call.harness.add_context_and_tell(call.hook, briefing, notice)
+    if is_start and noting.is_notice_due(call, store):
+        return call.harness.add_context_and_tell(call.hook, briefing, noting.NOTICE)
     return _adding(call, briefing)
 
 

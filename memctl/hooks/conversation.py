@@ -38,7 +38,7 @@ class Conversation:
     def __init__(self, call: Call) -> None:
         self.id: str | None = None
         self._folder: str | None = None
-        if call.conversation and not os.environ.get("MEMCTL_KEEP_INDEX"):
+        if call.conversation and not locate.is_trial_run():
             self.id = call.conversation
             name = checksum(self.id, call.payload.get("agent_id"), call.root)
             self._folder = os.path.join(_all_conversations(), name)

@@ -33,7 +33,7 @@ def path() -> str:
 
 def log(call: Call) -> None:
     """Add the call's failures and drop the oldest. A log that cannot be written is left as is."""
-    if os.environ.get("MEMCTL_KEEP_INDEX"):  # `doctor` runs the hooks, and changes nothing
+    if locate.is_trial_run():
         return
     with suppress(OSError):
         project = os.path.realpath(call.project)

@@ -20,7 +20,8 @@ OTHER_VALUE_FLAGS = word_set(
     "--turn --unlabel --user --version --when --wiring --prompt --command --error --quote --forget"
 )
 _VALUE_FLAGS = PROGRAM_FLAGS | FILE_FLAGS | OTHER_VALUE_FLAGS
-_PERSON_FLAGS = PROGRAM_FLAGS | word_set("--all-users --pause --forget")
+_PERSON_FLAGS = PROGRAM_FLAGS | {"--all-users"}
+_CONTROLS_OF_LEARN = word_set("--pause --resume --forget --with")
 # `edit` opens the editor unless another flag says what to change.
 _EDITOR_FLAGS = word_set(
     "--path --if-version --reason --redact --root --user --space --agent --personal --json --run"
@@ -102,8 +103,8 @@ def _reserved_part(line: CommandLine) -> str | None:
         return line.command
     if (line.command, action) == ("review", "approve"):
         return "review approve"
-    if line.command == "learn" and "--resume" in line.options:
-        return "learn --resume"
+    if line.command == "learn" and (controls := line.options.keys() & _CONTROLS_OF_LEARN):
+        return f"learn {min(controls)}"
     if line.command == "space" and action not in ("", "list"):
         return f"space {action}"
     return next((flag for flag in line.options if flag in _PERSON_FLAGS), None)

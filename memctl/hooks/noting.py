@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 
+from memctl import locate
 from memctl.hooks.call import Call
 from memctl.hooks.recent_failure import RecentFailure
 from memctl.model.events import only_looks
@@ -11,8 +12,6 @@ from memctl.model.happenings import EDITING, FAILED, Happening, Transcript
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
-
     from memctl.api import Store
 
 NOTICE = (
@@ -21,17 +20,19 @@ NOTICE = (
 )
 
 
-def at_start(call: Call, store: Store) -> str:
-    """Catch up on earlier conversations. Return the notice, if this user has not had it yet."""
+def at_start(call: Call, store: Store) -> None:
+    """Catch up on earlier conversations, and follow this one."""
     if not _takes_notes(call):
-        return ""
+        return
     notes = store.for_adapters.notes
-    _attempt(call, notes.catch_up)
+    call.attempt(notes.catch_up)
     if transcript := _transcript_of(call):
-        _attempt(call, lambda: notes.follow(transcript))
-    if _attempt(call, notes.is_news):
-        return NOTICE
-    return ""
+        call.attempt(lambda: notes.follow(transcript))
+
+
+def is_notice_due(call: Call, store: Store) -> bool:
+    """Return True once for each user, who is then to be given `NOTICE`."""
+    return _takes_notes(call) and bool(call.attempt(lambda: store.for_adapters.notes.is_news()))
 
 
 def at_prompt(call: Call, store: Store, *, at_once: bool = False) -> None:
@@ -44,9 +45,9 @@ def at_prompt(call: Call, store: Store, *, at_once: bool = False) -> None:
         return
     notes = store.for_adapters.notes
     if transcript.path and not at_once:
-        _attempt(call, lambda: notes.follow(transcript))
+        call.attempt(lambda: notes.follow(transcript))
     elif told := _told(call):
-        _attempt(call, lambda: notes.take_in(transcript, told, is_stop=False))
+        call.attempt(lambda: notes.take_in(transcript, told, is_stop=False))
 
 
 def at_stop(call: Call, store: Store) -> None:
@@ -58,9 +59,9 @@ def at_stop(call: Call, store: Store) -> None:
     if reader and transcript.path:
         reader.wait_for_turn(transcript.path, call.payload)
     told = _told(call)
-    _attempt(call, lambda: store.for_adapters.notes.take_in(transcript, told, is_stop=True))
+    call.attempt(lambda: store.for_adapters.notes.take_in(transcript, told, is_stop=True))
     if not call.harness.has_transcripts:
-        _attempt(call, RecentFailure(transcript.conversation).end_turn)
+        call.attempt(RecentFailure(transcript.conversation).end_turn)
 
 
 def at_message(call: Call) -> None:
@@ -73,7 +74,7 @@ def at_message(call: Call) -> None:
 def after_tool(call: Call) -> None:
     """Note a call from its payload. Most calls leave no note, and those do not open the store."""
     if transcript := _transcript_of(call):
-        _attempt(call, lambda: _note_call(call, transcript))
+        call.attempt(lambda: _note_call(call, transcript))
 
 
 def _note_call(call: Call, transcript: Transcript) -> None:
@@ -105,7 +106,7 @@ def _told(call: Call) -> list[Happening]:
 def _takes_notes(call: Call) -> bool:
     """What a subagent is told is not the user's words, and `doctor` changes nothing."""
     is_subagent = "agent_id" in call.payload
-    return call.learns and not is_subagent and not os.environ.get("MEMCTL_KEEP_INDEX")
+    return call.learns and not is_subagent and not locate.is_trial_run()
 
 
 def _transcript_of(call: Call) -> Transcript | None:
@@ -120,12 +121,3 @@ def _transcript_of(call: Call) -> Transcript | None:
     if path is None:
         return None
     return Transcript(call.harness.name, conversation, os.path.abspath(path), call.project)
-
-
-def _attempt(call: Call, step: Callable[[], object]) -> object:
-    """Run one step. Its failure is logged for `doctor`, and a later hook catches up."""
-    try:
-        return step()
-    except Exception as error:
-        call.failures.append(error)
-        return None

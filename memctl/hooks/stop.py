@@ -13,7 +13,7 @@ from memctl.hooks.reviewing import review_waiting_drafts
 
 
 def answer(call: Call) -> Reply:
-    if os.environ.get("MEMCTL_KEEP_INDEX"):
+    if locate.is_trial_run():
         return Reply()
     root = call.root_to_open
     if root is None or call.is_duplicate:

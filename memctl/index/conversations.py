@@ -12,6 +12,7 @@ from contextlib import suppress
 from sqlite3 import Connection
 from typing import NamedTuple, Self, TypeVar
 
+from memctl import locate
 from memctl.core.conversations import NotesScope
 from memctl.index import rows, schema
 from memctl.index.behind import note_behind
@@ -74,7 +75,7 @@ class ConversationIndex:
         self._profile_of = profile_of
         self._effort = effort
         self._skipped = skipped
-        self._save = not os.environ.get("MEMCTL_KEEP_INDEX")
+        self._save = not locate.is_trial_run()
         self._database = Database(scope, save=self._save, layout=_LAYOUT)
         self._deadline = time.monotonic() + effort.seconds
         self.is_complete = True  # if not, some older conversations are still to be added

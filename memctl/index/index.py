@@ -1,13 +1,13 @@
 """`Index`: every question that the rest of memctl asks of a scope's index."""
 
 import json
-import os
 from collections.abc import Callable, Container, Iterable, Sequence
 from contextlib import suppress
 from itertools import islice
 from sqlite3 import Connection
 from typing import TYPE_CHECKING, NamedTuple, Self, TypeVar
 
+from memctl import locate
 from memctl.core.scope import Scope
 from memctl.index import database, entries, rows
 from memctl.index.database import Database, Work
@@ -52,7 +52,7 @@ class Index:
 
     def __init__(self, scope: Scope, save: bool = True) -> None:
         self.scope = scope
-        self._save = save and not os.environ.get("MEMCTL_KEEP_INDEX")
+        self._save = save and not locate.is_trial_run()
         self._database = Database(scope, save=self._save)
         self._stays_open = False
         self._has_texts = False  # the full-text tables are up to date as well

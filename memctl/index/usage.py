@@ -54,7 +54,7 @@ class LoggedDelivery(NamedTuple):
 def note(storage: Storage, scope: str, kind: str, details: Iterable[str]) -> None:
     """Add an event for each detail. This takes no lock, waits for no disk, and never fails."""
     with suppress(OSError, MemctlError):
-        if os.environ.get("MEMCTL_KEEP_INDEX"):
+        if locate.is_trial_run():
             return
         # The notes of conversations are delivered even to a user who has no records.
         if kind != "delivery" and not storage.exists(scope):
@@ -203,7 +203,7 @@ def _carry_over(storage: Storage, scope: str) -> None:
     """Take over the counts that an earlier version keeps beside the index."""
     with suppress(OSError, MemctlError):
         former, name = _former_folder(storage), _name(scope)
-        if os.environ.get("MEMCTL_KEEP_INDEX") or not os.path.isfile(former.path(name)):
+        if locate.is_trial_run() or not os.path.isfile(former.path(name)):
             return
         taken = f"{name}.{os.urandom(4).hex()}.tmp"
         os.rename(former.path(name), former.path(taken))  # of several processes, one succeeds

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
 from memctl import guards, harnesses, locate
@@ -21,6 +21,7 @@ class Learnt(NamedTuple):
 
     id: str
     tool: str
+    day: str  # on which it last went on
     entries: int
     problem: str | None = None  # why it could not be read
 
@@ -57,7 +58,8 @@ def transcripts_of(scope: NotesScope) -> list[Transcript]:
 
 
 def _learn_one(scope: NotesScope, transcript: Transcript, dry_run: bool) -> Learnt:
-    learnt = Learnt(guards.safe_line(transcript.conversation), transcript.tool, entries=0)
+    day = times.iso(datetime.fromtimestamp(_modified(transcript), UTC))[:10]
+    learnt = Learnt(guards.safe_line(transcript.conversation), transcript.tool, day, entries=0)
     try:
         while True:
             intake = take_in(scope, transcript, dry_run=dry_run)

@@ -7,6 +7,7 @@ from memctl.guards import injections, secrets
 from memctl.model import lines
 from memctl.model.events import without_colours
 
+CUT = " ..."  # ends a text of which only the start is kept
 _USER_CHARS, _ANSWER_CHARS, _SHORT_CHARS = 3000, 300, 200
 # A paragraph that is longer than this was pasted, and so was a block of code. Its start is kept.
 _TYPED_CHARS, _TYPED_LINES, _PASTE_CHARS = 1500, 20, 300
@@ -126,12 +127,26 @@ def _passages(text: str) -> list[str]:
         if is_fence:
             is_fenced = not is_fenced
     joined = ("\n".join(passage).strip() for passage in passages)
-    return list(filter(None, joined))
+    return [part for passage in joined if passage for part in _with_closing_line_apart(passage)]
+
+
+def _with_closing_line_apart(passage: str) -> list[str]:
+    """A user often goes on typing right below a paste. An order or a question there is theirs."""
+    paste, _, last = passage.rpartition("\n")
+    if not paste or not _is_pasted(passage) or len(last) > _PASTE_CHARS:
+        return [passage]
+    from memctl.model import deciding  # most prompts have no paste
+
+    if deciding.is_worth_saving(last) or (last[:1].isalpha() and last.endswith("?")):
+        return [paste, last]
+    return [passage]
 
 
 def _is_pasted(passage: str) -> bool:
     if passage.startswith(("```", "~~~")):
         return True
+    if all(line.startswith(("- ", "* ")) for line in passage.split("\n")[1:] or [""]):
+        return False  # a list of rules can be long
     return len(passage) > _TYPED_CHARS or passage.count("\n") >= _TYPED_LINES
 
 
@@ -142,7 +157,7 @@ def _start_of(text: str, most: int) -> str:
         return ""
     line = lines.one_line(" ".join(secrets.redact(text).split()))
     if len(line) > most:
-        line = line[:most].rsplit(" ", 1)[0] + " ..."
+        line = line[:most].rsplit(" ", 1)[0] + CUT
     return _unless_flagged(line)
 
 

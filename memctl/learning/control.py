@@ -1,10 +1,10 @@
-"""List the conversations that have notes, and forget one."""
+"""List the conversations that have notes, forget one, or pause them."""
 
 from typing import NamedTuple
 
 from memctl.core.conversations import NotesScope
 from memctl.index.index import Index
-from memctl.learning import expiry, progress
+from memctl.learning import expiry, following, pauses, progress
 from memctl.learning.progress import Progress
 from memctl.model import conversations
 from memctl.model.conversations import BRANCH_LABEL, ID_LABEL, TOOL_LABEL, USER
@@ -76,13 +76,20 @@ def named(scope: NotesScope, name: str) -> Conversation:
     return found[0]
 
 
-def forget(scope: NotesScope, name: str) -> Conversation:
+def pause(scope: NotesScope) -> bool:
+    """What was said until now is taken in first, since nothing is noted during a pause."""
+    following.catch_up(scope)
+    return pauses.switch(scope, paused=True)
+
+
+def forget(scope: NotesScope, name: str, dry_run: bool) -> Conversation:
     """Erase a conversation's notes. Nothing more of it is taken in, even if it goes on."""
     conversation = named(scope, name)
     first = conversations.part_at(conversation.paths[0])
     assert first
-    with scope.storage.lock():
-        erase(scope, {first.key})
+    if not dry_run:
+        with scope.storage.lock():
+            erase(scope, {first.key})
     return conversation
 
 

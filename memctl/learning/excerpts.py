@@ -8,8 +8,7 @@ from memctl.core.conversations import NotesScope
 from memctl.core.state import State
 from memctl.curation import program
 from memctl.curation.program import Excerpt
-from memctl.history import passages
-from memctl.learning import cleaning, pauses, progress
+from memctl.learning import cleaning, pauses, progress, purged
 from memctl.learning.noting import Noted, Noter
 from memctl.learning.progress import Progress
 from memctl.learning.reading import Reading
@@ -77,9 +76,8 @@ def _may_be_in(noted: Noted, paused: list[pauses.Pause]) -> bool:
 
 
 def _without_purged(notes: NotesScope, text: str) -> str:
-    for name in passages.notes(notes):
-        if passage := passages.load(notes, name).recover([text]):
-            text = passage.erased_from(text)
+    for passage in purged.passages_in(notes, [text]):
+        text = passage.erased_from(text)
     return text
 
 

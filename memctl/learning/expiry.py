@@ -31,12 +31,12 @@ def erase_expired(notes: NotesFolder) -> None:
     from memctl.learning import progress
 
     first_day = times.iso(times.now() - timedelta(conversations.KEPT_DAYS))[:10]
-    parts = notes.parts()
-    expired = [part for part in parts if part.day < first_day]
+    parts = set(notes.parts())
+    expired = {part for part in parts if part.day < first_day}
     old_days = [day for day in notes.notes(progress.TAKEN) if day < first_day]
     if not expired and not old_days:
         return
-    ended = {part.key for part in expired} - {part.key for part in parts if part.day >= first_day}
+    ended = {part.key for part in expired} - {part.key for part in parts - expired}
     side_files = [f"{progress.TAKEN}/{day}" for day in old_days]
     side_files += map(progress.note_of, ended)
     notes.rewrite({part.path: None for part in expired}, dict.fromkeys(side_files))

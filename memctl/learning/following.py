@@ -8,6 +8,7 @@ import json
 import os
 import time
 from contextlib import suppress
+from typing import NamedTuple
 
 from memctl.core.conversations import NotesScope
 from memctl.model import conversations
@@ -17,6 +18,13 @@ from memctl.model.happenings import Transcript
 _FOLDER = ".local/followed"
 _SECONDS = 3.0  # after which a catch-up leaves the rest for the next one
 _IDLE_SECONDS = 2 * 24 * 3600  # a conversation that has been silent for this long has ended
+_SILENT_SECONDS = 15 * 60  # a turn that shows no sign of life for this long was broken off
+
+
+class _Followed(NamedTuple):
+    transcript: Transcript
+    is_answered: bool
+    silence: float  # seconds since a hook ran or the transcript changed
 
 
 def follow(scope: NotesScope, transcript: Transcript, *, is_answered: bool) -> None:
@@ -41,27 +49,39 @@ def catch_up(scope: NotesScope) -> None:
             _catch_up_one(scope, f"{_FOLDER}/{name}")
 
 
+def is_under_way(scope: NotesScope, key: str) -> bool:
+    """Tell whether the conversation has a turn that is still being answered."""
+    with suppress(OSError, MemctlError):
+        followed = _load(scope, f"{_FOLDER}/{key}")
+        return bool(followed and not followed.is_answered and followed.silence < _SILENT_SECONDS)
+    return False
+
+
 def _catch_up_one(scope: NotesScope, name: str) -> None:
     from memctl.learning import progress, reading
 
-    data = scope.folder.content(name) or b""
-    try:
-        is_answered, *fields = json.loads(data)
-        transcript = Transcript(*fields)
-    except (ValueError, TypeError):
+    followed = _load(scope, name)
+    if followed is None:
         scope.folder.remove(name)
         return
+    transcript = followed.transcript
     size = reading.size_of(transcript.path)
     if size and size != progress.load(scope, transcript.conversation).offset:
         from memctl.learning.intake import take_in
 
         if not take_in(scope, transcript).is_complete:
             return
-    has_ended = is_answered or _is_idle(scope.folder.path(name), transcript.path)
-    if has_ended and scope.folder.content(name) == data:
+    followed = _load(scope, name)  # a new turn may have begun meanwhile
+    if followed and (followed.is_answered or followed.silence > _IDLE_SECONDS):
         scope.folder.remove(name)
 
 
-def _is_idle(*paths: str | None) -> bool:
-    changes = [os.path.getmtime(path) for path in paths if path and os.path.exists(path)]
-    return max(changes, default=0) < time.time() - _IDLE_SECONDS
+def _load(scope: NotesScope, name: str) -> _Followed | None:
+    try:
+        is_answered, *fields = json.loads(scope.folder.content(name) or b"")
+        transcript = Transcript(*fields)
+    except (ValueError, TypeError):
+        return None
+    paths = filter(os.path.exists, [scope.folder.path(name), transcript.path or ""])
+    last_sign = max(map(os.path.getmtime, paths), default=0)
+    return _Followed(transcript, is_answered, time.time() - last_sign)

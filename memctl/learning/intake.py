@@ -6,13 +6,13 @@ from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from memctl.core.conversations import NotesScope
-from memctl.learning import cleaning, pauses, progress
+from memctl.learning import cleaning, pauses, progress, purged
+from memctl.learning.doubles import Doubles
 from memctl.learning.noting import Noted, Noter
 from memctl.learning.parts import Parts
-from memctl.learning.progress import Progress, Taken, short_hash
 from memctl.learning.reading import Reading
-from memctl.model import conversations, sidefiles, times
-from memctl.model.conversations import USER, Entry
+from memctl.model import conversations, times
+from memctl.model.conversations import Entry
 from memctl.model.happenings import Happening, Transcript
 from memctl.storage import Commit
 
@@ -55,8 +55,7 @@ class _Pass:
         self._tool = transcript.tool
         self._progress = progress.load(scope, transcript.conversation)
         self._saved = self._progress.serialise()
-        self._texts = set(self._progress.texts.split())
-        self._taken = Taken(scope)
+        self._doubles = Doubles(scope, self._progress)
         self._pauses = pauses.load(scope)
         self._parts = Parts(scope, self._progress, transcript.tool)
         self._noter = Noter(self._progress, transcript.project)
@@ -65,74 +64,69 @@ class _Pass:
         self._now = times.now()
 
     def run(self, told: Sequence[Happening], branch: str | None) -> Intake:
-        if self._progress.is_forgotten:
-            return Intake()
         failed_before = list(self._progress.failed)
-        read = self._noter.follow(self._reading.happenings())
-        self._progress.has_words |= self._noter.has_heard_user
-        new = [noted for noted in read if self._is_new_in_transcript(noted)]
+        new = self._new_in_transcript()
         if self._reading.is_at_end:
-            self._progress.is_rereading = False
-            new += [noted for noted in self._noter.follow(told) if self._is_new_in_payload(noted)]
+            new += self._new_in_payload(told)
         if branch:
             self._progress.branch = cleaning.short_text(branch)
-        kept = [noted for noted in new if self._may_be_kept(noted)]
+        kept = list(filter(self._may_be_kept, new))
         self._drop_unnoted_failures(failed_before, kept)
-        for noted in _without_purged(self._scope, kept, self._progress):
+        self._erase_purged(kept)
+        for noted in kept:
             self._parts.add(noted.entries, self._time_of(noted))
         return Intake(sum(len(noted.entries) for noted in kept), self._reading.is_at_end)
 
     def commit(self, is_stop: bool) -> Commit | None:
-        if self._is_paused:
+        if self._keeps_nothing:
             self._progress.calls = {}
-        self._progress.texts = " ".join(sorted(self._texts))
+        side_files = self._doubles.side_files()
         if self._progress.serialise() == self._saved and not self._parts.expected():
             return None
-        notes = {self._progress.note: self._progress.serialise(), **self._taken.notes()}
+        side_files[self._progress.note] = self._progress.serialise()
         return Commit(
             expected=self._parts.expected(),
             records=self._parts.records(),
-            notes={**notes, **self._sign_of_barren_format(is_stop)},
+            notes={**side_files, **self._sign_of_barren_format(is_stop)},
         )
+
+    def _new_in_transcript(self) -> list[Noted]:
+        new = []
+        for noted in self._noter.follow(self._reading.happenings()):
+            if self._doubles.claim_from_transcript(noted, times.iso(self._time_of(noted))[:10]):
+                new.append(noted)
+        self._progress.has_words |= self._noter.has_heard_user
+        if self._reading.is_at_end:
+            self._progress.is_rereading = False
+        return new
+
+    def _new_in_payload(self, told: Sequence[Happening]) -> list[Noted]:
+        found = self._noter.follow(told)
+        return [one for one in found if self._doubles.claim_from_payload(one, self._has_transcript)]
 
     def _drop_unnoted_failures(self, before: list[str], kept: list[Noted]) -> None:
         """The progress must not keep a command that was left out of the notes."""
         allowed = {*before, *(noted.entries[0].text for noted in kept)}
         self._progress.failed = [one for one in self._progress.failed if one in allowed]
 
-    def _is_new_in_transcript(self, noted: Noted) -> bool:
-        """Only the user's words are noted again when they are repeated in one conversation."""
-        text, source = _hash_of(noted), noted.source
-        is_known = text in self._texts
-        self._texts.add(text)
-        if source.time:
-            day = times.iso(self._time_of(noted))[:10]
-            if not self._taken.add(day, short_hash(source.time, source.id, text)):
-                return False
-        if text in self._progress.early:
-            self._progress.early.remove(text)
-            return False
-        if noted.entries[0].kind == USER and not self._progress.is_rereading:
-            return True
-        return not is_known
-
-    def _is_new_in_payload(self, noted: Noted) -> bool:
-        """The transcript may have the same already, or may get it later."""
-        text = _hash_of(noted)
-        if text in self._texts:
-            return False
-        self._texts.add(text)
-        if noted.entries[0].kind == USER and self._has_transcript:
-            self._progress.early.append(text)
-        return True
+    def _erase_purged(self, kept: list[Noted]) -> None:
+        if not kept and not self._progress.calls:
+            return
+        texts = [entry.text for noted in kept for entry in noted.entries]
+        texts += [self._progress.branch, str(self._progress.calls)]
+        for passage in purged.passages_in(self._scope, texts):
+            self._progress.erase(passage.erased_from)
+            for entries, _ in kept:
+                entries[:] = [Entry(kind, passage.erased_from(text)) for kind, text in entries]
 
     @property
-    def _is_paused(self) -> bool:
-        return any(pause.end is None for pause in self._pauses)
+    def _keeps_nothing(self) -> bool:
+        """The rows are still read then, so that they count as met if a fork brings them again."""
+        return self._progress.is_forgotten or any(pause.end is None for pause in self._pauses)
 
     def _may_be_kept(self, noted: Noted) -> bool:
         time = self._time_of(noted)
-        if self._is_paused or time <= self._now - timedelta(conversations.KEPT_DAYS):
+        if self._keeps_nothing or time <= self._now - timedelta(conversations.KEPT_DAYS):
             return False
         return not any(pause.covers(time) for pause in self._pauses)
 
@@ -150,24 +144,3 @@ class _Pass:
         if self._progress.has_words and self._tool in self._scope.storage.notes(BARREN):
             return {name: None}
         return {}
-
-
-def _hash_of(noted: Noted) -> str:
-    return short_hash(*(entry.line for entry in noted.entries))
-
-
-def _without_purged(scope: NotesScope, noted: list[Noted], state: Progress) -> list[Noted]:
-    """Erase each passage that was ever purged, since a transcript still has it."""
-    if not (noted or state.calls) or not scope.storage.notes(sidefiles.PURGED_PASSAGES):
-        return noted
-    from memctl.history import passages
-
-    for name in passages.notes(scope):
-        texts = (entry.text for one in noted for entry in one.entries)
-        passage = passages.load(scope, name).recover([*texts, state.branch, str(state.calls)])
-        if passage is None:
-            continue
-        state.erase(passage.erased_from)
-        for one in noted:
-            one.entries[:] = [Entry(kind, passage.erased_from(text)) for kind, text in one.entries]
-    return noted

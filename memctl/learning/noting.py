@@ -1,19 +1,18 @@
 """Turn what happened in a conversation into the entries that are worth noting."""
 
 import os
-import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from memctl.learning import cleaning
+from memctl.learning import cleaning, private
 from memctl.learning.progress import Progress
-from memctl.model import conversations, happenings
+from memctl.model import happenings
 from memctl.model.conversations import AGENT, CHANGED, ERROR, FAILED, USER, WORKED, Entry
 from memctl.model.events import only_looks
 from memctl.model.happenings import Happening
+from memctl.model.variants import is_variant
 
 _MOST_CALLS = 20  # that are kept until a later pass sees them end
-_REPEATED_CHARS = range(4, 2000)
 _MOST_FAILED = 3  # commands that wait for a variant
 
 
@@ -32,7 +31,6 @@ class Noter:
         self._project = project
         self.has_heard_user = False  # even if none of the words could be kept
         self._noted: list[Noted] = []
-        self._private: list[str] = []  # what the user marked so in this turn
         self._answer: Happening | None = None
         self._has_worked_since_answer = False
 
@@ -48,7 +46,7 @@ class Noter:
         if happening.kind == happenings.SAID:
             self._take_words(happening)
             return
-        happening = happening._replace(text=self._without_repeated_private(happening.text))
+        happening = happening._replace(text=private.without_repeats(self._progress, happening.text))
         if happening.kind == happenings.ANSWERED:
             self._take_answer(happening)
         elif happening.kind == happenings.ON_BRANCH:
@@ -64,15 +62,8 @@ class Noter:
         self._end_turn()
         self._progress.calls = {}  # those that have not ended were refused or interrupted
         self.has_heard_user = True
-        self._private = cleaning.private_parts(happening.text)
+        private.note_prompt(self._progress, happening.text)
         self._note(happening, Entry(USER, cleaning.user_words(happening.text)))
-
-    def _without_repeated_private(self, text: str) -> str:
-        """An agent may repeat what the user has just marked as private."""
-        for part in self._private:
-            if len(part) in _REPEATED_CHARS:
-                text = re.sub(re.escape(part), "", text, flags=re.IGNORECASE)
-        return text
 
     def _take_answer(self, happening: Happening) -> None:
         """An agent talks between its tool calls. Its answer is what follows the last of them."""
@@ -111,7 +102,7 @@ class Noter:
         if not waiting or only_looks(script):
             return
         command = cleaning.command_line(script)
-        mended = [failed for failed in waiting if conversations.is_variant(command, failed)]
+        mended = [failed for failed in waiting if is_variant(command, failed)]
         if mended:
             self._note(end, Entry(WORKED, command))
         self._progress.failed = [one for one in waiting if one not in (*mended, command)]

@@ -7,6 +7,7 @@ can neither lose an entry nor repeat one.
 import json
 from collections.abc import Callable
 from contextlib import suppress
+from typing import Any
 
 from memctl.core.conversations import NotesScope
 from memctl.model import conversations
@@ -14,7 +15,7 @@ from memctl.model.errors import MemctlError
 from memctl.model.revision import digest
 
 PROGRESS = ".local/progress"
-TAKEN = ".local/taken"
+TAKEN = ".local/taken"  # see `learning.doubles`
 
 
 class Progress:
@@ -30,6 +31,9 @@ class Progress:
         self.branch = ""
         self.part = ""  # the path of the newest record
         self.texts = ""  # the hash of each entry's text, with spaces between
+        self.last_words = ""  # the hash of the user's last entry
+        self.private_passages: list[list[Any]] = []  # see `learning.private`
+        self.private_values: list[str] = []
         self.early: list[str] = []  # hashes of prompts that were noted ahead of the transcript
         self.calls: dict[str, list[list[str]]] = {}  # those that have not ended yet, by their id
         self.failed: list[str] = []  # the last commands that failed, and have no variant yet
@@ -60,7 +64,7 @@ def load(scope: NotesScope, conversation: str) -> Progress:
 
 
 def load_note(scope: NotesScope, note: str) -> Progress | None:
-    """A damaged file counts as none. `Taken` then keeps its entries from being noted twice."""
+    """A damaged file counts as none. `learning.doubles` keeps its entries from coming twice."""
     with suppress(ValueError, TypeError, KeyError, MemctlError):
         saved = json.loads(scope.storage.note(note) or "")
         progress = Progress(str(saved["conversation"]))
@@ -73,31 +77,3 @@ def load_note(scope: NotesScope, note: str) -> Progress | None:
 
 def short_hash(*parts: str) -> str:
     return digest(*parts)[:12]
-
-
-class Taken:
-    """The hashes of all entries that were ever taken from a transcript, in one file for each day.
-
-    An agent tool copies a conversation's rows when the user forks it. These hashes keep the copies
-    out, also when the first notes have been forgotten or purged.
-    """
-
-    def __init__(self, scope: NotesScope) -> None:
-        self._scope = scope
-        self._days: dict[str, set[str]] = {}
-        self._changed: set[str] = set()
-
-    def add(self, day: str, mark: str) -> bool:
-        """Add a hash. Return False if it was there already."""
-        if day not in self._days:
-            saved = self._scope.folder.content(f"{TAKEN}/{day}") or b""
-            self._days[day] = set(saved.decode(errors="replace").split())
-        if mark in self._days[day]:
-            return False
-        self._days[day].add(mark)
-        self._changed.add(day)
-        return True
-
-    def notes(self) -> dict[str, str]:
-        """Return the files that have to be written, by their names."""
-        return {f"{TAKEN}/{day}": "\n".join(self._days[day]) + "\n" for day in self._changed}

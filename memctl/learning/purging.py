@@ -1,17 +1,18 @@
 """Let each kind of purge reach the notes of the user's conversations too."""
 
-from memctl.core.conversations import NotesScope, notes_scope
+from memctl.core.conversations import NotesScope, notes_at_hand, notes_scope
 from memctl.core.scope import Scope
 from memctl.history import copies, erasing, purge, purge_text
 from memctl.history.erasing import Purge
 from memctl.history.passages import Notice, PurgedPassage
-from memctl.learning import control, following, progress
+from memctl.learning import cleaning, control, following, progress
 from memctl.learning.parts import summary_of
 from memctl.model import conversations
 from memctl.model.document import Document
 from memctl.model.errors import MemctlError, NotFound
 from memctl.model.options import Audit
 
+_SHORTEST_REMNANT = 8  # characters
 _NOTHING = Purge(paths=[], former=[], revisions=0, proposals=0, derived=[], copies=[])
 
 
@@ -43,9 +44,10 @@ def purge_scope(scope: Scope, dry_run: bool, options: Audit) -> Purge:
 def purge_passage(scope: Scope, text: str, dry_run: bool, options: Audit) -> Purge:
     """A notice stays with the notes, so that the passage is not taken from a transcript later."""
     passage = PurgedPassage(text)
-    notes = notes_scope(scope.caller)
-    following.catch_up(notes)  # the passage may have been said a moment ago
-    paths = sorted(_records_without(notes, passage))
+    paths: list[str] = []
+    for notes in notes_at_hand(scope.caller):
+        following.catch_up(notes)  # the passage may have been said a moment ago
+        paths += _records_without(notes, passage)
     try:
         report = purge_text.purge_text(scope, text, dry_run, options)
     except NotFound:
@@ -54,11 +56,16 @@ def purge_passage(scope: Scope, text: str, dry_run: bool, options: Audit) -> Pur
         report = _NOTHING
     if not dry_run:
         notice = Notice.of(passage, erasing.author(scope, {}))
-        notes.make()
-        with notes.storage.lock():
-            side_files = {notice.note: notice.serialise(), **_progress_without(notes, passage)}
-            notes.storage.rewrite(_records_without(notes, passage), side_files)
+        for notes in notes_at_hand(scope.caller):
+            _erase_passage(notes, passage, notice)
     return _with_notes(report, paths)
+
+
+def _erase_passage(notes: NotesScope, passage: PurgedPassage, notice: Notice) -> None:
+    notes.make()
+    with notes.storage.lock():
+        side_files = {notice.note: notice.serialise(), **_progress_without(notes, passage)}
+        notes.storage.rewrite(_records_without(notes, passage), side_files)
 
 
 def _with_notes(report: Purge, paths: list[str]) -> Purge:
@@ -80,9 +87,19 @@ def _records_without(notes: NotesScope, passage: PurgedPassage) -> dict[str, str
     changed = {}
     for part in notes.storage.parts():
         file = notes.storage.get(part.path)
-        if file and passage.is_in(file.text):
-            changed[part.path] = _text_without(notes, file.text, passage)
+        if file is None:
+            continue
+        text = _without_remnants(file.text, passage)
+        if text != file.text or passage.is_in(text):
+            changed[part.path] = _text_without(notes, text, passage)
     return changed
+
+
+def _without_remnants(text: str, passage: PurgedPassage) -> str:
+    """An entry that was cut short may end with the start of the passage."""
+    *cut, rest = text.split(cleaning.CUT)
+    erased = [passage.erased_from_end(piece, _SHORTEST_REMNANT) for piece in cut]
+    return cleaning.CUT.join([*erased, rest])
 
 
 def _text_without(notes: NotesScope, text: str, passage: PurgedPassage) -> str:

@@ -6,9 +6,8 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
-from memctl import locate
 from memctl.core import metadata
-from memctl.core.conversations import NotesScope, notes_scope
+from memctl.core.conversations import NotesScope, notes_at_hand
 from memctl.core.scope import Caller, Scope
 from memctl.core.state import State
 from memctl.curation.docket import FOR_A_PERSON
@@ -21,7 +20,6 @@ from memctl.model.hints import see_help
 from memctl.model.options import QuotedOptions, WriteOptions
 from memctl.model.record import Record
 from memctl.records import remember as facts
-from memctl.storage.address import storage_at
 
 MOST_CHARS = 900
 _MOST_RECORDS = 40  # of notes that are searched: so many of this conversation, and of others
@@ -138,7 +136,7 @@ def remember(
 
 def _conversation_with(quote: str, caller: Caller) -> str | None:
     """Return the id of the conversation in which the user said these words."""
-    for notes in _notes_of(caller):
+    for notes in notes_at_hand(caller):
         following.catch_up(notes)  # the turn that is quoted may still be under way
         for path in _recent_paths(notes, caller.conversation):
             state = State.load(notes, path)
@@ -146,14 +144,6 @@ def _conversation_with(quote: str, caller: Caller) -> str | None:
             if is_said(quote, entries) and state.is_live and state.record.status == "active":
                 return state.record.labels.get(conversations.ID_LABEL)
     return None
-
-
-def _notes_of(caller: Caller) -> list[NotesScope]:
-    """A fact for the personal store is said in a project, whose store has the notes."""
-    callers = [caller]
-    if caller.personal and (found := locate.find_root()) and not locate.is_personal(found[0]):
-        callers.insert(0, caller._replace(storage=storage_at(found[0]), personal=False))
-    return [notes for notes in map(notes_scope, callers) if notes.exists]
 
 
 def _recent_paths(notes: NotesScope, conversation: str | None) -> list[str]:

@@ -9,6 +9,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from memctl.model.revision import digest
+from memctl.model.variants import is_variant
 
 KIND = "conversation"
 FOLDER = "conversations"
@@ -25,8 +26,6 @@ WORKED = "Worked"  # a variant of a command that failed
 
 _LINE = re.compile(rf"- ({USER}|{AGENT}|{CHANGED}|{FAILED}|{ERROR}|{WORKED}): (.+)")
 _PATH = re.compile(rf"{FOLDER}/(\d{{4}}-\d\d-\d\d)-([0-9a-f]{{10}})(?:-(\d+))?\.md")
-_LEADING_CD = re.compile(r"^cd \S+ (?:&&|;) ")
-_NO_SUBJECT = {"&&", "||", "|", ";", "2>&1", "run", "-m", "sudo"}
 
 
 class Entry(NamedTuple):
@@ -92,17 +91,3 @@ def _mended_by(command: str, failure: Failure) -> Failure:
     if failure.worked or not is_variant(command, failure.command):
         return failure
     return failure._replace(worked=command)
-
-
-def is_variant(command: str, failed: str) -> bool:
-    """Tell whether a command is another way to do what a failed one was meant to do."""
-    if command == failed:
-        return False
-    words, failed_words = _subject_words(command), _subject_words(failed)
-    shared = words & failed_words
-    return bool(shared) and 3 * len(shared) >= len(failed_words)
-
-
-def _subject_words(command: str) -> set[str]:
-    words = _LEADING_CD.sub("", command).split()
-    return {word.rpartition("/")[2] or word for word in words} - _NO_SUBJECT

@@ -176,7 +176,7 @@ def _run(command: str | list[str], project: Path, payload: object) -> tuple[int,
         shell=isinstance(command, str),
         input=json.dumps(payload).encode(),
         cwd=project,
-        env=os.environ | {"MEMCTL_KEEP_INDEX": "1"},
+        env=os.environ | {locate.TRIAL_RUN: "1"},
         capture_output=True,
         timeout=60,
     )

@@ -6,6 +6,7 @@ import os
 import shutil
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
@@ -57,6 +58,7 @@ def init(request: InitRequest) -> Report:
     unusual = None  # the hooks find a store that is in its usual place by themselves
     if request.root and not _is_found_from(project, site.folder):
         unusual = shown
+    request = _with_earlier_choice(project, request)
     wishes = {one: _wishes(one, request, unusual) for one in chosen}
     planned, done, errors = _each(chosen, lambda one: one.installing(wishes[one]))
     if errors and not done:
@@ -74,6 +76,17 @@ def init(request: InitRequest) -> Report:
         names = "|".join(harnesses.NAMES)
         notes.append(f"No agent tool is in use here. Add one: `memctl init --harness {names}`.")
     return Report(site.name, _public(actions), notes, errors, learns)
+
+
+def _with_earlier_choice(project: Path, request: InitRequest) -> InitRequest:
+    """In a project that takes no notes, a tool that is added takes none either."""
+    earlier = []
+    for installer in installed_in(project):
+        with suppress(MemctlError):  # its own step reports that
+            earlier.append(installer.wishes().learn)
+    if request.learn is None and earlier and not any(earlier):
+        return request._replace(learn=False)
+    return request
 
 
 def _make_store(site: Site, dry_run: bool) -> str:

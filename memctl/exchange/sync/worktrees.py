@@ -8,6 +8,7 @@ from __future__ import annotations
 import os
 import shutil
 
+from memctl import locate
 from memctl.core import approvals
 from memctl.core.past import Pasts
 from memctl.core.scope import Caller, Scope
@@ -27,7 +28,7 @@ _MOVED_NOTES = (*(kind.name for kind in sidefiles.TABLE if kind.travels), sidefi
 
 def rescue(caller: Caller, storage: FileStorage) -> None:
     """Move each scope that is left in the worktree. One that cannot move is used where it is."""
-    if os.environ.get("MEMCTL_KEEP_INDEX"):
+    if locate.is_trial_run():
         return
     for name in storage.left_in_worktree():
         old = _scope_in(caller, storage.root, name)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from memctl.core.conversations import NotesScope, notes_scope
 from memctl.core.scope import Scope
 from memctl.curation import budget
-from memctl.learning import backfill, pauses
+from memctl.learning import backfill, following, pauses
 from memctl.learning.distilling import answer, excerpts, finished, ledger, models, request, scratch
 from memctl.learning.distilling.excerpts import Excerpt
 from memctl.learning.distilling.keeping import REFUSED, Keeper, Outcome, Source
@@ -145,7 +145,7 @@ class Run:
     def _is_finished(self, key: str, sizes: ledger.Numbers) -> bool:
         if self._automatic:
             return finished.is_idle(self._notes, key, sizes)
-        return not finished.is_under_way(self._notes, key)
+        return not following.is_under_way(self._notes, key)
 
     def _prepare(self, room: int) -> _Prepared | None:
         """Return the next request, made smaller if need be. None if there is none that fits."""
