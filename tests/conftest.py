@@ -29,6 +29,8 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
+pytest_plugins = ["browsing"]
+
 REPOSITORY = Path(__file__).parent.parent
 INHERITED = dict(os.environ)
 REAL_HOME = Path.home()

@@ -9,7 +9,7 @@ import pytest
 from memctl import Store
 
 REPOSITORY = Path(__file__).parent.parent
-ADAPTERS = {"cli", "hooks", "mcp", "anthropic", "setup", "__main__"}
+ADAPTERS = {"cli", "hooks", "mcp", "anthropic", "setup", "web", "__main__"}
 # A package imports from its own row and from the rows above it.
 ROWS = [
     {"model", "locate"},
@@ -27,6 +27,8 @@ OPEN_TO_ADAPTERS = ADAPTERS | {"api", "render", "model", "locate", "harnesses"}
 HOME_OF_LIBRARY = {
     "typer": "memctl.cli",
     "rich": "memctl.cli",
+    "starlette": "memctl.web",
+    "jinja2": "memctl.web",
     "sqlite3": "memctl.index",
     "psycopg": "memctl.storage.postgres",
 }

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from memctl.history.erasing import Purge
     from memctl.history.log import LogEntry
     from memctl.history.rewind import Rewind
+    from memctl.history.undo import Undo
     from memctl.learning.control import Conversation
     from memctl.learning.distilling.run import Distilled
     from memctl.recall.context import Context
@@ -46,6 +47,7 @@ __all__ = [
     "Space",
     "Store",
     "Trigger",
+    "Undo",
     "compact",
     "find_site",
 ]
@@ -75,6 +77,7 @@ _MODULE_OF = {
     "Rewind": "history.rewind",
     "Space": "curation.spaces",
     "Trigger": "recall.triggers.table",
+    "Undo": "history.undo",
 }
 
 

@@ -21,6 +21,7 @@ from memctl.storage.files import FileStorage
 
 if TYPE_CHECKING:
     from memctl.api.adapters import ForAdapters
+    from memctl.api.owner import Owner
     from memctl.core.conversations import NotesScope
     from memctl.curation.reviewers import Reviewer
     from memctl.curation.run import Reviewed
@@ -105,6 +106,23 @@ class Store:
         from memctl.api.adapters import ForAdapters
 
         return ForAdapters(self._caller, self._root_reason, self._user_origin, self._reopen)
+
+    @property
+    def for_owner(self) -> Owner[Store]:
+        """What the browser view needs. Like `for_adapters`, it is not promised."""
+        from memctl.api.owner import Owner
+
+        return Owner(self._caller, self._as)
+
+    def _as(self, caller: Caller) -> Store:
+        """Return a copy of this Store that acts as another caller of the same person."""
+        from copy import copy
+
+        store = copy(self)
+        store._caller = caller
+        store.root, store.user = caller.storage.name, caller.user
+        store.space, store.agent = caller.space, caller.agent
+        return store
 
     def _reopen(self, warn: Callable[[str], None], personal: bool, space: str | None) -> Store:
         """Open this store or the personal one again, for the same person."""

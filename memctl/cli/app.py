@@ -17,6 +17,7 @@ from memctl.model.hints import Command, Message, see_help
 COMMANDS = {
     "Records": ("records", "remember put read list edit append move delete"),
     "Recall": ("recall", "search context recall links"),
+    "Browser": ("ui", "ui"),
     "Learning": ("learning", "learn"),
     "History": ("history", "log diff blame restore checkpoint rewind purge"),
     "Curation": ("curation", "review sweep archive space labels activity"),

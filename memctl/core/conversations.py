@@ -52,6 +52,13 @@ class NotesFolder(FileScope):
         found = (conversations.part_at(f"{conversations.FOLDER}/{name}") for name in names)
         return sorted(filter(None, found))
 
+    def change_mark(self) -> int:
+        """Return a number that changes whenever a record is written or removed."""
+        try:
+            return os.stat(self.folder.path(conversations.FOLDER)).st_mtime_ns
+        except OSError:
+            return 0
+
     def rewrite(self, records: Mapping[str, str | None], notes: Mapping[str, str | None]) -> None:
         """Change or remove some files, and drop the index, whose free pages could keep the text."""
         with self.lock():

@@ -16,7 +16,7 @@ from memctl.model.errors import (
     MemctlError,
 )
 from memctl.model.hints import Command, Flag, Message, shell_word
-from memctl.storage import ScopeStorage, Storage
+from memctl.storage import Commit, ScopeStorage, Storage
 
 BINDINGS = sidefiles.BINDINGS
 
@@ -37,6 +37,7 @@ class Caller(NamedTuple):
     conversation: str | None = None  # its id as the hooks get it; None for a person
     tool: str | None = None  # the agent tool that has the conversation
     become: Callable[["Caller"], None] = lambda _: None  # gives its Store another caller
+    watch: Callable[["Scope", Commit], None] | None = None  # is told of each commit beforehand
 
     @property
     def scope_name(self) -> str:

@@ -58,6 +58,8 @@ def transact(
             commit, result = prepare()
             if commit is None:
                 return result
+            if scope.caller.watch:
+                scope.caller.watch(scope, commit)
             try:
                 scope.storage.commit(commit)
             except Conflict:

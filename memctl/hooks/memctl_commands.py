@@ -17,7 +17,8 @@ OTHER_VALUE_FLAGS = word_set(
     "--grep --harness --if-version --importance --into --keep --kind --label --limit --lines "
     "--link --mode --new --old --path --provenance --query --reason --root --run --since --source "
     "--space --status --steps --summary --supersedes --text --timeout --to --to-space --ttl "
-    "--turn --unlabel --user --version --when --wiring --prompt --command --error --quote --forget"
+    "--turn --unlabel --user --version --when --wiring --prompt --command --error --quote "
+    "--forget --port"
 )
 _VALUE_FLAGS = PROGRAM_FLAGS | FILE_FLAGS | OTHER_VALUE_FLAGS
 _PERSON_FLAGS = PROGRAM_FLAGS | {"--all-users"}
@@ -99,7 +100,7 @@ def _readings(arguments: list[str], command: ShellCommand) -> list[CommandLine]:
 def _reserved_part(line: CommandLine) -> str | None:
     """Return the command or flag that is for a person, if the line has one."""
     action = [*line.operands, ""][0]
-    if line.command == "purge":
+    if line.command in ("purge", "ui"):
         return line.command
     if (line.command, action) == ("review", "approve"):
         return "review approve"

@@ -1,0 +1,1 @@
+"""The browser view. Only `memctl ui` loads this package."""

@@ -1,0 +1,105 @@
+"""Show stored text, which stays text: it brings no HTML, no picture and no unsafe link."""
+
+import difflib
+import re
+import unicodedata
+from collections.abc import Callable, Sequence
+from datetime import timedelta
+from typing import Any, NamedTuple
+
+from markdown_it import MarkdownIt
+from markdown_it.token import Token
+from markupsafe import Markup, escape
+
+from memctl.model import lines, times
+
+_OUTSIDE_LINK = re.compile(r"(?i)(?:https?://|mailto:)")
+_BLANK_LETTERS = "\u034f\u115f\u1160\u2800\u3164\uffa0"
+_UNITS = (("day", 86400), ("hour", 3600), ("minute", 60))
+
+# Returns the URL of the record that a link's target names, or None if there is none.
+Resolver = Callable[[str], str | None]
+
+
+class DiffLine(NamedTuple):
+    kind: str  # added, removed, same or gap
+    text: str
+
+
+def markdown(text: str, resolve: Resolver = lambda _: None) -> Markup:
+    parser = MarkdownIt("commonmark", {"html": False, "maxNesting": 20, "breaks": True})
+    parser.enable(["table", "strikethrough"])
+    parser.disable("reference")  # a definition of a link would not be shown at all
+    parser.add_render_rule("image", _image_as_text)
+    tokens = parser.parse(lines.inert(text))
+    for token in tokens:
+        _adapt(token, resolve)
+        for child in token.children or ():
+            _adapt(child, resolve)
+    return Markup(parser.renderer.render(tokens, parser.options, {}))
+
+
+def _image_as_text(renderer: Any, tokens: Sequence[Token], number: int, *_: object) -> str:
+    image = tokens[number]
+    return str(escape(f"[picture: {image.content} {image.attrGet('src')}]"))
+
+
+def _adapt(token: Token, resolve: Resolver) -> None:
+    """A record's headings rank below the page's own, and a link leads only to what is safe."""
+    token.attrs.pop("style", None)
+    if token.type in ("heading_open", "heading_close"):
+        token.tag = f"h{min(int(token.tag[1]) + 1, 6)}"
+    if token.type == "fence":
+        token.info = ""
+    if token.type != "link_open":
+        return
+    target = str(token.attrs.pop("href"))
+    token.attrs["title"] = target
+    if _OUTSIDE_LINK.match(target):
+        token.attrs |= {"href": target, "rel": "noreferrer noopener", "target": "_blank"}
+    elif url := resolve(target):
+        token.attrs["href"] = url
+
+
+def spelled_out(text: str) -> Markup:
+    """Return plain text in which each character that would not show is named."""
+    if text.isascii() and text.replace("\n", "").isprintable():
+        return escape(text)
+    return Markup("").join(map(_spelled, text))
+
+
+def _spelled(char: str) -> Markup:
+    is_selector = "VARIATION SELECTOR" in unicodedata.name(char, "")
+    if char in "\n\t" or (char.isprintable() and char not in _BLANK_LETTERS and not is_selector):
+        return escape(char)
+    return Markup('<span class="hidden-char">U+{:04X}</span>').format(ord(char))
+
+
+def diff_of(old: str, new: str, context: int = 3) -> list[DiffLine]:
+    unified = difflib.unified_diff(old.splitlines(), new.splitlines(), n=context, lineterm="")
+    return diff_lines(list(unified)[2:])
+
+
+def diff_lines(unified: Sequence[str]) -> list[DiffLine]:
+    """Read the lines of a unified diff that follow its two names of files."""
+    kinds = {"+": "added", "-": "removed", "@": "gap"}
+    found = [DiffLine(kinds.get(line[:1], "same"), line[1:]) for line in unified]
+    if found and found[0].kind == "gap":
+        return found[1:]
+    return found
+
+
+def ago(time: str) -> str:
+    """Return a time as people say it: how long ago it was, or the day if that is long."""
+    try:
+        moment = times.parse_time(time)
+    except ValueError:
+        return time
+    age = times.now() - moment
+    if not timedelta(minutes=-1) < age < timedelta(days=14):
+        local = moment.astimezone()
+        return f"{local.day} {local:%b %Y}"
+    for unit, seconds in _UNITS:
+        if age.total_seconds() >= seconds:
+            return f"{lines.count(int(age.total_seconds() // seconds), unit)} ago"
+    return "just now"

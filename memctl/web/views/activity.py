@@ -1,0 +1,5 @@
+"""Placeholder."""
+
+from memctl.web.visit import Routes
+
+ROUTES: Routes = [("GET", "activity", lambda visit: visit.page("base.html"))]

@@ -1,0 +1,5 @@
+"""Placeholder."""
+
+from memctl.web.visit import Routes
+
+ROUTES: Routes = [("GET", "agent", lambda visit: visit.page("base.html"))]
