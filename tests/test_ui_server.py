@@ -135,7 +135,8 @@ def test_a_server_on_another_port_gets_no_cookie_and_no_page(store, ui):
         assert ui.page.evaluate(fetch, ui.home) == "refused"
         other.shutdown()
     assert heard
-    assert not re.search("(?im)^(cookie|referer):", "".join(heard))
+    assert "cookie" not in "".join(heard).lower()
+    assert ui.served.origin not in "".join(heard)
 
 
 def test_it_opens_the_browser_with_the_link(store, tmp_path):
