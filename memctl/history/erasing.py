@@ -13,6 +13,7 @@ from memctl.core.write import author_of, secret_error, transact
 from memctl.history.copies import OtherCopy
 from memctl.index import manifest, usage
 from memctl.index.index import Index
+from memctl.index.revisions import RevisionIndex
 from memctl.model import sidefiles
 from memctl.model.errors import MemctlError, StorageError
 from memctl.model.options import Audit
@@ -85,11 +86,12 @@ def sync_folder(scope: Scope) -> str:
 
 
 def drop_derived(scope: Scope, commit: Commit) -> None:
-    """Delete the index and the manifest. To delete rows would leave text in SQLite's free pages."""
+    """Delete the indexes and the manifest. Deleted rows would stay in SQLite's free pages."""
     changed = [revision for revision, _ in (*commit.revisions, *commit.rewritten)]
     with suppress(MemctlError):  # behind a symlink, memctl has written nothing
         usage.forget_reasons(scope.caller.storage, scope.name)
         Index(scope).discard()
+        RevisionIndex(scope).discard()
         manifest.discard(scope.caller.storage.derived)
         Index(scope).forget_vectors({revision.place for revision in (*changed, *commit.erase)})
 

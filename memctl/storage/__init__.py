@@ -5,10 +5,10 @@ records, their revisions, and notes. A note is any of the side files in `model.s
 All three change only through `ScopeStorage.commit`.
 """
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from datetime import datetime
-from typing import NamedTuple, Protocol, TypeVar
+from typing import NamedTuple, Protocol, TypeVar, runtime_checkable
 
 from memctl.model.config import Config
 from memctl.model.errors import InvalidPath, MemctlError
@@ -17,6 +17,8 @@ from memctl.model.revision import Revision
 from memctl.storage.disk import Folder
 
 T = TypeVar("T")
+
+LONG_HISTORY = 99  # the last number in the first of a path's folders of revisions
 
 
 class RecordFile(NamedTuple):
@@ -146,6 +148,26 @@ class ScopeStorage(Protocol):
 
         Raises GitUnavailable where there is a repository that cannot be asked.
         """
+
+
+@runtime_checkable
+class MarkedHistory(Protocol):
+    """What the index of revisions needs of a scope. A place is the hash of a record's path."""
+
+    def history_mark(self) -> str:
+        """Return a text that changes with any change to history, or "" if that is unsure."""
+
+    def place_marks(self, long: Container[str]) -> dict[str, int]:
+        """Return each place, with a number that changes when its revisions do; 0 if unsure.
+
+        `long` has the places that are known to have a revision numbered LONG_HISTORY or more.
+        """
+
+    def history_at(self, places: Sequence[str]) -> Iterator[Revision]:
+        """Yield the revisions of each place in turn, newest first."""
+
+    def revision(self, place: str, number: int, version: str) -> Revision | None:
+        """Return one revision, or None if it is gone or damaged."""
 
 
 class Storage(Protocol):

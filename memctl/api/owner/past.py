@@ -1,8 +1,67 @@
 """What has changed lately, and how the store is used."""
 
+from __future__ import annotations
+
+from contextlib import suppress
+from typing import NamedTuple
+
 from memctl.api.owner.places import Places
+from memctl.guards import screened
+from memctl.index.revisions import IndexedRevision, RevisionIndex, RunCount
+from memctl.model.errors import MemctlError
+
+
+class Written(NamedTuple):
+    """One revision in one place. Its texts are screened."""
+
+    place: str  # the key of a `Place`
+    path: str  # empty where a purge erased it
+    version: str
+    op: str
+    time: str
+    deleted: bool
+    user: str | None  # None for a hand edit
+    agent: str | None
+    run: str | None
+    tool: str | None
 
 
 class Past:
     def __init__(self, places: Places) -> None:
         self._places = places
+
+    def warm_up(self) -> None:
+        """Build each place's index of revisions, which may take seconds. It never fails."""
+        with suppress(MemctlError, OSError):
+            for place in self._places:
+                self._revisions(place.key).refresh()
+
+    def of_run(self, run: str) -> list[Written]:
+        """Return what a run wrote in all places, newest first. A move is one item."""
+        found = []
+        for place in self._places:
+            found += [_written(place.key, one) for one in self._revisions(place.key).of_run(run)]
+        return sorted(found, key=lambda one: one.time, reverse=True)
+
+    def runs(self) -> dict[str, RunCount]:
+        """Return the writes of each run in all places. Screen a run's name before showing it."""
+        total: dict[str, RunCount] = {}
+        for place in self._places:
+            for run, here in self._revisions(place.key).runs().items():
+                before = total.get(run, here._replace(writes=0))
+                first, last = min(before.first, here.first), max(before.last, here.last)
+                total[run] = RunCount(before.writes + here.writes, first, last)
+        return total
+
+    def deleted(self, place: str) -> list[Written]:
+        """Return the deletions that nothing has followed at their paths, newest first."""
+        return [_written(place, one) for one in self._revisions(place).deleted()]
+
+    def _revisions(self, place: str) -> RevisionIndex:
+        return self._places.revisions(place)
+
+
+def _written(place: str, one: IndexedRevision) -> Written:
+    author = map(screened, (one.user, one.agent, one.run, one.tool))
+    path, op = screened(one.path) or "", screened(one.op) or ""
+    return Written(place, path, one.version, op, one.time, bool(one.is_gone), *author)

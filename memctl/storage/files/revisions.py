@@ -93,6 +93,16 @@ def history(tree: Tree, path: str | None) -> Iterator[Revision]:
         yield from _revisions_in(tree, f"{HISTORY}/{key}", "")
 
 
+def at_place(tree: Tree, place: str) -> Iterator[Revision]:
+    """Yield the revisions of the path that has this hash, newest first."""
+    return _revisions_in(tree, f"{HISTORY}/{place}", "")
+
+
+def one(tree: Tree, place: str, number: int, version: str) -> Revision:
+    """Return a revision, or a stand-in if its file is missing or damaged."""
+    return _read(tree, f"{HISTORY}/{place}", number, version, "")
+
+
 def _revisions_in(tree: Tree, folder: str, path: str) -> Iterator[Revision]:
     """A damaged file cannot say its path, so it gets the given one, or that of a newer file."""
     for number, version in _newest_first(tree, folder):

@@ -4,16 +4,16 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import datetime
 from typing import Protocol, TypeVar
 
 from memctl import locate
 from memctl.model import encoding
-from memctl.model.errors import InvalidPath, InvalidRecord, LockTimeout
+from memctl.model.errors import InvalidPath, InvalidRecord, LockTimeout, MemctlError
 from memctl.model.hints import Command, Message
-from memctl.model.revision import Revision
+from memctl.model.revision import DAMAGED, Revision
 from memctl.model.sidefiles import CLOCK, LOCK
 from memctl.storage import Clock, Commit, Conflict, Overtaken, RecordFile, twin_error
 from memctl.storage.disk import Folder, TwinFinder
@@ -73,6 +73,28 @@ class FileScope:
 
     def text(self, revision: Revision) -> str | None:
         return revisions.read_text(self.folder, revision)
+
+    def history_mark(self) -> str:
+        """The clock's files have random names, so no commit here or elsewhere keeps them."""
+        from memctl.storage.files import history_marks
+
+        return history_marks.of_whole(self.folder)
+
+    def place_marks(self, long: Container[str]) -> dict[str, int]:
+        from memctl.storage.files import history_marks
+
+        return history_marks.of_places(self.folder, long)
+
+    def history_at(self, places: Sequence[str]) -> Iterator[Revision]:
+        for place in places:
+            with suppress(MemctlError, OSError):  # `doctor` reports a link or a closed folder
+                yield from revisions.at_place(self.folder, place)
+
+    def revision(self, place: str, number: int, version: str) -> Revision | None:
+        found = revisions.one(self.folder, place, number, version)
+        if found.op == DAMAGED:
+            return None
+        return found
 
     def clock(self) -> Clock:
         """After a merge in git there are several clock files. The highest counts apply."""

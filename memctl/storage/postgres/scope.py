@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import os
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from typing import Any, TypeVar
@@ -86,6 +86,25 @@ class PostgresScope:
         if data is None:
             return None
         return data.decode(errors="surrogateescape")
+
+    def history_mark(self) -> str:
+        """Each commit to history rewrites the scope's row, even if a sync leaves its counts."""
+        query = "SELECT xmin::text, step, purges FROM memctl.scopes WHERE name = %s"
+        return ascii(self._rows(query))
+
+    def place_marks(self, long: Container[str]) -> dict[str, int]:
+        query = """SELECT place, sum(hashtext(version))::bigint | 1 FROM memctl.revisions
+            WHERE scope = %s GROUP BY place"""
+        return dict(self._rows(query))
+
+    def history_at(self, places: Sequence[str]) -> Iterator[Revision]:
+        query = f"{_REVISIONS} AND place = ANY(%s) ORDER BY 1 DESC, 2 DESC, 3 DESC"
+        return (_revision("", *row) for row in self._rows(query, list(places)))
+
+    def revision(self, place: str, number: int, version: str) -> Revision | None:
+        query = f"{_REVISIONS} AND place = %s AND number = %s AND version = %s"
+        found = (_revision("", *row) for row in self._rows(query, place, number, version))
+        return next((revision for revision in found if revision.op != DAMAGED), None)
 
     def clock(self) -> Clock:
         rows = self._rows("SELECT step, turn FROM memctl.scopes WHERE name = %s")

@@ -1,0 +1,114 @@
+"""The tables of the index of revisions, and how they are brought up to date with history."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable, Sequence
+from sqlite3 import Connection
+
+from memctl.index import rows
+from memctl.model import times
+from memctl.model.revision import DAMAGED, OUTSIDE, Revision
+from memctl.storage import LONG_HISTORY, MarkedHistory
+
+# No table has a record's text, nor the reason for a change.
+#   place      the hash of the path
+#   time       in UTC, to the microsecond, so that it sorts as text
+#   operation  the same for revisions that are told as one change
+#   is_gone    the revision has no text: a deletion, a tombstone or the old path of a move
+#   departs    it is the old path of a move, which is not counted as a write
+#   is_newest  no revision of its path comes after it
+TABLES = (
+    "CREATE TABLE history (only_row INTEGER PRIMARY KEY, mark TEXT)",
+    "CREATE TABLE places (place TEXT PRIMARY KEY, mark INT, is_long INT) WITHOUT ROWID",
+    """CREATE TABLE revisions (
+        place TEXT, number INT, version TEXT, path TEXT, op TEXT, time TEXT, step INT,
+        is_gone INT, user TEXT, agent TEXT, run TEXT, tool TEXT,
+        operation TEXT, departs INT, is_newest INT, PRIMARY KEY (place, number, version)
+    ) WITHOUT ROWID""",
+    "CREATE INDEX long_places ON places (place) WHERE is_long",
+    "CREATE INDEX by_time ON revisions (time, step, operation, departs) WHERE NOT departs",
+    "CREATE INDEX by_operation ON revisions (operation, time, step, departs) WHERE NOT departs",
+    "CREATE INDEX by_run ON revisions (run, time, departs) WHERE run IS NOT NULL",
+    "CREATE INDEX gone ON revisions (time) WHERE is_gone AND is_newest",
+)
+_BATCH = 1000  # places to a transaction, so that an interrupted build keeps what it did
+_AMONG = "place IN (SELECT value FROM json_each(?))"
+
+
+def bring_up_to_date(history: MarkedHistory, connection: Connection) -> None:
+    """Read again the revisions of each place that has changed since the last look."""
+    mark = history.history_mark()
+    saved = connection.execute("SELECT mark FROM history").fetchone()
+    if mark and saved == (mark,):
+        return
+    connection.execute("PRAGMA secure_delete = ON")  # git may bring a purge, which erases paths
+    long = {place for (place,) in connection.execute("SELECT place FROM places WHERE is_long")}
+    present = history.place_marks(long)
+    known = dict(connection.execute("SELECT place, mark FROM places"))
+    due = [place for place, now in present.items() if not now or known.get(place) != now]
+    for start in range(0, len(due), _BATCH):
+        batch = due[start : start + _BATCH]
+        _replace(connection, {place: present[place] for place in batch}, history.history_at(batch))
+    gone = list(known.keys() - present.keys())
+    if gone or due or saved != (mark,):
+        with connection:
+            _remove(connection, gone)
+            connection.execute("REPLACE INTO history VALUES (1, ?)", (mark,))
+
+
+def _replace(connection: Connection, marks: dict[str, int], found: Iterable[Revision]) -> None:
+    """The revisions of each place come newest first."""
+    highest: dict[str, int] = {}
+    new_rows = []
+    for revision in found:
+        if revision.op != DAMAGED:
+            place = revision.place
+            new_rows.append(_row(revision, place, is_newest=place not in highest))
+            highest.setdefault(place, revision.number)
+    places = [(one, mark, highest.get(one, 0) >= LONG_HISTORY) for one, mark in marks.items()]
+    with connection:
+        connection.execute("DELETE FROM history")
+        _remove(connection, list(marks))
+        connection.executemany("INSERT INTO places VALUES (?, ?, ?)", places)
+        connection.executemany(f"REPLACE INTO revisions VALUES ({', '.join('?' * 15)})", new_rows)
+
+
+def _remove(connection: Connection, places: Sequence[str]) -> None:
+    for table in ("places", "revisions"):
+        connection.execute(f"DELETE FROM {table} WHERE {_AMONG}", (json.dumps(places),))
+
+
+def _row(revision: Revision, place: str, is_newest: bool) -> rows.Row:
+    time = sortable(revision.time)
+    author = (revision.user, revision.agent, revision.run, revision.tool)
+    return (
+        place,
+        revision.number,
+        revision.version,
+        storable(revision.path),
+        storable(revision.op),
+        time,
+        revision.step,
+        revision.digest is None,
+        *(name and storable(name) for name in author),
+        storable(_operation(revision, time)),
+        revision.is_departure,
+        is_newest,
+    )
+
+
+def _operation(revision: Revision, time: str) -> str:
+    """A hand edit gets its step only when it is saved, so those of one second go together."""
+    if revision.op == OUTSIDE:
+        return f"{OUTSIDE} {time[:19]}"
+    return f"{revision.step} {time}"
+
+
+def sortable(time: str) -> str:
+    return times.parse_time(time).isoformat(timespec="microseconds").replace("+00:00", "Z")
+
+
+def storable(text: str) -> str:
+    """JSON can spell half of a surrogate pair, which SQLite does not take."""
+    return text.encode(errors="backslashreplace").decode()

@@ -1,0 +1,134 @@
+"""`RevisionIndex`: questions about a scope's whole history, answered without reading it."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from sqlite3 import Connection
+from typing import NamedTuple, Self, TypeVar
+
+from memctl import locate
+from memctl.core.scope import Scope
+from memctl.index import database, revision_rows, rows
+from memctl.index.database import Database, Layout
+from memctl.index.faults import UnusableIndex
+from memctl.index.revision_rows import TABLES, storable
+from memctl.index.rows import NUMBER, TEXT, TEXT_OR_NULL
+from memctl.model.revision import PURGE
+from memctl.storage import MarkedHistory
+
+T = TypeVar("T")
+
+_LAYOUT = Layout(".revisions.sqlite", TABLES, (TABLES,))
+_UPDATING = threading.Lock()  # a server's request waits for the first build, and starts no second
+
+
+class IndexedRevision(NamedTuple):
+    """What the index has of a revision. Its texts are as history has them, so not screened."""
+
+    place: str  # the hash of its path
+    number: int
+    version: str
+    path: str
+    op: str
+    time: str
+    step: int
+    is_gone: bool
+    user: str | None
+    agent: str | None
+    run: str | None
+    tool: str | None
+
+
+class RunCount(NamedTuple):
+    writes: int
+    first: str  # the time of its first write
+    last: str
+
+
+_REVISIONS = f"SELECT {', '.join(IndexedRevision._fields)} FROM revisions"
+_NEWEST_FIRST = "ORDER BY time DESC, step DESC"
+
+
+class RevisionIndex:
+    """It is brought up to date before it answers, in a `with` block only once.
+
+    As with `Index`, a damaged file is rebuilt, and a locked or read-only one is bypassed. A move
+    counts once, at its new path. A hand edit is here only once history has saved it.
+    """
+
+    def __init__(self, scope: Scope) -> None:
+        self.scope = scope
+        self._database = Database(scope, save=not locate.is_trial_run(), layout=_LAYOUT)
+        self._stays_open = False
+
+    def __enter__(self) -> Self:
+        self._stays_open = True
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stays_open = False
+        self._database.close()
+
+    def of_run(self, run: str) -> list[IndexedRevision]:
+        """Return what a run wrote, newest first."""
+        query = f"{_REVISIONS} WHERE run = :run AND NOT departs {_NEWEST_FIRST}"
+        return self._select(query, _decode, run=storable(run))
+
+    def runs(self) -> dict[str, RunCount]:
+        query = """SELECT run, count(*), min(time), max(time) FROM revisions
+            WHERE run IS NOT NULL AND NOT departs GROUP BY run"""
+
+        def decode(found: Iterable[rows.Row]) -> dict[str, RunCount]:
+            checked = rows.checked(found, TEXT, NUMBER, TEXT, TEXT)
+            return {run: RunCount(*counted) for run, *counted in checked}
+
+        return self._select(query, decode)
+
+    def deleted(self) -> list[IndexedRevision]:
+        """Return each path's newest revision if that is a deletion, but no move and no purge."""
+        query = f"""{_REVISIONS} WHERE is_gone AND is_newest
+            AND NOT departs AND op != :purge AND path != '' {_NEWEST_FIRST}"""
+        return self._select(query, _decode, purge=PURGE)
+
+    def writes_by_day(self, first_day: str) -> dict[str, int]:
+        query = """SELECT substr(time, 1, 10), count(*) FROM revisions
+            WHERE time >= :first AND NOT departs GROUP BY 1"""
+        return dict(self._select(query, _counts, first=first_day))
+
+    def refresh(self) -> None:
+        self._ask(lambda connection: None)
+
+    def discard(self) -> None:
+        self._database.close()
+        database.discard(self.scope, _LAYOUT)
+
+    def _select(self, query: str, decode: Callable[[Iterable[rows.Row]], T], **values: object) -> T:
+        return self._ask(lambda connection: decode(connection.execute(query, values)))
+
+    def _ask(self, query: Callable[[Connection], T]) -> T:
+        if self._database.is_open:
+            with suppress(UnusableIndex):
+                return self._database.run_again(query)
+
+        def update_and_query(connection: Connection) -> T:
+            if isinstance(self.scope.storage, MarkedHistory):
+                revision_rows.bring_up_to_date(self.scope.storage, connection)
+            return query(connection)
+
+        try:
+            with _UPDATING:
+                return self.scope.storage.view(lambda: self._database.run(update_and_query))
+        finally:
+            if not self._stays_open:
+                self._database.close()
+
+
+def _decode(found: Iterable[rows.Row]) -> list[IndexedRevision]:
+    types = (TEXT, NUMBER, TEXT, TEXT, TEXT, TEXT, NUMBER, NUMBER, *[TEXT_OR_NULL] * 4)
+    return list(map(IndexedRevision._make, rows.checked(found, *types)))
+
+
+def _counts(found: Iterable[rows.Row]) -> list[tuple[str, int]]:
+    return rows.checked(found, TEXT, NUMBER)
