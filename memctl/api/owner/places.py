@@ -11,6 +11,7 @@ from memctl.core import proposals
 from memctl.core.conversations import notes_scope
 from memctl.core.scope import Caller, Scope, home, spaces_of
 from memctl.index.index import Index
+from memctl.index.revisions import RevisionIndex
 from memctl.model import sidefiles
 from memctl.model.errors import MemctlError, NotFound
 from memctl.model.record import WAITING, Record
@@ -37,6 +38,7 @@ class Places:
         self._watch = watch
         self.caller = self._as_person(caller)
         self._indexes: dict[str, Index] = {}
+        self._revisions: dict[str, RevisionIndex] = {}
         self._open = ExitStack()
 
     def __iter__(self) -> Iterator[Place]:
@@ -80,6 +82,12 @@ class Places:
             self._indexes[key] = self._open.enter_context(Index(self.scope(key)))
         return self._indexes[key]
 
+    def revisions(self, key: str) -> RevisionIndex:
+        """For the modules of this package. It does not see what is written afterwards."""
+        if key not in self._revisions:
+            self._revisions[key] = self._open.enter_context(RevisionIndex(self.scope(key)))
+        return self._revisions[key]
+
     def count_waiting(self) -> int:
         count = 0
         for key, scope in self._scopes.items():
@@ -99,6 +107,7 @@ class Places:
 
     def close(self) -> None:
         self._indexes.clear()
+        self._revisions.clear()
         self._open.close()
 
     @cached_property
