@@ -164,7 +164,7 @@ def test_a_mistake_in_sql_is_raised_and_the_index_stays(store, file, monkeypatch
 
 def test_a_mistake_in_a_full_text_query_is_raised_and_the_index_stays(store, file, monkeypatch):
     mark(file)
-    monkeypatch.setattr(text, "_quoted", lambda term: f'"{term}')
+    monkeypatch.setattr(text, "quoted", lambda term: f'"{term}')
     with pytest.raises(sqlite3.OperationalError):
         store.search("quokka AND")
     assert has_mark(file)

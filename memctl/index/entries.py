@@ -16,7 +16,7 @@ from memctl.model.revision import digest
 _BATCH = 500  # rows to a transaction, so that an interrupted build keeps what it did
 _REPLACE = """REPLACE INTO records VALUES (
     :path, :change_mark, :version, :flagged, :fact, :status, :pinned, :time, :step,
-    :expires, :last_turn, :checksum, :data, :kind, :refs, :body
+    :expires, :last_turn, :checksum, :data, :kind, :refs, :targets, :labels, :cites, :body
 )"""
 _UPDATE_MARK = """UPDATE records SET change_mark = :change_mark
     WHERE path = :path AND version = :version"""
@@ -133,7 +133,9 @@ def _row_of(record: Record) -> dict[str, Any]:
         "checksum": rows.checksum_of(data),
         "data": data,
         "kind": record.kind,
-        "refs": _encoded_references(record),
+        **_link_columns(record),
+        "labels": _json_or_null(record.labels),
+        "cites": _json_or_null(record.cites),
         "body": record.body,
     }
 
@@ -148,10 +150,16 @@ def _last_turn(record: Record) -> int | None:
     return (record.turn or 0) + ttl
 
 
-def _encoded_references(record: Record) -> str | None:
-    from memctl.model.links import references
+def _link_columns(record: Record) -> dict[str, str | None]:
+    from memctl.model.links import name_meant_by, references
 
     found = references(record.body or "", record.links or {})
     if not found:
+        return {"refs": None, "targets": None}
+    return {"refs": json.dumps(found), "targets": rows.encode_names(map(name_meant_by, found))}
+
+
+def _json_or_null(pairs: dict[str, str] | None) -> str | None:
+    if not pairs:
         return None
-    return json.dumps(found)
+    return json.dumps(pairs)

@@ -1,6 +1,7 @@
 """`Index`: every question that the rest of memctl asks of a scope's index."""
 
 import json
+from collections import Counter
 from collections.abc import Callable, Container, Iterable, Sequence
 from contextlib import suppress
 from itertools import islice
@@ -20,6 +21,7 @@ from memctl.model.record import Record
 
 # The modules for search are imported where they are used, as the start-up hook needs none.
 if TYPE_CHECKING:
+    from memctl.index.browsing import Position, Selection
     from memctl.index.profiles import Evidence, Quotable
     from memctl.index.text import IndexedText, Statistics
     from memctl.index.vectors import Vectors
@@ -130,6 +132,60 @@ class Index:
             return linking
 
         return self._select(f"SELECT path, {STATUS}, refs FROM records ORDER BY path", decode)
+
+    def linking_around(self, path: str) -> Linking:
+        """Return the part of `linking` that is needed for the links from and to one path."""
+        from memctl.index import neighbours
+
+        def query(connection: Connection) -> Linking:
+            references = neighbours.references_around(connection, path)
+            statuses = neighbours.statuses_around(connection, self._now, path, references)
+            return Linking(statuses, references)
+
+        return self._ask(query)
+
+    # Browsing
+
+    def tally(self) -> Counter[tuple[str, str]]:
+        """Return the number of records for each pair of a status and a kind."""
+        from memctl.index import browsing
+
+        return self._ask(lambda connection: browsing.tally(connection, self._now))
+
+    def status_counts(self) -> Counter[str]:
+        counts = Counter[str]()
+        for (status, _), number in self.tally().items():
+            counts[status] += number
+        return counts
+
+    def label_values(self, status: str = "") -> dict[str, Counter[str]]:
+        """Return how often each key has each value, among the records of one status or of any."""
+        from memctl.index import browsing
+
+        return self._ask(lambda connection: browsing.label_values(connection, self._now, status))
+
+    def citations(self, status: str = "") -> list[tuple[str, str, list[str]]]:
+        """Return each citation's key and fingerprint, and the paths of the records with it."""
+        from memctl.index import browsing
+
+        return self._ask(lambda connection: browsing.citations(connection, self._now, status))
+
+    def newest(self, selection: "Selection", most: int) -> "tuple[int, list[Position]]":
+        """Return how many records are selected, and the `most` newest of them."""
+        from memctl.index import browsing
+
+        def query(connection: Connection) -> "tuple[int, list[Position]]":
+            return browsing.newest(connection, self._now, selection, most)
+
+        if selection.words:
+            return self._ask_texts(query)
+        return self._ask(query)
+
+    def records_at(self, paths: Sequence[str]) -> list[Record]:
+        """Return the records at some paths, of any status, with the bodies that may be read."""
+        from memctl.index import browsing
+
+        return self._ask(lambda connection: browsing.records_at(connection, self._now, paths))
 
     # Full text
 

@@ -53,6 +53,11 @@ def encode_record(record: Record) -> str:
     return json.dumps(record._replace(body=None), separators=(",", ":"))
 
 
+def encode_names(names: Iterable[str]) -> str:
+    """Return a text in which that of any one of the names is found, and that of no other."""
+    return "".join(f"/{name!a}/" for name in dict.fromkeys(names))
+
+
 def checksum_of(data: str) -> int:
     return zlib.crc32(data.encode())
 

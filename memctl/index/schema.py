@@ -1,6 +1,6 @@
 """The tables of a scope's index, and of the file that keeps its vectors."""
 
-EDITION = 7  # raise it when a table of the index changes, or what is put in one
+EDITION = 8  # raise it when a table of the index changes, or what is put in one
 
 # `records` has one row for each record's file:
 #   change_mark  what the storage's scan gave for the file; 0 means "read it again"
@@ -10,19 +10,27 @@ EDITION = 7  # raise it when a table of the index changes, or what is put in one
 #   last_turn    the last turn before it expires
 #   data         the Record without its body, as JSON; `checksum` shows damage to it
 #   refs         the links in it, as JSON
+#   targets      the names of the files that those links mean
+#   labels       as JSON, and so are `cites`; null if it has none
 #   body         null if the record is broken, withheld or held
 RECORDS = (
     "CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT) WITHOUT ROWID",
     """CREATE TABLE records (
         path TEXT PRIMARY KEY, change_mark INT, version TEXT, flagged INT, fact TEXT,
         status TEXT, pinned INT, time TEXT, step INT, expires TEXT, last_turn INT,
-        checksum INT, data TEXT, kind TEXT, refs TEXT, body TEXT
+        checksum INT, data TEXT, kind TEXT, refs TEXT, targets TEXT, labels TEXT, cites TEXT,
+        body TEXT
     )""",
     "CREATE INDEX change_marks ON records (path, change_mark)",
     """CREATE INDEX outline ON records (
         pinned DESC, time DESC, step DESC, path, status, kind, expires, last_turn
     )""",
     "CREATE INDEX unserved ON records (path) WHERE body IS NULL",
+    "CREATE INDEX linking ON records (targets) WHERE targets IS NOT NULL",
+    """CREATE INDEX labelled ON records (labels, status, expires, last_turn)
+        WHERE labels IS NOT NULL""",
+    """CREATE INDEX citing ON records (cites, path, status, expires, last_turn)
+        WHERE cites IS NOT NULL""",
 )
 
 # What the prompt hook reads. The first prompt adds them, and a changed record loses its rows.

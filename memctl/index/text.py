@@ -215,7 +215,7 @@ def matching(
     connection: sqlite3.Connection, wanted: Iterable[str], now: dict[str, Any], most: int | None
 ) -> Iterator[IndexedText]:
     """Yield the records that have any of the terms, best first."""
-    expression = " OR ".join(map(_quoted, wanted))
+    expression = " OR ".join(map(quoted, wanted))
     if not expression:
         return
     query = "SELECT rowid FROM postings WHERE postings MATCH ? ORDER BY rank LIMIT ?"
@@ -246,10 +246,10 @@ def at_paths(
     return found
 
 
-def _quoted(term: str) -> str:
+def quoted(term: str) -> str:
     """Quote a term, so that FTS5 never takes it for an operator. A last * means any ending."""
     if term.endswith("*"):
-        return _quoted(term.rstrip("*")) + "*"
+        return quoted(term.rstrip("*")) + "*"
     return '"' + term.replace('"', '""') + '"'
 
 

@@ -55,22 +55,17 @@ class Resolver:
         self.paths: dict[str, str] = {}
         self.names: dict[str, str] = {}
         for path in sorted(paths, key=lambda path: (path.count("/"), path), reverse=True):
-            self.paths[fold(path)] = self.names[_name(path)] = path
+            self.paths[fold(path)] = self.names[name_of(path)] = path
 
     def resolve(self, source: str, reference: Reference) -> tuple[str, bool] | None:
         """The path that a link means, and whether it exists. None if it leaves the scope."""
-        target = reference.target
-        if reference.style == MARKDOWN:
-            from urllib.parse import unquote
-
-            target = unquote(target)
-        target += "" if target.lower().endswith(".md") else ".md"
+        target = _file_named_by(reference)
         beside = posixpath.normpath(posixpath.join(posixpath.dirname(source), target))
         rooted = posixpath.normpath(target.lstrip("/"))
         places = [beside, rooted] if reference.style == MARKDOWN else [rooted, beside]
         found = next(filter(None, (self.paths.get(fold(place)) for place in places)), None)
         if not found and reference.style != MARKDOWN and "/" not in target:
-            found = self.names.get(_name(target))
+            found = self.names.get(name_of(target))
         if found:
             return found, True
         return None if places[0].startswith(("../", "/")) else (places[0], False)
@@ -86,6 +81,22 @@ def spelled(source: str, reference: Reference, target: str) -> str:
     return target if reference.style == TYPED or reference.target.endswith(".md") else target[:-3]
 
 
-def _name(path: str) -> str:
+def name_of(path: str) -> str:
     """What `[[Build Notes]]` and topics/build-notes.md have in common."""
     return fold(path).rpartition("/")[2].replace(" ", "-").replace("_", "-")
+
+
+def name_meant_by(reference: Reference) -> str:
+    """Any path that the link can mean has this as its `name_of`."""
+    return name_of(_file_named_by(reference))
+
+
+def _file_named_by(reference: Reference) -> str:
+    target = reference.target
+    if reference.style == MARKDOWN:
+        from urllib.parse import unquote
+
+        target = unquote(target)
+    if target.lower().endswith(".md"):
+        return target
+    return f"{target}.md"
