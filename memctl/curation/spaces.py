@@ -29,6 +29,7 @@ from memctl.model.errors import InvalidArgument, InvalidUser, NotFound
 from memctl.model.hints import Command, Flag, Message, see_help
 from memctl.model.lines import count
 from memctl.model.names import clean_name
+from memctl.model.record import WAITING
 from memctl.recall.notices import count_held
 from memctl.storage import Commit
 
@@ -65,9 +66,13 @@ def listing(caller: Caller) -> list[Space]:
 def summary(scope: Scope) -> Space:
     """The space as it is listed. Its settings may have come in a clone, so names are screened."""
     scope = Scope(scope.caller, scope.name)  # with its settings read afresh
-    found, settings = Index(scope).entries(), scope.settings
-    statuses = Counter(entry.status for entry in found)
-    held = count_held(scope, found)
+    return summary_from(scope, Index(scope).status_counts())
+
+
+def summary_from(scope: Scope, statuses: Counter[str]) -> Space:
+    """`statuses` has the number of the space's records for each status."""
+    settings = scope.settings
+    held = count_held(scope, ()) + sum(statuses[status] for status in WAITING)
     return Space(
         name=scope.name.partition("/")[2],
         access=scope.access,
@@ -235,6 +240,11 @@ def labels(scope: Scope) -> list[Label]:
     for entry in Index(scope).entries():
         if entry.status == "active":
             used.update(entry.record.labels.keys())
+    return labels_from(scope, used)
+
+
+def labels_from(scope: Scope, used: Counter[str]) -> list[Label]:
+    """`used` has the number of active records for each key."""
     declared = scope.settings.labels
     found = [
         Label(_shown(key), used[key], declared=True, description=_shown(description))
