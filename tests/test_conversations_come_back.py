@@ -255,3 +255,20 @@ def test_the_words_of_such_a_prompt_are_noted_at_once(new):
 def test_there_is_no_invitation_during_a_pause(new):
     memctl("learn", "--pause")
     assert new.prompt("Never use make here.") == ""
+
+
+def test_activity_knows_the_tool_of_a_conversation_that_only_got_deliveries(decided):
+    store = Store()
+    store.for_adapters.runs.join("new", "codex")
+    store.for_adapters.note_briefing([store.read(store.learn_list()[0].paths[0])], "new")
+    assert Store().activity()["conversations"]["tools"] == {"claude": 1, "codex": 1}
+
+
+def test_activity_says_why_its_days_add_up_to_more(wired):
+    talk = Talk(wired, "long")
+    talk.user(REQUEST, days_ago=2)
+    talk.agent("Done.", days_ago=2)
+    talk.stop()
+    assert "several days" not in memctl("activity").out
+    talk.turn(RULE)
+    assert "several days counts on each" in memctl("activity").out

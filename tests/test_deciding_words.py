@@ -102,3 +102,15 @@ def test_a_request_a_question_or_a_paste_is_not(prompt):
 )
 def test_the_force_of_a_reply(turn, force):
     assert deciding.force_of(turn, is_answer=True) == force
+
+
+@pytest.mark.parametrize(
+    "prompt", ["tests go in spec/, not tests/", "Helpers belong in lib rather than in app."]
+)
+def test_the_right_place_beside_the_wrong_one_is_a_rule(prompt):
+    assert deciding.is_worth_saving(prompt)
+
+
+@pytest.mark.parametrize("turn", ["nope, wrong file", "No, the other one.", "undo that"])
+def test_a_passing_remark_decides_nothing(turn):
+    assert deciding.force_of(turn, is_answer=True) == deciding.CHATS

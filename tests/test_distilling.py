@@ -410,3 +410,28 @@ def test_a_killed_command_leaves_no_program_and_loses_nothing(project, model):
     assert wait_until(lambda: not is_running(model.calls[0]["pid"]))
     model.proposes(record())
     assert learn()["live"] == 1
+
+
+@pytest.mark.parametrize("text", ["Use bun.", "We moved to bun; stop using pnpm."])
+@pytest.mark.parametrize("in_one_batch", [True, False])
+def test_a_rule_and_its_reversal_are_never_both_live(project, model, in_one_batch, text):
+    old = record("Use pnpm here.", "we use pnpm here", conversation="old")
+    new = record(text, "we moved to bun", conversation="new", replaces=None)
+    said(project, "no, we use pnpm here", "old", days_ago=15)
+    if in_one_batch:
+        model.proposes(old, new)
+    else:
+        model.proposes(old)
+        assert learn()["live"] == 1
+        model.proposes(new)
+    said(project, "we moved to bun, stop using pnpm", "new", days_ago=1)
+    assert {status for status, _ in outcomes()} == {"draft"}
+
+
+def test_a_failed_call_is_counted_and_its_printed_reason_is_shown(project, model):
+    said(project)
+    model.prints("Not logged in. Please run /login", code=1)
+    result = learn()
+    assert "Not logged in" in result["problem"]
+    assert (result["calls"], result["left_over"]) == (1, 1)
+    assert result["bytes"] == len(model.calls[0]["request"].encode())

@@ -63,7 +63,8 @@ class Program(NamedTuple):
             given.write(text.encode(errors="replace"))
             given.seek(0)
             if code := self._exit_code(stdin=given, stdout=answer, stderr=complaints):
-                complaint = _last_words(complaints) or "no message"
+                said = filter(None, [_last_words(complaints), _last_words(answer)])
+                complaint = "; ".join(said) or "no message"
                 raise ReviewerFailed(f"the command exited {code}: {complaint}")
             answer.seek(0)
             data = answer.read(_ANSWER_BYTES + 1)
@@ -122,11 +123,11 @@ def request_text(task: str, prompt: str, request: dict[str, Any]) -> str:
     return without_mentions(json.dumps({"task": task, "instructions": prompt, **request}, indent=1))
 
 
-def _last_words(complaints: IO[bytes]) -> str:
-    """Return the end of a command's error output. More is read, so that a secret is seen whole."""
-    size = complaints.seek(0, os.SEEK_END)
-    complaints.seek(max(size - 4000, 0))
-    return redact(complaints.read().decode(errors="replace")).strip()[-200:]
+def _last_words(output: IO[bytes]) -> str:
+    """Return the end of a command's output. More is read, so that a secret is seen whole."""
+    size = output.seek(0, os.SEEK_END)
+    output.seek(max(size - 4000, 0))
+    return redact(output.read().decode(errors="replace")).strip()[-200:]
 
 
 def configured(scope: Scope, given: str | None, seconds: float | None = None) -> Program | None:

@@ -23,7 +23,7 @@ from memctl.model.conversations import FOLDER
 
 T = TypeVar("T")
 
-FILE, ERROR = "file", "error"
+FILE, ERROR, SUBJECT, REQUEST = "file", "error", "subject", "request"  # the kinds of cue
 _LAYOUT = Layout(".conversations.sqlite", schema.CONVERSATIONS, (schema.CONVERSATIONS,))
 _BATCH = 100  # conversations to a transaction
 _MOST_POSTINGS = 1500  # that are ranked for one question; the commonest terms are left out
@@ -40,7 +40,7 @@ class Profile(NamedTuple):
     decided: dict[int, str] = {}  # noqa: RUF012 - the terms of each thread that has a decision
     other: str = ""  # the terms of all other threads
     changing: frozenset[int] = frozenset()  # the threads that speak of replacing a rule
-    cues: Sequence[tuple[str, str, int]] = ()  # FILE or ERROR, its text, and the thread
+    cues: Sequence[tuple[str, str, int]] = ()  # the kind of each, its text, and the thread
 
 
 class Found(NamedTuple):
@@ -127,7 +127,7 @@ class ConversationIndex:
         return self._select(query, found.key, found.thread)
 
     def with_cues(self, kind: str, texts: Sequence[str]) -> list[Found]:
-        """Return the newest threads that have one of these files or errors, newest first."""
+        """Return the newest threads that have one of these cues, newest first."""
         query = f"""SELECT {_FOUND}, thread, text, 0 FROM cues CROSS JOIN conversations USING (key)
             WHERE kind = ? AND text IN (SELECT value FROM json_each(?)) AND key != ?
             ORDER BY time DESC, thread DESC LIMIT 10"""

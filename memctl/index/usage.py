@@ -43,12 +43,13 @@ class Event(NamedTuple):
 
 
 class LoggedDelivery(NamedTuple):
-    """An event of the kind `delivery`. Its detail is the last three fields, between spaces."""
+    """An event of the kind `delivery`. Its detail is the fields after `time`, between spaces."""
 
     time: str
     key: str  # the hash of the record's path
     trigger: str
     conversation: str | None
+    tool: str | None  # the agent tool, if it was known
 
 
 def note(storage: Storage, scope: str, kind: str, details: Iterable[str]) -> None:
@@ -80,13 +81,15 @@ def note_deliveries(
     by_scope: dict[str, list[tuple[Record, str]]] = {}
     for record, trigger in delivered:
         by_scope.setdefault(record.place[0], []).append((record, trigger))
-    conversation_id = _clean_id(conversation)
+    receiver = _clean_id(conversation)
+    if caller.tool:
+        receiver += f" {_clean_id(caller.tool)}"
     for group in by_scope.values():
         first = group[0][0]
         storage = _storage_of(caller, first)
         keys = [(path_key(record.path), trigger) for record, trigger in group]
         note(storage, first.scope, "read", [key for key, _ in keys])
-        details = [f"{key} {trigger} {conversation_id}" for key, trigger in keys]
+        details = [f"{key} {trigger} {receiver}" for key, trigger in keys]
         note(storage, first.scope, "delivery", details)
 
 
@@ -129,11 +132,11 @@ def deliveries(counted: Counter[Event]) -> list[LoggedDelivery]:
     found = []
     for event, count in counted.items():
         key, _, rest = event.detail.partition(" ")
-        trigger, _, conversation = rest.partition(" ")
+        trigger, _, receiver = rest.partition(" ")
+        conversation, _, tool = receiver.partition(" ")
         if event.kind == "delivery" and trigger in TRIGGERS:
-            found += [LoggedDelivery(event.time, key, trigger, conversation or None)] * min(
-                count, _KEPT
-            )
+            delivery = LoggedDelivery(event.time, key, trigger, conversation or None, tool or None)
+            found += [delivery] * min(count, _KEPT)
     return found
 
 

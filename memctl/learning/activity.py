@@ -8,6 +8,7 @@ from memctl.core.conversations import notes_scope
 from memctl.core.scope import Scope
 from memctl.curation import activity, review
 from memctl.guards import screened
+from memctl.index import usage
 from memctl.index.index import Index
 from memctl.learning import control
 from memctl.model import conversations
@@ -23,6 +24,7 @@ def report(scope: Scope, days: int) -> dict[str, Any]:
     tally = _Tally(noted)
     for delivery in found["delivered"]:
         tally.add_delivery(delivery)
+    tally.add_tools(scope)
     for covered in activity.scopes_covered(scope):
         tally.add_writes(covered)
     rows = tally.rows_since(dates[0])
@@ -55,6 +57,12 @@ class _Tally:
             self._row(delivery["conversation"], delivery["time"])["deliveries"] += 1
         if owner := self._owners.get(delivery["path"]):
             self._row(owner)["recalled"] += 1
+
+    def add_tools(self, scope: Scope) -> None:
+        """A conversation without notes has its tool only in the log of deliveries."""
+        for delivery in usage.deliveries(usage.events(scope.caller.storage, scope.name)):
+            if row := self._rows.get(delivery.conversation or ""):
+                row["tool"] = row["tool"] or screened(delivery.tool)
 
     def add_writes(self, scope: Scope) -> None:
         self._add_revisions(scope)

@@ -13,6 +13,7 @@ ASKS, CHATS, STATES, CHOOSES, RULES = range(5)
 _MOST_CHARS = 3000
 _LONGEST_TYPED = 1500  # characters of a paragraph
 _SHORT_ANSWER, _SHORT_TURN = 3, 20  # words
+_SHORTEST_PASTE = 60  # words
 _WORD = re.compile(r"[^\W_]+")
 
 
@@ -47,6 +48,11 @@ _FRAMES = (
     (_phrases("use, actually, it should, that should"), _phrases("not, instead of, rather than")),
     (_phrases("all, every, each"), _phrases("must, has to, have to")),
 )
+# These state a rule where the sentence also names the wrong way, as in "tests go in a, not b".
+_PLACINGS = _phrases("""go in, goes in, go into, goes into, go under, goes under, should go, belong,
+    belongs, live in, lives in, live under, lives under, are named, are called, are kept,
+    are written, we call, we keep, we put, we write""")
+_CONTRASTS = _phrases("not, never, instead of, rather than")
 _BANS = _phrases("dont, do not, please dont, please do not")
 _FOR_NOW = _phrases("yet, now, today, this time, until, for the moment, bother")
 _CHANGE_SIGNS = _phrases("""amendment, amend, amended, amending, supersede, supersedes,
@@ -83,6 +89,15 @@ _REQUESTS = _phrases("""add, fix, write, create, implement, update, run, rename,
     next, can you, could you, unrelated, new task, different topic, investigate""")
 _LEAD_INS = _phrases("""and, but, also, so, please, oh, ok, okay, just, then, actually, btw, hey,
     by the way, yes, note""")
+# A remark of only these words points at something of the moment, and means nothing later.
+_PASSING = """no nope not wrong stop wait hold on oops sorry thats that this it its is was the a an
+    other another one ones file folder directory line place spot function branch test thing way
+    here there like quite right what i meant asked wanted for you changed edited try again undo
+    revert redo go back make do dont shorter longer bigger smaller still broken please"""
+_FAREWELLS = """thanks thank thx ty cheers bye goodbye night later tomorrow"""
+_SMALL_TALK = """you a lot so very much many good great nice cool perfect awesome ok okay yes yeah
+    yep no nope sure fine right that thats is it all for now today the help see work job looks
+    lgtm done were and go on ahead continue proceed please"""
 
 
 def force_of(turn: str, *, is_answer: bool) -> int:
@@ -90,10 +105,10 @@ def force_of(turn: str, *, is_answer: bool) -> int:
     sentences = _sentences(turn)
     if _has_rule(sentences):
         return RULES
-    if not is_answer or _is_request(sentences):
-        return ASKS
     words = _spaced(" ".join(sentences))
-    if _has(words, _HEDGES) or _is_pleasantry(sentences) or words in _ASSENTS:
+    if not is_answer or _is_request(sentences) or _is_paste(words):
+        return ASKS
+    if _is_chat(sentences):
         return CHATS
     if _is_brief_choice(words) or any(map(_has_choice, sentences)):
         return CHOOSES
@@ -114,6 +129,23 @@ def is_worth_saving(prompt: str) -> bool:
     return _has_rule(_sentences(_typed_part(prompt)))
 
 
+def corrects(turn: str) -> bool:
+    """Tell whether a turn that decides something objects to what the agent has just done."""
+    sentences = _sentences(turn)
+    if not sentences:
+        return False
+    return _contradicts(sentences) or _has_contrast(sentences[0])
+
+
+def is_small_talk(turn: str) -> bool:
+    """Tell whether a turn has only words of assent, thanks or leave-taking."""
+    return _has_only(turn, f"{_SMALL_TALK} {_FAREWELLS}")
+
+
+def is_farewell(turn: str) -> bool:
+    return is_small_talk(turn) and not _has_only(turn, _SMALL_TALK)
+
+
 def changes_a_rule(turn: str) -> bool:
     """Tell whether a turn speaks of replacing what held before."""
     words = _spaced(turn)
@@ -129,7 +161,9 @@ def confirms_a_change(answer: str) -> bool:
 
 
 def _has_rule(sentences: list[str]) -> bool:
-    """A question or a doubt decides nothing."""
+    """A question, a doubt or a passing remark decides nothing."""
+    if _has_only(" ".join(sentences), _PASSING):
+        return False
     for number, sentence in enumerate(sentences):
         if sentence.endswith("?"):
             continue
@@ -147,7 +181,22 @@ def _states_a_rule(sentence: str) -> bool:
     words = _spaced(sentence)
     if _has(words, _RULE_SIGNS) or any(clause.startswith(_ORDERS) for clause in _clauses(sentence)):
         return True
+    if _has(words, _PLACINGS) and _has_contrast(sentence):
+        return True
     return any(words.startswith(starts) and _has(words, signs) for starts, signs in _FRAMES)
+
+
+def _has_contrast(sentence: str) -> bool:
+    if _has(_spaced(sentence), (" instead ", " rather than ")):
+        return True
+    return any(clause.startswith(_CONTRASTS) for clause in _clauses(sentence)[1:])
+
+
+def _is_chat(sentences: list[str]) -> bool:
+    words = _spaced(" ".join(sentences))
+    if words in _ASSENTS or _has_only(words, _PASSING) or is_farewell(words):
+        return True
+    return _has(words, _HEDGES) or _is_pleasantry(sentences)
 
 
 def _contradicts(sentences: list[str]) -> bool:
@@ -179,6 +228,14 @@ def _is_request(sentences: list[str]) -> bool:
     if any(sentence.endswith("?") for sentence in sentences):
         return True
     return _opening(sentences).startswith(_REQUESTS)
+
+
+def _is_paste(words: str) -> bool:
+    """A log or a table repeats its words, or is full of numbers, as no typed text is."""
+    every = words.split()
+    if len(every) < _SHORTEST_PASTE:
+        return False
+    return 3 * len({word for word in every if not word.isdigit()}) < len(every)
 
 
 def _is_pleasantry(sentences: list[str]) -> bool:
@@ -235,6 +292,10 @@ def _clauses(sentence: str) -> tuple[str, ...]:
 def _spaced(text: str) -> str:
     words = _WORD.findall(text.lower().replace("'", "").replace("\u2019", ""))
     return f" {' '.join(words)} "
+
+
+def _has_only(text: str, words: str) -> bool:
+    return set(_spaced(text).split()) <= set(words.split())
 
 
 def _has(words: str, phrases: tuple[str, ...]) -> bool:

@@ -58,6 +58,12 @@ def can_tell_a_subject(stems: set[str]) -> set[str]:
     return set(filter(_can_tell, stems.difference(empty.values())))
 
 
+def telling_words(text: str) -> set[str]:
+    """Return the words of some talk that can tell a subject. They are not stemmed."""
+    words = set(terms.words_of(text)).difference(_CHATTER.split(), _SHOP_TALK.split())
+    return set(filter(_can_tell, words))
+
+
 def _ends_of(prompt: str) -> str:
     """Leave out the middle of a long prompt. The request stands before or after what was pasted."""
     if len(prompt) <= _MOST_CHARACTERS:

@@ -26,6 +26,8 @@ def _conversations(found: dict[str, Any] | None, block: str) -> list[str]:
         f"Conversations: {found['count']}, of which {found['taught']} taught something "
         f"({found['share']:.0%})"
     ]
+    if sum(day["count"] for day in found["days"]) > found["count"]:
+        text[0] += "; one that went on for several days counts on each of them below"
     for day in found["days"]:
         if day["count"]:
             tools = ",".join(f"{tool}:{count}" for tool, count in day["tools"].items())

@@ -13,6 +13,7 @@ from memctl.learning.distilling import ledger, support
 from memctl.learning.distilling.answer import Candidate
 from memctl.learning.distilling.known import Known
 from memctl.learning.distilling.rejections import trace_of
+from memctl.model import naming
 from memctl.model.conversations import Entry
 from memctl.model.errors import (
     InvalidArgument,
@@ -83,7 +84,8 @@ class Keeper:
         unsupported: str | None = NOT_SAID
         if is_said:
             unsupported = support.doubt_about(candidate, entries)
-        hold = unsupported or _clash(candidate, rivals, batch) or self._doubt
+        hold = unsupported or _clash(candidate, rivals, batch)
+        hold = hold or self._reversal(candidate, rivals, batch) or self._doubt
         try:
             record = self._write(candidate, _options(candidate, is_said, not unsupported), hold)
         except _BAD_CONTENT as error:
@@ -92,6 +94,24 @@ class Keeper:
         ledger.note_proposed(self._notes, self._scope.key, path_key(record.path), trace)
         status = record.status
         return Outcome(candidate.conversation, status, record.path, record.id, record.problem)
+
+    def _reversal(
+        self, candidate: Candidate, rivals: list[Record], batch: Sequence[Candidate]
+    ) -> str | None:
+        """A rule and its reversal may share one word only: the thing that is given up."""
+        wording = self._wording_of(candidate)
+        if given_up := naming.rejected_in(wording):
+            rivals = [*rivals, *self._known.rivals_of(" ".join(given_up))]
+        for rival in rivals:
+            if support.are_at_odds(wording, f"{rival.body or ''}. {rival.quote or ''}"):
+                return f"it may contradict {rival.path}"
+        others = [one for one in batch if one != candidate]
+        if any(support.are_at_odds(wording, self._wording_of(one)) for one in others):
+            return "it may contradict another record of the same answer"
+        return None
+
+    def _wording_of(self, candidate: Candidate) -> str:
+        return support.wording_of(candidate, self._sources[candidate.conversation].entries)
 
     def _write(self, candidate: Candidate, options: QuotedOptions, hold: str | None) -> Record:
         """The write belongs to the conversation, so that a rewind of that run undoes it."""

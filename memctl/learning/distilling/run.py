@@ -38,7 +38,7 @@ class Distilled(NamedTuple):
     """What `learn_with` did, or would do. Read its fields by name: later versions add more."""
 
     conversations: int  # that were sent
-    calls: list[Call]
+    calls: list[Call]  # with one that failed
     records: list[Outcome]
     left_over: int  # conversations that wait for tomorrow's budget, or for a call that works
     under_way: int  # conversations that are not finished
@@ -121,6 +121,7 @@ class Run:
             except budget.NotNow:
                 break
             except ReviewerFailed as error:
+                self._calls.append(prepared.call)  # the budget has counted it
                 return self._result(str(error.message))
             self._count(prepared)
         return self._result()

@@ -6,11 +6,13 @@ from collections.abc import Sequence
 from memctl.curation import likeness
 from memctl.index import terms
 from memctl.learning.distilling.answer import Candidate
+from memctl.model import naming
 from memctl.model.conversations import CHANGED, USER, Entry
 
 _CLAUSE_END = re.compile(r"[,;:.!?]\s|[\u2014\u2013]| but | and ")
 _NUMBER = re.compile(r"(?<![\w.])\d+(?:\.\d+)*")
 _SHORT_QUOTE = 3  # key words; one of them is enough to tie it to a text
+_SHORT_TURN = 40  # words; all of such a turn is taken to be about its quotation
 
 
 def doubt_about(candidate: Candidate, entries: Sequence[Entry]) -> str | None:
@@ -29,6 +31,25 @@ def doubt_about(candidate: Candidate, entries: Sequence[Entry]) -> str | None:
     if 2 * len(text & key_words(said)) < len(text):
         return "most of it is not in the user's words"
     return None
+
+
+def wording_of(candidate: Candidate, entries: Sequence[Entry]) -> str:
+    """Return a record's text with the user's words, which may name what it takes the place of."""
+    turns = [text for kind, text in entries if kind == USER and len(text.split()) <= _SHORT_TURN]
+    quote = candidate.quote.casefold()
+    around = [turn for turn in turns if quote and quote in turn.casefold()]
+    return ". ".join([candidate.text, candidate.quote, *around[-1:]])
+
+
+def rejected_words(text: str) -> set[str]:
+    """Return the terms for what a text says not to use."""
+    return set(terms.stems(set(naming.rejected_in(text)) - terms.STOP_WORDS).values())
+
+
+def are_at_odds(one: str, other: str) -> bool:
+    """Tell whether either text rejects a thing that the other names and does not reject."""
+    in_one, in_other = rejected_words(one), rejected_words(other)
+    return bool((in_one - in_other) & key_words(other) or (in_other - in_one) & key_words(one))
 
 
 def key_words(text: str) -> set[str]:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from memctl.core.cites import Project
 from memctl.core.conversations import NotesScope, notes_scope
 from memctl.core.scope import Caller
-from memctl.index.conversations import ERROR, FILE
+from memctl.index.conversations import ERROR, FILE, ConversationIndex
 from memctl.model import lines
 from memctl.model.conversations import FOLDER
 from memctl.model.errors import MemctlError
@@ -53,7 +53,7 @@ def for_tool_event(
         matches = []
         if event.failure:
             same = [one for one in index.cues(ERROR) if f" {one} " in happening.output.lasting]
-            matches = matching.for_errors(index, same)
+            matches = _for_errors(scope, index, same)
         keys = {match.found.key for match in matches}
         by_file = matching.for_files(index, happening.project_paths)
     return _with(scope, matches + [one for one in by_file if one.found.key not in keys], room)
@@ -67,6 +67,18 @@ def cues_of(caller: Caller) -> Cues:
         with suppress(MemctlError, OSError), index_of(scope, None, IN_A_HOOK) as index:
             return Cues(folder, index.cues(FILE), index.cues(ERROR), index.is_complete)
     return Cues(folder, [], [], is_complete=True)
+
+
+def _for_errors(scope: NotesScope, index: ConversationIndex, signatures: list[str]) -> list[Match]:
+    matches = matching.for_errors(index, signatures)
+    if not matches:
+        return []
+    from memctl.recall.conversations.offers import offers_of
+
+    for offer in offers_of(scope, matches, quotes=()):
+        if offer.failure and offer.failure.worked:
+            return matching.with_later_rule(index, offer.match, offer.failure)
+    return matches
 
 
 def _with(scope: NotesScope, matches: list[Match], room: Room) -> Delivery:

@@ -5,7 +5,7 @@ import os
 from memctl import locate
 from memctl.core.conversations import NotesScope
 from memctl.index.conversations import Effort
-from memctl.model import conversations, lines
+from memctl.model import conversations, deciding, lines
 from memctl.model.conversations import AGENT, CHANGED, USER, Entry
 from memctl.model.hints import Command
 from memctl.recall.conversations import wording
@@ -14,6 +14,7 @@ from memctl.storage.branch import current_branch
 
 _EFFORT = Effort(conversations=100)
 _MOST_FILES = 6
+_SHORT_ANSWER = 8  # words
 
 
 def last_notes(scope: NotesScope, current: str | None, *, after_compaction: bool) -> Notes | None:
@@ -51,14 +52,29 @@ def _branch() -> str | None:
     return current_branch() or ""
 
 
-def _ending(entries: list[Entry]) -> list[Entry]:
-    """Return the user's last words, the answer to them, and the files that were changed last."""
-    ending: dict[str, str] = {}
+def _turns(entries: list[Entry]) -> list[dict[str, str]]:
+    """Return the user's words of each turn, with the agent's last answer to them."""
+    turns: list[dict[str, str]] = [{}]
     for kind, text in entries:
         if kind == USER:
-            ending = {USER: text}
+            turns.append({USER: text})
         elif kind == AGENT:
-            ending[AGENT] = text
+            turns[-1][AGENT] = text
+    return turns
+
+
+def _has_substance(turn: dict[str, str]) -> bool:
+    """A mere "go ahead" has some if the agent then reports on its work."""
+    if USER not in turn or not deciding.is_small_talk(turn[USER]):
+        return True
+    if deciding.is_farewell(turn[USER]):
+        return False
+    return len(turn.get(AGENT, "").split()) > _SHORT_ANSWER
+
+
+def _ending(entries: list[Entry]) -> list[Entry]:
+    """Return the last turn with substance, its answer, and the files that were changed last."""
+    ending = next(filter(_has_substance, reversed(_turns(entries))), {})
     files = list(dict.fromkeys(text for kind, text in reversed(entries) if kind == CHANGED))
     if files:
         ending[CHANGED] = ", ".join(files[:_MOST_FILES])

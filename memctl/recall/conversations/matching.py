@@ -5,10 +5,11 @@ from collections.abc import Iterable, Mapping
 from math import sqrt
 from typing import NamedTuple
 
-from memctl.index.conversations import ERROR, FILE, ConversationIndex, Found
+from memctl.index.conversations import ERROR, FILE, REQUEST, SUBJECT, ConversationIndex, Found
 from memctl.index.profiles import Mention, pairs_of
+from memctl.model.conversations import Failure
 from memctl.recall.prompt_scores import Scorer, weights_of
-from memctl.recall.prompt_terms import PromptTerms, can_tell_a_subject
+from memctl.recall.prompt_terms import PromptTerms, can_tell_a_subject, terms_of
 
 THRESHOLD = 0.8  # higher than a record's, since talk shares more words by chance
 _SHARE_OF_BEST = 0.8
@@ -18,6 +19,8 @@ _MOST = 2  # conversations that are chosen for their own score
 _ALIKE_IF_CHANGING, _ALIKE = 0.15, 0.3
 _SHORT_TURN = 25  # terms
 _WORDS_NAMED = 8
+_SHORT_PROMPT = 12  # terms; a longer one names many things in passing
+_FEW_THREADS, _RARE_SHARE = 8, 0.1  # a term is rare if it is in no more threads than one of these
 # So many folders have a file of such a name that the name alone says nothing.
 _COMMON_NAMES = "__init__ __main__ index main mod lib utils types config conftest readme package"
 
@@ -48,7 +51,11 @@ def for_prompt(index: ConversationIndex, asked: PromptTerms) -> tuple[list[Match
             chosen.append(Match(found, "prompt", why))
         elif score >= THRESHOLD / 2:
             near.append(Match(found, "prompt", why))
-    return _with_later_changes(index, _one_a_conversation(chosen)[:_MOST]), near[:_MOST]
+    if counts and len(asked.telling) <= _SHORT_PROMPT:
+        chosen += _short_rules(index, asked, _rare_among(counts, total))
+    matches = _with_later_changes(index, _one_a_conversation(chosen)[:_MOST])
+    keys = {match.found.key for match in matches}
+    return matches, [match for match in near if match.found.key not in keys][:_MOST]
 
 
 def for_files(index: ConversationIndex, paths: Iterable[str]) -> list[Match]:
@@ -65,6 +72,43 @@ def for_errors(index: ConversationIndex, signatures: list[str]) -> list[Match]:
     """Return the last thread in which a command failed in one of these ways."""
     found = index.with_cues(ERROR, signatures)[:1]
     return [Match(one, ERROR, "a command failed with the same error") for one in found]
+
+
+def with_later_rule(index: ConversationIndex, match: Match, failure: Failure) -> list[Match]:
+    """Put first a later decision about the very thing that made a command work."""
+    worked = terms_of(failure.worked, for_talk=True).telling.keys()
+    added = worked - terms_of(failure.command, for_talk=True).telling.keys()
+    if not added:
+        return [match]
+    _, counts = index.counts(added)
+    threads = index.best_threads(counts, _CANDIDATES, after=match.found.time)
+    later = [one for one in threads if len(worked & set(one.text.split())) > 1]
+    later += [one for one in index.with_cues(SUBJECT, list(added)) if one.time > match.found.time]
+    if not later:
+        return [match]
+    rule = max(later, key=lambda one: one.time)
+    why = "it is a later decision on the command that worked"
+    return [Match(rule, ERROR, why), match._replace(is_overtaken=True)]
+
+
+def _rare_among(counts: Mapping[str, int], total: int) -> list[str]:
+    most = max(_FEW_THREADS, _RARE_SHARE * total)
+    return [term for term, count in counts.items() if count <= most]
+
+
+def _short_rules(index: ConversationIndex, asked: PromptTerms, rare: list[str]) -> list[Match]:
+    """Return the newest short rules whose subject the prompt names, or whose request it repeats."""
+    if not rare:
+        return []
+    cues = index.with_cues(SUBJECT, rare)
+    first_term, first_word = next(iter(asked.telling.items()))
+    if first_term in rare:
+        cues += index.with_cues(REQUEST, [first_word])
+    matches = []
+    for cue in cues[:_MOST]:
+        why = f"it has a short rule about {asked.telling.get(cue.text, cue.text)}"
+        matches += [Match(thread, "prompt", why) for thread in index.thread(cue)]
+    return matches
 
 
 def _spellings_of(path: str) -> list[str]:
@@ -109,7 +153,16 @@ def _with_later_changes(index: ConversationIndex, matches: list[Match]) -> list[
     if later := _later_on_the_same_subject(index, best.found):
         why = "it is a later decision on the same subject"
         matches = [best._replace(is_overtaken=True), *matches[1:], Match(later, best.trigger, why)]
-    return sorted(_one_a_conversation(matches), key=lambda one: one.found.time, reverse=True)
+    matches = sorted(_one_a_conversation(matches), key=lambda one: one.found.time, reverse=True)
+    return [_marked(match, matches[:number]) for number, match in enumerate(matches)]
+
+
+def _marked(match: Match, later: list[Match]) -> Match:
+    """Mark a match if one of the later ones, which come with it, may have changed it."""
+    if match.is_overtaken or not later:
+        return match
+    weights = dict.fromkeys(_subject_of(match.found), 1.0)
+    return match._replace(is_overtaken=any(_may_change(weights, one.found) for one in later))
 
 
 def _later_on_the_same_subject(index: ConversationIndex, earlier: Found) -> Found | None:
@@ -119,10 +172,14 @@ def _later_on_the_same_subject(index: ConversationIndex, earlier: Found) -> Foun
     candidates = index.best_threads(counts, _CANDIDATES // 2, after=earlier.time)
     weights = weights_of(terms, total, counts)
     for later in sorted(candidates, key=lambda one: one.time, reverse=True):
-        needed = _ALIKE_IF_CHANGING if later.is_changing else _ALIKE
-        if _likeness(weights, _subject_of(later)) >= needed:
+        if _may_change(weights, later):
             return later
     return None
+
+
+def _may_change(earlier: Mapping[str, float], later: Found) -> bool:
+    needed = _ALIKE_IF_CHANGING if later.is_changing else _ALIKE
+    return _likeness(earlier, _subject_of(later)) >= needed
 
 
 def _subject_of(found: Found) -> set[str]:

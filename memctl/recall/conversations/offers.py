@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 from memctl.core.conversations import NotesScope
 from memctl.index.conversations import ERROR
-from memctl.model import conversations, lines
-from memctl.model.conversations import Failure
+from memctl.model import conversations, deciding, lines
+from memctl.model.conversations import FAILED, Entry, Failure
 from memctl.model.record import Record
 from memctl.recall.conversations import wording
 from memctl.recall.conversations.matching import Match
 from memctl.recall.conversations.opening import notes_at
-from memctl.recall.conversations.threads import Thread, Turn, threads_of
+from memctl.recall.conversations.threads import Thread, Turn, roots_of, threads_of
 from memctl.recall.triggers import errors
 
 
@@ -79,10 +79,23 @@ def _offer_of(scope: NotesScope, match: Match, quotes: Sequence[str]) -> Offer |
     thread = threads[match.found.thread]
     turns = wording.deciding_turns(thread, quotes)
     if failure := _failure_in(thread, match):
+        turns = [turn for turn in turns if _bears_on(failure, turn, thread)]
+        if not turns and not failure.worked:
+            return None
         return Offer(match, notes.record_with(failure.command), turns, failure)
     if not turns:
         return None
     return Offer(match, notes.record_with(turns[0].said), turns, None)
+
+
+def _bears_on(failure: Failure, turn: Turn, thread: Thread) -> bool:
+    """Tell whether a turn has a word of the failure, or is the user's ruling right after it."""
+    if not roots_of(turn.said).isdisjoint(roots_of(" ".join(failure))):
+        return True
+    number = thread.index(turn)
+    if number == 0 or Entry(FAILED, failure.command) not in thread[number - 1].entries:
+        return False
+    return turn.force == deciding.RULES or thread[number - 1].answer.endswith("?")
 
 
 def _failure_in(thread: Thread, match: Match) -> Failure | None:

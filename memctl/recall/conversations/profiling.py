@@ -6,11 +6,12 @@ from itertools import chain
 
 from memctl.core.conversations import NotesScope
 from memctl.index import terms
-from memctl.index.conversations import ERROR, FILE, Profile
+from memctl.index.conversations import ERROR, FILE, REQUEST, SUBJECT, Profile
 from memctl.model import conversations, deciding
 from memctl.model.conversations import BRANCH_LABEL, CHANGED, Entry
 from memctl.model.document import Document
 from memctl.model.errors import MemctlError
+from memctl.recall.conversations.subjects import request_of, subjects_of
 from memctl.recall.conversations.threads import Thread, has_decision, threads_of
 from memctl.recall.triggers import errors
 
@@ -49,7 +50,7 @@ def _unstemmed(scope: NotesScope, paths: list[str]) -> Profile:
         cues += [(ERROR, text, number) for text in _errors_in(thread)]
         if has_decision(thread):
             decided[number] = _words_in(thread)
-            cues += [(FILE, path, number) for path in _files_in(thread)]
+            cues += [(kind, text, number) for kind, text in _cues_of_decision(thread)]
         else:
             others.append(_words_in(thread))
     last = documents[-1].meta
@@ -61,6 +62,14 @@ def _unstemmed(scope: NotesScope, paths: list[str]) -> Profile:
         changing=frozenset(number for number in decided if _changes_a_rule(threads[number])),
         cues=cues,
     )
+
+
+def _cues_of_decision(thread: Thread) -> list[tuple[str, str]]:
+    return [
+        *((FILE, path) for path in _files_in(thread)),
+        *((SUBJECT, term) for term in subjects_of(thread)),
+        *((REQUEST, word) for word in request_of(thread)),
+    ]
 
 
 def _documents(scope: NotesScope, paths: list[str]) -> list[Document]:
