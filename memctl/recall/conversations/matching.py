@@ -35,6 +35,18 @@ class Match(NamedTuple):
 def for_prompt(index: ConversationIndex, asked: PromptTerms) -> tuple[list[Match], list[Match]]:
     """Return the threads that qualify, the latest first, and those that came close."""
     total, counts = index.counts(asked.telling)
+    chosen, near = _by_score(index, asked, total, counts)
+    if len(asked.telling) <= _SHORT_PROMPT:
+        chosen += _short_rules(index, asked, _rare_among(counts, total))
+    matches = _with_later_changes(index, _one_a_conversation(chosen)[:_MOST])
+    keys = {match.found.key for match in matches}
+    return matches, [match for match in near if match.found.key not in keys][:_MOST]
+
+
+def _by_score(
+    index: ConversationIndex, asked: PromptTerms, total: int, counts: dict[str, int]
+) -> tuple[list[Match], list[Match]]:
+    """Return the threads that score enough, the best first, and those that came close."""
     scorer = Scorer(asked, weights_of(asked.telling, total, counts))
     scored = []
     for found in index.best_threads(counts, _CANDIDATES):
@@ -51,11 +63,7 @@ def for_prompt(index: ConversationIndex, asked: PromptTerms) -> tuple[list[Match
             chosen.append(Match(found, "prompt", why))
         elif score >= THRESHOLD / 2:
             near.append(Match(found, "prompt", why))
-    if counts and len(asked.telling) <= _SHORT_PROMPT:
-        chosen += _short_rules(index, asked, _rare_among(counts, total))
-    matches = _with_later_changes(index, _one_a_conversation(chosen)[:_MOST])
-    keys = {match.found.key for match in matches}
-    return matches, [match for match in near if match.found.key not in keys][:_MOST]
+    return chosen, near
 
 
 def for_files(index: ConversationIndex, paths: Iterable[str]) -> list[Match]:
