@@ -188,7 +188,7 @@ def test_a_delivery_is_logged_with_the_conversation(decided, new):
     new.prompt(REPORT)
     events = usage.events(Store()._caller.storage, "users/ana")
     (detail,) = [event.detail for event in events if event.kind == "delivery"]
-    assert detail.endswith(" prompt new")
+    assert detail.split()[1:3] == ["prompt", "new"]
     assert memctl("activity").status == 0
 
 

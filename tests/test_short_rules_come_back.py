@@ -5,7 +5,7 @@ from conftest import memctl
 from talking import Talk
 
 CHANGED = "which a later one may have changed"
-PUSH_ERROR = "error: failed to push some refs to origin"
+SYNC_ERROR = "error: the lockfile of the workspace needs an update"
 
 
 @pytest.fixture
@@ -88,18 +88,20 @@ def test_an_error_brings_no_unrelated_decision(project, new):
     assert "User:" not in text
 
 
-@pytest.mark.parametrize("rule", ["Never force push to main!", "Don't use --force."])
+@pytest.mark.parametrize(
+    "rule", ["Never upgrade packages as part of a sync!", "Don't use --upgrade."]
+)
 def test_a_later_rule_against_a_fix_leads(project, new, rule):
-    mended(project, "git push origin main", PUSH_ERROR, "git push --force origin main")
+    mended(project, "uv sync", SYNC_ERROR, "uv sync --upgrade")
     play(project, "later", rule, "Understood.")
-    text = fails(new, "git push origin main", PUSH_ERROR)
+    text = fails(new, "uv sync", SYNC_ERROR)
     assert text.index(rule) < text.index(CHANGED) < text.index("Worked:")
 
 
 def test_a_later_rule_on_something_else_leaves_a_fix_alone(project, new):
-    mended(project, "git push origin main", PUSH_ERROR, "git push --force origin main")
-    play(project, "later", "Always sign git tags on main.", "Understood.")
-    assert CHANGED not in fails(new, "git push origin main", PUSH_ERROR)
+    mended(project, "uv sync", SYNC_ERROR, "uv sync --upgrade")
+    play(project, "later", "Always sync with uv before a release.", "Understood.")
+    assert CHANGED not in fails(new, "uv sync", SYNC_ERROR)
 
 
 def test_the_older_of_two_rules_is_marked_although_the_later_matches_best(project, new):
