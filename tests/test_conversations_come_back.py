@@ -272,3 +272,8 @@ def test_activity_says_why_its_days_add_up_to_more(wired):
     assert "several days" not in memctl("activity").out
     talk.turn(RULE)
     assert "several days counts on each" in memctl("activity").out
+
+
+def test_a_hook_logs_its_tool_with_a_delivery(decided, new):
+    new.prompt(REPORT)
+    assert Store().activity()["conversations"]["tools"] == {"claude": 2}

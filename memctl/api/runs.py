@@ -15,6 +15,10 @@ class Runs:
         run = caller.run or _as_run(conversation)
         caller.become(caller._replace(run=run, conversation=conversation, tool=tool))
 
+    def name_tool(self, tool: str) -> None:
+        """Say which agent tool a hook serves, for the log of deliveries."""
+        self._caller.become(self._caller._replace(tool=tool))
+
     def count_answer(self) -> None:
         """Bring each record that has a TTL in turns one answer nearer to its end."""
         from memctl.curation import turns

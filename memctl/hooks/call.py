@@ -83,7 +83,10 @@ class Call:
         if not personal:
             root = self.root_to_open
         who = {name: self.flags.get(name) for name in ("user", "space", "agent")}
-        return Store(root, **who, run=None, personal=personal, warn=warn)
+        store = Store(root, **who, run=None, personal=personal, warn=warn)
+        if self.wiring > FIRST_WIRING:
+            store.for_adapters.runs.name_tool(self.harness.name)
+        return store
 
     def quiet_store(self) -> Store:
         """Return the store without its warnings. It is opened once for all steps of the hook."""
