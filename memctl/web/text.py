@@ -5,19 +5,23 @@ import re
 import unicodedata
 from collections.abc import Callable, Sequence
 from datetime import timedelta
+from functools import partial
 from typing import Any, NamedTuple
 
 from markdown_it import MarkdownIt
+from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 from markupsafe import Markup, escape
 
 from memctl.model import lines, times
 
 _OUTSIDE_LINK = re.compile(r"(?i)(?:https?://|mailto:)")
+_WIKI_LINK = re.compile(r"\[\[([^\[\]|#\n]{1,241})(?:#[^\[\]|\n]*)?(?:\|([^\[\]\n]+))?\]\]")
 _BLANK_LETTERS = "\u034f\u115f\u1160\u2800\u3164\uffa0"
 _UNITS = (("day", 86400), ("hour", 3600), ("minute", 60))
 
 # Returns the URL of the record that a link's target names, or None if there is none.
+# The target of a wiki link is given as [[TARGET]].
 Resolver = Callable[[str], str | None]
 
 
@@ -30,6 +34,7 @@ def markdown(text: str, resolve: Resolver = lambda _: None) -> Markup:
     parser = MarkdownIt("commonmark", {"html": False, "maxNesting": 20, "breaks": True})
     parser.enable(["table", "strikethrough"])
     parser.disable("reference")  # a definition of a link would not be shown at all
+    parser.inline.ruler.before("link", "wiki", partial(_wiki_link, resolve))
     parser.add_render_rule("image", _image_as_text)
     tokens = parser.parse(lines.inert(text))
     for token in tokens:
@@ -37,6 +42,19 @@ def markdown(text: str, resolve: Resolver = lambda _: None) -> Markup:
         for child in token.children or ():
             _adapt(child, resolve)
     return Markup(parser.renderer.render(tokens, parser.options, {}))
+
+
+def _wiki_link(resolve: Resolver, state: StateInline, is_silent: bool) -> bool:
+    """A wiki link that leads nowhere stays as it was written."""
+    found = _WIKI_LINK.match(state.src, state.pos, state.posMax)
+    if found is None or not resolve(f"[[{found[1]}]]"):
+        return False
+    if not is_silent:
+        state.push("link_open", "a", 1).attrs = {"href": f"[[{found[1]}]]"}
+        state.push("text", "", 0).content = found[2] or found[1]
+        state.push("link_close", "a", -1)
+    state.pos = found.end()
+    return True
 
 
 def _image_as_text(renderer: Any, tokens: Sequence[Token], number: int, *_: object) -> str:

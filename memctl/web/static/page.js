@@ -1,6 +1,7 @@
 // Every page works without this script. It adds live search, keys, and updates without a reload.
 //
 //   form[data-search="ID"]     as its controls change, the element ID is fetched again
+//   form[data-alone]           that fetch has alone=1, so the view may leave out the rest
 //   input[data-all="NAME"]     ticks all checkboxes called NAME
 //   [data-needs="NAME"]        is disabled while no checkbox called NAME is ticked
 //   [data-row]                 j and k move between these; give each tabindex="-1"
@@ -37,7 +38,9 @@ async function search(form) {
     if (value) url.searchParams.append(name, value);
   }
   const number = ++searches;
-  const page = await fetchPage(url).catch(() => null);
+  const asked = new URL(url);
+  if ("alone" in form.dataset) asked.searchParams.set("alone", "1");
+  const page = await fetchPage(asked).catch(() => null);
   if (number !== searches || !page) return;
   copyFrom(page, form.dataset.search);
   history.replaceState(null, "", url);
