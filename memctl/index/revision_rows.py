@@ -11,10 +11,12 @@ from memctl.model import times
 from memctl.model.revision import DAMAGED, OUTSIDE, Revision
 from memctl.storage import LONG_HISTORY, MarkedHistory
 
-# No table has a record's text, nor the reason for a change.
+# No table has a record's text, nor the reason for a change. After a change to the tables or to
+# what is put in them, raise `schema.EDITION`.
 #   place      the hash of the path
 #   time       in UTC, to the microsecond, so that it sorts as text
 #   operation  the same for revisions that are told as one change
+#   told       the time under which its operation is listed; see `_join_imports`
 #   is_gone    the revision has no text: a deletion, a tombstone or the old path of a move
 #   departs    it is the old path of a move, which is not counted as a write
 #   is_newest  no revision of its path comes after it
@@ -24,14 +26,16 @@ TABLES = (
     """CREATE TABLE revisions (
         place TEXT, number INT, version TEXT, path TEXT, op TEXT, time TEXT, step INT,
         is_gone INT, user TEXT, agent TEXT, run TEXT, tool TEXT,
-        operation TEXT, departs INT, is_newest INT, PRIMARY KEY (place, number, version)
+        operation TEXT, told TEXT, departs INT, is_newest INT,
+        PRIMARY KEY (place, number, version)
     ) WITHOUT ROWID""",
     "CREATE INDEX long_places ON places (place) WHERE is_long",
     "CREATE INDEX by_time ON revisions (time, step, operation, departs) WHERE NOT departs",
-    "CREATE INDEX by_operation ON revisions (operation, time, step, departs) WHERE NOT departs",
+    "CREATE INDEX by_operation ON revisions (operation, told, step, departs) WHERE NOT departs",
     "CREATE INDEX by_run ON revisions (run, time, departs) WHERE run IS NOT NULL",
     "CREATE INDEX gone ON revisions (time) WHERE is_gone AND is_newest",
 )
+IMPORT = "import"
 _BATCH = 1000  # places to a transaction, so that an interrupted build keeps what it did
 _AMONG = "place IN (SELECT value FROM json_each(?))"
 
@@ -46,14 +50,15 @@ def bring_up_to_date(history: MarkedHistory, connection: Connection) -> None:
     long = {place for (place,) in connection.execute("SELECT place FROM places WHERE is_long")}
     present = history.place_marks(long)
     known = dict(connection.execute("SELECT place, mark FROM places"))
-    due = [place for place, now in present.items() if not now or known.get(place) != now]
+    due = [place for place, now in present.items() if known.pop(place, 0) != now or not now]
     for start in range(0, len(due), _BATCH):
         batch = due[start : start + _BATCH]
         _replace(connection, {place: present[place] for place in batch}, history.history_at(batch))
-    gone = list(known.keys() - present.keys())
+    gone = list(known)
     if gone or due or saved != (mark,):
         with connection:
             _remove(connection, gone)
+            _join_imports(connection)
             connection.execute("REPLACE INTO history VALUES (1, ?)", (mark,))
 
 
@@ -71,12 +76,29 @@ def _replace(connection: Connection, marks: dict[str, int], found: Iterable[Revi
         connection.execute("DELETE FROM history")
         _remove(connection, list(marks))
         connection.executemany("INSERT INTO places VALUES (?, ?, ?)", places)
-        connection.executemany(f"REPLACE INTO revisions VALUES ({', '.join('?' * 15)})", new_rows)
+        connection.executemany(f"REPLACE INTO revisions VALUES ({', '.join('?' * 16)})", new_rows)
 
 
 def _remove(connection: Connection, places: Sequence[str]) -> None:
     for table in ("places", "revisions"):
         connection.execute(f"DELETE FROM {table} WHERE {_AMONG}", (json.dumps(places),))
+
+
+def _join_imports(connection: Connection) -> None:
+    """An import takes several steps, and its revisions keep the times of their sources.
+
+    So steps with no other write between them are one operation, which is told after that write.
+    """
+    unjoined = "operation = :import AND NOT departs"
+    before = """SELECT coalesce(max(step), 0), coalesce(time, '') FROM revisions
+        WHERE step < :step AND op NOT IN (:import, :outside)"""
+    joining = f"""UPDATE revisions SET operation = :import || ' after ' || :earlier,
+        told = max(time, :time) WHERE {unjoined} AND step = :step"""
+    ops = {"import": IMPORT, "outside": OUTSIDE}
+    steps = connection.execute(f"SELECT DISTINCT step FROM revisions WHERE {unjoined}", ops)
+    for (step,) in steps.fetchall():
+        earlier, time = connection.execute(before, ops | {"step": step}).fetchone()
+        connection.execute(joining, ops | {"step": step, "earlier": earlier, "time": time})
 
 
 def _row(revision: Revision, place: str, is_newest: bool) -> rows.Row:
@@ -92,7 +114,8 @@ def _row(revision: Revision, place: str, is_newest: bool) -> rows.Row:
         revision.step,
         revision.digest is None,
         *(name and storable(name) for name in author),
-        storable(_operation(revision, time)),
+        _operation(revision, time),
+        time,
         revision.is_departure,
         is_newest,
     )
@@ -102,6 +125,8 @@ def _operation(revision: Revision, time: str) -> str:
     """A hand edit gets its step only when it is saved, so those of one second go together."""
     if revision.op == OUTSIDE:
         return f"{OUTSIDE} {time[:19]}"
+    if revision.op == IMPORT:
+        return IMPORT
     return f"{revision.step} {time}"
 
 

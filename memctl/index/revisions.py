@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import json
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from sqlite3 import Connection
 from typing import NamedTuple, Self, TypeVar
@@ -47,6 +48,24 @@ class RunCount(NamedTuple):
     last: str
 
 
+class Operation(NamedTuple):
+    """Revisions that are told as one change, such as those of a rewind or of an import."""
+
+    time: str
+    step: int
+    name: str
+    size: int  # the number of its revisions
+
+
+class Span(NamedTuple):
+    """From the time or day `start` to just before `end`."""
+
+    start: str = ""
+    end: str = "9999"
+
+
+ALWAYS = Span()
+_WITHIN = "time >= :start AND time < :end AND NOT departs"
 _REVISIONS = f"SELECT {', '.join(IndexedRevision._fields)} FROM revisions"
 _NEWEST_FIRST = "ORDER BY time DESC, step DESC"
 
@@ -70,6 +89,48 @@ class RevisionIndex:
     def __exit__(self, *_: object) -> None:
         self._stays_open = False
         self._database.close()
+
+    def operations(self, most: int, span: Span = ALWAYS) -> tuple[list[Operation], int]:
+        """Return the latest operations, newest first, and the number of all."""
+        grouped = "FROM revisions WHERE NOT departs GROUP BY operation"
+        time = "told"
+        if span != ALWAYS:
+            grouped = f"FROM revisions INDEXED BY by_time WHERE {_WITHIN} GROUP BY operation"
+            time = "time"
+        latest = f"""SELECT max({time}), max(step), operation, count(*) {grouped}
+            ORDER BY 1 DESC, 2 DESC LIMIT :most"""
+        values = span._asdict() | {"most": most}
+
+        def query(connection: Connection) -> tuple[list[Operation], int]:
+            found = rows.checked(connection.execute(latest, values), TEXT, NUMBER, TEXT, NUMBER)
+            total = len(found)
+            if total == most:
+                counting = f"SELECT count(*) FROM (SELECT 1 {grouped})"
+                (total,) = connection.execute(counting, values).fetchone()
+            return list(map(Operation._make, found)), total
+
+        return self._ask(query)
+
+    def of_operation(self, name: str, most: int, span: Span = ALWAYS) -> list[IndexedRevision]:
+        """Return some of an operation's revisions, the newest first."""
+        query = f"""{_REVISIONS} INDEXED BY by_operation WHERE operation = :name AND {_WITHIN}
+            ORDER BY told DESC, step DESC LIMIT :most"""
+        return self._select(query, _decode, name=name, most=most, **span._asdict())
+
+    def newest_versions(self, places: Sequence[str]) -> set[str]:
+        """Return the versions with the highest number at each place. Two machines can make two."""
+        query = """SELECT version FROM revisions AS one
+            WHERE place IN (SELECT value FROM json_each(:places))
+            AND number = (SELECT max(number) FROM revisions WHERE place = one.place)"""
+        return set(self._select(query, _texts, places=json.dumps(places)))
+
+    def count_live(self) -> int:
+        """Count the paths whose newest revision has a text."""
+        query = "SELECT '', count(*) FROM revisions WHERE is_newest AND NOT is_gone"
+        return self._select(query, _counts)[0][1]
+
+    def live_paths(self) -> list[str]:
+        return self._select("SELECT path FROM revisions WHERE is_newest AND NOT is_gone", _texts)
 
     def of_run(self, run: str) -> list[IndexedRevision]:
         """Return what a run wrote, newest first."""
@@ -132,3 +193,7 @@ def _decode(found: Iterable[rows.Row]) -> list[IndexedRevision]:
 
 def _counts(found: Iterable[rows.Row]) -> list[tuple[str, int]]:
     return rows.checked(found, TEXT, NUMBER)
+
+
+def _texts(found: Iterable[rows.Row]) -> list[str]:
+    return [text for (text,) in rows.checked(found, TEXT)]

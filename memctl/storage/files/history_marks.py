@@ -10,6 +10,7 @@ import os
 import time
 from collections.abc import Container, Iterator
 from contextlib import contextmanager, suppress
+from operator import attrgetter
 
 from memctl.model.sidefiles import CLOCK
 from memctl.storage.disk import Folder
@@ -22,6 +23,8 @@ _FINE_TICK = _SECOND // 20  # as in `scan`
 _COARSE_TICK = 2 * _SECOND
 # Git writes the clock before the revisions, and takes no lock. It gets this long to finish.
 _SETTLING = 3 * _SECOND
+# On Windows, st_ctime is the time of creation.
+_changed_at = attrgetter("st_mtime_ns" if os.name == "nt" else "st_ctime_ns")
 
 
 def of_whole(folder: Folder) -> str:
@@ -37,27 +40,33 @@ def of_whole(folder: Folder) -> str:
 
 
 def of_places(folder: Folder, long: Container[str]) -> dict[str, int]:
-    """Return a mark for each folder in `.history`. Most have one subfolder, and cost one call."""
+    """Return a mark for each folder in `.history`. Most have one subfolder, and cost one call.
+
+    The loop runs once for each path, so for those it calls no function of its own.
+    """
     marks = {}
-    now = time.time_ns()
     places = folder.names(HISTORY)
     if not places:
         return {}
+    settled = time.time_ns() - _COARSE_TICK
     with _opened(folder.path(HISTORY)) as (descriptor, prefix):
         for place in filter(str.isascii, places):
-            if place not in long:
-                try:
-                    marks[place] = _mark(os.stat(f"{prefix}{place}/0", dir_fd=descriptor), now)
-                    continue
-                except OSError:
-                    pass  # a purge has left only a later revision
-            marks[place] = _mark_of_all(os.path.join(folder.top, HISTORY, place), now)
+            try:
+                changed = _changed_at(os.stat(f"{prefix}{place}/0", dir_fd=descriptor))
+            except OSError:  # a purge has left only a later revision
+                changed = None
+            if changed is None or place in long:
+                marks[place] = _mark_of_all(os.path.join(folder.top, HISTORY, place))
+            elif changed < settled:
+                marks[place] = changed
+            else:
+                marks[place] = _mark(changed)
     return marks
 
 
-def _mark_of_all(top: str, now: int) -> int:
+def _mark_of_all(top: str) -> int:
     try:
-        marks = [_mark(os.stat(f"{top}/{name}"), now) for name in sorted(os.listdir(top))]
+        marks = [_mark(_changed_at(os.stat(f"{top}/{name}"))) for name in sorted(os.listdir(top))]
     except OSError:
         return _UNSURE
     if _UNSURE in marks:
@@ -65,18 +74,12 @@ def _mark_of_all(top: str, now: int) -> int:
     return hash(tuple(marks))
 
 
-def _mark(status: os.stat_result, now: int) -> int:
-    changed = _changed_at(status)
+def _mark(changed: int) -> int:
+    """A second change within the same tick of the clock would leave the same time."""
     tick = _FINE_TICK if changed % _SECOND else _COARSE_TICK
-    if now - changed <= tick:  # a second change within the same tick would leave the same time
+    if time.time_ns() - changed <= tick:
         return _UNSURE
     return changed
-
-
-def _changed_at(status: os.stat_result) -> int:
-    if os.name == "nt":  # where st_ctime is the time of creation
-        return status.st_mtime_ns
-    return status.st_ctime_ns
 
 
 @contextmanager
