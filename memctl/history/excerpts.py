@@ -94,7 +94,7 @@ def _record_of(scope: Scope, revision: Revision) -> Record:
     """Return what was saved with the revision, or the file's text for an unsaved hand edit."""
     text = scope.storage.text(revision)
     if text is None or not (revision.splice or revision.is_whole(text)):
-        past = Past(scope, revision.path)
+        past = Past(scope, scope.clean(revision.path))
         return State.of(scope, revision, past.text(revision)).record
     return State.of(scope, revision, text).record
 
@@ -112,5 +112,7 @@ def _before(scope: Scope, revision: Revision) -> Record | None:
         return _record_of(scope, parent)
     if parent and revision.parent_text and parent.is_whole(revision.parent_text):
         return State.of(scope, parent, revision.parent_text).record
-    state = Past(scope, revision.path).at_version(revision.parent)
-    return state and state.record
+    state = Past(scope, scope.clean(revision.path)).at_version(revision.parent)
+    if state is None:
+        return None
+    return state.record

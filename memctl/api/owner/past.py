@@ -2,12 +2,19 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from contextlib import suppress
 from typing import NamedTuple
 
+from memctl.api.owner.activity import Activity
 from memctl.api.owner.places import Places
+from memctl.core.conversations import notes_scope
 from memctl.guards import screened
-from memctl.index.revisions import IndexedRevision, RevisionIndex, RunCount
+from memctl.history import lately
+from memctl.history.lately import Happening, Indexes
+from memctl.index.index import Index
+from memctl.index.revisions import ALWAYS, IndexedRevision, RevisionIndex, RunCount, Span
+from memctl.model import conversations
 from memctl.model.errors import MemctlError
 
 
@@ -35,6 +42,33 @@ class Past:
         with suppress(MemctlError, OSError):
             for place in self._places:
                 self._revisions(place.key).refresh()
+
+    def changes(self, skip: int, most: int, day: str = "") -> tuple[list[Happening], int]:
+        """Return a stretch of the changes in all places, newest first, and the number of all."""
+        span = ALWAYS
+        if day:
+            span = Span(f"{day}T", f"{day}U")
+        indexes = {
+            place.key: Indexes(self._places.index(place.key), self._revisions(place.key))
+            for place in self._places
+        }
+        return lately.latest(indexes, span, skip, most)
+
+    def first_words(self, runs: Iterable[str]) -> dict[str, str]:
+        """Return what the user said first, for each of the runs that has notes."""
+        wanted = {conversations.key_of(run): run for run in runs}
+        scope = notes_scope(self._places.caller)
+        runs_by_path = {}
+        for part in scope.storage.parts():
+            if part.key in wanted:
+                runs_by_path[part.path] = wanted.pop(part.key)
+        if not runs_by_path:
+            return {}
+        notes = Index(scope).active_at(list(runs_by_path))
+        return {runs_by_path[record.path]: record.summary for record in notes}
+
+    def activity(self, days: int) -> Activity:
+        return Activity(self._places, days)
 
     def of_run(self, run: str) -> list[Written]:
         """Return what a run wrote in all places, newest first. A move is one item."""

@@ -1,5 +1,47 @@
-"""Placeholder."""
+"""Home, and the longer list of changes."""
 
-from memctl.web.visit import Routes
+from typing import Any
 
-ROUTES: Routes = [("GET", "", lambda visit: visit.page("base.html"))]
+from starlette.responses import Response
+
+from memctl.web import charts
+from memctl.web.visit import Routes, Visit
+
+_ON_HOME, _ON_A_PAGE = 8, 20
+_BESIDE = 3  # items in each of the short lists
+_DAYS = 14
+
+
+def home(visit: Visit) -> Response:
+    owner = visit.owner
+    writes = owner.past.activity(_DAYS).writes()
+    return visit.page(
+        "home.html",
+        counts=owner.memories.counts(),
+        waits=owner.inbox.first(_BESIDE),
+        needing_care=owner.memories.needing_care(_BESIDE),
+        chart=charts.chart(writes),
+        this_week=sum(list(writes.values())[-7:]),
+        **_changes(visit, 0, _ON_HOME),
+    )
+
+
+def changes(visit: Visit) -> Response:
+    day = charts.day_or_nothing(visit.field("day"))
+    page = max(visit.number("page"), 1)
+    return visit.page(
+        "home_changes.html",
+        day=day and f"{charts.day_label(day)} {day[:4]}",
+        page=page,
+        size=_ON_A_PAGE,
+        **_changes(visit, (page - 1) * _ON_A_PAGE, _ON_A_PAGE, day),
+    )
+
+
+def _changes(visit: Visit, skip: int, most: int, day: str = "") -> dict[str, Any]:
+    found, total = visit.owner.past.changes(skip, most, day)
+    runs = filter(None, (change.touched[0].entry.run for change in found))
+    return {"changes": found, "total": total, "first_words": visit.owner.past.first_words(runs)}
+
+
+ROUTES: Routes = [("GET", "", home), ("GET", "changes", changes)]
