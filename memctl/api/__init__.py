@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from memctl.api.store import Store
 
 if TYPE_CHECKING:
+    from memctl.api.owner.record import Opened
     from memctl.api.site import GIT_FILE_NAMES, Site, find_site
     from memctl.curation.reviewers import Decision, Docket, Draft
     from memctl.curation.spaces import Label, Space
@@ -39,6 +40,7 @@ __all__ = [
     "Label",
     "Link",
     "LogEntry",
+    "Opened",
     "Origin",
     "Outcome",
     "Purge",
@@ -62,6 +64,8 @@ _MODULE_OF = {
     "Decision": "curation.reviewers",
     "Docket": "curation.reviewers",
     "Draft": "curation.reviewers",
+    # What the browser view is given.
+    "Opened": "api.owner.record",
     # The results of Store's methods.
     "Checkpoint": "history.checkpoints",
     "Context": "recall.context",

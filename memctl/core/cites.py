@@ -85,6 +85,10 @@ class Project:
             cites[present_key or key] = fingerprint
         return record._replace(cites=cites)
 
+    def has(self, name: str) -> bool:
+        """Tell whether the project has a file or a folder of that name."""
+        return any(os.path.exists(os.path.join(top, name)) for top in self.tops)
+
     def _split(self, citation: str) -> tuple[str, str]:
         """Return the file and the place in it. A file that has the whole text as its name wins."""
         if self._exists(citation):

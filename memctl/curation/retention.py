@@ -55,9 +55,7 @@ class Retention:
 
     def _still_overdue(self, overdue: Mapping[str, str], pasts: Pasts) -> list[str]:
         """Return the paths that, under the lock, are unchanged and have no change held."""
-        changes = [one for held in proposals.load_all(self._scope) for one in held.changes]
-        # What an earlier sweep proposed holds no work of anyone's.
-        awaited = {change.path for change in changes if change.op != "sweep"}
+        awaited = awaited_paths(proposals.load_all(self._scope))
         return [
             path
             for path, version in overdue.items()
@@ -70,10 +68,7 @@ class Retention:
             since = times.parse_time(self._known[state.version])
         else:
             since = self._retired_since(state)
-        # A file that came from elsewhere may carry an old date, so it counts from its arrival.
-        has_arrived = state.edited or not state.head or state.head.op in (OUTSIDE, "import")
-        if has_arrived and state.file:
-            since = max(since, state.file.modified)
+        since = not_before_arrival(state, since)
         self.since[state.version] = times.iso(since)
         return since < self._limit
 
@@ -107,3 +102,16 @@ class Retention:
             if time <= self._now and (not steps or time > steps[-1][1]):
                 steps.append((step, time))
         return steps
+
+
+def awaited_paths(held: Iterable[proposals.Proposal]) -> set[str]:
+    """What an earlier sweep proposed holds no work of anyone's, so it puts off no erasure."""
+    return {change.path for one in held for change in one.changes if change.op != "sweep"}
+
+
+def not_before_arrival(state: State, since: datetime) -> datetime:
+    """A file that came from elsewhere may carry an old date, so it counts from its arrival."""
+    has_arrived = state.edited or not state.head or state.head.op in (OUTSIDE, "import")
+    if has_arrived and state.file:
+        return max(since, state.file.modified)
+    return since

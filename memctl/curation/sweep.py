@@ -142,6 +142,13 @@ def _result(new: int, done: list[Raised]) -> Swept:
     return Swept(0, [], skipped="nothing new")
 
 
+def retired_since(scope: Scope) -> dict[str, str]:
+    """Return the time from which the last sweeps count each retired version."""
+    notes = (sidefiles.LAST_UNATTENDED_SWEEP, sidefiles.LAST_SWEEP)
+    unattended, asked = (_last_sweep(scope, note).retired or {} for note in notes)
+    return unattended | asked
+
+
 def _versions(records: list[Record]) -> set[str]:
     return {record.version for record in records if record.version}
 

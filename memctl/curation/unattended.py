@@ -25,6 +25,13 @@ def is_due(caller: Caller) -> bool:
     return _is_private(caller) and len(_own_scope(caller).storage.scan()) >= _FEWEST_RECORDS
 
 
+def erases(caller: Caller) -> bool:
+    """Tell whether this sweep runs at all, and may erase what was retired long ago."""
+    config = user_config.load()
+    is_on = config.get("auto_sweep", values.flag, True) and _is_private(caller)
+    return is_on and config.get("auto_sweep_erases", values.flag, False)
+
+
 def run(caller: Caller) -> None:
     from memctl.curation import program, sweep
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Container, Iterable
 from difflib import unified_diff
 from typing import Any, NamedTuple
 
@@ -36,7 +37,15 @@ class Origin(NamedTuple):
         return own | self.revision.to_json()
 
 
-class _TracedLine(NamedTuple):
+class Shown(NamedTuple):
+    """A state's text as it may be shown, without its stamps."""
+
+    header: str = ""
+    body: str = ""
+    hidden: str | None = None  # the status for which the text is left out
+
+
+class TracedLine(NamedTuple):
     text: str
     revision: Revision  # the one that wrote it
     provenance: str  # the record's, at the time
@@ -114,7 +123,9 @@ def _blame(pasts: Pasts, path: str) -> list[Origin]:
     if now.record.body is None:
         hint = Message("see ", Command("log", path))
         raise InvalidRecord(trouble(now.record) or f"{path} cannot be served", hint)
-    lines = _trace(pasts, _states_of_record(pasts, path))
+    revisions = _states_of_record(pasts, path)
+    states = ((revision, _state_or_warning(pasts, revision)) for revision in reversed(revisions))
+    lines = trace(states, {revision.restores for revision in revisions})
     entries = {line.revision: entry(line.revision) for line in lines}
     origins = []
     for number, line in enumerate(lines, 1):
@@ -123,14 +134,14 @@ def _blame(pasts: Pasts, path: str) -> list[Origin]:
     return origins
 
 
-def _trace(pasts: Pasts, states: list[Revision]) -> list[_TracedLine]:
+def trace(
+    states: Iterable[tuple[Revision, State]], restored_versions: Container[str | None]
+) -> list[TracedLine]:
     """Follow the lines from the oldest state to the newest."""
-    lines: list[_TracedLine] = []
+    lines: list[TracedLine] = []
     provenance = ""
-    restored_versions = {revision.restores for revision in states}
-    kept_for_restores: dict[str | None, list[_TracedLine]] = {}
-    for revision in reversed(states):
-        state = _state_or_warning(pasts, revision)
+    kept_for_restores: dict[str | None, list[TracedLine]] = {}
+    for revision, state in states:
         if state.file and not state.document:
             continue  # a broken header hides the body for one revision
         earlier_provenance = provenance
@@ -139,7 +150,7 @@ def _trace(pasts: Pasts, states: list[Revision]) -> list[_TracedLine]:
             lines = kept_for_restores[revision.restores]
         elif provenance != earlier_provenance:
             lines = _relabelled(lines, texts, provenance)
-        lines = _carried_over(lines, [_TracedLine(text, revision, provenance) for text in texts])
+        lines = _carried_over(lines, [TracedLine(text, revision, provenance) for text in texts])
         if revision.version in restored_versions:
             kept_for_restores[revision.version] = lines
     return lines
@@ -151,14 +162,14 @@ def _body_and_provenance(state: State) -> tuple[list[str], str]:
     return state.document.body.split("\n"), state.document.meta.get("provenance", "stated")
 
 
-def _relabelled(lines: list[_TracedLine], texts: list[str], provenance: str) -> list[_TracedLine]:
+def _relabelled(lines: list[TracedLine], texts: list[str], provenance: str) -> list[TracedLine]:
     """A change of provenance alone confirms or doubts every line."""
     if texts != [line.text for line in lines]:
         return lines
     return [line._replace(provenance=provenance) for line in lines]
 
 
-def _carried_over(old: list[_TracedLine], new: list[_TracedLine]) -> list[_TracedLine]:
+def _carried_over(old: list[TracedLine], new: list[TracedLine]) -> list[TracedLine]:
     """Return `new`, in which each line that `old` had already keeps its origin."""
     edits = opcodes([line.text for line in old], [line.text for line in new])
     for tag, start, end, new_start, new_end in edits:
@@ -188,15 +199,27 @@ def _is_state_of(revision: Revision, head: Revision | None, records_here: set[st
     return revision.digest is not None  # the record from before a rename by hand
 
 
-def _shown_lines(state: State) -> list[str]:
-    """Return the text without its stamps, or a note in its place if it may not be shown."""
+def shown(state: State) -> Shown:
+    """A file whose front matter cannot be read counts as all body."""
     if state.file is None:
-        return []
+        return Shown()
     text = state.file.text
     if state.document is None:
         is_small = len(text) <= 2 * state.scope.limits.record_bytes
         if is_small and not guards.judge(("file", text)):
-            return text.removesuffix("\n").split("\n")
+            return Shown(body=text.removesuffix("\n"))
     if state.document is None or state.verdict or state.record.id:
-        return [f"[{state.record.status}: {state.record.problem}]"]
+        return Shown(hidden=state.record.status)
+    return Shown(state.document.unstamped_header, state.document.body)
+
+
+def _shown_lines(state: State) -> list[str]:
+    """Return the text without its stamps, or a note in its place if it may not be shown."""
+    if state.file is None:
+        return []
+    text = shown(state)
+    if text.hidden:
+        return [f"[{text.hidden}: {state.record.problem}]"]
+    if state.document is None:
+        return text.body.split("\n")
     return state.document.content.split("\n")

@@ -17,11 +17,20 @@ from memctl.history.erasing import Purge
 from memctl.index import usage
 from memctl.index.index import Index
 from memctl.model import sidefiles, times
-from memctl.model.errors import MemctlError
+from memctl.model.errors import MemctlError, VersionMismatch
+from memctl.model.hints import Command, Message
 from memctl.model.names import fold, slug_of
 from memctl.model.options import Audit
 from memctl.model.record import OFFLOAD, OFFLOADS, offload_note
-from memctl.model.revision import PURGE, RETENTION, SELF_NAMED, Revision, fresh_version, path_key
+from memctl.model.revision import (
+    PURGE,
+    RETENTION,
+    SELF_NAMED,
+    Revision,
+    digest,
+    fresh_version,
+    path_key,
+)
 from memctl.storage import Commit
 
 _RETENTION_REASON = "retired for longer than retain_days"
@@ -54,21 +63,45 @@ class _Target(NamedTuple):
         return {revision.version for revision in self.revisions}
 
 
-def purge_record(scope: Scope, path: str, dry_run: bool, options: Audit) -> Purge:
-    """Erase the record at `path`, under every path that it has had."""
+def purge_record(
+    scope: Scope, path: str, dry_run: bool, options: Audit, seal: str | None = None
+) -> Purge:
+    """Erase the record at `path`, under every path that it has had.
+
+    With the `seal` of a preview, it erases exactly what that showed, or nothing.
+    """
     path = scope.clean(path)
 
     def prepare() -> tuple[Commit, Purge]:
-        pasts = Pasts.whole(scope)
-        target = _target(pasts, pasts.lineage(path), [path])
-        commit, report = _plan(pasts, target, erasing.author(scope, options))
-        if not (report.proposals or pasts.at(path).revisions):
-            raise missing(pasts.at(path).now)
-        report = _with_copies(pasts, target, commit, report._replace(paths=report.paths or [path]))
-        names = [*(past.path for past in target.pasts), path, *commit.notes]
-        return commit, erasing.with_git(scope, report, names)
+        commit, report = _plan_for_record(scope, path, options)
+        if seal is not None and seal != _seal_of(commit):
+            hint = Message("see ", Command("log", path))
+            raise VersionMismatch(f"{path} has changed since, so nothing was erased", hint)
+        return commit, report
 
     return _run(scope, prepare, dry_run)
+
+
+def preview_record(scope: Scope, path: str) -> tuple[Purge, str]:
+    """Return the report of a dry run, and a seal that stands for all that would go."""
+    commit, report = scope.storage.view(lambda: _plan_for_record(scope, scope.clean(path), {}))
+    return report, _seal_of(commit)
+
+
+def _seal_of(commit: Commit) -> str:
+    versions = [version for tombstone, _ in commit.revisions for version in tombstone.erased or ()]
+    return digest(*sorted(versions), *sorted(commit.notes))
+
+
+def _plan_for_record(scope: Scope, path: str, options: Audit) -> tuple[Commit, Purge]:
+    pasts = Pasts.whole(scope)
+    target = _target(pasts, pasts.lineage(path), [path])
+    commit, report = _plan(pasts, target, erasing.author(scope, options))
+    if not (report.proposals or pasts.at(path).revisions):
+        raise missing(pasts.at(path).now)
+    report = _with_copies(pasts, target, commit, report._replace(paths=report.paths or [path]))
+    names = [*(past.path for past in target.pasts), path, *commit.notes]
+    return commit, erasing.with_git(scope, report, names)
 
 
 def _run(scope: Scope, prepare: Callable[[], tuple[Commit, Purge]], dry_run: bool) -> Purge:

@@ -8,8 +8,8 @@ from typing import NamedTuple
 from memctl.core.explain import missing
 from memctl.core.scope import Scope
 from memctl.core.state import State
-from memctl.index.index import Index
-from memctl.model.links import Reference, Resolver
+from memctl.index.index import Index, Linking
+from memctl.model.links import Reference, Resolver, name_meant_by, name_of
 
 
 class Link(NamedTuple):
@@ -18,6 +18,14 @@ class Link(NamedTuple):
     type: str  # wiki, markdown, or the relation of a typed link
     status: str  # the target's, or dangling
     depth: int = 1
+
+
+class Neighbour(NamedTuple):
+    """The record at the other end of a link."""
+
+    path: str
+    status: str  # or dangling
+    reference: Reference
 
 
 class Graph:
@@ -78,3 +86,32 @@ def _walk(start: str, steps: dict[str, list[tuple[Link, str]]]) -> list[Link]:
                 depths[other_end] = depth
                 queue.append(other_end)
     return found
+
+
+def neighbours(
+    index: Index, path: str, references: list[Reference]
+) -> tuple[list[Neighbour], list[Neighbour]]:
+    """Return where the references at `path` lead, and the active records that link to it."""
+    linking = index.linking_around(path)
+    statuses = linking.statuses
+    if set(references) - set(linking.references.get(path, ())):  # those of an earlier text
+        statuses = index.linking().statuses
+    names = {name_of(path), *map(name_meant_by, references)}
+    resolver = Resolver(one for one in statuses if name_of(one) in names)
+    outgoing = []
+    for reference in references:
+        if resolved := resolver.resolve(path, reference):
+            outgoing.append(
+                Neighbour(resolved[0], statuses.get(resolved[0], "dangling"), reference)
+            )
+    return outgoing, _incoming(path, linking, resolver)
+
+
+def _incoming(path: str, linking: Linking, resolver: Resolver) -> list[Neighbour]:
+    found = {}
+    for source, references in linking.references.items():
+        for reference in references:
+            is_meant = resolver.resolve(source, reference) in ((path, True), (path, False))
+            if is_meant and linking.statuses[source] == "active":
+                found[source, reference.type] = Neighbour(source, "active", reference)
+    return list(found.values())

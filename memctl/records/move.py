@@ -26,28 +26,34 @@ def move(scope: Scope, path: str, to: str, if_version: str, options: Audit) -> R
 def move_all(scope: Scope, moves: Sequence[tuple[str, str, str]], options: Audit) -> list[Record]:
     """Each move is a path, its new path, and its version."""
     moves = [(scope.clean(path), scope.clean(to), token) for path, to, token in moves]
-    renamed = {path: to for path, to, _ in moves}
 
     def plan() -> Plan:
-        mender, changes = _Mender(Graph(scope), renamed), []
-        for path, to, token in moves:
-            source, target = existing(scope, path, token), State.load(scope, to)
-            if target.is_live:
-                hint = Message("choose another path, or see it with ", Command("read", to))
-                raise VersionMismatch(f"{to} exists already", hint)
-            arrived = mender.mended(path, readable(source))
-            changes.append(Change(target, arrived, "move", path, source.identity, always=True))
-            changes.append(Change(source, None, "move", to))
-        for path in sorted(mender.affected() - {*renamed, *renamed.values()}):
-            state = State.load(scope, path)
-            if state.is_live and state.document and state.record.body is not None:
-                changes.append(Change(state, mender.mended(path, state.document), "relink"))
-        return Plan(changes)
+        states = [(existing(scope, path, token), to) for path, to, token in moves]
+        return plan_of_moves(scope, [(state, readable(state), to) for state, to in states])
 
     written = write(scope, plan, options)
     if mended := [record.path for record in written[2 * len(moves) :]]:
         scope.caller.warn(f"links were mended in {', '.join(mended)}")
     return written
+
+
+def plan_of_moves(scope: Scope, moves: Sequence[tuple[State, Document, str]]) -> Plan:
+    """Each move is a record's state, the text with which it arrives, and its new path."""
+    renamed = {source.path: to for source, _, to in moves}
+    mender, changes = _Mender(Graph(scope), renamed), []
+    for source, document, to in moves:
+        target = State.load(scope, to)
+        if target.is_live:
+            hint = Message("choose another path, or see it with ", Command("read", to))
+            raise VersionMismatch(f"{to} exists already", hint)
+        arrived = mender.mended(source.path, document)
+        changes.append(Change(target, arrived, "move", source.path, source.identity, always=True))
+        changes.append(Change(source, None, "move", to))
+    for path in sorted(mender.affected() - {*renamed, *renamed.values()}):
+        state = State.load(scope, path)
+        if state.is_live and state.document and state.record.body is not None:
+            changes.append(Change(state, mender.mended(path, state.document), "relink"))
+    return Plan(changes)
 
 
 class _Mender:

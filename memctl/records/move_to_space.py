@@ -19,11 +19,20 @@ from memctl.records.delete import delete
 def promote(
     scope: Scope, path: str, to: str | None, name: str, if_version: str, options: Audit
 ) -> Record:
+    """Move a record into the space of that name in its own store."""
+    scope.require("write")
+    existing(scope, scope.clean(path), if_version)  # a fault of the record is named first
+    target = Scope(scope.caller._replace(space=name), named_space(scope.caller, name).name)
+    return move_into(scope, path, to, target, if_version, options)
+
+
+def move_into(
+    scope: Scope, path: str, to: str | None, target: Scope, if_version: str, options: Audit
+) -> Record:
     """Two scopes share no commit. The copy comes first, so a crash leaves both, never neither."""
     path = scope.clean(path)
     scope.require("write")
     document = readable(existing(scope, path, if_version))
-    target = Scope(scope.caller._replace(space=name), named_space(scope.caller, name).name)
     if target.name == scope.name:
         raise InvalidArgument(f"{path} is in that space already", see_help("move"))
 

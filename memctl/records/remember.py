@@ -61,7 +61,7 @@ def store(
             state = State.load(scope, path)
             change = Change(state, _with_triggers(state, options), "edit")
         else:
-            state = _free_place(scope, text, fact)
+            state = free_place(scope, text, fact)
             change = revised(state, op, metadata.blank(scope, state.path), text, options)
         return superseding(change, supersedes)._replace(hold=hold)
 
@@ -114,7 +114,7 @@ def _are_alike(own: list[str], other: list[str]) -> bool:
     return shared >= 2 and shared >= 0.4 * len(own)
 
 
-def _free_place(scope: Scope, text: str, fact: str) -> State:
+def free_place(scope: Scope, text: str, fact: str) -> State:
     """Return a path that has never held another record, so that histories stay apart."""
     slug = slug_of(re.sub(r"\[REDACTED:[\w-]+\]", " ", guards.secrets.redact(text[:1000])))
     proposed = _paths_proposed_for_other_text(scope, text)

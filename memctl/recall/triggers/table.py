@@ -41,11 +41,11 @@ def triggers_of(caller: Caller) -> list[Trigger]:
     for scope in recalled(caller):
         for record, _ in Index(scope).served_with_facts():
             if record.status == "active":
-                found += _triggers(record)
+                found += triggers_in(record)
     return found
 
 
-def _triggers(record: Record) -> Iterator[Trigger]:
+def triggers_in(record: Record) -> Iterator[Trigger]:
     for written in record.when or ():
         kind, _, text = written.partition(":")
         if kind in _CLUES and text.strip():
