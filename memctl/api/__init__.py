@@ -10,6 +10,7 @@ from memctl.api.store import Store
 if TYPE_CHECKING:
     from memctl.api.owner.record import Opened
     from memctl.api.site import GIT_FILE_NAMES, Site, find_site
+    from memctl.curation.inbox.items import InboxItem
     from memctl.curation.reviewers import Decision, Docket, Draft
     from memctl.curation.spaces import Label, Space
     from memctl.exchange.transfer.importing import Outcome
@@ -37,6 +38,7 @@ __all__ = [
     "Distilled",
     "Docket",
     "Draft",
+    "InboxItem",
     "Label",
     "Link",
     "LogEntry",
@@ -72,6 +74,7 @@ _MODULE_OF = {
     "Conversation": "learning.control",
     "Distilled": "learning.distilling.run",
     "Delivery": "recall.delivery",
+    "InboxItem": "curation.inbox.items",
     "Label": "curation.spaces",
     "Link": "recall.graph",
     "LogEntry": "history.log",

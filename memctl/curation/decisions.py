@@ -46,9 +46,9 @@ def _plan(scope: Scope, decision: Decision, docket: Docket) -> Plan:
 
     if decision.action == "merge" and decision.into:
         target = _change_to_record(scope, docket.records[decision.into], body)
-        changes = _merged(scope, [target], drafts)
+        changes = merged(scope, [target], drafts)
     elif decision.action == "merge":
-        changes = _merged(scope, _promoted(scope, drafts[0], body), drafts[1:])
+        changes = merged(scope, _promoted(scope, drafts[0], body), drafts[1:])
     elif decision.action == "rewrite":
         changes = _promoted(scope, drafts[0], body)
     else:
@@ -72,7 +72,7 @@ def _change_to_record(scope: Scope, record: Record, body: str | None) -> Change:
     return Change(state, readable(state).changed({}, body), "merge")
 
 
-def _merged(scope: Scope, kept: list[Change], drafts: list[Proposal]) -> list[Change]:
+def merged(scope: Scope, kept: list[Change], drafts: list[Proposal]) -> list[Change]:
     """Merge drafts into the first of the `kept` changes.
 
     Each draft becomes a superseded record, and an input of the result, so it stays traceable.

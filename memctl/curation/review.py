@@ -25,6 +25,8 @@ from memctl.model.record import HELD, RETIRED, WAITING, Record
 
 # Is told the text and the quotation of a new record that a person has rejected.
 OnRejection = Callable[[Scope, str, str | None], None]
+# Runs under the scope's lock before a decision is carried out, and raises to stop it.
+Precondition = Callable[[], None]
 
 
 def waiting(scope: Scope) -> list[Record]:
@@ -49,7 +51,7 @@ def show(scope: Scope, review_id: str) -> Record:
     """Return the held item, with what it would change as its body. Secrets are redacted."""
     found = _find(scope, review_id)
     if isinstance(found, State):
-        diff = _diff(scope, found.path, _text_of(_last_served(found)), _text_of(found))
+        diff = _diff(scope, found.path, _text_of(last_served(found)), _text_of(found))
         return found.record._replace(body="\n".join(diff))
     if confirming.is_question(found):
         return _shown_question(scope, found)
@@ -85,32 +87,48 @@ def _diff(scope: Scope, path: str, old: str, new: str, context: int = 3) -> list
     return list(unified_diff(old_lines, new_lines, path, f"{path} (held)", n=context, lineterm=""))
 
 
-def approve(scope: Scope, review_id: str, options: Audit) -> Record:
+def approve(
+    scope: Scope, review_id: str, options: Audit, only_if: Precondition = lambda: None
+) -> Record:
     """Make a proposal's changes, or let a file be served."""
     scope.require("write")
     found = _find(scope, review_id)
-    if isinstance(found, Proposal):
-        record = write(scope, lambda: _approve_proposal(scope, review_id), options)[0]
-    else:
-        write(scope, lambda: _approve_file(_held_file(scope, found.path, review_id)), options)
-        record = State.load(scope, found.path).record
+
+    def plan() -> Plan:
+        only_if()
+        if isinstance(found, Proposal):
+            return _approve_proposal(scope, review_id)
+        return _approve_file(_held_file(scope, found.path, review_id))
+
+    written = write(scope, plan, options)
+    record = written[0] if isinstance(found, Proposal) else State.load(scope, found.path).record
     outcomes.note(scope, record.path, review_id, "promote", outcomes.PERSON, options.get("reason"))
     return record
 
 
 def reject(
-    scope: Scope, review_id: str, options: Audit, on_rejection: OnRejection | None = None
+    scope: Scope,
+    review_id: str,
+    options: Audit,
+    on_rejection: OnRejection | None = None,
+    only_if: Precondition = lambda: None,
 ) -> Record:
     """Drop a proposal. A file goes back to its last served state; history keeps the rest."""
     scope.require("write")
     found = _find(scope, review_id)
+
+    def plan() -> Plan:
+        only_if()
+        if isinstance(found, Proposal):
+            return Plan([], {_proposal(scope, review_id).note: None})
+        return _reject_file(_held_file(scope, found.path, review_id))
+
+    write(scope, plan, options)
     if isinstance(found, Proposal):
         record = found.record(scope)
-        write(scope, lambda: Plan([], {_proposal(scope, review_id).note: None}), options)
         tell_of_rejection(scope, found, on_rejection)
     else:
         record = found.record
-        write(scope, lambda: _reject_file(_held_file(scope, found.path, review_id)), options)
     outcomes.note(scope, record.path, review_id, "reject", outcomes.PERSON, options.get("reason"))
     return record
 
@@ -180,7 +198,7 @@ def _approve_proposal(scope: Scope, review_id: str) -> Plan:
 
 def _reject_file(state: State) -> Plan:
     document = None  # a file that was never served is deleted
-    if served := _last_served(state):
+    if served := last_served(state):
         document = served.document
     return Plan([Change(state, document, "reject", always=True)], reviewed=True)
 
@@ -200,7 +218,7 @@ def _approve_file(state: State) -> Plan:
     return Plan([Change(state, document, "approve", always=True)], notes, reviewed=True)
 
 
-def _last_served(state: State) -> State | None:
+def last_served(state: State) -> State | None:
     """The newest earlier state that was fit to serve, unless the record was deleted since."""
     for earlier in Past(state.scope, state.path).states():
         if earlier.file is None:

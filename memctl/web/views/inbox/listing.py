@@ -1,0 +1,125 @@
+"""Show a page of the inbox, and find the way back to it after a decision."""
+
+import difflib
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from starlette.responses import Response
+
+from memctl.api import InboxItem
+from memctl.model.record import Record
+from memctl.web.text import DiffLine, diff_lines
+from memctl.web.views.inbox.choices import Choices, choices_for
+from memctl.web.visit import Visit
+
+PAGE_SIZE = 15
+_MOST_CHARS = 6000  # of a diff, until the person asks for all of it
+_WITH_SIMILAR = ("new", "change", "hand edit", "quarantined", "withheld")
+
+
+class Shown(NamedTuple):
+    """What an item does to one record."""
+
+    path: str
+    lines: list[DiffLine]
+    metadata: list[str]
+    is_removal: bool
+    is_cut: bool
+
+
+class Card(NamedTuple):
+    item: InboxItem
+    ref: str  # names the item, as it is shown, in a form
+    choices: Choices
+    changes: list[Shown]
+    other: Record | None
+    similar: list[Record]
+    is_quote_checked: bool
+
+
+def show(visit: Visit) -> Response:
+    """With `item`, the page is the one that has that item."""
+    inbox = visit.owner.inbox
+    waiting = inbox.waiting()
+    ids = [one.id for one in waiting]
+    page = visit.number("page")
+    if "page" not in visit.query and visit.field("item") in ids:
+        page = ids.index(visit.field("item")) // PAGE_SIZE + 1
+    page = max(1, min(page, (len(waiting) - 1) // PAGE_SIZE + 1))
+    items = map(inbox.item, waiting[(page - 1) * PAGE_SIZE : page * PAGE_SIZE])
+    cards = [card_of(visit, item, is_whole=item.id == visit.field("whole")) for item in items]
+    return visit.page("inbox.html", cards=cards, page=page, total=len(waiting), size=PAGE_SIZE)
+
+
+def card_of(visit: Visit, item: InboxItem, is_whole: bool) -> Card:
+    inbox = visit.owner.inbox
+    changes = []
+    for one in item.differences:
+        lines = _diff(one.old, one.new, is_whole or item.is_suspect or item.kind == "stale")
+        kept = lines if is_whole else _start_of(lines)
+        changes.append(Shown(one.path, kept, one.metadata, one.new is None, kept != lines))
+    return Card(
+        item=item,
+        ref=ref_of(visit, item),
+        choices=choices_for(item),
+        changes=changes,
+        other=inbox.counterpart(item),
+        similar=inbox.similar(item) if item.kind in _WITH_SIMILAR else [],
+        is_quote_checked=inbox.is_quote_checked(item),
+    )
+
+
+def _diff(old: str | None, new: str | None, has_every_line: bool) -> list[DiffLine]:
+    """Only a line feed ends a line here, so that other line ends are spelled out."""
+    old_lines = old.split("\n") if old else []
+    new_lines = new.split("\n") if new else []
+    if old_lines == new_lines:
+        return [DiffLine("same", line) for line in new_lines]
+    context = len(old_lines) if has_every_line else 3
+    return diff_lines(list(difflib.unified_diff(old_lines, new_lines, n=context, lineterm=""))[2:])
+
+
+def _start_of(lines: list[DiffLine]) -> list[DiffLine]:
+    room, kept = _MOST_CHARS, []
+    for line in lines:
+        if room <= 0:
+            break
+        kept.append(line._replace(text=line.text[:room]))
+        room -= max(len(line.text), 100)
+    return kept
+
+
+def ref_of(visit: Visit, item: InboxItem) -> str:
+    return f"{item.id}/{visit.owner.inbox.seen(item)}/{item.place}"
+
+
+def as_shown(visit: Visit, ref: str) -> InboxItem:
+    id, seen, place = _parts_of(ref)
+    return visit.owner.inbox.as_shown(place, id, seen)
+
+
+def as_it_is(visit: Visit, ref: str) -> InboxItem:
+    id, _, place = _parts_of(ref)
+    return visit.owner.inbox.find(place, id)
+
+
+def _parts_of(ref: str) -> tuple[str, str, str]:
+    id, _, rest = ref.partition("/")
+    seen, _, place = rest.partition("/")
+    return id, seen, place
+
+
+def url_after(visit: Visit, settled: Sequence[InboxItem]) -> str:
+    """Return the URL of the item that follows these, or else of the last. Ask before settling."""
+    gone = {(item.place, item.id) for item in settled}
+    left: list[str] = []
+    position = None
+    for one in visit.owner.inbox.waiting():
+        if (one.place, one.id) not in gone:
+            left.append(one.id)
+        elif position is None:
+            position = len(left)
+    if not left:
+        return visit.url("inbox")
+    following = left[min(position or 0, len(left) - 1)]
+    return f"{visit.url('inbox', item=following)}#item-{following}"
