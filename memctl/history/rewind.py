@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+from contextlib import suppress
 from itertools import groupby
 from typing import NamedTuple
 
@@ -13,7 +15,7 @@ from memctl.core.state import State
 from memctl.core.write import Change, Plan, write
 from memctl.history import checkpoints, runs
 from memctl.history.log import UNNAMED, timeline
-from memctl.model.errors import InvalidArgument, NotFound, VersionMismatch
+from memctl.model.errors import InvalidArgument, MemctlError, NotFound, VersionMismatch
 from memctl.model.hints import Command, Flag, Help, Message
 from memctl.model.lines import count
 from memctl.model.options import Audit
@@ -71,13 +73,13 @@ def rewind(
     if target.run and previewed is None:
         runs.warn_of_other_places(scope, target.run)
     if dry_run:
-        _, effects = scope.storage.view(lambda: _work_out(scope, target))
+        _, effects = scope.storage.view(lambda: _work_out(Pasts.whole(scope), target))
         return Rewind(effects)
     effects = []
 
     def plan() -> Plan:
         nonlocal effects
-        changes, effects = _work_out(scope, target)
+        changes, effects = _work_out(Pasts.whole(scope), target)
         if previewed is not None and effects != previewed.effects:
             raise VersionMismatch("memory has changed since the preview", "run the rewind again")
         return Plan(changes, dict.fromkeys(one.note for one in runs.drafts(scope, target.run)))
@@ -85,6 +87,20 @@ def rewind(
     reason = options.get("reason") or f"rewind {target.described()}"
     written = write(scope, plan, options | {"reason": reason})
     return Rewind(effects, next((record for record in written if record.status in HELD), None))
+
+
+def preview_of_run(scope: Scope, run: str, paths: Iterable[str]) -> Rewind:
+    """Return what a dry run would, from the history of only the paths that the run wrote."""
+    wanted = sorted(set(paths))
+
+    def effects() -> list[Effect]:
+        pasts = Pasts(scope)
+        for path in wanted:
+            with suppress(MemctlError, OSError):
+                pasts.lineage(path)  # this loads the other paths of its moves too
+        return _work_out(pasts, Target(None, None, run))[1]
+
+    return Rewind(scope.storage.view(effects))
 
 
 def _check(target: Target) -> None:
@@ -95,9 +111,9 @@ def _check(target: Target) -> None:
         raise InvalidArgument(Message("a rewind takes one of ", choices), hint)
 
 
-def _work_out(scope: Scope, target: Target) -> tuple[list[Change], list[Effect]]:
+def _work_out(pasts: Pasts, target: Target) -> tuple[list[Change], list[Effect]]:
     """Return the changes that reach the target, and what to tell the caller of them."""
-    pasts = Pasts.whole(scope)
+    scope = pasts.scope
     goals = _goals(pasts, target)
     effects = [Effect("lost", one.path or UNNAMED, problem="it was purged") for one in goals.purged]
     present_paths = {one.record: one.path for one in sorted(pasts.revisions(), key=order)}

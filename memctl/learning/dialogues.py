@@ -9,7 +9,7 @@ from typing import NamedTuple
 from memctl import guards
 from memctl.core.conversations import NotesScope
 from memctl.core.state import State
-from memctl.learning import quotes
+from memctl.learning import cleaning, quotes
 from memctl.model import conversations, times
 from memctl.model.conversations import BRANCH_LABEL, ID_LABEL, TOOL_LABEL, USER, Entry, Part
 from memctl.model.document import Document
@@ -106,6 +106,15 @@ class Dialogues:
         """Tell whether the user said these words in that conversation."""
         documents = filter(None, map(self._document, self.parts.get(self.key_for(id) or "", ())))
         return any(quotes.is_said(quote, conversations.entries_in(one.body)) for one in documents)
+
+    def quotation(self, id: str, entry: Entry) -> str | None:
+        """Return as much of a passage as can be quoted, if the user said it and it says enough."""
+        quote = " ".join(entry.text.removesuffix(cleaning.CUT).split())
+        if len(quote) > quotes.MOST_CHARS:
+            quote = quote[: quotes.MOST_CHARS].rpartition(" ")[0] or quote[: quotes.MOST_CHARS]
+        if entry.kind == USER and self.has_said(id, quote):
+            return quote
+        return None
 
     @cached_property
     def _top(self) -> str:

@@ -11,6 +11,7 @@ from memctl.curation.inbox import kinds, neighbours, settling
 from memctl.curation.inbox.items import InboxItem
 from memctl.curation.inbox.kinds import Held
 from memctl.learning.dialogues import Dialogues
+from memctl.learning.distilling.rejections import note_rejected
 from memctl.model.errors import NotFound
 from memctl.model.record import WAITING, Record
 
@@ -34,7 +35,7 @@ class Waiting(NamedTuple):
 class Inbox:
     def __init__(self, places: Places) -> None:
         self._places = places
-        self.settle = settling.Settler()
+        self.settle = settling.Settler(note_rejected)
 
     def waiting(self) -> list[Waiting]:
         """Return all that waits in the places that the person may write to, newest first."""

@@ -7,16 +7,17 @@ from memctl import guards
 from memctl.core.scope import Scope
 from memctl.model.document import QUOTATION, STAMPS, Document
 from memctl.model.errors import MemctlError
+from memctl.model.record import default_kind
 from memctl.model.yamltext import Value
 
 _UNSAID = (*STAMPS, "turn")
 _NAMES = {"when": "triggers", "cites": "citations", "ttl": "lifetime", "expires": "expiry"}
 _STATUSES = {
-    "archived": "It is archived, so agents no longer get it.",
-    "superseded": "It is retired as replaced, so agents no longer get it.",
+    "archived": "It would be archived, so that agents no longer get it.",
+    "superseded": "It would be retired, so that agents no longer get it.",
     "draft": "It is marked as a draft.",
     "quarantined": "It is marked as quarantined.",
-    "active": "It is in use.",
+    "active": "It would be in use.",
 }
 
 
@@ -33,11 +34,14 @@ def difference(scope: Scope, path: str, old: str | None, new: str | None) -> Dif
     """`old` and `new` are whole files."""
     old_body, old_values = _parts(scope, old)
     new_body, new_values = _parts(scope, new)
+    usual = {"kind": default_kind(path), "provenance": "stated"}
+    old_values, new_values = usual | old_values, usual | new_values
     said = []
     if new is not None:
         for key in {**old_values, **new_values}:
             if old_values.get(key) != new_values.get(key):
-                said.append(_in_words(key, old_values.get(key), new_values.get(key)))
+                before = None if old is None else old_values.get(key)
+                said.append(_in_words(key, before, new_values.get(key)))
     return Difference(guards.secrets.redact(path), old_body, new_body, said)
 
 

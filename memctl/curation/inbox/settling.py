@@ -14,7 +14,6 @@ from memctl.core.write import Change, Plan, write
 from memctl.curation import decisions, outcomes, review
 from memctl.curation.inbox import kinds
 from memctl.curation.inbox.items import InboxItem
-from memctl.learning.distilling.rejections import note_rejected
 from memctl.model.document import Document
 from memctl.model.errors import InvalidArgument, InvalidPath, InvalidRecord, VersionMismatch
 from memctl.model.names import slug_of
@@ -35,7 +34,8 @@ def changed_since_shown() -> VersionMismatch:
 class Settler:
     """It serves one action, which may settle several items that concern one record."""
 
-    def __init__(self) -> None:
+    def __init__(self, on_rejection: review.OnRejection) -> None:
+        self._on_rejection = on_rejection
         self._written: set[tuple[str, str]] = set()  # places and paths
 
     def accept(self, item: InboxItem) -> None:
@@ -49,7 +49,7 @@ class Settler:
 
     def discard(self, item: InboxItem) -> None:
         as_shown = partial(self._require_as_shown, item)
-        review.reject(item.scope, item.id, {}, note_rejected, as_shown)
+        review.reject(item.scope, item.id, {}, self._on_rejection, as_shown)
 
     def archive(self, item: InboxItem) -> None:
         """Answer that a stale record is no longer true."""

@@ -1,0 +1,103 @@
+"""The notes of conversations, with what each was given and saved."""
+
+from functools import cached_property
+from typing import NamedTuple
+
+from memctl import guards, harnesses
+from memctl.api.owner.conversations.traces import Traces
+from memctl.api.owner.places import Places
+from memctl.core.conversations import NotesScope, notes_scope
+from memctl.learning import control, pauses
+from memctl.learning.dialogues import Day, Dialogues, Heading
+from memctl.learning.intake import BARREN
+from memctl.model import times
+from memctl.model.conversations import Entry, key_of
+from memctl.model.errors import NotFound
+from memctl.model.options import QuotedOptions
+from memctl.model.record import Record
+from memctl.records import remember
+
+
+class Row(NamedTuple):
+    heading: Heading
+    writes: int
+    drafts: int
+
+
+class Conversations:
+    def __init__(self, places: Places) -> None:
+        self._places = places
+        self.traces = Traces(places)
+
+    @cached_property
+    def _notes(self) -> NotesScope:
+        return notes_scope(self._places.caller)
+
+    @cached_property
+    def _dialogues(self) -> Dialogues:
+        return Dialogues(self._notes)
+
+    @property
+    def is_paused(self) -> bool:
+        return pauses.is_paused(self._notes)
+
+    @property
+    def has_notes(self) -> bool:
+        return bool(self._dialogues.parts)
+
+    def unread_tools(self) -> list[str]:
+        """Return the agent tools whose last transcript yielded none of the user's words."""
+        return [tool for tool in self._notes.storage.notes(BARREN) if tool in harnesses.NAMES]
+
+    def page(self, words: list[str], start: int, size: int) -> tuple[int, list[Row]]:
+        """Return how many conversations have the words, and some of them, newest first."""
+        keys = self._dialogues.having(words) if words else self._dialogues.parts.keys()
+        ages = {key: self._dialogues.age_of(key) for key in keys}
+        without_notes = {}
+        if not words:
+            without_notes = {key_of(id): id for id in self.traces.known}
+        for key, id in without_notes.items():
+            ages.setdefault(key, _age_at(self.traces.known[id].time))
+        chosen = sorted(ages, key=ages.__getitem__, reverse=True)[start : start + size]
+        rows = [self.row(without_notes.get(key, key)) for key in chosen]
+        return len(ages), sorted(rows, key=lambda row: row.heading.time, reverse=True)
+
+    def row(self, id: str) -> Row:
+        if key := self._dialogues.key_for(id):
+            heading = self._dialogues.heading(key)
+            id = heading.id
+        elif id in self.traces.known:
+            trace = self.traces.known[id]
+            heading = Heading(id, guards.screened(trace.time) or "", trace.tool)
+        else:
+            raise NotFound("nothing is known of that conversation", "")
+        if found := self.traces.known.get(id):
+            return Row(heading, found.writes, found.drafts)
+        return Row(heading, 0, 0)
+
+    def days(self, id: str) -> list[Day]:
+        return self._dialogues.days(id)
+
+    def quotation(self, id: str, entry: Entry) -> str | None:
+        return self._dialogues.quotation(id, entry)
+
+    def remember(self, place: str, text: str, id: str, entry: Entry) -> Record:
+        """The quotation is checked against this conversation, however old that is."""
+        options: QuotedOptions = {"conversation": id}
+        if quote := self.quotation(id, entry):
+            options["quote"] = quote
+        return remember.store(self._places.scope(place), text, (), options)
+
+    def forget(self, id: str) -> None:
+        key = self._dialogues.key_for(id)
+        if key is None:
+            raise NotFound("that conversation has no notes", "")
+        with self._notes.storage.lock():
+            control.erase(self._notes, {key})
+
+
+def _age_at(time: str) -> tuple[str, float]:
+    try:
+        return time[:10], times.parse_time(time).timestamp()
+    except ValueError:
+        return "", 0
