@@ -219,7 +219,7 @@ def remove(caller: Caller, name: str) -> None:
     scope = named_space(caller, name)
 
     def prepare() -> tuple[Commit, None]:
-        if _has_text(scope):  # without its grants a space is open, so no text may stay behind
+        if has_text(scope):  # without its grants a space is open, so no text may stay behind
             hint = Message("erase them first: ", Command("purge", all=True, space=name))
             raise InvalidArgument(f"space {name} still has records or history", hint)
         marks = [f"{sidefiles.BINDINGS}/{mark}" for mark in scope.storage.notes(sidefiles.BINDINGS)]
@@ -228,7 +228,7 @@ def remove(caller: Caller, name: str) -> None:
     transact(scope, prepare)
 
 
-def _has_text(scope: Scope) -> bool:
+def has_text(scope: Scope) -> bool:
     if scope.storage.scan() or count_held(scope, ()):
         return True
     return any(revision.digest for revision in scope.storage.history())

@@ -13,7 +13,7 @@ from memctl.model.record import Record
 
 Now = dict[str, Any]  # the parameters of STATUS
 
-_SHORTEST_CUT_WORD = 4  # a shorter start of a word is also the start of its stem
+_SHORTEST_CUT_WORD = 3  # a shorter start of a word is nearly always the start of its stem
 _HAS_LABEL = """rowid IN (
     SELECT records.rowid FROM records INDEXED BY labelled, json_each(labels) AS label
     WHERE labels IS NOT NULL AND :label IN (label.key, label.key || '=' || label.value)
@@ -92,7 +92,7 @@ def newest(
     """Return how many records are selected, and the `most` newest of them."""
     values = dict(now, most=most)
     conditions = [*_filters(selection, values), *_searches(selection, values)]
-    query = f"""WITH selected AS MATERIALIZED (
+    query = f"""WITH selected AS (
             SELECT time, step, path FROM records WHERE {" AND ".join(conditions) or "1"}
         )
         SELECT time, step, path, (SELECT count(*) FROM selected) FROM selected

@@ -10,7 +10,8 @@ _MOST_KEYS = 100  # invented ones, in one place
 
 
 def show(visit: Visit, error: str | None = None) -> Response:
-    places = [(place, visit.owner.spaces.labels(place.key)) for place in visit.owner.places]
+    spaces = visit.owner.spaces
+    places = [(place, spaces.labels(place.key)) for place in spaces.places()]
     return visit.page(
         "labels.html",
         status=400 if error else 200,
@@ -27,7 +28,8 @@ def declare(visit: Visit) -> Response:
     before = {use.label.key: use.label for use in visit.owner.spaces.labels(place)}.get(key)
     description = visit.field("description").strip()
     try:
-        visit.owner.store_at(place).labels_declare(key, description=description)
+        stored = visit.owner.spaces.stored_key(place, key)
+        visit.owner.store_at(place).labels_declare(stored, description=description)
     except MemctlError as error:
         return show(visit, wording.explained(error))
     if before and before.declared:

@@ -1,5 +1,0 @@
-"""Placeholder."""
-
-from memctl.web.visit import Routes
-
-ROUTES: Routes = [("GET", "memories", lambda visit: visit.page("base.html"))]

@@ -1,0 +1,79 @@
+"""Archive, delete, restore or move the ticked memories. One that has changed is left alone."""
+
+from starlette.responses import Response
+
+from memctl.model.errors import InvalidArgument
+from memctl.model.record import HELD, Record
+from memctl.web.views.memories import listing
+from memctl.web.views.memories.listing import Item
+from memctl.web.visit import Visit
+
+_DONE = {"archive": "Archived", "delete": "Deleted", "restore": "Restored", "move": "Moved"}
+
+
+def change(visit: Visit) -> Response:
+    action = visit.field("action")
+    items = list(dict.fromkeys(map(Item.parse, visit.form.getlist("item"))))
+    if action not in _DONE or not items:
+        return listing.show(visit, "Tick the memories first, and then press a button.")
+    results: list[Record] = []
+    if action != "move" or visit.field("to"):
+        _, problems = visit.each(items, lambda item: results.append(_apply(visit, action, item)))
+    elif folder := visit.field("folder").strip():
+        results, problems = _move_to_folder(visit, items, folder)
+    else:
+        return listing.show(visit, "Say where to move them: name a folder, or choose a space.")
+    problems = list(dict.fromkeys(problems))
+    if not results:
+        return listing.show(visit, "Nothing was changed.", problems)
+    return visit.done(_report(action, results, len(items)), visit.here(), problems)
+
+
+def _apply(visit: Visit, action: str, item: Item) -> Record:
+    store = visit.owner.store_at(item.place)
+    if action == "archive":
+        return store.archive(item.path, if_version=item.version)
+    if action == "delete":
+        return store.delete(item.path, if_version=item.version)
+    if action == "restore":
+        return store.restore(item.path, if_version=item.version)
+    return _move_to_space(visit, item)
+
+
+def _move_to_space(visit: Visit, item: Item) -> Record:
+    if item.place == "personal":
+        message = f"{item.path} is for all projects, so it cannot move to a space of this one"
+        raise InvalidArgument(message, "")
+    to = None
+    if folder := visit.field("folder").strip():
+        to = visit.owner.memories.path_in(folder, item.path)
+    space = visit.owner.places[visit.field("to")].space or ""
+    store = visit.owner.store_at(item.place)
+    return store.move(item.path, to, if_version=item.version, to_space=space)
+
+
+def _move_to_folder(visit: Visit, items: list[Item], folder: str) -> tuple[list[Record], list[str]]:
+    places = dict.fromkeys(item.place for item in items)
+    moves = {place: visit.owner.memories.refiling(place, folder) for place in places}
+    _, refused = visit.each(items, lambda item: moves[item.place].add(item.path, item.version))
+    results: list[Record] = []
+    _, failed = visit.each(moves.values(), lambda move: results.extend(move.finish()))
+    return results, refused + failed
+
+
+def _report(action: str, results: list[Record], chosen: int) -> str:
+    held = sum(record.status in HELD for record in results)
+    sentences = []
+    if done := len(results) - held:
+        sentences.append(f"{_DONE[action]} {_memories(done)}.")
+    if held:
+        sentences.append(f"The change to {_memories(held)} waits for review in the inbox.")
+    if left := chosen - len(results):
+        sentences.append(f"Left {_memories(left)} alone:")
+    return " ".join(sentences)
+
+
+def _memories(number: int) -> str:
+    if number == 1:
+        return "1 memory"
+    return f"{number} memories"
