@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     from memctl.api.notes import Notes
     from memctl.api.runs import Runs
     from memctl.curation.run import Reviewed
+    from memctl.history.log import LogEntry
+    from memctl.history.patches import Patch
     from memctl.model.check import Check
     from memctl.model.errors import TooLarge
     from memctl.model.events import ToolEvent
@@ -137,6 +139,19 @@ class ForAdapters(Generic[StoreT]):
 
         active = (one for one in Index(home(self._caller)).entries() if one.status == "active")
         return [one.record for one in active if one.path.startswith(prefix)]
+
+    def paths_with(self, part: str, *, gone_too: bool) -> list[str]:
+        """Return the scope's paths that have `part` in them, if it is no path itself."""
+        from memctl.records.part_names import paths_with
+
+        quiet = self._caller._replace(warn=lambda _: None)
+        return paths_with(home(quiet), part, gone_too)
+
+    def patches(self, entries: Sequence[LogEntry]) -> list[Patch]:
+        """Return what each entry of the scope's log changed."""
+        from memctl.history.patches import patches
+
+        return patches(home(self._caller), entries)
 
     def recall_for_prompt(self, prompt: str, budget: int | None) -> str:
         """Return the few lines that clearly bear on a prompt. Most prompts get none."""
@@ -262,6 +277,24 @@ class ForAdapters(Generic[StoreT]):
         if state.file and state.is_live:
             return state.file.text, state.version or "new"
         return "", "new"
+
+    def record_to_change(self, path: str, *, expired_too: bool = False) -> Record:
+        """Return a record for a caller who may change it. This does not count as a read."""
+        from memctl.core.explain import missing
+        from memctl.core.state import State
+
+        scope = home(self._caller)
+        scope.require("write")
+        state = scope.storage.view(lambda: State.load(scope, scope.clean(path)))
+        if state.is_live or (expired_too and state.file):
+            return state.record
+        raise missing(state)
+
+    def as_next_item(self, path: str, text: str) -> str:
+        """Return the text as a bullet if the record ends in a list of them, or else as it is."""
+        from memctl.records.append import as_next_item
+
+        return as_next_item(home(self._caller), path, text)
 
     def rewrite(
         self, path: str, text: str, *, if_version: str, merge: bool, **audit: Unpack[Audit]

@@ -2,10 +2,13 @@
 
 import inspect
 import os
+import re
 import sys
 from importlib import import_module
+from typing import Any
 
 import typer
+from typer.core import TyperGroup
 
 from memctl import __version__
 from memctl.cli import output
@@ -25,6 +28,20 @@ COMMANDS = {
     "Exchange": ("transfer", "sync import export mcp"),
     "Set-up": ("setup", "init doctor index hook"),
 }
+# These stand first in --help, and not under their own headings.
+_EVERYDAY = (
+    "init",
+    "ui",
+    "remember",
+    "list",
+    "search",
+    "read",
+    "edit",
+    "delete",
+    "log",
+    "review",
+    "learn",
+)
 # Their argument may start with a dash, as a Markdown bullet does.
 _FREE_TEXT = ("remember", "search", "todo")
 # What people who come from other tools type.
@@ -47,45 +64,79 @@ _INTERRUPTED = 130  # the status that a shell gives after Ctrl-C
 _ABOUT = """Memory for coding agents, kept as Markdown files that people can read and edit.
 
 \b
-Most people need only these:
-  memctl init --harness claude           make a store, connect an agent
-  memctl remember 'We use pnpm.'         store a fact
-  memctl list                            see what is stored
-  memctl search pnpm                     find the lines that match
-  memctl read PATH                       get a record and its version
-  memctl edit PATH                       change it in your editor
-  memctl delete PATH --if-version TOKEN  remove it; history keeps it
+To begin:
+  memctl init --harness claude    connect an agent
+  memctl remember 'We use pnpm.'  store a fact
+  memctl ui                       see it all in a browser
+  memctl log --since 1w -p        see what was learnt
 """
 
 
-def build(only: str | None = None, *, rich: bool = False) -> typer.Typer:
-    """Return the app. Loading every command takes longer than running one, hence `only`."""
+class _UnderHeadings(TyperGroup):
+    """Plain help has the same headings as that on a terminal."""
+
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        widest = max(map(len, self.commands))
+        sections: dict[str, list[tuple[str, str]]] = {}
+        for name, command in self.commands.items():
+            about = (command.help or "").partition("\n")[0]
+            sections.setdefault(_heading_of(name), []).append((name.ljust(widest), about))
+        for heading, rows in sections.items():
+            with formatter.section(heading):
+                formatter.write_dl(rows)
+
+
+def build(only: str | None = None, *, rich: bool = False, dashed_text: bool = False) -> typer.Typer:
+    """Return the app. Loading every command takes longer than running one, hence `only`.
+
+    With `dashed_text`, that command's arguments may start with a dash.
+    """
     is_whole = not _is_command(only)
     help_flags = ["--help", "-h"]
-    if only in _FREE_TEXT:
+    if dashed_text or only in _FREE_TEXT:
         help_flags = ["--help"]
     app = typer.Typer(
+        cls=_UnderHeadings,
         add_completion=is_whole,
         pretty_exceptions_enable=False,
         rich_markup_mode="rich" if rich else None,
         context_settings={"help_option_names": help_flags},
     )
     app.callback(help=_ABOUT, invoke_without_command=True)(_top)
-    for heading, (module, names) in COMMANDS.items():
-        for name in names.split():
-            if is_whole or name == only:
-                _add_command(app, heading, module, name)
+    modules = {name: module for module, names in COMMANDS.values() for name in names.split()}
+    for name in dict.fromkeys([*_EVERYDAY, *modules]):
+        if is_whole or name == only:
+            _add_command(app, modules[name], name, dashed_text or name in _FREE_TEXT)
     return app
 
 
-def _add_command(app: typer.Typer, heading: str, module: str, name: str) -> None:
+def _heading_of(name: str) -> str:
+    if name in _EVERYDAY:
+        return "Everyday"
+    return next(heading for heading, (_, names) in COMMANDS.items() if name in names.split())
+
+
+def _appends_dashed_text(arguments: list[str]) -> bool:
+    """Tell whether this is `append PATH TEXT` with a text such as a bullet, which is no flag."""
+    names = [word.partition("=")[0] for word in arguments]
+    if names[:1] != ["append"] or "--body" in names or "--file" in names:
+        return False
+    dashed = (name for name in names[2:] if name.startswith("-"))
+    return any(not re.fullmatch("--[a-z-]*|-h", name) for name in dashed)
+
+
+def _asks_for_help(arguments: list[str]) -> bool:
+    return arguments in ([], ["-h"], ["--help"]) or arguments[1:] == ["--help"]
+
+
+def _add_command(app: typer.Typer, module: str, name: str, has_free_text: bool) -> None:
     """The command NAME is the function NAME_command, and its docstring is its help."""
     function = getattr(import_module(f"memctl.cli.{module}"), f"{name}_command")
     register = app.command(
         name,
         help=inspect.cleandoc(function.__doc__).replace("Example:", "\b\nExample:"),
-        context_settings={"ignore_unknown_options": name in _FREE_TEXT},
-        rich_help_panel=heading,
+        context_settings={"ignore_unknown_options": has_free_text},
+        rich_help_panel=_heading_of(name),
     )
     register(expand(function))
 
@@ -145,7 +196,9 @@ def _run_command(arguments: list[str], screen: output.Screen) -> int:
     first_word = next(iter(arguments), "")
     if arguments[1:] == ["-h"]:
         arguments = [first_word, "--help"]
-    app = build(first_word, rich=screen.rich)
+    app = build(first_word, rich=screen.rich, dashed_text=_appends_dashed_text(arguments))
+    if _asks_for_help(arguments):
+        screen.page()
     try:
         status = app(arguments, prog_name="memctl", standalone_mode=False, obj=screen)
     except typer.Abort:
@@ -157,6 +210,8 @@ def _run_command(arguments: list[str], screen: output.Screen) -> int:
         if isinstance(stop.__context__, BrokenPipeError):  # as in `memctl list | head`
             return 0
         raise
+    finally:
+        screen.end_page()
     sys.stdout.flush()
     screen.flush_warnings()
     if isinstance(status, int):

@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 from memctl.api import Store
-from memctl.cli.opening import Reader, Writer
-from memctl.cli.options import Audited, DryRun, RecordPath, Str, Token, actions, flag, required
+from memctl.cli import asking
+from memctl.cli.opening import Reader, Viewer, Writer
+from memctl.cli.options import Audited, DryRun, RecordPath, Str, Token, actions, flag
 from memctl.cli.output import Screen
 from memctl.cli.review import ReviewerLine, ReviewerTimeout
 from memctl.cli.review import review_command as review_command
@@ -43,9 +44,9 @@ def archive_command(
     Example: memctl archive topics/old-ci.md --if-version TOKEN
     """
     store, screen = opened
-    screen.written(
-        store.archive(path, if_version=required(if_version, path), **options), "archived"
-    )
+    path = asking.whole_path(opened, path)
+    token = asking.version_for(opened, path, if_version, "Archive this record?")
+    screen.written(store.archive(path, if_version=token, **options), "archived")
 
 
 def sweep_command(
@@ -79,6 +80,7 @@ def sweep_command(
     total = str(result)
     if dry_run:
         total += " (dry run: nothing was changed)"
+    screen.page()
     screen.show(data, *text, total)
 
 
@@ -106,9 +108,7 @@ def space_command(
     given = names or []
     _check_space_arguments(action, given, write)
     if action == "list":
-        spaces = store.spaces()
-        text = [line for space in spaces for line in _space_lines(space)]
-        screen.show({"spaces": [space._asdict() for space in spaces]}, *(text or ["No spaces."]))
+        _show_spaces(screen, store.spaces())
     elif action == "remove":
         store.space_remove(given[0])
         screen.show({"removed": given[0]}, f"removed {lines.fields(space=given[0])}")
@@ -120,6 +120,26 @@ def space_command(
         else:
             space = _change_member(store, action, given[0], given[1], bool(write))
         screen.show(space._asdict(), *_space_lines(space))
+
+
+def _show_spaces(screen: Screen, spaces: list["Space"]) -> None:
+    screen.page()
+    if spaces and screen.rich:
+        from memctl.cli import terminal
+
+        terminal.table("Spaces:", ("space", "holds", "you may", "mode"), map(_space_row, spaces))
+        return
+    text = [line for space in spaces for line in _space_lines(space)]
+    screen.show({"spaces": [space._asdict() for space in spaces]}, *(text or ["No spaces."]))
+
+
+def _space_row(space: "Space") -> tuple[str, ...]:
+    holds = f"{lines.count(space.records, 'record')}, {lines.count(space.drafts, 'draft')}"
+    modes = [mode for mode in ("review", "everyone") if getattr(space, mode)]
+    remarks = [f"{user} may {access}" for user, access in space.grants.items()]
+    remarks += [f"the agent {agent} is bound to it" for agent in space.agents]
+    warnings = [f"warning: {warning}" for warning in space.warnings]
+    return space.name, holds, space.access or "", ", ".join(modes), "; ".join(remarks), *warnings
 
 
 def _check_space_arguments(action: str, names: list[str], write: bool | None) -> None:
@@ -169,7 +189,7 @@ def labels_command(
     description: Annotated[
         str, flag("--description", "TEXT", "What it is for; agents see this.")
     ] = "",
-    opened: Reader,
+    opened: Viewer,
 ) -> None:
     """List label keys, or declare one for agents to use.
 
@@ -217,7 +237,7 @@ def _section(title: str, rows: list[str]) -> list[str]:
 def activity_command(
     *,
     days: Annotated[int, flag("--days", "N", "How far back; default 14.")] = 14,
-    opened: Reader,
+    opened: Viewer,
 ) -> None:
     """Show writes, reads, conversations, reviews and calls to models.
 

@@ -14,8 +14,7 @@ def show_all(screen: Screen, held: list[Record]) -> None:
     if held and screen.rich:
         from memctl.cli import terminal
 
-        rows = [(one.id or "", one.status, one.path, _reason(one), _proposed(one)) for one in held]
-        terminal.table(title, ("id", "status", "path", "reason", "draft"), rows)
+        terminal.table(title, ("text", "status", "path", "id"), map(_row, held))
     else:
         data = {"notice": lines.NOTICE, "records": [one.to_json() for one in held]}
         screen.show_rows(data, title, list(map(_line, held)), "Nothing waits for review.")
@@ -28,10 +27,13 @@ def _line(record: Record) -> str:
     return "\n".join([line, *lines.draft_lines(record)])
 
 
-def _proposed(record: Record) -> str:
+def _row(record: Record) -> tuple[str, ...]:
+    """Only a draft's text is shown. For the others, the reason takes its place."""
+    facts = (record.status, record.path, record.id or "")
     if record.draft_kind is None:
-        return ""
-    return f"{record.draft_kind}, {record.draft_provenance}: {lines.draft_summary(record)}"
+        return _reason(record), *facts
+    remark = f"{record.draft_kind}, {record.draft_provenance}; {_reason(record)}"
+    return lines.draft_summary(record), *facts, remark
 
 
 def _reason(record: Record) -> str:

@@ -5,17 +5,19 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from memctl.cli.opening import Reader, Writer
+from memctl.cli import asking
+from memctl.cli.opening import Opened, Reader, Viewer, Writer
 from memctl.cli.options import Audited, DryRun, OptionalPath, RecordPath, Str, Token, flag, required
 from memctl.cli.output import Screen
 from memctl.cli.views import with_reason
 from memctl.model import lines
 from memctl.model.errors import ConfirmationRequired, VersionMismatch
 from memctl.model.hints import Help, Message
+from memctl.model.record import RETIRED
 from memctl.render.wording import CommandElsewhere, without_secrets
 
 if TYPE_CHECKING:
-    from memctl.api import Checkpoint, LogEntry, Origin, Purge, Rewind
+    from memctl.api import Checkpoint, Origin, Purge, Rewind
 
 _REWOUND = {"restore": "restored", "remove": "removed", "reject": "rejected"}
 _TO_BE_REWOUND = {"restore": "would-restore", "remove": "would-remove", "reject": "would-reject"}
@@ -29,56 +31,18 @@ def log_command(
     path: OptionalPath,
     since: Annotated[Str, flag("--since", "TIME", "An ISO time, a date, or '2 days ago'.")] = None,
     limit: Annotated[int | None, flag("--limit", "N", "Only the newest N.")] = None,
-    opened: Reader,
+    patch: Annotated[bool, Option("--patch", "-p", help="Show what each one changed.")] = False,
+    opened: Viewer,
 ) -> None:
     """Show who changed a record, or any, and when and why.
 
-    Example: memctl log preferences.md --since '2 days ago'
+    Example: memctl log --since '1 week ago' -p
     """
-    store, screen = opened
-    found = store.log(path, since=since, limit=limit)
-    title = f"Memory history ({lines.NOTICE}):"
-    if found and screen.rich:
-        from memctl.cli import terminal
+    from memctl.cli import logs
 
-        columns = ("version", "time (UTC)", "path", "actor", "change")
-        terminal.table(title, columns, map(_log_row, found))
-    else:
-        data = {"notice": lines.NOTICE, "revisions": [one.to_json() for one in found]}
-        screen.show_rows(data, title, list(map(_log_line, found)), "No revisions.")
-
-
-def _log_line(entry: "LogEntry") -> str:
-    head = lines.fields(
-        version=entry.version, time=entry.time, actor=entry.actor, op=entry.op, path=entry.path
-    )
-    line = " ".join(filter(None, ["-", head, _log_details(entry)]))
-    return with_reason(line, lines.one_line(entry.reason or ""))
-
-
-def _log_row(entry: "LogEntry") -> tuple[str, ...]:
-    change = [entry.op, _log_details(entry)]
-    if reason := lines.one_line(entry.reason or ""):
-        change.append(f"({reason})")
-    minute = entry.time[:16].replace("T", " ")
-    return entry.version, minute, entry.path, entry.actor, " ".join(filter(None, change))
-
-
-def _log_details(entry: "LogEntry") -> str:
-    """Return the fields that only some revisions have."""
-    is_deleted_by_other_op = entry.deleted and entry.op not in ("delete", "purge")
-    return lines.fields(
-        deleted=is_deleted_by_other_op or None,
-        moved_from=entry.moved_from,
-        supersedes=",".join(entry.supersedes or ()) or None,
-        superseded_by=entry.superseded_by,
-        restores=entry.restores,
-        merges=entry.merges,
-        run=entry.run,
-        tool=entry.tool,
-        turn=entry.turn,
-        source=entry.source,
-    )
+    if path is not None:
+        path = asking.whole_path(opened, path, gone_too=True)
+    logs.show(opened, opened.store.log(path, since=since, limit=limit), patch)
 
 
 def diff_command(
@@ -87,13 +51,14 @@ def diff_command(
     old: Annotated[Str, flag("--from", "VERSION", "Default: the one before --to.")] = None,
     new: Annotated[Str, flag("--to", "VERSION", "Default: the present.")] = None,
     version: Annotated[Str, flag("--version", "VERSION", "The same as --from.")] = None,
-    opened: Reader,
+    opened: Viewer,
 ) -> None:
     """Show a record's last change, or that between two versions.
 
     Example: memctl diff preferences.md --from VERSION
     """
     store, screen = opened
+    path = asking.whole_path(opened, path, gone_too=True)
     found = store.diff(path, old=old or version, new=new)
     text = "No difference."
     if found.text:
@@ -107,18 +72,18 @@ def diff_command(
         screen.show({"notice": lines.NOTICE} | data, lines.inert(text))
 
 
-def blame_command(path: RecordPath, opened: Reader) -> None:
+def blame_command(path: RecordPath, opened: Viewer) -> None:
     """Show the revision, actor and provenance of each line.
 
     Example: memctl blame preferences.md
     """
     store, screen = opened
-    found = store.blame(path)
+    found = store.blame(asking.whole_path(opened, path))
     title = f"Memory lines ({lines.NOTICE}):"
     if screen.rich:
         from memctl.cli import terminal
 
-        columns = ("line", "version", "actor", "provenance", "text")
+        columns = ("text", "line", "who", "provenance", "version")
         terminal.table(title, columns, map(_blame_row, found))
     else:
         data = {"notice": lines.NOTICE, "lines": [one.to_json() for one in found]}
@@ -141,7 +106,7 @@ def _blame_line(origin: "Origin") -> str:
 def _blame_row(origin: "Origin") -> tuple[str, ...]:
     revision = origin.revision
     who = " from ".join(filter(None, [revision.actor, revision.source]))
-    return str(origin.line), revision.version, who, origin.provenance, origin.text
+    return origin.text, str(origin.line), who, origin.provenance, revision.version
 
 
 def restore_command(
@@ -161,12 +126,35 @@ def restore_command(
     Example: memctl restore preferences.md --version VERSION --if-version TOKEN
     """
     store, screen = opened
+    path = asking.whole_path(opened, path, gone_too=True)
     try:
         record = store.restore(path, version=version, if_version=if_version or "new", **options)
     except VersionMismatch:
-        required(if_version, path)  # the clearer error, if no version was given
-        raise
+        if if_version:
+            raise
+        token = _version_to_replace(opened, path, version)
+        record = store.restore(path, version=version, if_version=token, **options)
     screen.written(record, "restored")
+
+
+def _version_to_replace(opened: Opened, path: str, wanted: Str) -> str:
+    """Show the record that is in the way of a restore, and what would change, and ask."""
+    store, screen = opened
+    if not screen.interactive:
+        return required(None, path)
+    from memctl.cli import terminal, views
+
+    record = store.for_adapters.record_to_change(path)
+    token = record.version or "new"
+    if wanted is None:
+        if record.status not in RETIRED:
+            return token  # there is nothing to ask, and the store will say why
+        return asking.agreed_version(opened, record, "Bring this record back?")
+    change = store.diff(path, old=token, new=wanted)
+    views.show_record(screen, record)
+    terminal.diff(f"\nThe restore would change this:\n{change.text or 'Nothing.'}\n")
+    asking.agree(opened, f"Restore version {change.new}?")
+    return token
 
 
 def checkpoint_command(
@@ -184,7 +172,21 @@ def checkpoint_command(
         made = _checkpoint_facts(store.checkpoint(name, replace=replace))
         screen.show(made, f"checkpoint {lines.fields(**made)}")
         return
-    found = list(map(_checkpoint_facts, store.checkpoints()))
+    _show_checkpoints(screen, store.checkpoints())
+
+
+def _show_checkpoints(screen: Screen, checkpoints: list["Checkpoint"]) -> None:
+    screen.page()
+    if checkpoints and screen.rich:
+        from memctl.cli import terminal
+
+        rows = [
+            (one.name, lines.count(len(one.versions), "record"), one.time[:16].replace("T", " "))
+            for one in checkpoints
+        ]
+        terminal.table("Checkpoints:", ("name", "holds", "time (UTC)"), rows)
+        return
+    found = list(map(_checkpoint_facts, checkpoints))
     text = [f"checkpoint {lines.fields(**facts)}" for facts in found]
     screen.show({"checkpoints": found}, *(text or ["No checkpoints."]))
 
@@ -211,6 +213,7 @@ def rewind_command(
     """
     store, screen = opened
     if dry_run:
+        screen.page()
         _show_rewind(screen, store.rewind(name, steps=steps, run=run, dry_run=True), dry_run=True)
         return
     preview = None
@@ -268,7 +271,10 @@ def purge_command(
         verb, preview_verb = "purged-text", "would-purge-text"
     if text == "-":
         text = sys.stdin.buffer.read().decode(errors="replace")
+    if path is not None and not yes:
+        path = asking.whole_path(opened, path, gone_too=True)
     if dry_run:
+        screen.page()
         preview = store.purge(path, all=everything, text=text, dry_run=True)
         _show_purge(screen, preview, preview_verb, dry_run=True)
         return

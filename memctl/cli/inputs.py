@@ -91,11 +91,11 @@ def free_text(words: list[str] | None, screen: Screen) -> Str:
     if "--" not in screen.arguments:
         for word in words:
             if re.fullmatch(r"--[a-z][a-z-]*(=.*)?", word):
-                raise _unknown_flag(word.partition("=")[0], screen)
+                raise unknown_flag(word.partition("=")[0], screen)
     return " ".join(words)
 
 
-def _unknown_flag(name: str, screen: Screen) -> InvalidArgument:
+def unknown_flag(name: str, screen: Screen) -> InvalidArgument:
     from difflib import get_close_matches
 
     known = [spelling for option in screen.context.command.params for spelling in option.opts]

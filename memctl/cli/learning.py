@@ -92,6 +92,7 @@ def _take_in(opened: Opened, dry_run: bool) -> None:
 
 def _list(opened: Opened) -> None:
     store, screen = opened
+    screen.page()
     found = store.learn_list()
     if store.for_adapters.notes.is_paused:
         screen.warn(Message("your notes are paused; ", Command("learn", resume=True), " ends that"))

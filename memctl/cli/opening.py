@@ -78,7 +78,7 @@ def _where(
 ) -> Where:
     screen: Screen = context.obj
     screen.context = context
-    screen.configure(json=json, agent=agent)
+    screen.configure(json=json, agent=agent, root=root)
     screen.wording = CommandLineWording(root=root, user=user, space=space, personal=personal)
     return Where(screen, root=root, user=user, space=space, agent=agent, personal=personal)
 
@@ -97,6 +97,11 @@ def _reader(where: Located) -> Opened:
     return Opened(where.open(), where.screen)
 
 
+def _viewer(opened: Annotated[Opened, Group(_reader)]) -> Opened:
+    opened.screen.page()
+    return opened
+
+
 def _writer(
     where: Located,
     run: Annotated[Str, flag("--run", "ID", "The agent's run (or MEMCTL_RUN).", "Store")] = None,
@@ -105,4 +110,5 @@ def _writer(
 
 
 Reader = Annotated[Opened, Group(_reader)]
+Viewer = Annotated[Opened, Group(_viewer)]  # a reader whose long output goes through a pager
 Writer = Annotated[Opened, Group(_writer)]

@@ -30,20 +30,19 @@ def actions(words: str) -> object:
     return Argument(metavar="ACTION", help=help, autocompletion=lambda: choices)
 
 
-def _optional_path(
-    name: Annotated[
-        Str,
-        Argument(
-            metavar="PATH", help="The record; .md may be left off.", autocompletion=complete_path
-        ),
-    ] = None,
-    path: Annotated[
-        Str,
-        Option(
-            "--path", metavar="PATH", help="The same as the argument.", autocompletion=complete_path
-        ),
-    ] = None,
-) -> Str:
+PathArgument = Annotated[
+    Str,
+    Argument(metavar="PATH", help="The record; .md may be left off.", autocompletion=complete_path),
+]
+PathFlag = Annotated[
+    Str,
+    Option(
+        "--path", metavar="PATH", help="The same as the argument.", autocompletion=complete_path
+    ),
+]
+
+
+def optional_path(name: PathArgument = None, path: PathFlag = None) -> Str:
     if name is not None and path is not None:
         hint = Message("give the path once; text goes after --body. See ", Command("--help"))
         raise InvalidArgument("there is both a --path and a path argument", hint)
@@ -52,10 +51,10 @@ def _optional_path(
     return name
 
 
-OptionalPath = Annotated[Str, Group(_optional_path)]
+OptionalPath = Annotated[Str, Group(optional_path)]
 
 
-def _path(given: OptionalPath) -> str:
+def one_path(given: OptionalPath) -> str:
     if given is None:
         raise InvalidArgument(
             "no record is named", Message("add its path; ", Command("list"), " shows them")
@@ -63,7 +62,26 @@ def _path(given: OptionalPath) -> str:
     return given
 
 
-RecordPath = Annotated[str, Group(_path)]
+RecordPath = Annotated[str, Group(one_path)]
+
+
+def _paths(
+    names: Annotated[
+        list[str] | None,
+        Argument(
+            metavar="PATH...",
+            help="The records; .md may be left off.",
+            autocompletion=complete_path,
+        ),
+    ] = None,
+    path: PathFlag = None,
+) -> list[str]:
+    if not names:
+        return [one_path(path)]
+    return [one_path(optional_path(name, path)) for name in names]
+
+
+RecordPaths = Annotated[list[str], Group(_paths)]
 Token = Annotated[
     Str, flag("--if-version", "TOKEN", "The version that you last read; new to create.")
 ]

@@ -6,8 +6,8 @@ import os
 import re
 import sys
 from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext
-from typing import Any, TextIO
+from contextlib import AbstractContextManager, nullcontext, suppress
+from typing import TYPE_CHECKING, Any, TextIO
 
 import typer
 
@@ -19,6 +19,9 @@ from memctl.model.options import Audit
 from memctl.model.record import HELD, Record
 from memctl.render.command_line import CommandLineWording
 from memctl.render.records import space_of, written_line
+
+if TYPE_CHECKING:
+    from memctl.cli.pager import KeptOutput
 
 
 def use_utf8() -> None:
@@ -41,16 +44,32 @@ class Screen:
         self.warnings: list[str] = []
         self.store: Store | None = None  # once the command has opened it
         self.wording = CommandLineWording()
+        self._kept: KeptOutput | None = None
         # The arguments may not parse, and that error has to be JSON as well.
-        self.configure(json="--json" in arguments, agent=None)
+        self.configure(json="--json" in arguments, agent=None, root=None)
 
-    def configure(self, *, json: bool, agent: str | None) -> None:
+    def configure(self, *, json: bool, agent: str | None, root: str | None) -> None:
         """Choose between JSON, plain lines and rich output. An agent never gets rich output."""
         self.json = json
         is_agent = bool(agent or os.environ.get("MEMCTL_AGENT"))
         wants_plain = os.environ.get("MEMCTL_PLAIN", "") not in ("", "0")
         self.rich = _is_terminal(sys.stdout) and not (json or wants_plain or is_agent)
+        if self.rich and _is_run_by_agent(root, self.arguments):
+            self.rich = False
         self.interactive = self.rich and _is_terminal(sys.stdin)
+
+    def page(self) -> None:
+        """On a terminal, keep what is printed from now on, for a pager if it turns out long."""
+        if self.rich and self._kept is None:
+            from memctl.cli.pager import KeptOutput
+
+            self._kept = KeptOutput()
+
+    def end_page(self) -> None:
+        """Show what was kept. Whatever is printed after this goes straight out."""
+        kept, self._kept = self._kept, None
+        if kept is not None:
+            kept.release()
 
     def show(self, data: Any, *text: str) -> None:
         """Print `data` under --json, and otherwise the lines of `text`."""
@@ -112,6 +131,7 @@ class Screen:
 
     def fail(self, error: MemctlError) -> int:
         """Print an error, and return the exit status that goes with it."""
+        self.end_page()
         if isinstance(error, InvalidUser):  # a suggested command must not repeat the bad name
             self.wording = CommandLineWording()
         if isinstance(error, NotFound) and error.unknown_path and self.store:
@@ -124,6 +144,17 @@ class Screen:
             print(self.wording.error(error), file=sys.stderr)
             self.flush_warnings()
         return error.exit_code
+
+
+def _is_run_by_agent(root: str | None, arguments: list[str]) -> bool:
+    """Some agent tools give their commands a terminal, where a question would wait for ever."""
+    from memctl.hooks import runs
+
+    if any(map(os.environ.get, runs._AGENT_SIGNS)):
+        return True
+    with suppress(MemctlError, OSError):  # the command itself reports a store that is wrong
+        return runs.of_command(root, arguments) is not None
+    return False
 
 
 def _is_terminal(stream: TextIO | None) -> bool:

@@ -4,9 +4,9 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from memctl.cli import views
+from memctl.cli import asking, views
 from memctl.cli.inputs import free_text
-from memctl.cli.opening import Reader
+from memctl.cli.opening import Viewer
 from memctl.cli.options import AsOf, Filtered, RecordPath, Str, flag
 from memctl.cli.output import Screen
 from memctl.model import lines
@@ -33,7 +33,7 @@ def search_command(
     brief: views.Brief = False,
     as_of: AsOf = None,
     filters: Filtered,
-    opened: Reader,
+    opened: Viewer,
 ) -> None:
     """Find the records and lines that match a query.
 
@@ -69,7 +69,7 @@ def context_command(
         bool, Option("--explain", help="Add what each part costs, and what was dropped.")
     ] = False,
     brief: views.Brief = False,
-    opened: Reader,
+    opened: Viewer,
 ) -> None:
     """Print what an agent sees at the start of a conversation.
 
@@ -107,7 +107,7 @@ def links_command(
     ] = False,
     transitive: Annotated[bool, Option("--transitive", help="Follow them all the way.")] = False,
     format: Annotated[str, flag("--format", "WORD", "text or mermaid.")] = "text",
-    opened: Reader,
+    opened: Viewer,
 ) -> None:
     """Show a record's links, or what depends on it.
 
@@ -116,7 +116,7 @@ def links_command(
     store, screen = opened
     if format not in ("text", "mermaid"):
         raise InvalidArgument("the format is text or mermaid", see_help("links"))
-    found = store.links(path, incoming=incoming, transitive=transitive)
+    found = store.links(asking.whole_path(opened, path), incoming=incoming, transitive=transitive)
     rows = [
         {"from": source, "to": target, "type": kind, "status": status, "depth": depth}
         for source, target, kind, status, depth in found
@@ -138,7 +138,7 @@ def recall_command(
     explain: Annotated[
         bool, Option("--explain", help="Say why, and what nearly qualified.")
     ] = False,
-    opened: Reader,
+    opened: Viewer,
 ) -> None:
     """Print what a hook would hand to the agent for a prompt or a tool call.
 

@@ -2,31 +2,37 @@
 
 import re
 import sys
+from collections.abc import Callable
 from functools import partial
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument, Exit, Option
 
-from memctl.cli import views
-from memctl.cli.inputs import Body, free_text
-from memctl.cli.opening import Opened, Reader, Writer
+from memctl.cli import asking, views
+from memctl.cli.inputs import Body, TextSource, free_text, unknown_flag
+from memctl.cli.opening import Opened, Viewer, Writer
 from memctl.cli.options import (
     AsOf,
     AtTurn,
     Audited,
     Filtered,
     Metadata,
+    PathArgument,
+    PathFlag,
     RecordPath,
+    RecordPaths,
     Str,
     Supersedes,
     Token,
     complete_path,
     flag,
+    one_path,
+    optional_path,
     required,
 )
 from memctl.cli.output import Screen
 from memctl.model import faults
-from memctl.model.errors import InvalidArgument, InvalidRecord
+from memctl.model.errors import InvalidArgument, InvalidRecord, MemctlError, NotFound
 from memctl.model.hints import Command, Help, Message, see_help, shell_word
 from memctl.model.options import Filters, WriteOptions
 from memctl.model.record import Record, default_summary
@@ -57,7 +63,9 @@ def remember_command(
         if text.body is not None:
             raise InvalidArgument("the text is given twice", see_help("remember"))
         text = text._replace(body=given)
-    remember = partial(store.remember, text.read(store), supersedes=supersedes or (), quote=quote)
+    body = text.read(store)
+    retired = asking.with_versions(opened, supersedes)
+    remember = partial(store.remember, body, supersedes=retired, quote=quote)
     record = screen.write_or_ask(remember, options)
     if record.status == "active" and not record.changed:
         screen.warn(
@@ -108,17 +116,30 @@ def put_command(
     Example: memctl put preferences.md --if-version new --body '- Short answers.'
     """
     store, screen = opened
-    token = required(if_version, path, "; to create, use --if-version new")
-    body = text.read(store)
+    if if_version or not screen.interactive:
+        token = required(if_version, path, "; to create, use --if-version new")
+        body = text.read(store)
+    else:
+        body = text.read(store)  # first, as it may be missing, or be typed at this terminal
+        path = asking.whole_or_new_path(opened, path)
+        token = _version_to_put_over(opened, path)
     if re.match(_FRONT_MATTER, body):
         screen.warn("the text's own front matter is stored as body; set metadata with flags")
-    put = partial(store.put, path, body, if_version=token, merge=merge, supersedes=supersedes or ())
+    retired = asking.with_versions(opened, supersedes)
+    put = partial(store.put, path, body, if_version=token, merge=merge, supersedes=retired)
     screen.written(screen.write_or_ask(put, options))
+
+
+def _version_to_put_over(opened: Opened, path: str) -> str:
+    try:
+        return asking.version_for(opened, path, None, "Replace this record's text?")
+    except NotFound:
+        return "new"
 
 
 def read_command(
     *,
-    path: RecordPath,
+    paths: RecordPaths,
     version: Annotated[Str, flag("--version", "VERSION", "An earlier one, from the log.")] = None,
     as_of: AsOf = None,
     turn: AtTurn = None,
@@ -127,9 +148,9 @@ def read_command(
     ] = None,
     grep: Annotated[Str, flag("--grep", "TEXT", "Only the lines that have this text.")] = None,
     raw: Annotated[bool, Option("--raw", help="Just the bytes, for a file or a pipe.")] = False,
-    opened: Reader,
+    opened: Viewer,
 ) -> None:
-    """Print a record with its version.
+    """Print a record with its version, or several.
 
     Example: memctl read preferences.md
     """
@@ -137,13 +158,49 @@ def read_command(
     wanted = span or None
     if raw and not span:
         wanted = _ALL_LINES
-    record = store.read(path, version=version, as_of=as_of, turn=turn, lines=wanted, grep=grep)
+
+    def read(typed: str) -> Record:
+        path = asking.whole_path(opened, typed)
+        return store.read(path, version=version, as_of=as_of, turn=turn, lines=wanted, grep=grep)
+
+    if len(paths) > 1:
+        if raw or version is not None:
+            raise InvalidArgument("--raw and --version take one path", see_help("read"))
+        _read_several(screen, paths, read, span)
+        return
+    record = read(paths[0])
     if raw and _piped_bytes(screen, record):
         return
+    views.show_record(screen, _trimmed(screen, record, span), span)
+    if error := _bad_encoding(record):
+        screen.warnings.clear()
+        raise error
+
+
+def _read_several(
+    screen: Screen, paths: list[str], read: Callable[[str], Record], span: Str
+) -> None:
+    """Show each record that can be read, and then report the others."""
+    records: list[Record] = []
+    errors: list[MemctlError] = []
+    for path in dict.fromkeys(paths):
+        try:
+            records.append(_trimmed(screen, read(path), span))
+        except MemctlError as error:
+            errors.append(error)
+    errors += filter(None, map(_bad_encoding, records))
+    views.show_records(screen, records, span)
+    sys.stdout.flush()
+    statuses = [screen.fail(error) for error in errors]
+    if statuses:
+        raise Exit(statuses[0])
+
+
+def _trimmed(screen: Screen, record: Record, span: Str) -> Record:
+    """A range of lines ends in a line feed, which printing would double."""
     if span and record.body and not screen.json:
-        record = record._replace(body=record.body.removesuffix("\n"))
-    views.show_record(screen, record, span)
-    _refuse_bad_encoding(screen, record)
+        return record._replace(body=record.body.removesuffix("\n"))
+    return record
 
 
 def _piped_bytes(screen: Screen, record: Record) -> bool:
@@ -154,12 +211,12 @@ def _piped_bytes(screen: Screen, record: Record) -> bool:
     return True
 
 
-def _refuse_bad_encoding(screen: Screen, record: Record) -> None:
-    if record.fault == faults.BAD_ENCODING:
-        screen.warnings.clear()
-        put = Command("put", record.path, if_version=record.version)
-        hint = Message("save the file as UTF-8, or replace it with ", put)
-        raise InvalidRecord(f"{record.scope}/{record.path} {record.problem}", hint)
+def _bad_encoding(record: Record) -> InvalidRecord | None:
+    if record.fault != faults.BAD_ENCODING:
+        return None
+    put = Command("put", record.path, if_version=record.version)
+    hint = Message("save the file as UTF-8, or replace it with ", put)
+    return InvalidRecord(f"{record.scope}/{record.path} {record.problem}", hint)
 
 
 def list_command(
@@ -170,7 +227,7 @@ def list_command(
     filters: Filtered,
     as_of: AsOf = None,
     turn: AtTurn = None,
-    opened: Reader,
+    opened: Viewer,
 ) -> None:
     """List records, one line each.
 
@@ -222,16 +279,27 @@ def edit_command(
     store, screen = opened
     changes_text = old is not None or new is not None or (options["redact"] and if_version)
     if changes_text or confirm or _changes_metadata(options):
-        token = required(if_version, path)
+        path = asking.whole_path(opened, path)
+        token = asking.version_for(opened, path, if_version, _edit_question(old, new, confirm))
         edit = partial(store.edit, path, if_version=token, old=old, new=new, confirm=confirm)
         screen.written(screen.write_or_ask(edit, options))
     elif screen.interactive:
         from memctl.cli import editor
 
+        if not (if_version or resume):
+            path = asking.whole_or_new_path(opened, path)
         screen.written(editor.edit(opened, path, if_version, resume, options))
     else:
         hint = Message("give --old and --new, or a metadata flag; see ", Help("edit"))
         raise InvalidArgument("nothing to change, and no terminal for an editor", hint)
+
+
+def _edit_question(old: Str, new: Str, confirm: bool) -> str:
+    if old is not None and new is not None:
+        return f"Replace {old!r} with {new!r} in this record?"
+    if confirm:
+        return "Does this record still hold?"
+    return "Change this record?"
 
 
 def _changes_metadata(options: WriteOptions) -> bool:
@@ -242,7 +310,11 @@ def _changes_metadata(options: WriteOptions) -> bool:
 
 def append_command(
     *,
-    path: RecordPath,
+    name: PathArgument = None,
+    words: Annotated[
+        list[str] | None, Argument(metavar="TEXT", help="After a list of bullets, it becomes one.")
+    ] = None,
+    path: PathFlag = None,
     if_version: Annotated[Str, flag("--if-version", "TOKEN", "Only at this version.")] = None,
     log: Annotated[
         bool, Option("--log", help="Add a dated entry; --pin then pins the entry.")
@@ -255,11 +327,33 @@ def append_command(
 
     With --provenance, the new bullet carries that label.
 
-    Example: memctl append preferences.md --provenance observed --body 'Likes tables.'
+    Example: memctl append preferences.md 'Likes tables.' --provenance observed
     """
     store, screen = opened
-    append = partial(store.append, path, text.read(store), if_version=if_version, log=log)
+    path, given = _path_and_text(screen, name, words or [], path, text)
+    if given is None:
+        body = text.read(store)
+    else:
+        path = asking.whole_or_new_path(opened, path)
+        body = given
+        if not log:
+            body = store.for_adapters.as_next_item(path, given)
+    append = partial(store.append, path, body, if_version=if_version, log=log)
     screen.written(screen.write_or_ask(append, options))
+
+
+def _path_and_text(
+    screen: Screen, name: Str, words: list[str], path: Str, source: TextSource
+) -> tuple[str, Str]:
+    """Sort the arguments of `append`. After --path, all of them are text."""
+    has_source = source != (None, None)
+    if path is not None and name is not None and not has_source:
+        return path, free_text([name, *words], screen)
+    if name and re.match("-.", name) and "--" not in screen.arguments:
+        raise unknown_flag(name, screen)
+    if words and has_source:
+        raise InvalidArgument("the text is given twice", see_help("append"))
+    return one_path(optional_path(name, path)), free_text(words, screen)
 
 
 def move_command(
@@ -285,8 +379,12 @@ def move_command(
     given = [name for name in (path, *(paths or ()), to) if name is not None]
     if len(given) != 2 and not (to_space and len(given) == 1):
         raise InvalidArgument("a move takes two paths", see_help("move"))
-    source, target = given[0], given[-1]
-    token = required(if_version, source)
+    source = asking.whole_path(opened, given[0])
+    target = [source, *given[1:]][-1]
+    question = f"Move this record to {target}?"
+    if to_space:
+        question = f"Move this record to {target} in the space {to_space}?"
+    token = asking.version_for(opened, source, if_version, question)
     record = store.move(source, target, to_space=to_space, if_version=token, **options)
     screen.written(record, "moved")
 
@@ -299,4 +397,6 @@ def delete_command(
     Example: memctl delete preferences.md --if-version TOKEN
     """
     store, screen = opened
-    screen.written(store.delete(path, if_version=required(if_version, path), **options), "deleted")
+    path = asking.whole_path(opened, path)
+    token = asking.version_for(opened, path, if_version, "Delete this record?", expired_too=True)
+    screen.written(store.delete(path, if_version=token, **options), "deleted")

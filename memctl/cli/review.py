@@ -52,8 +52,11 @@ def review_command(
         _digest(opened, transcript, reviewer, timeout)
     else:
         waiting = store.review()
+        will_ask = action is None and screen.interactive
+        if not will_ask:
+            screen.page()
         held.show_all(screen, waiting)
-        if waiting and action is None and screen.interactive:
+        if waiting and will_ask:
             from memctl.cli.walk import Walk
 
             Walk(opened).go_through(waiting)
@@ -73,6 +76,7 @@ def _check_arguments(action: Str, id: Str, reviewer: Str, timeout: float | None)
 
 def _act_on_one(opened: Opened, action: Str, id: str, reason: Str) -> None:
     if action == "show":
+        opened.screen.page()
         held.show(opened, id)
         held.explain_stale(opened, id)
     elif action == "approve":

@@ -5,13 +5,14 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
+from memctl.cli import asking
 from memctl.cli.inputs import bulk_input, free_text
-from memctl.cli.opening import Located, Reader, Writer
+from memctl.cli.opening import Located, Viewer, Writer
 from memctl.cli.options import Metadata, OptionalPath, RecordPath, Str, actions, flag
 from memctl.cli.output import Screen
 from memctl.model import lines
 from memctl.model.errors import InvalidArgument, TooLarge
-from memctl.model.hints import see_help
+from memctl.model.hints import Command, Message, see_help
 
 if TYPE_CHECKING:
     from memctl.model.logs import Item
@@ -40,6 +41,7 @@ def todo_command(
     text = free_text(words, screen) or body
     if action == "add" and text is not None:
         screen.written(store.todo_add(text, path=path))
+        _warn_of_several(screen, words or [])
     elif action == "done" and text is not None:
         screen.written(store.todo_done(text, path=path))
     elif action == "list" and text is None:
@@ -48,7 +50,16 @@ def todo_command(
         raise InvalidArgument("expected list, or add or done with an item", see_help("todo"))
 
 
+def _warn_of_several(screen: Screen, words: list[str]) -> None:
+    """Arguments are joined, as an item needs no quotes. Several sentences were meant otherwise."""
+    sentences = [word for word in words if len(word.split()) > 1]
+    if len(sentences) > 1:
+        joined = f"the {len(words)} texts became one item; to add several, run "
+        screen.warn(Message(joined, Command("todo add", "TEXT"), " once for each"))
+
+
 def _show_items(screen: Screen, items: list["Item"]) -> None:
+    screen.page()
     data = {"notice": lines.NOTICE, "items": [item._asdict() for item in items]}
     if not items:
         screen.show(data, "No items.")
@@ -64,12 +75,14 @@ def resume_command(
     *,
     path: OptionalPath,
     budget: Annotated[int, flag("--budget", "BYTES", "The most to print; default 3000.")] = 3000,
-    opened: Reader,
+    opened: Viewer,
 ) -> None:
     """Print a task's recent progress, open items and next step.
 
     Example: memctl resume tasks/upgrade.md
     """
+    if path is not None:
+        path = asking.whole_path(opened, path)
     text = opened.store.resume(path, budget=budget)
     opened.screen.show({"notice": lines.NOTICE, "briefing": text}, text.removesuffix("\n"))
 
@@ -87,6 +100,7 @@ def rollup_command(
 
     Example: memctl rollup logs/build.md --keep 20
     """
+    path = asking.whole_path(opened, path)
     record = opened.store.rollup(path, keep=keep, summarizer=summarizer)
     if not (record.changed or record.id):
         opened.screen.warn(f"nothing was rolled up: it has no more than {keep} entries")

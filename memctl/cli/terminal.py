@@ -3,62 +3,117 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
-from rich import box
 from rich.cells import cell_len
 from rich.console import Console
-from rich.padding import Padding
-from rich.table import Table
+from rich.segment import Segment, Segments
+from rich.style import Style
 from rich.text import Text
 
 from memctl.model import lines
+from memctl.model.record import Record
 
-# People copy from these columns, so they are never folded or cut.
-_KEY_STYLES = {"path": "cyan", "version": "dim", "id": "dim", "time (UTC)": "dim"}
-_COLUMN_GAP = 3
-_LEAST_ROOM = 30  # for the other columns together
+_COLUMN_STYLES = {"path": "cyan", "version": "dim", "id": "dim", "time (UTC)": "dim"}
+_SIGN_STYLES = {"+": "green", "-": "red"}
+_COLUMN_GAP = 2
+_LEAST_ROOM = 36  # for the text, beside the other columns
+_INDENT = "  "
+
+Styled = tuple[str, str]  # a text and its style
+
+
+class Lines:
+    """Lines under a title, laid out for the terminal's width and then printed together."""
+
+    def __init__(self, title: str) -> None:
+        self._console = Console()
+        self.width = self._console.width
+        self._segments: list[Segment] = []
+        self.add_wrapped(title, "yellow")
+
+    def add(self, *parts: Styled) -> None:
+        for text, style in parts:
+            self._segments.append(Segment(text, Style.parse(style or "none")))
+        self._segments.append(Segment.line())
+
+    def wrapped(self, text: str, width: int) -> list[str]:
+        if cell_len(text) <= width:
+            return [text]
+        return [line.plain.rstrip() for line in Text(text).wrap(self._console, max(width, 8))]
+
+    def add_wrapped(self, text: str, style: str = "", first: str = "", further: str = "") -> None:
+        """Add a text with a margin: `first` on its first line, and `further` on the others."""
+        margin = first
+        for line in self.wrapped(text, self.width - len(first)):
+            self.add((margin + line, style))
+            margin = further
+
+    def add_facts(self, facts: Iterable[Styled], indent: str = "", gap: int = _COLUMN_GAP) -> None:
+        """Add short texts side by side. People copy them, so a line breaks only between two."""
+        line: list[Styled] = []
+        for text, style in facts:
+            if not text:
+                continue
+            taken = sum(cell_len(part) for part, _ in line)
+            if line and taken + gap + cell_len(text) > self.width:
+                self.add(*line)
+                line = []
+            space = " " * gap if line else indent
+            line += [(space, ""), (lines.one_line(text), style)]
+        if line:
+            self.add(*line)
+
+    def add_changes(self, changes: Sequence[str], style: str = "", bar: str = "│") -> None:
+        """Add the lines of a diff behind a bar, which none of memctl's own lines has."""
+        for number, line in enumerate(changes):
+            sign, text = line[0], lines.inert(line[1:]).expandtabs(4)
+            if sign != "@":
+                colour = f"{style} {_SIGN_STYLES.get(sign, '')}".strip()
+                self.add_wrapped(text, colour, first=f"  {bar} {sign} ", further=f"  {bar}   ")
+            elif number:
+                self.add(("  ⋮", "dim"))
+
+    def print(self) -> None:
+        self._console.print(Segments(self._segments), crop=False)
 
 
 def table(title: str, columns: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
-    """Print rows as a grid, or as two lines each where the terminal is too narrow for that."""
-    console = Console()
+    """Print rows whose first cell is their text. A cell beyond the columns is a remark.
+
+    Where the terminal is too narrow for a grid, the other cells stand below the text.
+    """
+    page = Lines(title)
     cells = [list(map(lines.one_line, row)) for row in rows]
-    console.print(Text(title, "yellow"))
-    key_widths = {}
-    for number, name in enumerate(columns):
-        if name in _KEY_STYLES:
-            key_widths[name] = max(cell_len(row[number]) for row in [columns, *cells])
-    taken = sum(key_widths.values()) + _COLUMN_GAP * len(key_widths)
-    if taken + _LEAST_ROOM <= console.width:
-        console.print(_grid(columns, cells, key_widths))
-        return
+    widths = [max(cell_len(row[n]) for row in [columns, *cells]) for n in range(len(columns))]
+    room = page.width - sum(width + _COLUMN_GAP for width in widths[1:])
+    styles = [_COLUMN_STYLES.get(name, "") for name in columns]
+    is_grid = room >= min(widths[0], _LEAST_ROOM)
+    if is_grid:
+        widths[0] = min(widths[0], room)
+        _add_grid_row(page, columns, widths, ["bold"] * len(columns))
     for row in cells:
-        _print_as_two_lines(console, columns, row)
-
-
-def _grid(columns: Sequence[str], cells: list[list[str]], key_widths: dict[str, int]) -> Table:
-    grid = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-    for name in columns:
-        grid.add_column(
-            name,
-            overflow="fold",
-            width=key_widths.get(name),
-            no_wrap=name in _KEY_STYLES,
-            style=_KEY_STYLES.get(name, ""),
-        )
-    for row in cells:
-        grid.add_row(*map(Text, row))
-    return grid
-
-
-def _print_as_two_lines(console: Console, columns: Sequence[str], row: list[str]) -> None:
-    keys, others = [], []
-    for name, cell in zip(columns, row, strict=True):
-        if name in _KEY_STYLES:
-            keys.append(Text(cell, _KEY_STYLES[name]))
+        if is_grid:
+            _add_grid_row(page, row, widths, styles)
         else:
-            others.append(cell)
-    console.print(Text("  ").join(keys), soft_wrap=True)
-    console.print(Padding.indent(Text(": ".join(others)), 2))
+            _add_stacked_row(page, row, styles)
+        for remark in filter(None, row[len(columns) :]):
+            page.add_wrapped(remark, "dim", first=_INDENT, further=_INDENT)
+    page.print()
+
+
+def _add_grid_row(page: Lines, row: Sequence[str], widths: list[int], styles: list[str]) -> None:
+    first, *further = page.wrapped(row[0], widths[0])
+    parts = []
+    for cell, width, style in zip([first, *row[1:]], widths, styles, strict=False):
+        parts += [(cell, style), (" " * (width - cell_len(cell) + _COLUMN_GAP), "")]
+    page.add(*parts[:-1])
+    for line in further:
+        page.add((line, styles[0]))
+
+
+def _add_stacked_row(page: Lines, row: list[str], styles: list[str]) -> None:
+    page.add_wrapped(row[0])
+    small_print = [style or "dim" for style in styles[1:]]
+    page.add_facts(zip(row[1:], small_print, strict=False), _INDENT)
 
 
 def page(title: str, facts: Mapping[str, str], body: str | None) -> None:
@@ -98,15 +153,20 @@ def diff(text: str) -> None:
         console.print(Text(line, style), soft_wrap=True)
 
 
-def hits(title: str, blocks: Iterable[str]) -> None:
-    """Print each hit's plain lines, with its path in colour and without its summary."""
-    console = Console()
-    console.print(Text(title, "yellow"))
-    for block in blocks:
-        first, *rest = block.split("\n")
-        head = Text("\n" + first.removeprefix("- ").partition(" summary=")[0], "dim")
-        head.highlight_regex(r'(?<= path=)(?:"[^"]*"|\S+)', "not dim bold cyan")
-        console.print(head, *map(Text, rest), sep="\n", soft_wrap=True)
+def hits(title: str, found: Iterable[tuple[Record, str]]) -> None:
+    """Print each hit's best lines, and below them its path, its kind and its version."""
+    page = Lines(title)
+    for hit, kind in found:
+        page.add()
+        best = lines.best_lines(hit, lines.LINES_A_HIT)
+        for text in [match.text for match in best] or [hit.summary]:
+            page.add_wrapped(lines.one_line(text))
+        numbers = ", ".join(str(match.line) for match in best)
+        facts = (numbers and f"line {numbers}", kind, hit.version or "")
+        page.add_facts([(hit.path, "cyan"), *((fact, "dim") for fact in facts)], _INDENT)
+        for why in lines.why_lines(hit):
+            page.add_wrapped(why.strip(), "dim", first=_INDENT, further=_INDENT)
+    page.print()
 
 
 @contextmanager

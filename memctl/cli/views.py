@@ -35,6 +35,14 @@ def show_record(screen: Screen, record: Record, span: str | None = None) -> None
         facts = record_facts(record) | {"updated": record.updated}
         terminal.page(RECORD_HEADER, facts, record.body)
         return
+    data, long_notice = _record_data(screen, record, span)
+    screen.show(data, record_text(record, long_notice))
+
+
+def _record_data(
+    screen: Screen, record: Record, span: str | None
+) -> tuple[dict[str, object], str | None]:
+    """Return a record's JSON, and the notice that it is long if it needs one."""
     data = record.to_json() | {"notice": lines.NOTICE}
     long_notice = None
     if not screen.rich:
@@ -43,7 +51,26 @@ def show_record(screen: Screen, record: Record, span: str | None = None) -> None
         )
     if long_notice:
         data = {"long": long_notice} | data
-    screen.show(data, record_text(record, long_notice))
+    return data, long_notice
+
+
+def show_records(screen: Screen, records: list[Record], span: str | None) -> None:
+    """Print several records, each as `show_record` does."""
+    if screen.json:
+        found = [_record_data(screen, record, span)[0] for record in records]
+        screen.show({"notice": lines.NOTICE, "records": found})
+        return
+    for number, record in enumerate(records):
+        if number:
+            print()
+        show_record(screen, _unmistakable(record), span)
+
+
+def _unmistakable(record: Record) -> Record:
+    """Put a body behind a margin if a part of it could pass for the start of the next record."""
+    if record.body and re.search(r"(?im)^\W*(memory\s+record\b|body:\s*$)", record.body):
+        return record._replace(body=lines.quoted(record.body))
+    return record
 
 
 def show_listing(screen: Screen, records: Listing) -> None:
@@ -54,10 +81,10 @@ def show_listing(screen: Screen, records: Listing) -> None:
         from memctl.cli import terminal
 
         rows = [
-            (one.path, one.version or "new", _kind_cell(one), one.draft_summary or one.summary)
+            (one.draft_summary or one.summary, one.path, _kind_cell(one), one.version or "new")
             for one in records
         ]
-        terminal.table(lines.INDEX_HEADER, ("path", "version", "kind", "summary"), rows)
+        terminal.table(lines.INDEX_HEADER, ("summary", "path", "kind", "version"), rows)
         _show_held_count(records)
     else:
         print(listing_text(records))
@@ -70,7 +97,7 @@ def show_hits(screen: Screen, hits: Listing) -> None:
     elif hits and screen.rich:
         from memctl.cli import terminal
 
-        terminal.hits(SEARCH_HEADER, [lines.hit_lines(hit, lines.LINES_A_HIT) for hit in hits])
+        terminal.hits(SEARCH_HEADER, [(hit, _kind_cell(hit)) for hit in hits])
         _show_held_count(hits)
     else:
         print(search_text(hits))

@@ -21,6 +21,8 @@ from memctl.records.rollup import rolled_up
 
 _AS_MANY_AS_FIT = 10**6  # entries to keep
 _FULL = 0.85  # of the limit; then recent entries and summaries get a quarter of it each
+_BULLET = r"[-*+][ \t]+(?=\S)"
+_RULE = r"([-*])(?:[ \t]*\1){2,}\s*"  # as in `* * *`
 
 
 def append(
@@ -68,6 +70,32 @@ def appending(state: State, text: str, log: bool, options: WriteOptions) -> Chan
     if base.body:
         text = f"{base.body}\n{text}"
     return revised(state, op, base, text, options)
+
+
+def as_next_item(scope: Scope, path: str, text: str) -> str:
+    """Return the text as a bullet with the marker of the list that ends the record, if one does."""
+    scope.require("write")
+    state = scope.storage.view(lambda: State.load(scope, scope.clean(path)))
+    if not (text.strip() and state.is_live and state.document):
+        return text
+    marker = _last_marker(state.document.body)
+    if marker is None:
+        return text
+    if re.match(_BULLET, text):
+        return re.sub(f"(?m)^{_BULLET}", f"{marker} ", text)
+    if re.match(rf"[ \t]+{_BULLET}", text):  # it goes under the last bullet
+        return text
+    return f"{marker} " + text.strip().replace("\n", "\n  ")
+
+
+def _last_marker(body: str) -> str | None:
+    """Indented lines belong to the line above them, so the last line at the margin decides."""
+    at_margin = [line for line in body.split("\n") if line[:1].strip()]
+    if not at_margin or re.fullmatch(_RULE, at_margin[-1]):
+        return None
+    if re.match(_BULLET, at_margin[-1]):
+        return at_margin[-1][0]
+    return None
 
 
 def _labelled(text: str, provenance: str) -> str:
