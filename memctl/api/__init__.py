@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from memctl.history.checkpoints import Checkpoint
     from memctl.history.erasing import Purge
     from memctl.history.log import LogEntry
+    from memctl.history.patches import Patch
     from memctl.history.rewind import Rewind
     from memctl.history.undo import Undo
     from memctl.learning.control import Conversation
@@ -45,6 +46,7 @@ __all__ = [
     "Opened",
     "Origin",
     "Outcome",
+    "Patch",
     "Purge",
     "Rewind",
     "Site",
@@ -80,6 +82,7 @@ _MODULE_OF = {
     "LogEntry": "history.log",
     "Origin": "history.changes",
     "Outcome": "exchange.transfer.importing",
+    "Patch": "history.patches",
     "Purge": "history.erasing",
     "Rewind": "history.rewind",
     "Space": "curation.spaces",
