@@ -69,8 +69,8 @@ def _paths(
     names: Annotated[
         list[str] | None,
         Argument(
-            metavar="PATH...",
-            help="The records; .md may be left off.",
+            metavar="PATH",
+            help="One record or several; .md may be left off.",
             autocompletion=complete_path,
         ),
     ] = None,
