@@ -45,7 +45,7 @@ def whole_or_new_path(opened: Opened, typed: str) -> str:
 
 
 def _matches(opened: Opened, typed: str, gone_too: bool) -> list[str]:
-    if not opened.screen.interactive:
+    if not opened.screen.can_ask:
         return []
     return opened.store.for_adapters.paths_with(typed, gone_too=gone_too)
 
@@ -65,7 +65,7 @@ def version_for(
     opened: Opened, path: str, token: Str, question: str, *, expired_too: bool = False
 ) -> str:
     """Return the version that was given, or else the one that the person saw and agreed to."""
-    if token or not opened.screen.interactive:
+    if token or not opened.screen.can_ask:
         return required(token, path)
     record = opened.store.for_adapters.record_to_change(path, expired_too=expired_too)
     return agreed_version(opened, record, question)
@@ -83,7 +83,7 @@ def with_versions(opened: Opened, supersedes: Sequence[str] | None) -> list[str]
     """Return each value of --supersedes as PATH@VERSION."""
     found = []
     for given in supersedes or ():
-        if "@" in given or not opened.screen.interactive:
+        if "@" in given or not opened.screen.can_ask:
             found.append(given)
             continue
         path = whole_path(opened, given)

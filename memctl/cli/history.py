@@ -140,7 +140,7 @@ def restore_command(
 def _version_to_replace(opened: Opened, path: str, wanted: Str) -> str:
     """Show the record that is in the way of a restore, and what would change, and ask."""
     store, screen = opened
-    if not screen.interactive:
+    if not screen.can_ask:
         return required(None, path)
     from memctl.cli import terminal, views
 

@@ -6,7 +6,7 @@ import os
 import re
 import sys
 from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext, suppress
+from contextlib import AbstractContextManager, nullcontext, redirect_stdout, suppress
 from typing import TYPE_CHECKING, Any, TextIO
 
 import typer
@@ -57,6 +57,7 @@ class Screen:
         if self.rich and _is_run_by_agent(root, self.arguments):
             self.rich = False
         self.interactive = self.rich and _is_terminal(sys.stdin)
+        self.can_ask = self.interactive and _is_terminal(sys.stderr)  # where questions appear
 
     def page(self) -> None:
         """On a terminal, keep what is printed from now on, for a pager if it turns out long."""
@@ -118,7 +119,14 @@ class Screen:
 
     def confirm(self, question: str) -> bool:
         """Ask the person at the terminal. Where there is none, the answer is no."""
-        return self.interactive and typer.confirm(lines.inert(question), err=True)
+        if not self.interactive:
+            return False
+        try:
+            with redirect_stdout(sys.stderr):  # or the prompt's last space is kept for the pager
+                return typer.confirm(lines.inert(question), err=True)
+        except typer.Abort:
+            print(file=sys.stderr)  # the shell's prompt gets a line of its own
+            raise
 
     def warn(self, message: str) -> None:
         if message not in self.warnings:

@@ -116,7 +116,7 @@ def put_command(
     Example: memctl put preferences.md --if-version new --body '- Short answers.'
     """
     store, screen = opened
-    if if_version or not screen.interactive:
+    if if_version or not screen.can_ask:
         token = required(if_version, path, "; to create, use --if-version new")
         body = text.read(store)
     else:
