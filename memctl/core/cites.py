@@ -89,6 +89,18 @@ class Project:
         """Tell whether the project has a file or a folder of that name."""
         return any(os.path.exists(os.path.join(top, name)) for top in self.tops)
 
+    def lines_at(self, key: str, fingerprint: str) -> list[str]:
+        """Return the present lines of a cited part. A whole file has none to single out."""
+        from memctl.model import symbols
+
+        file = cited_file(key, fingerprint)
+        if file == key or (source := self._source(file)) is None:
+            return []
+        place = key[len(file) + 1 :]
+        if numbers := line_range(place):
+            return source.lines[numbers[0] - 1 : numbers[1]]
+        return [line for text in symbols.texts_of(place, file, source.lines) for line in text]
+
     def _split(self, citation: str) -> tuple[str, str]:
         """Return the file and the place in it. A file that has the whole text as its name wins."""
         if self._exists(citation):

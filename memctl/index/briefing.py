@@ -16,6 +16,13 @@ _MAY_HAVE_IMPORTANCE = "data GLOB '*e,[0-9]*'"
 class BriefingIndex(Index):
     """Tells a little about every record, and everything about the few that may be shown."""
 
+    @classmethod
+    def through(cls, index: Index) -> "BriefingIndex":
+        """Ask through an index that stays open, so that it is compared with the files only once."""
+        sharing = cls(index.scope)
+        vars(sharing).update(vars(index))
+        return sharing
+
     def overview(self) -> list[IndexEntry]:
         """Return a bare entry for every record, pinned and newest first."""
         query = f"""SELECT {_ENTRY}, NULL, '' FROM records

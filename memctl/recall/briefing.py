@@ -10,6 +10,7 @@ from functools import cached_property
 
 from memctl.core.cites import Project
 from memctl.core.scope import Caller, Scope, recalled
+from memctl.index.briefing import BriefingIndex
 from memctl.index.index import IndexEntry
 from memctl.model import briefs, lines
 from memctl.model.errors import MemctlError
@@ -148,11 +149,12 @@ def briefing(
     resume: Resume | None = None,
     *,
     with_notes: bool = True,
+    open_index: priority.OpenIndex = BriefingIndex,
 ) -> Context:
     """Return the briefing. `resume` is given after a compaction, and its text is then added."""
     budget = checked_budget(caller, budget)
     scopes = recalled(caller)
-    survey = priority.survey(scopes, budget // _SHORT_ENTRY)
+    survey = priority.survey(scopes, budget // _SHORT_ENTRY, open_index)
     opening, closing = _frame(scopes, survey, budget, resume)
     queue = _Queue(Project(caller), survey, best_matches(caller, scopes, query))
     room = budget - size(*opening, *closing)
@@ -175,6 +177,8 @@ def briefing(
     result = Context("\n".join([*opening, *whole, *in_part, *counts, *last, *closing]) + "\n")
     result.budget = budget
     result.whole = [choice.record for choice in page.whole]
+    result.in_part = [choice.record for choice in page.in_part]
+    result.candidates = survey.active
     dropped = [entry.path for entry in left_out]
     result.parts = [
         Part("whole", size(*whole), [choice.record.path for choice in page.whole], []),

@@ -107,7 +107,7 @@ def context(caller: Caller, query: str | None, budget: int | None) -> Context:
     result = Context("\n".join([*frame.opening, *page.text, *listed, *folders, *closing]) + "\n")
     paths = [entry.path for entry in rest]
     result.budget = budget
-    result.whole = []
+    result.whole, result.in_part, result.candidates = [], [], {}
     result.parts = [
         *page.parts,
         Part("manifest", size(*listed), paths[: len(listed)], paths[len(listed) :]),

@@ -46,13 +46,21 @@ def preview(
     file: str | os.PathLike[str] | None,
     command: str | None,
     error: str | None,
+    folder: str | None = None,
+    *,
+    with_notes: bool = True,
 ) -> Delivery:
-    """Return what a conversation that has had nothing yet would get for the event."""
+    """Return what a conversation that has had nothing yet would get for the event.
+
+    A tool call takes place in `folder`, or else in the working folder.
+    """
     is_tool_event = (file, command, error) != (None, None, None)
     if (prompt is not None) == is_tool_event:
         message = "name one event: a prompt, or a tool call by its file, command or error"
         raise InvalidArgument(message, see_help("recall"))
-    earlier = Earlier(caller.conversation)
+    earlier = None
+    if with_notes:
+        earlier = Earlier(caller.conversation)
     if prompt is not None:
         return for_prompt(caller, prompt, None, lambda _: True, earlier)
     from memctl.recall.triggers.table import triggers_of
@@ -60,7 +68,7 @@ def preview(
     files = []
     if file is not None:
         files.append(os.fspath(file))
-    event = ToolEvent(os.getcwd(), files, command or "", error or "")
+    event = ToolEvent(folder or os.getcwd(), files, command or "", error or "")
     triggers = triggers_of(caller)
     delivery = for_tool_event(caller, event, triggers, lambda _: True, earlier)
     delivery.near += _near_misses(event, triggers, [*delivery.delivered, *delivery.near])

@@ -9,7 +9,7 @@ from memctl.core.explain import missing
 from memctl.core.scope import Scope
 from memctl.core.state import State
 from memctl.index.index import Index, Linking
-from memctl.model.links import Reference, Resolver, name_meant_by, name_of
+from memctl.model.links import TYPED, Reference, Resolver, name_meant_by, name_of
 
 
 class Link(NamedTuple):
@@ -26,6 +26,13 @@ class Neighbour(NamedTuple):
     path: str
     status: str  # or dangling
     reference: Reference
+
+    @property
+    def meaning(self) -> tuple[str, str]:
+        """Equal for two links that differ only in how they are spelled."""
+        if self.reference.style == TYPED:
+            return self.path, self.reference.type
+        return self.path, ""
 
 
 class Graph:

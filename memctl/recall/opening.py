@@ -30,6 +30,8 @@ class Context(str):
     budget: int
     parts: list[Part]
     whole: list[Record]  # the records whose text a briefing has in full
+    in_part: list[Record]  # those of which it has a line or so
+    candidates: dict[str, list[IndexEntry]]  # all that it chose from, by the key of their scope
 
 
 def checked_budget(caller: Caller, budget: int | None) -> int:

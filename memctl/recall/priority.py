@@ -1,6 +1,7 @@
 """Put the records in the order in which the briefing gives them room."""
 
-from contextlib import suppress
+from collections.abc import Callable
+from contextlib import AbstractContextManager, suppress
 from datetime import date
 
 from memctl.core.scope import Scope, overseen
@@ -30,6 +31,8 @@ _USUAL_IMPORTANCE = 0.5
 _IMPORTANCE_WEIGHT = 5  # use and age add up to 1 each
 _HALF_LIFE_DAYS = 30
 
+OpenIndex = Callable[[Scope], AbstractContextManager[BriefingIndex]]
+
 
 class Candidate:
     """A record that may get room. Its weight orders it among those of the same rank."""
@@ -51,11 +54,11 @@ class Survey:
         self.broken = 0
 
 
-def survey(scopes: list[Scope], most: int) -> Survey:
+def survey(scopes: list[Scope], most: int, open_index: OpenIndex = BriefingIndex) -> Survey:
     """Find the `most` records of each scope that matter most, and count the others."""
     found = Survey()
     for scope in scopes:
-        _add_scope(found, scope, most)
+        _add_scope(found, scope, most, open_index)
     for scope in overseen(scopes[0].caller, scopes)[len(scopes) :]:
         found.held += count_held(scope, ())
     found.best.sort(key=lambda candidate: candidate.entry.time, reverse=True)
@@ -63,8 +66,8 @@ def survey(scopes: list[Scope], most: int) -> Survey:
     return found
 
 
-def _add_scope(found: Survey, scope: Scope, most: int) -> None:
-    with BriefingIndex(scope) as index:
+def _add_scope(found: Survey, scope: Scope, most: int, open_index: OpenIndex) -> None:
+    with open_index(scope) as index:
         entries = index.overview()
         broken = index.with_bodies([one.path for one in entries if one.status == "broken"])
         active = _worth_showing(index, entries)

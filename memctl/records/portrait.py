@@ -13,11 +13,14 @@ from memctl.model.record import Record
 from memctl.model.revision import path_key
 from memctl.recall.triggers import table
 
+_QUOTED_CHARS = 2000
+
 
 class Citation(NamedTuple):
     key: str
     status: str  # same, moved, changed, gone or unchecked
     present_key: str
+    present_text: str = ""  # of a part that has changed
 
 
 class Cue(NamedTuple):
@@ -51,8 +54,19 @@ def citations(scope: Scope, record: Record) -> list[Citation]:
             status = "moved"
         else:
             status = "same"
-        found.append(Citation(key, status, present_key))
+        text = ""
+        if status == "changed":
+            text = _fit_to_show(project.lines_at(present_key, fingerprint))
+        found.append(Citation(key, status, present_key, text))
     return found
+
+
+def _fit_to_show(lines: list[str]) -> str:
+    """The cut comes after the redaction, so that it leaves no half of a secret."""
+    text = guards.secrets.redact("\n".join(lines)[: 10 * _QUOTED_CHARS]).strip("\n")
+    if len(text) > _QUOTED_CHARS:
+        return f"{text[:_QUOTED_CHARS]}…"
+    return text
 
 
 def cues(scope: Scope, record: Record) -> list[Cue]:
