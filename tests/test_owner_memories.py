@@ -32,6 +32,7 @@ def marks(row):
     [
         "Deploying happily needs migrations",
         "She wrote getUserName in src/app.py",
+        "Using possibilities went relational, hoping",
         "Le déploiement échoue",
         "Größe der Datenbank",
         "数据库迁移",

@@ -6,26 +6,25 @@ from collections.abc import Sequence
 from sqlite3 import Connection
 from typing import Any, NamedTuple
 
-from memctl.index import rows, text
+from memctl.index import rows, terms, text
 from memctl.index.rows import NUMBER, TEXT, TEXT_OR_NULL
 from memctl.index.schema import STATUS
 from memctl.model.record import Record
 
 Now = dict[str, Any]  # the parameters of STATUS
 
-_SHORTEST_CUT_WORD = 3  # a shorter start of a word is nearly always the start of its stem
 _HAS_LABEL = """rowid IN (
     SELECT records.rowid FROM records INDEXED BY labelled, json_each(labels) AS label
     WHERE labels IS NOT NULL AND :label IN (label.key, label.key || '=' || label.value)
 )"""
-_HAS_TERMS = """path IN (
-    SELECT path FROM postings CROSS JOIN texts ON texts.id = postings.rowid
-    WHERE postings MATCH :{name}
-)"""
+_WITH_TERMS = """SELECT path FROM postings CROSS JOIN texts ON texts.id = postings.rowid
+    WHERE postings MATCH :{name}"""
 # LIKE is quick, and GLOB then makes sure that the letters begin a word.
-_HAS_START = """(body LIKE '%' || :{name} || '%' OR data LIKE '%' || :{name} || '%')
+_WITH_LONGER_WORD = """SELECT path FROM postings CROSS JOIN texts ON texts.id = postings.rowid
+    CROSS JOIN records USING (path) WHERE postings MATCH :{name}_shorter
+    AND (body LIKE '%' || :{name}_typed || '%' OR data LIKE '%' || :{name}_typed || '%')
     AND lower(' ' || path || ' ' || json_extract(data, '$[{summary}]') || ' ' || body)
-    GLOB '*[^a-z]' || :{name} || '*'
+    GLOB '*[^a-z]' || :{name}_typed || '*'
 """
 
 
@@ -118,30 +117,38 @@ def _filters(selection: Selection, values: dict[str, Any]) -> list[str]:
 
 
 def _searches(selection: Selection, values: dict[str, Any]) -> list[str]:
-    """Return the conditions on a record's text, and add their parameters to `values`."""
+    """Return the conditions on a record's text, and add their parameters to `values`.
+
+    The plus makes SQLite scan a small index, where it would fetch each matching row.
+    """
     conditions = []
     if selection.phrase:
         values["phrase"] = selection.phrase
         conditions.append("instr(lower(body), lower(:phrase))")
     if stems := [text.quoted(word.stem) for word in selection.words if not word.is_unfinished]:
         values["stems"] = " AND ".join(stems)
-        conditions.append(_HAS_TERMS.format(name="stems"))
+        conditions.append(f"+path IN ({_WITH_TERMS.format(name='stems')})")
     for number, word in enumerate(selection.words):
         if word.is_unfinished:
-            conditions.append(_begins_a_word(word, f"word{number}", values))
+            conditions.append(f"+path IN ({_beginning(word, f'word{number}', values)})")
     return conditions
 
 
-def _begins_a_word(word: Word, name: str, values: dict[str, Any]) -> str:
-    """The index has stems, and "migrati" is longer than that of "migration". So read on too."""
+def _beginning(word: Word, name: str, values: dict[str, Any]) -> str:
+    """Return a query for the paths of the records in which a word begins so.
+
+    The index has stems, and "migrati" is longer than that of "migration". So the records that
+    have such a stem are read.
+    """
     values[name] = f"{text.quoted(word.typed)}* OR {text.quoted(word.stem)}"
-    condition = _HAS_TERMS.format(name=name)
-    is_stemmed = word.typed.isascii() and word.typed.isalpha()
-    if not is_stemmed or len(word.typed) < _SHORTEST_CUT_WORD:
-        return condition
-    values[f"{name}_start"] = word.typed
-    has_start = _HAS_START.format(name=f"{name}_start", summary=Record._fields.index("summary"))
-    return f"({condition} OR ({has_start}))"
+    query = _WITH_TERMS.format(name=name)
+    shorter = " OR ".join(map(text.quoted, terms.stems_short_of(word.typed)))
+    if not shorter:
+        return query
+    values[f"{name}_shorter"] = f"({shorter}) NOT ({values[name]})"
+    values[f"{name}_typed"] = word.typed
+    longer = _WITH_LONGER_WORD.format(name=name, summary=Record._fields.index("summary"))
+    return f"{query} UNION ALL {longer}"
 
 
 def records_at(connection: Connection, now: Now, paths: Sequence[str]) -> list[Record]:

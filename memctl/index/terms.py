@@ -100,6 +100,16 @@ def is_irregular(word: str) -> bool:
     return word in _IRREGULAR
 
 
+def stems_short_of(start: str) -> list[str]:
+    """Return the stems that a word with this start may have, where they do not have that start."""
+    if not (start.isascii() and start.isalpha()):
+        return []
+    irregular = stems(word for word in _IRREGULAR if word.startswith(start))
+    cuts = [start[:length] for length in range(2, len(start))]
+    regular = [cut + ending for cut in cuts for ending in ("", "e", "i", "l", "le")]
+    return [*irregular.values(), *regular]
+
+
 def key_terms(text: str) -> dict[str, str]:
     """The term for each word of `text` that is not a stop word."""
     return stems(word for word in words_of(text, asking=True) if word not in STOP_WORDS)

@@ -27,6 +27,8 @@ class TypedSearch:
             self.phrase = typed.strip()
         self._stems = {word.stem for word in self.words}
         self._starts = tuple(word.typed for word in self.words if word.is_unfinished)
+        self._stem_starts = tuple(stem[: max(len(stem) - 2, 1)] for stem in self._stems)
+        self._asked: dict[str, list[str]] = {}  # by token, those of its words that are asked for
 
     def __bool__(self) -> bool:
         return bool(self.words or self.phrase)
@@ -57,20 +59,25 @@ class TypedSearch:
             return [found.span() for found in re.finditer(re.escape(self.phrase), line)]
         if not self.words:
             return []
-        return self._word_spans(line)
+        spans = []
+        for token in _TOKEN.finditer(line):
+            if words := self._asked_words_of(token[0]):
+                spans.append(_span_of(token, words))
+        return spans
 
-    def _word_spans(self, line: str) -> list[tuple[int, int]]:
-        tokens = [(token, terms.words_of(token[0])) for token in _TOKEN.finditer(line)]
-        stems = terms.stems({word for _, words in tokens for word in words})
-        asked = {word for word, stem in stems.items() if self._is_asked(word, stem)}
-        return [
-            _span_of(token, [word for word in words if word in asked])
-            for token, words in tokens
-            if not asked.isdisjoint(words)
-        ]
+    def _asked_words_of(self, token: str) -> list[str]:
+        if token not in self._asked:
+            self._asked[token] = list(filter(self._is_asked, terms.words_of(token)))
+        return self._asked[token]
 
-    def _is_asked(self, word: str, stem: str) -> bool:
-        return stem in self._stems or word.startswith(self._starts) or stem.startswith(self._starts)
+    def _is_asked(self, word: str) -> bool:
+        """Stemming is slow, so it is done only for a word that may have one of the stems."""
+        if word.startswith(self._starts):
+            return True
+        if not word.startswith(self._stem_starts) and not terms.is_irregular(word):
+            return False
+        stem = terms.stems([word])[word]
+        return stem in self._stems or stem.startswith(self._starts)
 
 
 def _words_in(typed: str) -> list[Word]:
