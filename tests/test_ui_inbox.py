@@ -96,3 +96,37 @@ def test_findings_and_a_withheld_file_say_what_their_buttons_do(store, project, 
     ui.click("Remove the file")
     assert bodies(store) == ["CI runs on Node 20.", "CI runs on Node 22."]
     assert "Nothing waits" in ui.text
+
+
+def test_each_kind_of_change_has_its_own_buttons(store, team, scope, ui):
+    for path in "abcd":
+        team.review_approve(team.put(path, f"Text {path}", if_version="new").id)
+    versions = {record.path: record.version for record in team.list()}
+    team.delete("a", if_version=versions["a.md"])
+    team.move("b", "moved", if_version=versions["b.md"])
+    team.put("c", "The loser", if_version=versions["c.md"])
+    team.review_approve(team.put("c", "The winner", if_version=versions["c.md"]).id)
+    (scope.parent.parent / "shared/team/d.md").write_text("By\u2028hand\n")
+    (scope / "long.md").write_text("A line.\n" * 200 + ORDER)
+    ui.go("inbox")
+    assert set(ui.page.locator("article button").all_inner_texts()) == {
+        *("Delete the memory", "Keep it", "Move the memory", "Discard"),
+        *("Let agents read it", "Put the earlier text back", "Remove the file"),
+    }
+    assert card(ui, "The loser").get_by_role("button").all_inner_texts() == ["Discard"]
+    assert "U+2028" in card(ui, "by hand").inner_text()
+    assert "Let agents" not in card(ui, "long.md").inner_text()
+    ui.click("Show the rest of this text")
+    ui.click("Let agents read it", card(ui, "long.md"))
+    assert store.read("long").body.endswith(ORDER)
+    ui.undo()
+    assert "long.md" in [one.path for one in store.review()]
+
+
+def test_a_decision_leads_to_the_page_of_the_next_item(team, ui):
+    for number in range(12):
+        team.put(f"n{number}", f"Number {number}.", if_version="new")
+    ui.go("inbox").click("Next")
+    ui.click("Discard", card(ui, "Number 1."))
+    ui.click("Discard", card(ui, "Number 0."))
+    assert "Number 2." in ui.page.locator("article:focus").inner_text()

@@ -5,9 +5,8 @@ from functools import cached_property
 from typing import NamedTuple
 
 from memctl.api.owner.places import Places
-from memctl.core import proposals
 from memctl.core.conversations import notes_scope
-from memctl.curation.inbox import kinds, neighbours, settling
+from memctl.curation.inbox import kinds, loading, neighbours, settling
 from memctl.curation.inbox.items import InboxItem
 from memctl.curation.inbox.kinds import Held
 from memctl.learning.dialogues import Dialogues
@@ -35,6 +34,7 @@ class Waiting(NamedTuple):
 class Inbox:
     def __init__(self, places: Places) -> None:
         self._places = places
+        self._term_counts: dict[str, dict[str, int]] = {}  # for each place
         self.settle = settling.Settler(note_rejected)
 
     def waiting(self) -> list[Waiting]:
@@ -43,7 +43,7 @@ class Inbox:
         for place in self._places:
             if place.is_writable:
                 files = self._places.index(place.key).unserved()
-                held: list[Held] = [*proposals.load_all(self._places.scope(place.key))]
+                held: list[Held] = [*loading.load_all(self._places.scope(place.key))]
                 held += [file for file in files if file.status in WAITING]
                 found += [Waiting(place.key, one) for one in held]
         return sorted(found, key=lambda one: (kinds.raw_time_of(one.held), one.id), reverse=True)
@@ -79,7 +79,8 @@ class Inbox:
         return neighbours.counterpart(item, self._places.index(item.place))
 
     def similar(self, item: InboxItem) -> list[Record]:
-        return neighbours.similar(item, self._places.index(item.place))
+        counts = self._term_counts.setdefault(item.place, {})
+        return neighbours.similar(item, self._places.index(item.place), counts)
 
     def is_quote_checked(self, item: InboxItem) -> bool:
         """A draft may come from a clone, so its own claim to a quotation is checked again."""

@@ -9,7 +9,7 @@ from memctl.index.index import Index
 from memctl.model.record import Record
 
 _MOST = 3
-_CANDIDATES = 8
+_CANDIDATES = 6
 _RAREST = 5  # terms with which the index is searched
 _COMMON = 300  # records; a word in more of them says little, and is slow to search for
 _MOST_CHARS = 4000  # of a text that are compared
@@ -24,11 +24,14 @@ def counterpart(item: InboxItem, index: Index) -> Record | None:
     if named := _OTHER_PATH.search(item.proposal.problem):
         return next(iter(index.active_at([named[1]])), None)
     version = item.proposal.compared_with
-    return next((one for one in similar(item, index) if one.version == version), None)
+    return next((one for one in similar(item, index, {}) if one.version == version), None)
 
 
-def similar(item: InboxItem, index: Index) -> list[Record]:
-    """Return the active records that share many words with the text that the item adds."""
+def similar(item: InboxItem, index: Index, counts: dict[str, int]) -> list[Record]:
+    """Return the active records that share many words with the text that the item adds.
+
+    `counts` keeps how many records have each term, from one item to the next.
+    """
     own = set(terms.key_terms(_added_text(item)).values())
     if not own:
         return []
@@ -37,7 +40,9 @@ def similar(item: InboxItem, index: Index) -> list[Record]:
     def is_wanted(record: Record) -> bool:
         return record.status == "active" and record.path not in touched
 
-    hits = index.matching(_rarest(own, index), is_wanted, _CANDIDATES, among_best=3 * _CANDIDATES)
+    unknown = sorted(own - counts.keys())
+    counts |= dict.fromkeys(unknown, 0) | index.record_counts(unknown)
+    hits = index.matching(_rarest(own, counts), is_wanted, _CANDIDATES, among_best=2 * _CANDIDATES)
     enough = max(min(2, len(own)), _SHARE * min(len(own), 20))
     return [hit.record for hit in hits if len(own & _terms_of(hit.record)) >= enough][:_MOST]
 
@@ -49,9 +54,8 @@ def _added_text(item: InboxItem) -> str:
     return ("\n".join(added) or item.body)[:_MOST_CHARS]
 
 
-def _rarest(own: set[str], index: Index) -> list[str]:
-    counts = index.record_counts(sorted(own))
-    known = sorted((term for term in counts if counts[term]), key=counts.__getitem__)
+def _rarest(own: set[str], counts: dict[str, int]) -> list[str]:
+    known = sorted((term for term in sorted(own) if counts[term]), key=counts.__getitem__)
     return known[:1] + [term for term in known[1:_RAREST] if counts[term] < _COMMON]
 
 

@@ -10,7 +10,7 @@ from memctl.model.revision import digest
 from memctl.web.visit import Routes, Visit
 from memctl.web.wording import explained
 
-_PAGE_SIZE = 30
+_PAGE_SIZE = 25
 _DAYS_ON_A_PAGE = 3  # records of notes, each of which may have hundreds of lines
 
 

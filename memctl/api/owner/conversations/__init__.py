@@ -53,27 +53,28 @@ class Conversations:
         """Return how many conversations have the words, and some of them, newest first."""
         keys = self._dialogues.having(words) if words else self._dialogues.parts.keys()
         ages = {key: self._dialogues.age_of(key) for key in keys}
-        without_notes = {}
+        ids = {}  # of those without notes, by key
         if not words:
-            without_notes = {key_of(id): id for id in self.traces.known}
-        for key, id in without_notes.items():
-            ages.setdefault(key, _age_at(self.traces.known[id].time))
+            ids = {key: id for id in self.traces.times if (key := key_of(id)) not in ages}
+        ages |= {key: _age_at(self.traces.times[id]) for key, id in ids.items()}
         chosen = sorted(ages, key=ages.__getitem__, reverse=True)[start : start + size]
-        rows = [self.row(without_notes.get(key, key)) for key in chosen]
+        rows = [self._row(self._heading(ids.get(key, key))) for key in chosen]
         return len(ages), sorted(rows, key=lambda row: row.heading.time, reverse=True)
 
     def row(self, id: str) -> Row:
-        if key := self._dialogues.key_for(id):
-            heading = self._dialogues.heading(key)
-            id = heading.id
-        elif id in self.traces.known:
-            trace = self.traces.known[id]
-            heading = Heading(id, guards.screened(trace.time) or "", trace.tool)
-        else:
+        if not self._dialogues.key_for(id) and id not in self.traces.times:
             raise NotFound("nothing is known of that conversation", "")
-        if found := self.traces.known.get(id):
-            return Row(heading, found.writes, found.drafts)
-        return Row(heading, 0, 0)
+        return self._row(self._heading(id))
+
+    def _heading(self, id: str) -> Heading:
+        if key := self._dialogues.key_for(id):
+            return self._dialogues.heading(key)
+        time = guards.screened(self.traces.times[id]) or ""
+        return Heading(guards.screened(id) or "", time, self.traces.tool_of(id))
+
+    def _row(self, heading: Heading) -> Row:
+        traces = self.traces
+        return Row(heading, traces.count_writes(heading.id), traces.count_drafts(heading.id))
 
     def days(self, id: str) -> list[Day]:
         return self._dialogues.days(id)

@@ -1,6 +1,6 @@
 """What conversations have left in the store: deliveries, writes and drafts, in all places."""
 
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from memctl import guards
@@ -12,17 +12,14 @@ from memctl.core.proposals import Proposal
 from memctl.history import rewind
 from memctl.history.rewind import Rewind
 from memctl.index import overview, usage
+from memctl.index.revisions import RunCount
 from memctl.index.usage import LoggedDelivery
 from memctl.model.errors import VersionMismatch
 from memctl.model.record import Record
 from memctl.model.revision import path_key
 
-
-class Trace(NamedTuple):
-    time: str = ""  # of the last thing that it did
-    tool: str = ""
-    writes: int = 0
-    drafts: int = 0
+# The log of deliveries has only the hash of each path, and a server is asked again and again.
+_key_of_path = lru_cache(maxsize=1 << 15)(path_key)
 
 
 class Given(NamedTuple):
@@ -53,25 +50,29 @@ class Traces:
         self._inbox = Inbox(places)
 
     @cached_property
-    def known(self) -> dict[str, Trace]:
-        """Each conversation that left something, unless the guards object to its id."""
-        found: dict[str, Trace] = {}
+    def times(self) -> dict[str, str]:
+        """When each conversation last left something, by its id. Neither is screened."""
+        found = [(one.time, one.conversation or "") for _, one in self._deliveries]
+        found += [(count.last, run) for run, count in self._runs.items()]
+        found += [(draft.time, draft.author.run or "") for _, draft in self._drafts]
+        return {id: time for time, id in sorted(found) if id}
 
-        def add(id: str, time: str, tool: str | None, writes: int = 0, drafts: int = 0) -> None:
-            old = found.get(id, Trace())
-            tool = guards.screened(tool) or old.tool
-            found[id] = Trace(max(old.time, time), tool, old.writes + writes, old.drafts + drafts)
+    def count_writes(self, id: str) -> int:
+        return self._runs[id].writes if id in self._runs else 0
 
-        for _, delivery in self._deliveries:
-            add(delivery.conversation or "", delivery.time, delivery.tool)
-        for run, count in self._past.runs().items():
-            add(run, count.last, None, writes=count.writes)
-        for _, draft in self._drafts:
-            add(draft.author.run or "", draft.time, draft.author.tool, drafts=1)
-        found.pop("", None)
-        if guards.judge(("ids", "\n".join(found))):  # one search of all is much the quickest
-            return {id: trace for id, trace in found.items() if guards.screened(id) == id}
-        return found
+    def count_drafts(self, id: str) -> int:
+        return sum(draft.author.run == id for _, draft in self._drafts)
+
+    def tool_of(self, id: str) -> str:
+        tools = [one.tool for _, one in self._deliveries if one.conversation == id]
+        tools += [draft.author.tool for _, draft in self._drafts if draft.author.run == id]
+        if not any(tools):
+            tools = [written.tool for written in self._past.of_run(id)]
+        return guards.screened(next(filter(None, tools), None)) or ""
+
+    @cached_property
+    def _runs(self) -> dict[str, RunCount]:
+        return self._past.runs()
 
     def given(self, id: str) -> list[Given]:
         """Return what the hooks handed over, oldest first, each record once for each trigger."""
@@ -79,7 +80,7 @@ class Traces:
         if not own:
             return []
         parts = notes_scope(self._places.caller).storage.parts()
-        earlier = {path_key(part.path): part.key for part in parts}
+        earlier = {_key_of_path(part.path): part.key for part in parts}
         records: dict[str, dict[str, Record]] = {}
         for place in {place for place, _ in own}:
             records[place] = self._records_by_key(place, {one.key for _, one in own})
@@ -131,9 +132,8 @@ class Traces:
         return Undoing(place, preview, None, scope.settings.review)
 
     def _records_by_key(self, place: str, keys: set[str]) -> dict[str, Record]:
-        """The log of deliveries has only the hash of each path."""
         index = self._places.index(place)
-        paths = [path for path in overview.all_paths(index) if path_key(path) in keys]
+        paths = [path for path in overview.all_paths(index) if _key_of_path(path) in keys]
         return {path_key(record.path): record for record in index.records_at(paths)}
 
     @cached_property

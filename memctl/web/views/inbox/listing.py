@@ -12,7 +12,7 @@ from memctl.web.text import DiffLine, diff_lines
 from memctl.web.views.inbox.choices import Choices, choices_for
 from memctl.web.visit import Visit
 
-PAGE_SIZE = 15
+_PAGE_SIZE, _LONG_PAGE_SIZE = 10, 100
 _MOST_CHARS = 6000  # of a diff, until the person asks for all of it
 _WITH_SIMILAR = ("new", "change", "hand edit", "quarantined", "withheld")
 
@@ -42,13 +42,14 @@ def show(visit: Visit) -> Response:
     inbox = visit.owner.inbox
     waiting = inbox.waiting()
     ids = [one.id for one in waiting]
+    size = _LONG_PAGE_SIZE if visit.field("long") else _PAGE_SIZE
     page = visit.number("page")
     if "page" not in visit.query and visit.field("item") in ids:
-        page = ids.index(visit.field("item")) // PAGE_SIZE + 1
-    page = max(1, min(page, (len(waiting) - 1) // PAGE_SIZE + 1))
-    items = map(inbox.item, waiting[(page - 1) * PAGE_SIZE : page * PAGE_SIZE])
+        page = ids.index(visit.field("item")) // size + 1
+    page = max(1, min(page, (len(waiting) - 1) // size + 1))
+    items = map(inbox.item, waiting[(page - 1) * size : page * size])
     cards = [card_of(visit, item, is_whole=item.id == visit.field("whole")) for item in items]
-    return visit.page("inbox.html", cards=cards, page=page, total=len(waiting), size=PAGE_SIZE)
+    return visit.page("inbox.html", cards=cards, page=page, total=len(waiting), size=size)
 
 
 def card_of(visit: Visit, item: InboxItem, is_whole: bool) -> Card:
@@ -122,4 +123,4 @@ def url_after(visit: Visit, settled: Sequence[InboxItem]) -> str:
     if not left:
         return visit.url("inbox")
     following = left[min(position or 0, len(left) - 1)]
-    return f"{visit.url('inbox', item=following)}#item-{following}"
+    return f"{visit.url('inbox', item=following, long=visit.field('long'))}#item-{following}"
