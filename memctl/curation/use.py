@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from datetime import timedelta
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from memctl.core import proposals
@@ -18,6 +18,7 @@ from memctl.model import times
 from memctl.model.revision import path_key
 
 _CARRYING_OUT = timedelta(minutes=1)  # the most between a review's decision and its own entry
+_hash_of = lru_cache(maxsize=1 << 16)(path_key)  # a server asks for the same paths again and again
 
 
 class Sitting(NamedTuple):
@@ -72,7 +73,7 @@ class Use:
     @cached_property
     def active(self) -> dict[str, str]:
         """The path of each active record by its hash, in the order of the paths."""
-        return {path_key(path): path for path in overview.active_paths(self._records)}
+        return {_hash_of(path): path for path in overview.active_paths(self._records)}
 
     @cached_property
     def reads_by_path(self) -> Counter[str]:

@@ -33,6 +33,11 @@ class Excerpt(NamedTuple):
     more: int = 0  # changed lines that are left out
     note: str = ""  # why there are no lines
 
+    @property
+    def is_part(self) -> bool:
+        """Whether the lines alone may not tell which record it is."""
+        return not self.lines or self.lines[0].kind != PLAIN
+
 
 def excerpt(scope: Scope, revision: Revision) -> Excerpt:
     if revision.op == PURGE and revision.digest is None:

@@ -31,9 +31,12 @@ TABLES = (
     ) WITHOUT ROWID""",
     "CREATE INDEX long_places ON places (place) WHERE is_long",
     "CREATE INDEX by_time ON revisions (time, step, operation, departs) WHERE NOT departs",
-    "CREATE INDEX by_operation ON revisions (operation, told, step, departs) WHERE NOT departs",
+    "CREATE INDEX by_told ON revisions (told, step, operation, departs) WHERE NOT departs",
+    "CREATE INDEX by_day ON revisions (substr(time, 1, 10), time, departs) WHERE NOT departs",
+    "CREATE INDEX by_state ON revisions (is_newest, is_gone)",
+    """CREATE INDEX by_operation ON revisions (operation, told, step, time, departs)
+        WHERE NOT departs""",
     "CREATE INDEX by_run ON revisions (run, time, departs) WHERE run IS NOT NULL",
-    "CREATE INDEX gone ON revisions (time) WHERE is_gone AND is_newest",
 )
 IMPORT = "import"
 _BATCH = 1000  # places to a transaction, so that an interrupted build keeps what it did

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import threading
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
 from sqlite3 import Connection
 from typing import NamedTuple, Self, TypeVar
 
@@ -21,7 +21,7 @@ from memctl.storage import MarkedHistory
 
 T = TypeVar("T")
 
-_LAYOUT = Layout(".revisions.sqlite", TABLES, (TABLES,))
+_LAYOUT = Layout(".revisions", TABLES, (TABLES,))
 _UPDATING = threading.Lock()  # a server's request waits for the first build, and starts no second
 
 
@@ -92,22 +92,24 @@ class RevisionIndex:
 
     def operations(self, most: int, span: Span = ALWAYS) -> tuple[list[Operation], int]:
         """Return the latest operations, newest first, and the number of all."""
-        grouped = "FROM revisions WHERE NOT departs GROUP BY operation"
-        time = "told"
+        time, among = "told", "revisions WHERE NOT departs"
         if span != ALWAYS:
-            grouped = f"FROM revisions INDEXED BY by_time WHERE {_WITHIN} GROUP BY operation"
-            time = "time"
-        latest = f"""SELECT max({time}), max(step), operation, count(*) {grouped}
-            ORDER BY 1 DESC, 2 DESC LIMIT :most"""
-        values = span._asdict() | {"most": most}
+            time, among = "time", f"revisions INDEXED BY by_time WHERE {_WITHIN}"
+        in_order = f"SELECT {time}, step, operation FROM {among} ORDER BY 1 DESC, 2 DESC"
+        sizing = f"""SELECT count(*) FROM revisions INDEXED BY by_operation
+            WHERE operation = :name AND {_WITHIN}"""
+        counting = f"""SELECT count(*) FROM (
+            SELECT 1 FROM revisions INDEXED BY by_operation WHERE {_WITHIN} GROUP BY operation)"""
+        bounds = span._asdict()
 
         def query(connection: Connection) -> tuple[list[Operation], int]:
-            found = rows.checked(connection.execute(latest, values), TEXT, NUMBER, TEXT, NUMBER)
-            total = len(found)
-            if total == most:
-                counting = f"SELECT count(*) FROM (SELECT 1 {grouped})"
-                (total,) = connection.execute(counting, values).fetchone()
-            return list(map(Operation._make, found)), total
+            with closing(connection.execute(in_order, bounds)) as cursor:
+                newest = rows.checked(_first_of_each(cursor, most), TEXT, NUMBER, TEXT)
+            found = []
+            for when, step, name in newest:
+                (size,) = connection.execute(sizing, bounds | {"name": name}).fetchone()
+                found.append(Operation(when, step, name, size))
+            return found, connection.execute(counting, bounds).fetchone()[0]
 
         return self._ask(query)
 
@@ -126,11 +128,13 @@ class RevisionIndex:
 
     def count_live(self) -> int:
         """Count the paths whose newest revision has a text."""
-        query = "SELECT '', count(*) FROM revisions WHERE is_newest AND NOT is_gone"
+        query = "SELECT '', count(*) FROM revisions WHERE is_newest = 1 AND is_gone = 0"
         return self._select(query, _counts)[0][1]
 
     def live_paths(self) -> list[str]:
-        return self._select("SELECT path FROM revisions WHERE is_newest AND NOT is_gone", _texts)
+        return self._select(
+            "SELECT path FROM revisions WHERE is_newest = 1 AND is_gone = 0", _texts
+        )
 
     def of_run(self, run: str) -> list[IndexedRevision]:
         """Return what a run wrote, newest first."""
@@ -149,13 +153,13 @@ class RevisionIndex:
 
     def deleted(self) -> list[IndexedRevision]:
         """Return each path's newest revision if that is a deletion, but no move and no purge."""
-        query = f"""{_REVISIONS} WHERE is_gone AND is_newest
+        query = f"""{_REVISIONS} WHERE is_newest = 1 AND is_gone = 1
             AND NOT departs AND op != :purge AND path != '' {_NEWEST_FIRST}"""
         return self._select(query, _decode, purge=PURGE)
 
     def writes_by_day(self, first_day: str) -> dict[str, int]:
-        query = """SELECT substr(time, 1, 10), count(*) FROM revisions
-            WHERE time >= :first AND NOT departs GROUP BY 1"""
+        query = """SELECT substr(time, 1, 10), count(*) FROM revisions INDEXED BY by_day
+            WHERE substr(time, 1, 10) >= :first AND NOT departs GROUP BY 1"""
         return dict(self._select(query, _counts, first=first_day))
 
     def refresh(self) -> None:
@@ -184,6 +188,16 @@ class RevisionIndex:
         finally:
             if not self._stays_open:
                 self._database.close()
+
+
+def _first_of_each(found: Iterable[rows.Row], most: int) -> list[rows.Row]:
+    """Return the first row of each operation, whose name is the last column."""
+    first: dict[object, rows.Row] = {}
+    for row in found:
+        if len(first) >= most:
+            break
+        first.setdefault(row[-1], row)
+    return list(first.values())
 
 
 def _decode(found: Iterable[rows.Row]) -> list[IndexedRevision]:
