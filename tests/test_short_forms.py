@@ -68,7 +68,7 @@ def test_the_text_goes_with_flags(store):
 
 
 @pytest.mark.parametrize(
-    "rest", ["a x --body y", "a --bdy x", "a -5 --bdy", "-x -y", "a x --file -"]
+    "rest", ["a x --body y", "a --bdy x", "a -5 --bdy", "-x -5", "a -m x", "a x --file -"]
 )
 def test_a_slip_is_not_stored(store, rest):
     memctl("append", *rest.split(), stdin="z").refused("invalid_argument")

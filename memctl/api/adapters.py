@@ -153,6 +153,12 @@ class ForAdapters(Generic[StoreT]):
 
         return patches(home(self._caller), entries)
 
+    def outlines(self, entries: Sequence[LogEntry]) -> list[Patch]:
+        """Like `patches`, but quicker, and only the gist of each is sure to be there."""
+        from memctl.history.patches import outlines
+
+        return outlines(home(self._caller), entries)
+
     def recall_for_prompt(self, prompt: str, budget: int | None) -> str:
         """Return the few lines that clearly bear on a prompt. Most prompts get none."""
         from memctl.recall.prompt import reminder

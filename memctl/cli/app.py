@@ -122,7 +122,7 @@ def _appends_dashed_text(arguments: list[str]) -> bool:
     if names[:1] != ["append"] or "--body" in names or "--file" in names:
         return False
     dashed = (name for name in names[2:] if name.startswith("-"))
-    return any(not re.fullmatch("--[a-z-]*|-h", name) for name in dashed)
+    return any(not re.fullmatch("--[a-z-]*|-[A-Za-z]", name) for name in dashed)
 
 
 def _asks_for_help(arguments: list[str]) -> bool:

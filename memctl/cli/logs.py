@@ -35,16 +35,21 @@ def show(opened: Opened, entries: list["LogEntry"], with_patches: bool) -> None:
         data = {"notice": lines.NOTICE, "revisions": [one.to_json() for one in entries]}
         screen.show_rows(data, _TITLE, list(map(_line, entries)), "No revisions.")
         return
+    if not with_patches:
+        _show_table(entries, store.for_adapters.outlines(entries))
+        return
     changes = list(zip(entries, store.for_adapters.patches(entries), strict=True))
-    if not screen.rich:
-        _show_plain_patches(screen, changes)
-    elif with_patches:
+    if screen.rich:
         _show_patches(changes)
     else:
-        from memctl.cli import terminal
+        _show_plain_patches(screen, changes)
 
-        columns = ("text", "change", "path", "who", "time (UTC)", "version")
-        terminal.table(_TITLE, columns, [_row(entry, patch) for entry, patch in changes])
+
+def _show_table(entries: list["LogEntry"], outlines: list["Patch"]) -> None:
+    from memctl.cli import terminal
+
+    columns = ("text", "change", "path", "who", "time (UTC)", "version")
+    terminal.table(_TITLE, columns, map(_row, entries, outlines))
 
 
 def _line(entry: "LogEntry") -> str:

@@ -10,11 +10,13 @@ from memctl.core.past import Past, Pasts
 from memctl.core.scope import Scope
 from memctl.guards import screened
 from memctl.history.log import LogEntry
+from memctl.index.index import Index
 from memctl.model.errors import MemctlError
 from memctl.model.record import default_kind, default_summary
 from memctl.model.revision import Revision
 
 _LINES_OF_CONTEXT = 2
+_WORTH_THE_INDEX = 200  # entries
 
 
 class Patch(NamedTuple):
@@ -60,6 +62,24 @@ def patches(scope: Scope, entries: Sequence[LogEntry]) -> list[Patch]:
         return oldest_first[::-1]  # a run of appends is quickest to read from its start
 
     return scope.storage.view(look)
+
+
+def outlines(scope: Scope, entries: Sequence[LogEntry]) -> list[Patch]:
+    """Like `patches`, for a caller who needs no lines, only the gist of each.
+
+    Most records have one revision, and the index has judged and summed up those already.
+    """
+    summaries = {}
+    if len(entries) >= _WORTH_THE_INDEX:
+        active = (one for one in Index(scope).entries() if one.status == "active")
+        summaries = {one.record.version: one.record.summary for one in active}
+    known = {
+        entry.version: Patch(summary=summaries[entry.version], is_new=True)
+        for entry in entries
+        if entry.version in summaries and not (entry.parent or entry.moved_from)
+    }
+    others = iter(patches(scope, [entry for entry in entries if entry.version not in known]))
+    return [known.get(entry.version) or next(others) for entry in entries]
 
 
 def _patch_of(pasts: Pasts, entry: LogEntry) -> Patch:
