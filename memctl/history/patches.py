@@ -65,21 +65,23 @@ def patches(scope: Scope, entries: Sequence[LogEntry]) -> list[Patch]:
 
 
 def outlines(scope: Scope, entries: Sequence[LogEntry]) -> list[Patch]:
-    """Like `patches`, for a caller who needs no lines, only the gist of each.
-
-    Most records have one revision, and the index has judged and summed up those already.
-    """
-    summaries = {}
+    """Like `patches`, for a caller who needs no lines, only the gist of each."""
+    known = {}
     if len(entries) >= _WORTH_THE_INDEX:
-        active = (one for one in Index(scope).entries() if one.status == "active")
-        summaries = {one.record.version: one.record.summary for one in active}
-    known = {
+        known = _outlines_from_index(scope, entries)
+    others = iter(patches(scope, [entry for entry in entries if entry.version not in known]))
+    return [known.get(entry.version) or next(others) for entry in entries]
+
+
+def _outlines_from_index(scope: Scope, entries: Sequence[LogEntry]) -> dict[str, Patch]:
+    """Most records have one revision, and the index has judged and summed up those already."""
+    active = (one.record for one in Index(scope).entries() if one.status == "active")
+    summaries = {record.version: record.summary for record in active}
+    return {
         entry.version: Patch(summary=summaries[entry.version], is_new=True)
         for entry in entries
         if entry.version in summaries and not (entry.parent or entry.moved_from)
     }
-    others = iter(patches(scope, [entry for entry in entries if entry.version not in known]))
-    return [known.get(entry.version) or next(others) for entry in entries]
 
 
 def _patch_of(pasts: Pasts, entry: LogEntry) -> Patch:
