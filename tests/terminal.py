@@ -17,7 +17,7 @@ def on_terminal(*arguments, typed="", env=None, piped=None, meanwhile=None):
     and only then is the answer typed.
     """
     ours, theirs = pytest.importorskip("pty").openpty()
-    unwanted = (*runs._AGENT_SIGNS, "LINES", "PAGER", "LESS")
+    unwanted = (*runs.AGENT_SIGNS, "LINES", "PAGER", "LESS")
     inherited = {name: value for name, value in os.environ.items() if name not in unwanted}
     env = inherited | {"TERM": "xterm", "COLUMNS": "80"} | (env or {})
     command = [sys.executable, "-m", "memctl", *arguments]

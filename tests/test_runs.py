@@ -23,7 +23,7 @@ COMMAND = f"memctl remember '{FACT}'"
 
 @pytest.fixture(autouse=True)
 def outside_any_agent(monkeypatch):
-    for name in runs._AGENT_SIGNS:
+    for name in runs.AGENT_SIGNS:
         monkeypatch.delenv(name, raising=False)
 
 

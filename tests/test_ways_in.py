@@ -29,7 +29,7 @@ NO_TEXT = {
         space_unbind spaces learn_forget learn_list learn_pause learn_resume
         todo_done todo_list""",
     "command": """activity blame context diff export index init links list log mcp read resume
-        recall search""",
+        recall search ui""",
     "mcp": "memory_delete memory_list memory_read memory_search",
     "anthropic": "clear_all_memory delete view",
 }

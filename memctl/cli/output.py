@@ -158,7 +158,7 @@ def _is_run_by_agent(root: str | None, arguments: list[str]) -> bool:
     """Some agent tools give their commands a terminal, where a question would wait for ever."""
     from memctl.hooks import runs
 
-    if any(map(os.environ.get, runs._AGENT_SIGNS)):
+    if any(map(os.environ.get, runs.AGENT_SIGNS)):
         return True
     with suppress(MemctlError, OSError):  # the command itself reports a store that is wrong
         return runs.of_command(root, arguments) is not None

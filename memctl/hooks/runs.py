@@ -24,7 +24,7 @@ _ID_VARIABLES = (
     "CODEX_THREAD_ID",
     "COPILOT_AGENT_SESSION_ID",
 )
-_AGENT_SIGNS = (*_ID_VARIABLES, "CLAUDECODE", "GEMINI_CLI", "COPILOT_CLI", "CURSOR_AGENT")
+AGENT_SIGNS = (*_ID_VARIABLES, "CLAUDECODE", "GEMINI_CLI", "COPILOT_CLI", "CURSOR_AGENT")
 _USE_PLAIN_TERMINALS = ("bob", "cursor")  # their commands may look like a person's
 _LAUNCHERS = ("sh", "bash", "dash", "zsh", "fish", "env", "uv", "uvx", "timeout")
 _KEPT_SECONDS = 30 * 24 * 3600
@@ -220,7 +220,7 @@ def _named_in_environment(ledger: Ledger) -> list[Seen]:
 
 
 def _looks_like_a_person() -> bool:
-    return os.isatty(0) and not any(map(os.environ.get, _AGENT_SIGNS))
+    return os.isatty(0) and not any(map(os.environ.get, AGENT_SIGNS))
 
 
 def _answering_in_our_agent(ledger: Ledger) -> list[Seen]:
