@@ -107,7 +107,7 @@ def stems_short_of(start: str) -> list[str]:
     irregular = stems(word for word in _IRREGULAR if word.startswith(start))
     cuts = [start[:length] for length in range(2, len(start))]
     regular = [cut + ending for cut in cuts for ending in ("", "e", "i", "l", "le")]
-    return [*irregular.values(), *regular]
+    return [stem for stem in (*irregular.values(), *regular) if not stem.startswith(start)]
 
 
 def key_terms(text: str) -> dict[str, str]:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from memctl import guards
 from memctl.api.owner.places import Place, Places
 from memctl.core.cites import Project
+from memctl.core.state import State
 from memctl.curation.refiling import Refiling, path_in
 from memctl.history.deleted import last_known
 from memctl.index.browsing import Selection
@@ -29,9 +30,14 @@ class Row(NamedTuple):
     problem: str
 
     @property
+    def is_nameable(self) -> bool:
+        """A path that has a secret goes into no link and no form."""
+        return self.shown_path == self.record.path
+
+    @property
     def can_be_chosen(self) -> bool:
         """What waits for review is settled in the inbox."""
-        return self.place.is_writable and self.record.status not in WAITING
+        return self.place.is_writable and self.is_nameable and self.record.status not in WAITING
 
 
 class Page(NamedTuple):
@@ -117,6 +123,11 @@ class Memories:
             for key, values in index.label_values().items():
                 labels.setdefault(key, Counter()).update(values)
         return Choices(statuses, sorted(kinds), _label_choices(labels))
+
+    def present(self, place: str, path: str) -> Record:
+        """Return a record as it is now, which may be deleted. That counts as no read."""
+        scope = self._places.scope(place)
+        return State.load(scope, scope.clean(path)).record
 
     def refiling(self, place: str, folder: str) -> Refiling:
         return Refiling(self._places.scope(place), folder)

@@ -8,7 +8,7 @@ from memctl.web.views.memories import listing
 from memctl.web.views.memories.listing import Item
 from memctl.web.visit import Visit
 
-_DONE = {"archive": "Archived", "delete": "Deleted", "restore": "Restored", "move": "Moved"}
+_DONE = {"archive": "Archived", "delete": "Deleted", "restore": "Brought back", "move": "Moved"}
 
 
 def change(visit: Visit) -> Response:
@@ -16,17 +16,33 @@ def change(visit: Visit) -> Response:
     items = list(dict.fromkeys(map(Item.parse, visit.form.getlist("item"))))
     if action not in _DONE or not items:
         return listing.show(visit, "Tick the memories first, and then press a button.")
-    results: list[Record] = []
-    if action != "move" or visit.field("to"):
-        _, problems = visit.each(items, lambda item: results.append(_apply(visit, action, item)))
-    elif folder := visit.field("folder").strip():
-        results, problems = _move_to_folder(visit, items, folder)
-    else:
+    if action == "move" and not (visit.field("to") or visit.field("folder").strip()):
         return listing.show(visit, "Say where to move them: name a folder, or choose a space.")
-    problems = list(dict.fromkeys(problems))
+    ready: list[Item] = []
+    _, left_out = visit.each(items, lambda item: ready.append(_checked(visit, action, item)))
+    results, failed = _apply_to_all(visit, action, ready)
+    problems = list(dict.fromkeys(left_out + failed))
     if not results:
         return listing.show(visit, "Nothing was changed.", problems)
     return visit.done(_report(action, results, len(items)), visit.here(), problems)
+
+
+def _checked(visit: Visit, action: str, item: Item) -> Item:
+    """The write checks the version again. This look is for a plainer message."""
+    now = visit.owner.memories.present(item.place, item.path)
+    if listing.token_of(now) != item.version:
+        raise InvalidArgument(f"{item.path} has changed since the list showed it", "")
+    if (action, now.status) in (("archive", "archived"), ("restore", "active")):
+        raise InvalidArgument(f"{item.path} is {now.status} already", "")
+    return item
+
+
+def _apply_to_all(visit: Visit, action: str, items: list[Item]) -> tuple[list[Record], list[str]]:
+    if action == "move" and not visit.field("to"):
+        return _move_to_folder(visit, items, visit.field("folder").strip())
+    results: list[Record] = []
+    _, failed = visit.each(items, lambda item: results.append(_apply(visit, action, item)))
+    return results, failed
 
 
 def _apply(visit: Visit, action: str, item: Item) -> Record:

@@ -70,7 +70,13 @@ def _options(
 
 
 def _item_of(place: str, record: Record) -> str:
-    return json.dumps(Item(place, record.path, record.version or "new"))
+    return json.dumps(Item(place, record.path, token_of(record)))
+
+
+def token_of(record: Record) -> str:
+    if record.status == "deleted" or record.version is None:
+        return "new"
+    return record.version
 
 
 def _statuses(present: Iterable[str]) -> Options:
