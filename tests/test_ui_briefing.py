@@ -9,6 +9,7 @@ from playwright.sync_api import expect
 
 from memctl import Store
 from memctl.index import usage
+from memctl.model.events import ToolEvent
 
 HOSTILE = "<img src=x onerror=alert(1)> &amp; </pre>"
 
@@ -86,3 +87,15 @@ def test_a_file_is_named_from_the_projects_top(store, project, monkeypatch):
     (project / "web").mkdir()
     monkeypatch.chdir(project / "web")
     assert "Migrations" in store.for_owner.briefing.for_tool("db/migrations/1.sql", "", "")
+
+
+@pytest.mark.parametrize("file", ["src/App.py", "Makefile", "docs/Über.md", "src/app.ts", "x.y"])
+def test_a_preview_delivers_what_all_triggers_would(store, project, file):
+    for text in ("See src/App.py", "Mind the Makefile", "In docs/Über.md", "All of src/ is built"):
+        store.remember(text)
+    store.remember("Anything at all", when=["file:*.y"])
+    hooks = store.for_adapters
+    event = ToolEvent(str(project), [file], "", "")
+    delivered = hooks.deliver_for_tool(event, hooks.triggers(), lambda _: True, None)
+    assert delivered != ""
+    assert store.recall(file=file) == delivered

@@ -42,7 +42,7 @@ def test_a_record_is_made_edited_restored_retired_and_erased(store, ui):
 
     ui.click("Edit")
     ui.fill("Text", "Deploy on Friday.")
-    ui.fill("Path", "deploys")
+    ui.page.locator("[name=path]").fill("deploys")
     ui.click("Save")
     assert store.read("deploys").body == "Deploy on Friday."
     ui.undo()

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Container, Iterable
 from difflib import unified_diff
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 from memctl import guards
@@ -150,7 +151,7 @@ def trace(
             lines = kept_for_restores[revision.restores]
         elif provenance != earlier_provenance:
             lines = _relabelled(lines, texts, provenance)
-        lines = _carried_over(lines, [TracedLine(text, revision, provenance) for text in texts])
+        lines = _carried_over(lines, texts, TracedLine("", revision, provenance))
         if revision.version in restored_versions:
             kept_for_restores[revision.version] = lines
     return lines
@@ -169,13 +170,18 @@ def _relabelled(lines: list[TracedLine], texts: list[str], provenance: str) -> l
     return [line._replace(provenance=provenance) for line in lines]
 
 
-def _carried_over(old: list[TracedLine], new: list[TracedLine]) -> list[TracedLine]:
-    """Return `new`, in which each line that `old` had already keeps its origin."""
-    edits = opcodes([line.text for line in old], [line.text for line in new])
-    for tag, start, end, new_start, new_end in edits:
+def _carried_over(old: list[TracedLine], texts: list[str], fresh: TracedLine) -> list[TracedLine]:
+    """Each line that `old` had already keeps its origin. The others get that of `fresh`."""
+    old_texts = list(map(itemgetter(0), old))
+    if texts[: len(old)] == old_texts:  # as after an append, which most long histories are made of
+        return old + [fresh._replace(text=text) for text in texts[len(old) :]]
+    lines = []
+    for tag, start, end, new_start, new_end in opcodes(old_texts, texts):
         if tag == "equal":
-            new[new_start:new_end] = old[start:end]
-    return new
+            lines += old[start:end]
+        else:
+            lines += [fresh._replace(text=text) for text in texts[new_start:new_end]]
+    return lines
 
 
 def _states_of_record(pasts: Pasts, path: str) -> list[Revision]:

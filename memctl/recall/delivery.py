@@ -63,16 +63,24 @@ def preview(
         earlier = Earlier(caller.conversation)
     if prompt is not None:
         return for_prompt(caller, prompt, None, lambda _: True, earlier)
-    from memctl.recall.triggers.table import triggers_of
-
     files = []
     if file is not None:
         files.append(os.fspath(file))
     event = ToolEvent(folder or os.getcwd(), files, command or "", error or "")
-    triggers = triggers_of(caller)
+    triggers = _triggers_for(caller, event)
     delivery = for_tool_event(caller, event, triggers, lambda _: True, earlier)
     delivery.near += _near_misses(event, triggers, [*delivery.delivered, *delivery.near])
     return delivery
+
+
+def _triggers_for(caller: Caller, event: ToolEvent) -> "list[Trigger]":
+    """A path that a text names fires only if it starts as a path of the event does."""
+    from memctl.recall.triggers.firing import Happening
+    from memctl.recall.triggers.table import triggers_about
+
+    paths = Happening(event, Project(caller).tops).project_paths
+    starts = [path.partition("/")[0] for path in paths]
+    return triggers_about(caller, [*starts, *plain_words(" ".join([*event.files, event.command]))])
 
 
 def for_prompt(

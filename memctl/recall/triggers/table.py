@@ -45,6 +45,17 @@ def triggers_of(caller: Caller) -> list[Trigger]:
     return found
 
 
+def triggers_about(caller: Caller, words: list[str]) -> list[Trigger]:
+    """Like `triggers_of`, less records whose only triggers are paths without any of the words."""
+    from memctl.index.triggers import TriggerIndex
+
+    found: list[Trigger] = []
+    for scope in recalled(caller):
+        for record in TriggerIndex(scope).with_triggers_about(words):
+            found += triggers_in(record)
+    return found
+
+
 def triggers_in(record: Record) -> Iterator[Trigger]:
     for written in record.when or ():
         kind, _, text = written.partition(":")

@@ -77,6 +77,8 @@ def history(visit: Visit) -> Response:
 def blame(visit: Visit) -> Response:
     one = opened(visit)
     most: int | None = _TRACED_STEPS
+    if one.record.size > _LONG_RECORD:
+        most = _TRACED_STEPS // 4
     if visit.field("all"):
         most = None
     return visit.page("record_blame.html", one=one, runs=one.blame(most))
