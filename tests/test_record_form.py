@@ -75,6 +75,15 @@ def test_every_field_can_be_set_and_cleared(store, project):
     assert opened(store).form() == plain
 
 
+def test_a_citation_is_named_from_the_projects_top(store, project, monkeypatch):
+    (project / "web").mkdir()
+    for name in ("README.md", "web/README.md"):
+        (project / name).write_text("# Setup\nRun it.\n")
+    monkeypatch.chdir(project / "web")
+    made = store.for_owner.record.create("own", RecordForm("Text.", cites="README.md:2"))
+    assert list(made.cites) == ["README.md:2"]
+
+
 def test_an_unchanged_form_writes_nothing(store):
     store.put("a", "\nText.\n", if_version="new", ttl="30d")
     assert begin(store)().changed is False

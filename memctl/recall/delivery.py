@@ -150,7 +150,7 @@ def _lines_about(trigger: "Trigger") -> list[str]:
     from memctl.index.chunks import chunks_of, lead_of
 
     body = trigger.record.body or ""
-    prose = [line for line in body.split("\n") if line.strip() and line[0] != "#"]
+    prose = _prose_of(body)
     if trigger.kind != "error":  # a line that names an error is its symptom, not its remedy
         clues = set(trigger.clues)
         if about := [one for one in _short_pieces(prose) if clues <= set(plain_words(one))]:
@@ -160,6 +160,10 @@ def _lines_about(trigger: "Trigger") -> list[str]:
     if lead in stripped:
         return prose[stripped.index(lead) :]
     return prose or [trigger.record.summary]
+
+
+def _prose_of(body: str) -> list[str]:
+    return [line for line in body.split("\n") if line.strip() and line[0] != "#"]
 
 
 def _short_pieces(prose: list[str]) -> Iterator[str]:

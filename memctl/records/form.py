@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+import os
 from typing import Any, NamedTuple
 
 from memctl import guards
 from memctl.core import metadata
+from memctl.core.cites import Project
 from memctl.core.scope import Scope
 from memctl.core.state import State
 from memctl.core.write import Change, Plan, write
 from memctl.history import lineage
 from memctl.index.index import fact_of
+from memctl.model.citations import cited_file
 from memctl.model.document import Document
 from memctl.model.errors import InvalidArgument, InvalidPath
 from memctl.model.form import LISTS, Clash, RecordForm, entries_of, form_of, lines_of, merged
@@ -159,7 +162,7 @@ def _new_entry(scope: Scope, name: str, line: str) -> Any:
     if name == "when":
         return (_value(scope, name, [line]) or [line])[0]
     if name == "cites":
-        return next(iter(_value(scope, name, [line]).items()))
+        return next(iter(_value(scope, name, [_from_top(scope, line)]).items()))
     if name == "labels":
         _value(scope, name, {key: value})
         return key, value
@@ -167,3 +170,11 @@ def _new_entry(scope: Scope, name: str, line: str) -> Any:
         key, value = "link", line
     _value(scope, name, {key: value})
     return key, scope.clean(value)
+
+
+def _from_top(scope: Scope, citation: str) -> str:
+    """A form has no working folder, so the file at the project's top is the one that is meant."""
+    top = Project(scope.caller).tops[0]
+    if os.path.isfile(os.path.join(top, cited_file(citation))):
+        return os.path.join(top, citation)
+    return citation

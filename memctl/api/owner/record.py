@@ -16,6 +16,7 @@ from memctl.history.log import LogEntry, entry
 from memctl.model import links
 from memctl.model.form import RecordForm, form_of
 from memctl.model.record import RETIRED, Record
+from memctl.model.revision import NEW
 from memctl.recall.graph import Neighbour, neighbours
 from memctl.records import form, move_to_space, portrait, put
 
@@ -43,6 +44,11 @@ class Opened:
         self.version = self._now.version  # the present one, which a change builds on
         self.has_file = self._now.file is not None
         self.is_old = self._state.version != self._now.version
+
+    @property
+    def version_to_replace(self) -> str:
+        """A deleted or expired record leaves its path free."""
+        return self._now.live_version or NEW
 
     @cached_property
     def record(self) -> Record:

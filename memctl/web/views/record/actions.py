@@ -64,8 +64,8 @@ def move(visit: Visit) -> Response:
 
 def ask_to_erase(visit: Visit) -> Response:
     """The page stands still, so that its button means what the person has read."""
-    one = opened(visit)
-    report, seal = one.preview_erasure()
+    report, seal = opened(visit).preview_erasure()
+    one = opened(visit)  # afterwards, so that the seal covers nothing newer than what is shown
     return visit.page("record_erase.html", one=one, report=report, seal=seal, still=True)
 
 

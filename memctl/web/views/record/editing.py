@@ -120,7 +120,7 @@ def edit_file(visit: Visit) -> Response:
         return RedirectResponse(visit.url("record", place=one.place.key, path=one.path), 303)
     file = one.raw_file()
     values = {"problem": one.record.problem, "objection": file.objection}
-    return _file_page(visit, file.text, one.version, **values)
+    return _file_page(visit, file.text, one.version_to_replace, **values)
 
 
 def save_file(visit: Visit) -> Response:
@@ -139,9 +139,7 @@ def _file_changed(visit: Visit, text: str) -> Response:
     seen, present = "new", ""
     with suppress(NotFound):
         one = opened(visit)
-        present = one.raw_file().text
-        if one.has_file and one.record.status != "expired":
-            seen = one.version
+        seen, present = one.version_to_replace, one.raw_file().text
     error = "The file was changed or removed meanwhile. Nothing was saved. Save again to use yours."
     return _file_page(visit, text, seen, error=error, difference=diff_of(present, text))
 
