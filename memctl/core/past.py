@@ -105,15 +105,20 @@ class Pasts:
     @classmethod
     def whole(cls, scope: Scope) -> Pasts:
         """Load every path that has or had a record, apart from files that cannot be opened."""
+        return cls.of(scope, scope.storage.history(), scope.storage.scan())
+
+    @classmethod
+    def of(cls, scope: Scope, history: Iterable[Revision], files: Iterable[str]) -> Pasts:
+        """Load the paths of these revisions and files. `history` has all revisions of each."""
         pasts = cls(scope)
         saved: dict[str, list[Revision]] = {}
-        for revision in scope.storage.history():
+        for revision in history:
             if revision.path:
                 saved.setdefault(fold(revision.path), []).append(revision)
             else:
                 pasts.nameless.append(revision)
         paths = {key: revisions[0].path for key, revisions in saved.items()}
-        paths |= {fold(path): path for path in scope.storage.scan()}
+        paths |= {fold(path): path for path in files}
         for key, path in paths.items():
             with suppress(MemctlError, OSError):
                 pasts.loaded[key] = Past(scope, scope.clean(path), saved.get(key, ()))

@@ -79,7 +79,7 @@ def _unsaved(place: str, indexes: Indexes, span: Span) -> list[_Found]:
     found = []
     for group in by_second.values():
         paths, moments = zip(*sorted(group), strict=True)
-        time = sortable(max(moments))
+        time = sortable(max(map(times.parse_time, moments)))
         found.append(_Found(time, 2**62, place, len(paths), paths=paths[:_SHOWN]))
     return found
 
@@ -95,7 +95,7 @@ def _removed(indexes: Indexes) -> list[tuple[str, str]]:
     if indexes.revisions.count_live() == overview.count_with_history(indexes.records):
         return []
     scope = indexes.records.scope
-    missing = set(indexes.revisions.live_paths()).difference(overview.all_paths(indexes.records))
+    missing = set(indexes.revisions.live_versions()).difference(overview.all_paths(indexes.records))
     found = []
     for path in sorted(missing)[:_LOOKED_AT]:
         with suppress(MemctlError, OSError):

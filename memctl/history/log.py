@@ -6,7 +6,7 @@ import re
 from bisect import bisect_right
 from datetime import datetime
 from itertools import accumulate, groupby
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from memctl.core.explain import missing
 from memctl.core.past import Pasts, order
@@ -18,6 +18,9 @@ from memctl.model import times
 from memctl.model.errors import InvalidArgument
 from memctl.model.hints import see_help
 from memctl.model.revision import OUTSIDE, Revision
+
+if TYPE_CHECKING:
+    from memctl.history.tails import Tail
 
 UNNAMED = "(unnamed)"  # stands for a path that a purge erased
 
@@ -93,8 +96,15 @@ def log(
     if limit is not None and limit < 1:
         raise InvalidArgument("the limit must be 1 or more", see_help("log"))
 
+    tail = None
+    if path is None and (start or limit):
+        from memctl.history import tails
+
+        tail = tails.find(scope, start, limit)
+
     def look() -> tuple[list[LogEntry], list[State]]:
-        revisions, states = _revisions(scope, path)
+        found = tail and _revisions_of_tail(scope, tail, start, limit)
+        revisions, states = found or _revisions(scope, path)
         shown = _since(_one_for_each_move(revisions), start)[:limit]
         return _with_successions(scope, shown), states
 
@@ -114,6 +124,22 @@ def _revisions(scope: Scope, path: str | None) -> tuple[list[Revision], list[Sta
     if not revisions:
         raise missing(pasts.at(path).now)
     return revisions, [past.now for past in pasts.loaded.values()]
+
+
+def _revisions_of_tail(
+    scope: Scope, tail: Tail, start: datetime | None, limit: int | None
+) -> tuple[list[Revision], list[State]] | None:
+    """Answer as `_revisions` would, as far as is asked. None if the tail is too short for that."""
+    pasts = tail.load(scope)
+    if pasts is None:
+        return None
+    positions = _positions(pasts, tail.latest_before)
+    ordered = _since(_one_for_each_move(_newest_first(positions)), start)
+    sure = [revision for revision in ordered if positions[revision].step >= tail.first_step]
+    has_enough = limit is not None and len(sure) >= limit
+    if has_enough or (tail.has_all_since and len(sure) == len(ordered)):
+        return sure, [past.now for past in pasts.loaded.values() if past.saved]
+    return None
 
 
 def _one_for_each_move(revisions: list[Revision]) -> list[Revision]:
@@ -161,7 +187,17 @@ class _Position(NamedTuple):
 
 
 def timeline(pasts: Pasts) -> list[list[Revision]]:
-    """Return the scope's operations, newest first, each as the revisions that it wrote.
+    """Return the scope's operations, newest first, each as the revisions that it wrote."""
+    positions = _positions(pasts)
+    return [list(group) for _, group in groupby(_newest_first(positions), positions.__getitem__)]
+
+
+def _newest_first(positions: dict[Revision, _Position]) -> list[Revision]:
+    return sorted(positions, key=lambda one: (positions[one], order(one)), reverse=True)
+
+
+def _positions(pasts: Pasts, latest_before: datetime | None = None) -> dict[Revision, _Position]:
+    """Place each revision. `latest_before` is the latest time of the writes that are not loaded.
 
     A hand edit gets its step only when memctl next writes that record. So it is placed by its
     time instead, though never before its parent or after its child.
@@ -169,6 +205,8 @@ def timeline(pasts: Pasts) -> list[list[Revision]]:
     every = pasts.revisions() + pasts.nameless
     written = sorted((revision for revision in every if revision.op != OUTSIDE), key=order)
     latest_times = list(accumulate((times.parse_time(one.time) for one in written), max))
+    if latest_before:
+        latest_times = [max(time, latest_before) for time in latest_times]
     positions = {revision: _position_of_write(revision) for revision in written}
     for past in pasts.loaded.values():
         parent_step = 0
@@ -180,8 +218,7 @@ def timeline(pasts: Pasts) -> list[list[Revision]]:
                     step, time, f"{revision.number:012} {revision.path}"
                 )
             parent_step = positions[revision].step
-    ordered = sorted(positions, key=lambda one: (positions[one], order(one)), reverse=True)
-    return [list(group) for _, group in groupby(ordered, positions.__getitem__)]
+    return positions
 
 
 def _position_of_write(revision: Revision) -> _Position:

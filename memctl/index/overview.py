@@ -17,6 +17,11 @@ def all_paths(index: Index) -> list[str]:
     return index._select("SELECT path FROM records", _paths)
 
 
+def versions(index: Index) -> dict[str, str | None]:
+    query = "SELECT path, version FROM records"
+    return dict(index._select(query, lambda found: rows.checked(found, TEXT, TEXT_OR_NULL)))
+
+
 def count_with_history(index: Index) -> int:
     query = "SELECT count(*) FROM records WHERE step > 0"
     count: int = index._select(query, lambda found: rows.checked(found, NUMBER))[0][0]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterable, Sequence
+from datetime import datetime
 from sqlite3 import Connection
 
 from memctl.index import rows
@@ -105,7 +106,7 @@ def _join_imports(connection: Connection) -> None:
 
 
 def _row(revision: Revision, place: str, is_newest: bool) -> rows.Row:
-    time = sortable(revision.time)
+    time = sortable(times.parse_time(revision.time))
     author = (revision.user, revision.agent, revision.run, revision.tool)
     return (
         place,
@@ -133,8 +134,8 @@ def _operation(revision: Revision, time: str) -> str:
     return f"{revision.step} {time}"
 
 
-def sortable(time: str) -> str:
-    return times.parse_time(time).isoformat(timespec="microseconds").replace("+00:00", "Z")
+def sortable(time: datetime) -> str:
+    return time.isoformat(timespec="microseconds").replace("+00:00", "Z")
 
 
 def storable(text: str) -> str:

@@ -16,7 +16,7 @@ from memctl.index.database import Database, Layout
 from memctl.index.faults import UnusableIndex
 from memctl.index.revision_rows import TABLES, storable
 from memctl.index.rows import NUMBER, TEXT, TEXT_OR_NULL
-from memctl.model.revision import PURGE
+from memctl.model.revision import OUTSIDE, PURGE
 from memctl.storage import MarkedHistory
 
 T = TypeVar("T")
@@ -126,15 +126,39 @@ class RevisionIndex:
             AND number = (SELECT max(number) FROM revisions WHERE place = one.place)"""
         return set(self._select(query, _texts, places=json.dumps(places)))
 
+    def first_step_of_latest(self, count: int) -> int:
+        """Return the step from which on there are so many writes, without hand edits, or else 0."""
+        query = """SELECT '', step FROM revisions WHERE NOT departs AND op != :outside
+            ORDER BY step DESC LIMIT 1 OFFSET :skip"""
+        found = self._select(query, _counts, outside=OUTSIDE, skip=min(count, 2**62) - 1)
+        return max((step for _, step in found), default=0)
+
+    def last_step_before(self, time: str) -> int:
+        """Return the step of the last write that comes before all that is dated `time` or later."""
+        query = """SELECT '', coalesce(max(step), 0) FROM revisions WHERE op != :outside
+            AND step < (SELECT coalesce(min(step), 1 << 62) FROM revisions WHERE time >= :time)"""
+        return self._select(query, _counts, outside=OUTSIDE, time=time)[0][1]
+
+    def latest_time_before(self, step: int) -> str:
+        """Return the latest time of the writes before a step, or "" if there are none."""
+        query = (
+            "SELECT coalesce(max(time), '') FROM revisions WHERE step < :step AND op != :outside"
+        )
+        return self._select(query, _texts, outside=OUTSIDE, step=step)[0]
+
+    def places_from(self, step: int) -> list[str]:
+        query = "SELECT DISTINCT place FROM revisions WHERE step >= :step"
+        return self._select(query, _texts, step=step)
+
+    def live_versions(self) -> dict[str, str]:
+        """Return the version of each path whose newest revision has a text."""
+        query = "SELECT path, version FROM revisions WHERE is_newest AND NOT is_gone"
+        return dict(self._select(query, lambda found: rows.checked(found, TEXT, TEXT)))
+
     def count_live(self) -> int:
         """Count the paths whose newest revision has a text."""
         query = "SELECT '', count(*) FROM revisions WHERE is_newest = 1 AND is_gone = 0"
         return self._select(query, _counts)[0][1]
-
-    def live_paths(self) -> list[str]:
-        return self._select(
-            "SELECT path FROM revisions WHERE is_newest = 1 AND is_gone = 0", _texts
-        )
 
     def of_run(self, run: str) -> list[IndexedRevision]:
         """Return what a run wrote, newest first."""
