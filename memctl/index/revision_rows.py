@@ -51,19 +51,27 @@ def bring_up_to_date(history: MarkedHistory, connection: Connection) -> None:
     if mark and saved == (mark,):
         return
     connection.execute("PRAGMA secure_delete = ON")  # git may bring a purge, which erases paths
-    long = {place for (place,) in connection.execute("SELECT place FROM places WHERE is_long")}
-    present = history.place_marks(long)
-    known = dict(connection.execute("SELECT place, mark FROM places"))
-    due = [place for place, now in present.items() if known.pop(place, 0) != now or not now]
-    for start in range(0, len(due), _BATCH):
-        batch = due[start : start + _BATCH]
-        _replace(connection, {place: present[place] for place in batch}, history.history_at(batch))
-    gone = list(known)
+    due, gone = _differences(history, connection)
+    places = list(due)
+    for start in range(0, len(places), _BATCH):
+        batch = places[start : start + _BATCH]
+        _replace(connection, {place: due[place] for place in batch}, history.history_at(batch))
     if gone or due or saved != (mark,):
         with connection:
             _remove(connection, gone)
             _join_imports(connection)
             connection.execute("REPLACE INTO history VALUES (1, ?)", (mark,))
+
+
+def _differences(
+    history: MarkedHistory, connection: Connection
+) -> tuple[dict[str, int], list[str]]:
+    """Return the places to read again, with their marks, and those that are gone."""
+    long = {place for (place,) in connection.execute("SELECT place FROM places WHERE is_long")}
+    present = history.place_marks(long)
+    known = dict(connection.execute("SELECT place, mark FROM places"))
+    due = {place: now for place, now in present.items() if known.pop(place, 0) != now or not now}
+    return due, list(known)
 
 
 def _replace(connection: Connection, marks: dict[str, int], found: Iterable[Revision]) -> None:
