@@ -2,6 +2,7 @@
 
 import json
 from contextlib import closing, contextmanager
+from pathlib import Path
 
 import pytest
 from conftest import snapshot
@@ -160,3 +161,22 @@ def test_the_view_and_the_command_count_alike(store, at):
         assert sum(activity.writes().values()) == 3
         assert [(one.path, reads) for one, reads in activity.most_read(0, 5)[0]] == [("b.md", 1)]
         assert [one.path for one in activity.never_read(0, 5)[0]] == report["never_read"]
+
+
+@pytest.mark.files_only
+@pytest.mark.parametrize("damage", ["cut", "garble", "link", "stray"])
+def test_damaged_history_hides_no_other_change(store, damage, tmp_path):
+    store.put("good", "Sound.", if_version="new")
+    store.space_create("team")
+    Store(store.root, space="team").put("a", "One.", if_version="new")
+    history = Path(store.root, "shared/team/.history")
+    [file] = history.glob("*/0/*")
+    if damage == "cut":
+        file.write_bytes(file.read_bytes()[:-4])
+    elif damage == "garble":
+        file.write_bytes(b"\xff{")
+    elif damage == "link":
+        history.symlink_to(history.rename(tmp_path / "elsewhere"))
+    else:
+        (history / ".DS_Store").write_text("")
+    assert [("plain", "Sound.")] in texts(store)

@@ -78,16 +78,20 @@ class FileScope:
         """The clock's files have random names, so no commit here or elsewhere keeps them."""
         from memctl.storage.files import history_marks
 
-        return history_marks.of_whole(self.folder)
+        with suppress(MemctlError, OSError):
+            return history_marks.of_whole(self.folder)
+        return ""
 
     def place_marks(self, long: Container[str]) -> dict[str, int]:
         from memctl.storage.files import history_marks
 
-        return history_marks.of_places(self.folder, long)
+        with suppress(MemctlError, OSError):  # `doctor` reports a link or a closed folder
+            return history_marks.of_places(self.folder, long)
+        return {}
 
     def history_at(self, places: Sequence[str]) -> Iterator[Revision]:
         for place in places:
-            with suppress(MemctlError, OSError):  # `doctor` reports a link or a closed folder
+            with suppress(MemctlError, OSError):
                 yield from revisions.at_place(self.folder, place)
 
     def revision(self, place: str, number: int, version: str) -> Revision | None:

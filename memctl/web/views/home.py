@@ -7,7 +7,7 @@ from starlette.responses import Response
 from memctl.web import charts
 from memctl.web.visit import Routes, Visit
 
-_ON_HOME, _ON_A_PAGE = 8, 20
+_ON_HOME, _ON_A_PAGE = 7, 20
 _BESIDE = 3  # items in each of the short lists
 _DAYS = 14
 
