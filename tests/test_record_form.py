@@ -4,6 +4,9 @@ from pathlib import Path
 
 import pytest
 
+from memctl import Store
+from memctl.api import find_site
+from memctl.locate import personal_root
 from memctl.model.errors import InvalidPath, VersionMismatch
 from memctl.model.form import Clash, RecordForm
 
@@ -174,3 +177,16 @@ def test_a_stale_confirmation_spares_a_hand_edit(store, scope):
     (scope / "a.md").write_text("New.\n")
     with pytest.raises(VersionMismatch):
         store.for_owner.record.erase("own", "a", seal)
+
+
+def test_a_personal_record_moves_to_a_space_of_the_project_and_back_by_undo(store):
+    find_site(personal_root()).create_store()
+    personal = Store(personal=True)
+    version = personal.put("a", "Mine.", if_version="new").version
+    store.space_create("team")
+    owner = store.for_owner
+    owner.record.move("personal", "a", version, "space:team")
+    assert Store(store.root, space="team").read("a").body == "Mine."
+    assert personal.list() == []
+    owner.undo.apply()
+    assert personal.read("a").body == "Mine."
