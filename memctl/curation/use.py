@@ -72,8 +72,12 @@ class Use:
 
     @cached_property
     def active(self) -> dict[str, str]:
-        """The path of each active record by its hash, in the order of the paths."""
-        return {_hash_of(path): path for path in overview.active_paths(self._records)}
+        """The path of each active record, by its hash."""
+        return {_hash_of(path): path for path in self._active_paths}
+
+    @cached_property
+    def _active_paths(self) -> list[str]:
+        return overview.active_paths(self._records)
 
     @cached_property
     def reads_by_path(self) -> Counter[str]:
@@ -82,7 +86,7 @@ class Use:
         for event, count in self._events.items():
             if event.kind == "read":
                 by_hash[event.detail] += count
-        return Counter({path: by_hash.get(key, 0) for key, path in self.active.items()})
+        return Counter({path: by_hash.get(_hash_of(path), 0) for path in self._active_paths})
 
     def decisions(self) -> list[Outcome]:
         """Oldest first."""
@@ -94,7 +98,7 @@ class Use:
 
     @cached_property
     def _other_paths(self) -> dict[str, str]:
-        paths = list(set(overview.all_paths(self._records)).difference(self.active.values()))
+        paths = list(set(overview.all_paths(self._records)).difference(self._active_paths))
         for proposal in proposals.load_all(self.scope):
             paths += [change.path for change in proposal.changes]
         return {path_key(path): path for path in paths}
