@@ -4,17 +4,16 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable
-from datetime import timedelta
+from contextlib import ExitStack
 from typing import Any
 
-from memctl.core import proposals
 from memctl.core.scope import Scope, spaces_of
-from memctl.curation import budget, outcomes
+from memctl.curation import budget
+from memctl.curation.use import Use, last_days
 from memctl.guards import screened
-from memctl.index import usage
 from memctl.index.index import Index
+from memctl.index.revisions import RevisionIndex
 from memctl.index.usage import Event
-from memctl.model import times
 from memctl.model.errors import InvalidArgument
 from memctl.model.hints import Flag, Message, see_help
 from memctl.model.revision import path_key
@@ -31,24 +30,30 @@ def activity(scope: Scope, days: int, notes: Iterable[str] = ()) -> dict[str, An
     if not 1 <= days <= _MOST_DAYS:
         message = Message(Flag("days"), f" is from 1 to {_MOST_DAYS}")
         raise InvalidArgument(message, see_help("activity"))
-    dates = [times.iso(times.now() - timedelta(back))[:10] for back in reversed(range(days))]
-    events = usage.events(scope.caller.storage, scope.name)
-    recent = Counter({event: count for event, count in events.items() if event.time >= dates[0]})
-    by_day = _by_day(scope, dates, events)
-    reads = _reads_by_path(scope, events)
-    delivered = _delivered(recent, [*notes, *reads])
-    covered = scopes_covered(scope)
+    dates = last_days(days)
+    with ExitStack() as opened:
+        uses = []
+        for one in scopes_covered(scope):
+            indexes = opened.enter_context(Index(one)), opened.enter_context(RevisionIndex(one))
+            uses.append(Use(*indexes, since=dates[0]))
+        return _report(uses, dates, notes)
+
+
+def _report(uses: list[Use], dates: list[str], notes: Iterable[str]) -> dict[str, Any]:
+    """The first of `uses` is of the scope that is reported on."""
+    own = uses[0]
+    delivered = _delivered(own, notes)
     return {
-        "scope": scope.name,
-        "days": by_day,
-        "most_read": _most_read(reads),
-        "never_read": [path for path, count in reads.items() if not count],
-        "refusals": _refusals(recent),
-        "runs": _runs(recent),
+        "scope": own.scope.name,
+        "days": _by_day(own, dates),
+        "most_read": _most_read(own.reads_by_path),
+        "never_read": [path for path, count in own.reads_by_path.items() if not count],
+        "refusals": _refusals(own.recent),
+        "runs": _runs(own.recent),
         "deliveries": dict(Counter(one["trigger"] for one in delivered).most_common()),
         "delivered": delivered,
-        "decisions": _newest_first([_decisions(one, dates[0]) for one in covered]),
-        "sent": _newest_first([_sent(one, dates[0]) for one in covered]),
+        "decisions": _newest_first([_decisions(use) for use in uses]),
+        "sent": _newest_first([_sent(use) for use in uses]),
         "budget": budget.today(),
     }
 
@@ -65,34 +70,27 @@ def _newest_first(groups: list[list[dict[str, Any]]]) -> list[dict[str, Any]]:
     return sorted(rows, key=lambda row: row["time"])[::-1]
 
 
-def _decisions(scope: Scope, since: str) -> list[dict[str, Any]]:
+def _decisions(use: Use) -> list[dict[str, Any]]:
     """The path is None unless a record or a held change has it now."""
-    decided = outcomes.among(usage.events(scope.caller.storage, scope.name))
-    if not decided:
-        return []
-    paths = [entry.path for entry in Index(scope).entries()]
-    paths += [change.path for proposal in proposals.load_all(scope) for change in proposal.changes]
-    by_hash = {path_key(path): path for path in paths}
     return [
         {
             "time": screened(one.time),
-            "scope": scope.name,
+            "scope": use.scope.name,
             "by": screened(one.by),
             "action": screened(one.action),
             "id": screened(one.id),
-            "path": screened(by_hash.get(one.key)),
+            "path": screened(use.path_of(one.key)),
             "reason": screened(one.reason) or None,
         }
-        for one in decided
-        if one.time >= since
+        for one in use.decisions()
     ]
 
 
-def _sent(scope: Scope, since: str) -> list[dict[str, Any]]:
+def _sent(use: Use) -> list[dict[str, Any]]:
     return [
         {
             "time": f"{call.time[:19]}Z",
-            "scope": scope.name,
+            "scope": use.scope.name,
             "program": call.request.program,
             "task": call.request.task,
             "bytes": call.request.size,
@@ -100,14 +98,13 @@ def _sent(scope: Scope, since: str) -> list[dict[str, Any]]:
             "drafts": list(call.request.drafts),
             "outcome": call.state,
         }
-        for call in budget.sent_from(scope)
-        if call.time >= since
+        for call in use.sent()
     ]
 
 
-def _delivered(events: Counter[Event], paths: Iterable[str]) -> list[dict[str, Any]]:
+def _delivered(use: Use, notes: Iterable[str]) -> list[dict[str, Any]]:
     """List the deliveries, newest first. The path is None if the record is no longer active."""
-    by_hash = {path_key(path): path for path in paths}
+    by_hash = {path_key(path): path for path in notes} | use.active
     return [
         {
             "time": screened(delivery.time),
@@ -115,29 +112,13 @@ def _delivered(events: Counter[Event], paths: Iterable[str]) -> list[dict[str, A
             "trigger": delivery.trigger,
             "conversation": screened(delivery.conversation),
         }
-        for delivery in reversed(usage.deliveries(events))
+        for delivery in use.deliveries
     ]
 
 
-def _by_day(scope: Scope, dates: list[str], events: Counter[Event]) -> list[dict[str, Any]]:
-    """A move counts as one write, though it makes a revision at the old path too."""
-    revisions = scope.storage.history()
-    writes = Counter(revision.time[:10] for revision in revisions if not revision.is_departure)
-    reads = Counter[str]()
-    for event, count in events.items():
-        if event.kind == "read":
-            reads[event.time] += count
+def _by_day(use: Use, dates: list[str]) -> list[dict[str, Any]]:
+    writes, reads = use.writes_by_day(), use.reads_by_day()
     return [{"date": date, "writes": writes[date], "reads": reads[date]} for date in dates]
-
-
-def _reads_by_path(scope: Scope, events: Counter[Event]) -> Counter[str]:
-    """Return how often each active record has ever been read."""
-    by_hash = Counter[str]()
-    for event, count in events.items():
-        if event.kind == "read":
-            by_hash[event.detail] += count
-    active = [entry.path for entry in Index(scope).entries() if entry.status == "active"]
-    return Counter({path: by_hash[path_key(path)] for path in active})
 
 
 def _most_read(reads: Counter[str]) -> list[dict[str, Any]]:
