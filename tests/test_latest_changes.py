@@ -5,7 +5,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 import pytest
-from conftest import snapshot
+from conftest import memctl, snapshot
 
 from memctl import Store
 from memctl.api import Decision
@@ -180,3 +180,24 @@ def test_damaged_history_hides_no_other_change(store, damage, tmp_path):
     else:
         (history / ".DS_Store").write_text("")
     assert [("plain", "Sound.")] in texts(store)
+
+
+def test_the_view_and_the_command_agree_on_which_conversations_taught(store, team):
+    store.put("rule", "Use pnpm.", if_version="new", pinned=True)
+    for talk in ("wrote", "drafted", "idle"):
+        memctl(
+            "hook",
+            "session-start",
+            "--harness",
+            "claude",
+            "--wiring",
+            "2",
+            stdin={"session_id": talk},
+        )
+    Store(store.root, run="wrote").remember("Tabs are wide.")
+    Store(store.root, run="drafted", space="team", agent="bob").remember("Flags expire.")
+    Store(store.root, run="a-script").remember("Builds are slow.")
+    counted = store.activity()["conversations"]
+    assert (counted["taught"], counted["count"]) == (2, 3)
+    with past_of(store) as past:
+        assert past.activity(14).share() == (2, 3)

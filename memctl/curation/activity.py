@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable
-from contextlib import ExitStack
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
 from memctl.core.scope import Scope, spaces_of
@@ -22,30 +22,31 @@ _TOP = 10
 _MOST_DAYS = 3660
 
 
-def activity(scope: Scope, days: int, notes: Iterable[str] = ()) -> dict[str, Any]:
-    """Return the last days' writes, reads, refusals and runs, and which records are ever read.
-
-    `notes` has the paths of the notes of conversations, which can be delivered too.
-    """
+@contextmanager
+def looking_back(scope: Scope, days: int) -> Iterator[list[Use]]:
+    """Give the use of the scope in the last days, and after it that of each space it covers."""
     if not 1 <= days <= _MOST_DAYS:
         message = Message(Flag("days"), f" is from 1 to {_MOST_DAYS}")
         raise InvalidArgument(message, see_help("activity"))
-    dates = last_days(days)
+    since = last_days(days)[0]
     with ExitStack() as opened:
         uses = []
         for one in scopes_covered(scope):
             indexes = opened.enter_context(Index(one)), opened.enter_context(RevisionIndex(one))
-            uses.append(Use(*indexes, since=dates[0]))
-        return _report(uses, dates, notes)
+            uses.append(Use(*indexes, since))
+        yield uses
 
 
-def _report(uses: list[Use], dates: list[str], notes: Iterable[str]) -> dict[str, Any]:
-    """The first of `uses` is of the scope that is reported on."""
+def activity(uses: list[Use], days: int, notes: Iterable[str] = ()) -> dict[str, Any]:
+    """Return the last days' writes, reads, refusals and runs, and which records are ever read.
+
+    `notes` has the paths of the notes of conversations, which can be delivered too.
+    """
     own = uses[0]
     delivered = _delivered(own, notes)
     return {
         "scope": own.scope.name,
-        "days": _by_day(own, dates),
+        "days": _by_day(own, last_days(days)),
         "most_read": _most_read(own.reads_by_path),
         "never_read": [path for path, count in own.reads_by_path.items() if not count],
         "refusals": _refusals(own.recent),

@@ -41,9 +41,9 @@ class Use:
 
     def __init__(self, records: Index, revisions: RevisionIndex, since: str) -> None:
         self.scope = records.scope
-        self._records = records
-        self._revisions = revisions
-        self._since = since
+        self.records = records
+        self.revisions = revisions
+        self.since = since
 
     @cached_property
     def _events(self) -> Counter[Event]:
@@ -52,11 +52,11 @@ class Use:
     @cached_property
     def recent(self) -> Counter[Event]:
         events = self._events.items()
-        return Counter({event: count for event, count in events if event.time >= self._since})
+        return Counter({event: count for event, count in events if event.time >= self.since})
 
     def writes_by_day(self) -> Counter[str]:
         """A move counts as one write, though it makes a revision at the old path too."""
-        return Counter(self._revisions.writes_by_day(self._since))
+        return Counter(self.revisions.writes_by_day(self.since))
 
     def reads_by_day(self) -> Counter[str]:
         reads = Counter[str]()
@@ -77,7 +77,7 @@ class Use:
 
     @cached_property
     def _active_paths(self) -> list[str]:
-        return overview.active_paths(self._records)
+        return overview.active_paths(self.records)
 
     @cached_property
     def reads_by_path(self) -> Counter[str]:
@@ -98,7 +98,7 @@ class Use:
 
     @cached_property
     def _other_paths(self) -> dict[str, str]:
-        paths = list(set(overview.all_paths(self._records)).difference(self._active_paths))
+        paths = list(set(overview.all_paths(self.records)).difference(self._active_paths))
         for proposal in proposals.load_all(self.scope):
             paths += [change.path for change in proposal.changes]
         return {path_key(path): path for path in paths}
@@ -121,7 +121,7 @@ class Use:
 
     def sent(self) -> list[budget.Sent]:
         """Oldest first."""
-        return [call for call in budget.sent_from(self.scope) if call.time >= self._since]
+        return [call for call in budget.sent_from(self.scope) if call.time >= self.since]
 
 
 def _made_in_review(pending: list[Outcome], time: str) -> list[Outcome]:

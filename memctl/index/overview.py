@@ -6,6 +6,7 @@ from memctl.index import rows
 from memctl.index.index import Index
 from memctl.index.rows import NUMBER, TEXT, TEXT_OR_NULL
 from memctl.index.schema import STATUS
+from memctl.model.record import Record
 
 
 def active_paths(index: Index) -> list[str]:
@@ -44,6 +45,18 @@ def newest(index: Index, most: int, start: str, end: str) -> list[tuple[str, str
         return rows.checked(found, TEXT, TEXT, TEXT_OR_NULL)
 
     return index._select(query, decode, most=most, start=start, end=end)
+
+
+def quoting(index: Index) -> list[tuple[str, str]]:
+    """Return the path of each record that quotes a conversation, with that one's id.
+
+    Most rows end in nulls from that field on, which is quicker to see than to parse them.
+    """
+    field = Record._fields.index("conversation")
+    nulls = ",null" * (len(Record._fields) - field) + "]"
+    query = f"""SELECT path, json_extract(data, '$[{field}]') AS id FROM records
+        WHERE substr(CAST(data AS BLOB), -{len(nulls)}) != :nulls AND id != '' ORDER BY +path"""
+    return index._select(query, lambda found: rows.checked(found, TEXT, TEXT), nulls=nulls.encode())
 
 
 def _paths(found: Iterable[rows.Row]) -> list[str]:

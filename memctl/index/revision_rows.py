@@ -37,7 +37,7 @@ TABLES = (
     "CREATE INDEX by_state ON revisions (is_newest, is_gone)",
     """CREATE INDEX by_operation ON revisions (operation, told, step, time, departs)
         WHERE NOT departs""",
-    "CREATE INDEX by_run ON revisions (run, time, departs) WHERE run IS NOT NULL",
+    "CREATE INDEX by_run ON revisions (run, time, departs, user, tool) WHERE run IS NOT NULL",
 )
 IMPORT = "import"
 _BATCH = 1000  # places to a transaction, so that an interrupted build keeps what it did
@@ -115,7 +115,10 @@ def _join_imports(connection: Connection) -> None:
 
 def _row(revision: Revision, place: str, is_newest: bool) -> rows.Row:
     time = sortable(times.parse_time(revision.time))
-    author = (revision.user, revision.agent, revision.run, revision.tool)
+    run = revision.run
+    if revision.erased or not revision.path:  # a tombstone is nothing that its run has saved
+        run = None
+    author = (revision.user, revision.agent, run, revision.tool)
     return (
         place,
         revision.number,

@@ -175,6 +175,16 @@ class RevisionIndex:
 
         return self._select(query, decode)
 
+    def of_all_runs(self) -> list[IndexedRevision]:
+        """Return each revision that has a run, oldest first, and of a move both paths."""
+        return self._select(f"{_REVISIONS} WHERE run IS NOT NULL ORDER BY step, path", _decode)
+
+    def runs_of_tools(self, user: str, first_day: str) -> list[str]:
+        """Return the runs in which an agent tool has written for a user since that day."""
+        query = """SELECT DISTINCT run FROM revisions INDEXED BY by_run
+            WHERE run IS NOT NULL AND tool != '' AND user = :user AND time >= :first"""
+        return self._select(query, _texts, user=storable(user), first=first_day)
+
     def deleted(self) -> list[IndexedRevision]:
         """Return each path's newest revision if that is a deletion, but no move and no purge."""
         query = f"""{_REVISIONS} WHERE is_newest = 1 AND is_gone = 1

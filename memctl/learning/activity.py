@@ -6,11 +6,12 @@ from typing import Any
 from memctl.core import proposals
 from memctl.core.conversations import notes_scope
 from memctl.core.scope import Scope
-from memctl.curation import activity, review
+from memctl.curation import activity
+from memctl.curation.use import Use
 from memctl.guards import screened
-from memctl.index import usage
-from memctl.index.index import Index
-from memctl.learning import control
+from memctl.index import overview, usage
+from memctl.index.revisions import IndexedRevision
+from memctl.learning import census, control
 from memctl.model import conversations
 
 Row = dict[str, Any]
@@ -19,15 +20,17 @@ Row = dict[str, Any]
 def report(scope: Scope, days: int) -> dict[str, Any]:
     notes = notes_scope(scope.caller)
     noted = control.listing(notes)
-    found = activity.activity(scope, days, [path for one in noted for path in one.paths])
-    dates = [day["date"] for day in found["days"]]
     tally = _Tally(noted)
-    for delivery in found["delivered"]:
-        tally.add_delivery(delivery)
-    tally.add_tools(scope)
-    for covered in activity.scopes_covered(scope):
-        tally.add_writes(covered)
-    rows = tally.rows_since(dates[0])
+    with activity.looking_back(scope, days) as uses:
+        found = activity.activity(uses, days, [path for one in noted for path in one.paths])
+        for delivery in found["delivered"]:
+            tally.add_delivery(delivery)
+        tally.add_tools(scope)
+        for use in uses:
+            tally.add_writes(use)
+        teachers = census.teachers(uses)
+    dates = [day["date"] for day in found["days"]]
+    rows = tally.rows_since(dates[0], teachers)
     return found | {"conversations": _summary(rows, dates)}
 
 
@@ -64,19 +67,20 @@ class _Tally:
             if row := self._rows.get(delivery.conversation or ""):
                 row["tool"] = row["tool"] or screened(delivery.tool)
 
-    def add_writes(self, scope: Scope) -> None:
-        self._add_revisions(scope)
-        for entry in Index(scope).entries():
-            if entry.record.conversation in self._rows:
-                self._add_once(entry.record.conversation, "records", _named(scope, entry.path))
+    def add_writes(self, use: Use) -> None:
+        scope = use.scope
+        self._add_revisions(scope, use.revisions.of_all_runs())
+        for path, conversation in overview.quoting(use.records):
+            if conversation in self._rows:
+                self._add_once(conversation, "records", _named(scope, path))
         for proposal in proposals.load_all(scope):
-            for conversation in _sources_of(scope, proposal) & self._rows.keys():
+            for conversation in census.sources_of(scope, proposal) & self._rows.keys():
                 self._add_once(conversation, "drafts", proposal.id)
 
-    def _add_revisions(self, scope: Scope) -> None:
+    def _add_revisions(self, scope: Scope, revisions: list[IndexedRevision]) -> None:
         """A script can name a run too. A run is a conversation only if an agent tool made it."""
-        for revision in scope.storage.history():
-            if not revision.run or revision.erased or not revision.path:
+        for revision in revisions:
+            if not revision.run:
                 continue
             if revision.tool and revision.user == scope.caller.user:
                 row = self._row(revision.run, revision.time)
@@ -89,23 +93,18 @@ class _Tally:
         if value not in values:
             values.append(value)
 
-    def rows_since(self, date: str) -> list[Row]:
+    def rows_since(self, date: str, teachers: set[str]) -> list[Row]:
         """Return the conversations that went on since that day, newest first."""
-        rows = [row for row in self._rows.values() if max(row["dates"], default="") >= date]
-        rows.sort(key=lambda row: row["dates"][-1], reverse=True)
-        return [row | {"taught": bool(row["records"] or row["drafts"])} for row in rows]
+        rows = [
+            row | {"taught": conversations.key_of(conversation) in teachers}
+            for conversation, row in self._rows.items()
+            if max(row["dates"], default="") >= date
+        ]
+        return sorted(rows, key=lambda row: row["dates"][-1], reverse=True)
 
 
 def _named(scope: Scope, path: str) -> Row:
     return {"scope": scope.name, "path": screened(path)}
-
-
-def _sources_of(scope: Scope, proposal: proposals.Proposal) -> set[str]:
-    """Return the run that made a draft, and the conversation that it quotes."""
-    sources = [proposal.author.run]
-    if document := review.proposed_document(scope, proposal):
-        sources.append(document.meta.get("conversation"))
-    return set(filter(None, sources))
 
 
 def _summary(rows: list[Row], dates: list[str]) -> dict[str, Any]:

@@ -12,16 +12,11 @@ from memctl.curation.outcomes import Outcome
 from memctl.curation.use import Sitting, Use, last_days
 from memctl.guards import screened
 from memctl.index.usage import LoggedDelivery
-from memctl.model import conversations
+from memctl.learning import census
 from memctl.model.record import Record
 from memctl.model.revision import path_key
 
 _MOST_DECISIONS = 20  # that are shown of one review
-
-
-class Share(NamedTuple):
-    taught: int  # conversations that wrote to some place
-    noted: int  # all that have notes
 
 
 class Given(NamedTuple):
@@ -79,11 +74,8 @@ class Activity:
         counts = Counter(one.time[:10] for use in self._uses.values() for one in use.deliveries)
         return {date: counts[date] for date in self.dates}
 
-    def share(self) -> Share:
-        parts = notes_scope(self._places.caller).storage.parts()
-        noted = {part.key for part in parts if part.day >= self.dates[0]}
-        runs = {run for key in self._uses for run in self._places.revisions(key).runs()}
-        return Share(len(noted.intersection(map(conversations.key_of, runs))), len(noted))
+    def share(self) -> census.Share:
+        return census.share(notes_scope(self._places.caller), list(self._uses.values()))
 
     def delivered(self, day: str, skip: int, most: int) -> tuple[list[Given], int]:
         """List the deliveries of one day, or of all if `day` is empty, newest first."""
