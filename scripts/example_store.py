@@ -109,8 +109,10 @@ def _add_records() -> None:
     old = store.remember("The API is frozen until the audit ends.")
     _set_clock(5)
     store.archive(old.path, if_version=old.version or "", reason="The audit is over.")
-    store.append("topics/deploys", "- No deploy on the last day of a month, when invoices go out.")
-    store.remember(
+    _store(agent="codex").append(
+        "topics/deploys", "- No deploy on the last day of a month, when invoices go out."
+    )
+    _store(agent="gemini").remember(
         "Start the database with `make db` before the tests.",
         when=["error:connection refused"],
         provenance="observed",

@@ -56,11 +56,12 @@ class Label(NamedTuple):
 
 
 def listing(caller: Caller) -> list[Space]:
-    return [
-        summary(scope)
-        for scope in spaces_of(caller)
-        if scope.storage.note(sidefiles.SETTINGS) or scope.storage.scan()
-    ]
+    return [summary(scope) for scope in spaces_of(caller) if is_in_use(scope)]
+
+
+def is_in_use(space: Scope) -> bool:
+    """A space that was removed may have left its folder."""
+    return bool(space.storage.note(sidefiles.SETTINGS) or space.storage.scan())
 
 
 def summary(scope: Scope) -> Space:

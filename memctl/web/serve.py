@@ -7,7 +7,7 @@ import threading
 import time
 import webbrowser
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import closing, suppress
 
 import uvicorn
 
@@ -47,6 +47,7 @@ def serve(store: Store, port: int, *, open_browser: bool, show_link: Callable[[s
 
         link = new_link()
         _in_background(lambda: _end_when_idle(server, keys, idle_seconds))
+        _in_background(lambda: _warm_up(store))
         if _is_in_foreground_of_terminal():
             _in_background(lambda: _on_each_enter(new_link))
         if open_browser:
@@ -77,6 +78,11 @@ def _listening(port: int) -> socket.socket:
 
 def _in_background(work: Callable[[], object]) -> None:
     threading.Thread(target=work, daemon=True).start()
+
+
+def _warm_up(store: Store) -> None:
+    with closing(store.for_owner) as owner:
+        owner.warm_up()
 
 
 def _end_when_idle(server: uvicorn.Server, keys: Keys, seconds: float) -> None:

@@ -42,5 +42,10 @@ class Owner(Generic[StoreT]):
         """Return the Store whose commands address that place."""
         return self._store_for(self.places.scope(place).caller)
 
+    def warm_up(self) -> None:
+        """Build the indexes that the views need. The first time, that may take seconds."""
+        self.past.warm_up()
+        self.memories.warm_up()
+
     def close(self) -> None:
         self.places.close()

@@ -10,6 +10,7 @@ from memctl import guards
 from memctl.core import proposals
 from memctl.core.conversations import notes_scope
 from memctl.core.scope import Caller, Scope, home, spaces_of
+from memctl.curation.spaces import is_in_use
 from memctl.index.index import Index
 from memctl.index.revisions import RevisionIndex
 from memctl.model import sidefiles
@@ -116,7 +117,7 @@ class Places:
         with suppress(MemctlError, OSError):  # `doctor` explains what is wrong with it
             if personal := self.caller.beside():
                 scopes[PERSONAL] = home(self._as_person(personal))
-        for space in spaces_of(self.caller):
+        for space in filter(is_in_use, spaces_of(self.caller)):
             name = space.name.removeprefix("shared/")
             scopes[SPACE + name] = Scope(self.caller._replace(space=name), space.name)
         return scopes

@@ -8,7 +8,6 @@ from memctl import guards
 from memctl.api.owner.places import Place, Places
 from memctl.core.scope import Scope, is_accepted
 from memctl.curation import program, spaces, user_config
-from memctl.model import sidefiles
 from memctl.model.errors import MemctlError
 
 _COMMON_VALUES = 8
@@ -49,11 +48,7 @@ class Spaces:
 
     def existing(self) -> list[Place]:
         """Return the spaces that the user may read."""
-        return [place for place in self.places() if place.space]
-
-    def places(self) -> list[Place]:
-        """Return all places but the spaces that were removed, which may have left their folders."""
-        return [place for place in self._places if not place.space or self._exists(place)]
+        return [place for place in self._places if place.space]
 
     def config_path(self) -> str:
         """Return the file in which the user names reviewers."""
@@ -63,11 +58,6 @@ class Spaces:
         """Return the user or agent of a space that a page shows as `shown`."""
         settings = self._places.scope(place).settings
         return _stored(shown, [*(settings.grants or ()), *settings.agents])
-
-    def _exists(self, place: Place) -> bool:
-        if self._places.scope(place.key).storage.note(sidefiles.SETTINGS):
-            return True
-        return bool(self._places.index(place.key).tally())
 
     def _card(self, place: Place) -> SpaceCard:
         scope = self._places.scope(place.key)

@@ -11,7 +11,7 @@ _MOST_KEYS = 100  # invented ones, in one place
 
 def show(visit: Visit, error: str | None = None) -> Response:
     spaces = visit.owner.spaces
-    places = [(place, spaces.labels(place.key)) for place in spaces.places()]
+    places = [(place, spaces.labels(place.key)) for place in visit.owner.places]
     return visit.page(
         "labels.html",
         status=400 if error else 200,

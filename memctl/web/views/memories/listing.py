@@ -59,7 +59,7 @@ def show(visit: Visit, error: str | None = None, problems: Iterable[str] = ()) -
 def _options(
     visit: Visit, statuses: Iterable[str], kinds: list[str], labels: list[str]
 ) -> dict[str, Options]:
-    places = [(place.key, place.title) for place in visit.owner.spaces.places()]
+    places = [(place.key, place.title) for place in visit.owner.places]
     return {
         "place": [("", "Everywhere"), *places],
         "status": _statuses(statuses),
