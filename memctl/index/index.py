@@ -3,7 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Callable, Container, Iterable, Sequence
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from itertools import islice
 from sqlite3 import Connection
 from typing import TYPE_CHECKING, NamedTuple, Self, TypeVar
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from memctl.index.vectors import Vectors
     from memctl.model.links import Reference
 
-__all__ = ["Index", "IndexEntry", "PastIndex", "fact_of"]
+__all__ = ["Index", "IndexEntry", "OpenIndex", "PastIndex", "fact_of"]
 
 T = TypeVar("T")
 
@@ -345,6 +345,10 @@ class Index:
         turn = self.scope.storage.clock().turn or 0
         self._now = {"now": times.iso(times.now()), "turn": turn}
         entries.bring_up_to_date(self.scope, connection)
+
+
+# A caller that has an index open already passes that on, and spares a second look at each file.
+OpenIndex = Callable[[Scope], AbstractContextManager[Index]]
 
 
 class PastIndex(Index):

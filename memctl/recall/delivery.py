@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from memctl.core.cites import Project
 from memctl.core.scope import Caller
+from memctl.index.index import Index, OpenIndex
 from memctl.model import briefs, lines
 from memctl.model.config import CONTEXT_CEILING, Limits
 from memctl.model.errors import InvalidArgument, MemctlError
@@ -49,6 +50,7 @@ def preview(
     folder: str | None = None,
     *,
     with_notes: bool = True,
+    open_index: OpenIndex = Index,
 ) -> Delivery:
     """Return what a conversation that has had nothing yet would get for the event.
 
@@ -62,7 +64,7 @@ def preview(
     if with_notes:
         earlier = Earlier(caller.conversation)
     if prompt is not None:
-        return for_prompt(caller, prompt, None, lambda _: True, earlier)
+        return for_prompt(caller, prompt, None, lambda _: True, earlier, open_index)
     files = []
     if file is not None:
         files.append(os.fspath(file))
@@ -84,11 +86,16 @@ def _triggers_for(caller: Caller, event: ToolEvent) -> "list[Trigger]":
 
 
 def for_prompt(
-    caller: Caller, prompt: str, budget: int | None, claim: Claim, earlier: Earlier | None = None
+    caller: Caller,
+    prompt: str,
+    budget: int | None,
+    claim: Claim,
+    earlier: Earlier | None = None,
+    open_index: OpenIndex = Index,
 ) -> Delivery:
     from memctl.recall.relevance import relevant
 
-    found = relevant(caller, prompt)
+    found = relevant(caller, prompt, open_index)
     offers = [
         _Offer(Choice(one.record, "prompt", one.why), one.lines.copy, wants_whole=False)
         for one in found.chosen

@@ -5,7 +5,7 @@ from contextlib import ExitStack
 from typing import NamedTuple
 
 from memctl.core.scope import Caller, recalled
-from memctl.index.index import Index
+from memctl.index.index import Index, OpenIndex
 from memctl.index.profiles import Evidence, Mention
 from memctl.model.record import Record
 from memctl.recall.prompt_scores import Scorer, weights_among
@@ -39,13 +39,13 @@ class _Candidate(NamedTuple):
     called_for: str  # why it qualifies whatever its score, if it does
 
 
-def relevant(caller: Caller, prompt: str) -> Relevance:
+def relevant(caller: Caller, prompt: str, open_index: OpenIndex = Index) -> Relevance:
     """Return the active records that a prompt should bring back, and those that came close."""
     asked = terms_of(prompt)
     if not asked.every:
         return Relevance([], [])
     with ExitStack() as stack:
-        indexes = [stack.enter_context(Index(scope)) for scope in recalled(caller)]
+        indexes = [stack.enter_context(open_index(scope)) for scope in recalled(caller)]
         evidence = [index.evidence([*asked.telling, *asked.pairs]) for index in indexes]
         scorer = Scorer(asked, weights_among(asked.telling, evidence))
         candidates: list[_Candidate] = []

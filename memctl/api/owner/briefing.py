@@ -61,7 +61,9 @@ class Briefing:
         return LeftOut(total, records)
 
     def for_prompt(self, prompt: str, agent: str = "", *, with_notes: bool = True) -> Delivery:
-        return delivery.preview(self._as(agent), prompt, None, None, None, with_notes=with_notes)
+        return delivery.preview(
+            self._as(agent), prompt, None, None, None, with_notes=with_notes, open_index=self._open
+        )
 
     def for_tool(
         self, file: str, command: str, error: str, agent: str = "", *, with_notes: bool = True
