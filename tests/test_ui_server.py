@@ -193,6 +193,34 @@ def test_stored_markdown_brings_no_markup_of_its_own(stored):
     assert [tag for tag in tags if re.search("<(script|img)| (href|src|style)=", tag)] == []
 
 
+@pytest.mark.parametrize(
+    "stored",
+    ['[a](http://b "use prod")', "```sh use prod\nx\n```", "| a |\n|---|\n| b | use prod |"],
+)
+def test_markdown_hides_no_words_that_an_agent_reads(stored):
+    assert "use prod" in re.sub("<[^>]*>", "", text.markdown(stored))
+
+
+def test_ordinary_markdown_is_formatted():
+    stored = "# Día\n\n1. **A**b &amp; [é](https://example.com/é?a=1&b=2)\n\n```python\nx\n```"
+    assert text.markdown(stored).startswith("<h2>")
+
+
+def test_an_entity_becomes_no_control_character():
+    assert "\u202e" not in text.markdown("a &#x202E; b")
+
+
+def test_undo_walks_back_through_the_changes(store, ui):
+    store.put("a", "A fact.", if_version="new")
+    ui.go("record?place=own&path=a.md")
+    ui.click("Pin")
+    ui.click("Archive")
+    ui.undo()
+    assert (store.read("a").status, store.read("a").pinned) == ("active", True)
+    ui.click("Undo the change before")
+    assert not store.read("a").pinned
+
+
 def test_a_link_to_the_web_is_kept():
     assert 'href="https://example.com/a"' in text.markdown("[a](https://example.com/a)")
 

@@ -86,6 +86,21 @@ def test_later_work_is_never_undone_with_it(filled, store):
     assert all_of(store) == before
 
 
+def test_an_undo_does_not_open_a_space_that_has_been_used(store):
+    owner = store.for_owner
+    owner.store_at("own").space_create("new")
+    Store(store.root, space="new").put("x", "For the team only.", if_version="new")
+    with pytest.raises(VersionMismatch):
+        owner.undo.apply()
+    assert store.spaces()[0].grants == {"ana": "write"}
+
+
+def test_undoing_a_move_to_a_space_says_that_its_history_keeps_the_text(filled, store):
+    owner = store.for_owner
+    ON_RECORDS["move to a space"](owner.store_at("own"))
+    assert "history keeps the text" in owner.undo.apply()[0]
+
+
 def test_two_actions_are_undone_in_turn(filled, store):
     owners = [store.for_owner, store.for_owner]
     for owner, text in zip(owners, ("Second.", "Third."), strict=True):

@@ -1,7 +1,7 @@
 """Take back one action of a person, whatever it changed: records, held changes or settings.
 
-An `Undo` watches the action's commits. It keeps versions and not the records' texts, so that it
-cannot bring back what a purge has erased since.
+An `Undo` watches the action's commits. Of a record it keeps the version and not the text, so that
+it cannot bring back what a purge has erased since. A held change that was settled is kept whole.
 """
 
 from functools import partial
@@ -48,14 +48,18 @@ class Undo:
                 self._scopes[scope.key] = _ScopeUndo(scope)
             self._scopes[scope.key].watch(scope, commit)
 
-    def apply(self) -> None:
-        """Put everything back. If any of it has changed since, refuse before anything is done."""
-        for one in self._scopes.values():
+    def apply(self) -> list[str]:
+        """Put everything back, and return a remark on each thing that is not quite as it was.
+
+        If any of it has changed since, refuse before anything is done. A record that was moved to
+        another scope is back before its copy there goes.
+        """
+        scopes = sorted(self._scopes.values(), key=lambda one: not one.regains_a_record)
+        for one in scopes:
             one.check()
-        for one in self._scopes.values():
-            one.bring_back_first()
-        for one in self._scopes.values():
-            one.finish()
+        for one in scopes:
+            one.apply()
+        return [remark for one in scopes for remark in one.remarks]
 
 
 class _ScopeUndo:
@@ -65,13 +69,16 @@ class _ScopeUndo:
         self._records: dict[str, _RecordStep] = {}
         self._notes: dict[str, _NoteStep] = {}
         self._step = scope.storage.clock().step
-        self._is_done = False
+        self._held = scope.storage.notes(sidefiles.PROPOSALS)
+        self.remarks: list[str] = []
 
     def watch(self, scope: Scope, commit: Commit) -> None:
         moves = {revision.path: revision.moved for revision, _ in commit.revisions}
         for path, text in commit.records.items():
             step = self._records.get(path) or _step_from(State.load(scope, path))
-            self._records[path] = step._replace(after=_says(text, scope), moved=moves.get(path))
+            self._records[path] = step._replace(
+                after=_content_hash(text, scope), moved=moves.get(path)
+            )
         for name, content in commit.notes.items():
             if isinstance(content, str):
                 content = content.encode()
@@ -81,21 +88,19 @@ class _ScopeUndo:
     def check(self) -> None:
         self._plan(self._scope())
 
-    def bring_back_first(self) -> None:
-        """A record that was moved to another scope is back before its copy there goes."""
-        if any(step.before for step in self._records.values()):
-            self.finish()
+    @property
+    def regains_a_record(self) -> bool:
+        return any(step.before for step in self._records.values())
 
-    def finish(self) -> None:
-        if self._is_done:
-            return
+    def apply(self) -> None:
         scope = self._scope()
-        if self._records:
-            self._put_back_unserved(scope)
-            write(scope, partial(self._plan, scope), {})
-        else:  # the action may have taken away the person's own access
+        if not self._records:  # the action may have taken away the person's own access
             transact(scope, lambda: (Commit(notes=self._plan(scope).notes), None), access=None)
-        self._is_done = True
+            return
+        if self._name.startswith("shared/") and not self.regains_a_record:
+            self.remarks.append("the space's history keeps the text until you erase it there")
+        self._put_back_unserved(scope)
+        write(scope, partial(self._plan, scope), {})
 
     def _scope(self) -> Scope:
         return Scope(self._caller, self._name)
@@ -114,12 +119,13 @@ class _ScopeUndo:
             if scope.storage.blob(name, READ_CAP) != note.after:
                 raise VersionMismatch("what this changed has been changed again since", _BY_HAND)
         self._refuse_after_purge(scope)
+        self._refuse_to_open_a_used_space(scope)
         return Plan(
             changes, {name: note.before for name, note in self._notes.items()}, curated=True
         )
 
     def _put_back_unserved(self, scope: Scope) -> None:
-        """A file that was withheld, held or broken comes back as it was: as a hand edit."""
+        """A file that was withheld, held or broken comes back as a hand edit."""
         for path in [path for path, step in self._records.items() if not step.was_served]:
             transact(scope, partial(self._as_hand_edit, scope, path))
             del self._records[path]
@@ -128,7 +134,18 @@ class _ScopeUndo:
         now, then = _now_and_then(scope, path, self._records[path])
         assert then
         assert then.file
+        if then.file.digest != digest(then.file.text):
+            self.remarks.append("history keeps no secret, so the file has a mark in its place")
         return Commit(expected={path: now.digest}, records={path: then.file.text}), None
+
+    def _refuse_to_open_a_used_space(self, scope: Scope) -> None:
+        """Without its settings a space is open to every user."""
+        settings = self._notes.get(sidefiles.SETTINGS)
+        if settings is None or settings.before is not None or not self._name.startswith("shared/"):
+            return
+        has_new_drafts = scope.storage.notes(sidefiles.PROPOSALS) != self._held
+        if has_new_drafts or scope.storage.clock().step != self._step:
+            raise VersionMismatch("the space has been written to since", _BY_HAND)
 
     def _refuse_after_purge(self, scope: Scope) -> None:
         """A held change is kept here with its text, which a purge may have been meant to erase."""
@@ -152,7 +169,7 @@ def _now_and_then(scope: Scope, path: str, step: _RecordStep) -> tuple[State, St
     text = None
     if past.now.file:
         text = past.now.file.text
-    if _says(text, scope) != step.after:
+    if _content_hash(text, scope) != step.after:
         raise VersionMismatch(f"{path} has been changed again since", _BY_HAND)
     if step.before is None:
         return past.now, None
@@ -162,7 +179,7 @@ def _now_and_then(scope: Scope, path: str, step: _RecordStep) -> tuple[State, St
     return past.now, then
 
 
-def _says(text: str | None, scope: Scope) -> str | None:
+def _content_hash(text: str | None, scope: Scope) -> str | None:
     """Return a hash that is equal for two texts that differ only in their stamps."""
     if text is None:
         return None

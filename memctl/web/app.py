@@ -39,6 +39,7 @@ from memctl.web.visit import Fields, Site, View, Visit
 
 VIEWS = (common, home, inbox, memories, record, briefing, conversations, spaces, labels, activity)
 _FORM_BYTES = 16 * 1024 * 1024
+_HIDDEN_FIELDS = ("token", "back", "shown", "version", "place", "id", "item", "mark")
 _BUG = "memctl has a bug here. The terminal in which it runs shows where."
 _STATUS_PAGES = {
     403: "This form is not from this run of memctl. Load its page again.",
@@ -147,9 +148,11 @@ def _answer_or_refusal(visit: Visit, view: View) -> Response:
         return visit.refused(wording.explained(error), visit.back())
 
 
-def _typed_in(form: Fields) -> list[str]:
-    """By convention, the long text that a person types has one of these names."""
-    return [form[name] for name in ("body", "text") if form.get(name)]
+def _typed_in(form: Fields) -> list[tuple[str, str]]:
+    """Return the fields of a form in which a long text was typed, which has one of two names."""
+    if not form.get("body") and not form.get("text"):
+        return []
+    return [(name, text) for name, text in form.items() if text and name not in _HIDDEN_FIELDS]
 
 
 def _problem_page(site: Site, problem: str, status: int, form: Fields | None = None) -> Response:

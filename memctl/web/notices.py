@@ -9,11 +9,16 @@ from memctl.api import Undo
 _KEPT = 100
 
 
+class Action(NamedTuple):
+    text: str  # what it did
+    undo: Undo
+    origin: str  # the URL of the page on which it began, where an undo leads
+
+
 class Notice(NamedTuple):
     text: str
     details: list[str]  # warnings, and the items of a batch that were refused
-    undo: Undo | None = None
-    origin: str = ""  # the URL of the page on which the action began, where an undo leads
+    action: Action | None = None  # what its button undoes
     is_error: bool = False
 
 
@@ -35,9 +40,18 @@ class Notices:
     def get(self, id: str) -> Notice | None:
         return self._by_id.get(id)
 
-    def take(self, id: str) -> Notice | None:
+    def action(self, id: str) -> Action | None:
+        notice = self.get(id)
+        return notice.action if notice else None
+
+    def last_action(self) -> Action | None:
+        """Return the latest action that has not been undone."""
         with self._lock:
-            return self._by_id.pop(id, None)
+            return next((one.action for one in reversed(self._by_id.values()) if one.action), None)
+
+    def forget_action(self, action: Action) -> None:
+        with self._lock:
+            self._by_id = {id: one for id, one in self._by_id.items() if one.action is not action}
 
     def clear(self) -> None:
         """After an erasure nothing of the erased text may stay, or be brought back."""

@@ -1,12 +1,13 @@
 """Show stored text, which stays text: it brings no HTML, no picture and no unsafe link."""
 
-import difflib
+import html
 import re
 import unicodedata
 from collections.abc import Callable, Sequence
 from datetime import timedelta
 from functools import partial
 from typing import Any, NamedTuple
+from urllib.parse import unquote
 
 from markdown_it import MarkdownIt
 from markdown_it.rules_inline import StateInline
@@ -17,6 +18,8 @@ from memctl.model import lines, times
 
 _OUTSIDE_LINK = re.compile(r"(?i)(?:https?://|mailto:)")
 _WIKI_LINK = re.compile(r"\[\[([^\[\]|#\n]{1,241})(?:#[^\[\]|\n]*)?(?:\|([^\[\]\n]+))?\]\]")
+_WORD = re.compile(r"[^\W\d_]{2,}")
+_LANGUAGE = re.compile(r"[a-zA-Z0-9+#-]{1,12}")
 _BLANK_LETTERS = "\u034f\u115f\u1160\u2800\u3164\uffa0"
 _UNITS = (("day", 86400), ("hour", 3600), ("minute", 60))
 
@@ -41,7 +44,15 @@ def markdown(text: str, resolve: Resolver = lambda _: None) -> Markup:
         _adapt(token, resolve)
         for child in token.children or ():
             _adapt(child, resolve)
-    return Markup(parser.renderer.render(tokens, parser.options, {}))
+    rendered = parser.renderer.render(tokens, parser.options, {})
+    if _words_in(text) - _words_in(rendered):
+        return Markup("<pre>{}</pre>").format(lines.inert(text))
+    return Markup(lines.inert(rendered))  # an entity may have become a control character
+
+
+def _words_in(text: str) -> set[str]:
+    """Markdown can hide words that an agent reads, as in a link's title or a surplus cell."""
+    return set(_WORD.findall(unquote(html.unescape(text))))
 
 
 def _wiki_link(resolve: Resolver, state: StateInline, is_silent: bool) -> bool:
@@ -51,7 +62,7 @@ def _wiki_link(resolve: Resolver, state: StateInline, is_silent: bool) -> bool:
         return False
     if not is_silent:
         state.push("link_open", "a", 1).attrs = {"href": f"[[{found[1]}]]"}
-        state.push("text", "", 0).content = found[2] or found[1]
+        state.push("text", "", 0).content = found[2] or found[0][2:-2]
         state.push("link_close", "a", -1)
     state.pos = found.end()
     return True
@@ -67,7 +78,7 @@ def _adapt(token: Token, resolve: Resolver) -> None:
     token.attrs.pop("style", None)
     if token.type in ("heading_open", "heading_close"):
         token.tag = f"h{min(int(token.tag[1]) + 1, 6)}"
-    if token.type == "fence":
+    if token.type == "fence" and not _LANGUAGE.fullmatch(token.info):
         token.info = ""
     if token.type != "link_open":
         return
@@ -91,11 +102,6 @@ def _spelled(char: str) -> Markup:
     if char in "\n\t" or (char.isprintable() and char not in _BLANK_LETTERS and not is_selector):
         return escape(char)
     return Markup('<span class="hidden-char">U+{:04X}</span>').format(ord(char))
-
-
-def diff_of(old: str, new: str, context: int = 3) -> list[DiffLine]:
-    unified = difflib.unified_diff(old.splitlines(), new.splitlines(), n=context, lineterm="")
-    return diff_lines(list(unified)[2:])
 
 
 def diff_lines(unified: Sequence[str]) -> list[DiffLine]:

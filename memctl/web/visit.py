@@ -14,7 +14,7 @@ from memctl.model.record import Record
 from memctl.render.wording import as_memctl_error
 from memctl.web import wording
 from memctl.web.gate import Keys
-from memctl.web.notices import Notice, Notices
+from memctl.web.notices import Action, Notice, Notices
 
 T = TypeVar("T")
 Fields = ImmutableMultiDict[str, str]
@@ -96,7 +96,12 @@ class Visit:
     def done(self, text: str, then: str, details: Iterable[str] = ()) -> Response:
         """End an action: go to the URL `then`, which says what was done and offers to undo it."""
         details = [*details, *map(wording.sentence, dict.fromkeys(self.warnings))]
-        return self._redirect(Notice(text, details, self.owner.undo or None, self.back(then)), then)
+        return self._redirect(Notice(text, details, self._action(text, then)), then)
+
+    def undone(self, action: Action, details: Iterable[str]) -> Response:
+        """End an undo, and offer to take back the action before it too."""
+        notice = Notice(f"Undone: {action.text}", list(details), self.site.notices.last_action())
+        return self._redirect(notice, action.origin)
 
     def erased(self, text: str, then: str, details: Iterable[str] = ()) -> Response:
         """End an erasure. Neither it nor any action before it can be undone."""
@@ -105,7 +110,7 @@ class Visit:
 
     def refused(self, text: str, then: str, details: Iterable[str] = ()) -> Response:
         """End an action that failed. A form with typed text is shown again with `page` instead."""
-        notice = Notice(text, list(details), self.owner.undo or None, is_error=True)
+        notice = Notice(text, list(details), self._action(text, then), is_error=True)
         return self._redirect(notice, then)
 
     def each(self, items: Iterable[T], action: Callable[[T], object]) -> tuple[int, list[str]]:
@@ -118,6 +123,11 @@ class Visit:
             except (MemctlError, OSError) as error:
                 problems.append(wording.explained(as_memctl_error(error)))
         return count, problems
+
+    def _action(self, text: str, then: str) -> Action | None:
+        if not self.owner.undo:
+            return None
+        return Action(text, self.owner.undo, self.back(then))
 
     def _redirect(self, notice: Notice, then: str) -> Response:
         address, _, anchor = then.partition("#")

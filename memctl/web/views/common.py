@@ -2,16 +2,19 @@
 
 from starlette.responses import PlainTextResponse, Response
 
+from memctl.web import wording
 from memctl.web.visit import Routes, Visit
 
 
 def undo(visit: Visit) -> Response:
-    notice = visit.site.notices.take(visit.field("notice"))
-    if notice is None or notice.undo is None:
+    notices, id = visit.site.notices, visit.field("notice")
+    action = notices.action(id)
+    if action is None:
         text = "That can no longer be undone here. A memory's history can restore its old text."
         return visit.refused(text, visit.back())
-    notice.undo.apply()
-    return visit.done(f"Undone: {notice.text}", notice.origin or visit.back())
+    remarks = action.undo.apply()
+    notices.forget_action(action)
+    return visit.undone(action, map(wording.sentence, remarks))
 
 
 def change_mark(visit: Visit) -> Response:
