@@ -24,7 +24,7 @@ def test_home_tells_what_changed_and_leads_on(store, ui):
     agent.append("r0", HOSTILE, reason="<i>why</i>")
     newest = ui.go().page.locator(".feed > li").first
     assert "<img src=x onerror=alert(1)> <b>bold</b>" in newest.inner_text()
-    assert "bot added this" in newest.inner_text()
+    assert "bot added to this" in newest.inner_text()
     assert "<i>why</i>" in newest.inner_text()
     assert newest.locator("img, i, code b").count() == 0
     assert newest.locator(".excerpt").get_attribute("href").endswith("record?place=own&path=r0.md")

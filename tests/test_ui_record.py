@@ -54,7 +54,7 @@ def test_a_record_is_made_edited_restored_retired_and_erased(store, ui):
     ui.click("Restore this version")
     assert store.read(path).body == "Deploy on Friday."
     ui.click("Who wrote each line")
-    assert "by ana" in ui.text
+    assert "by you" in ui.text
     ui.click("Pin")
     assert store.read(path).pinned
     ui.click("Archive")

@@ -6,25 +6,12 @@ from memctl.cli.opening import Opened
 from memctl.cli.output import Screen
 from memctl.cli.views import with_reason
 from memctl.model import lines
+from memctl.render import history_words
 
 if TYPE_CHECKING:
     from memctl.api import LogEntry, Patch
 
 _TITLE = f"Memory history ({lines.NOTICE}):"
-_IN_WORDS = {
-    "put": "changed",
-    "edit": "changed",
-    "append": "added to",
-    "log": "added to",
-    "outside": "edited by hand",
-    "delete": "deleted",
-    "move": "moved",
-    "archive": "archived",
-    "supersede": "superseded",
-    "restore": "restored",
-    "rewind": "rewound",
-    "purge": "purged",
-}
 _PLAIN_WAYS_TO_CREATE = ("put", "append", "log", "remember")
 
 
@@ -121,13 +108,13 @@ def _show_patches(changes: list[tuple["LogEntry", "Patch"]]) -> None:
 def _action(entry: "LogEntry", patch: "Patch") -> str:
     if patch.is_new and entry.op in _PLAIN_WAYS_TO_CREATE:
         return "new"
-    return _IN_WORDS.get(entry.op, entry.op)
+    return history_words.deed(entry.op, is_new=patch.is_new)
 
 
 def _who(entry: "LogEntry") -> str:
-    if entry.tool:
-        return f"{entry.actor} via {entry.tool}"
-    return entry.actor
+    if entry.user is None:
+        return entry.actor
+    return history_words.who(entry.user, entry.agent, entry.tool)
 
 
 def _minute(entry: "LogEntry") -> str:

@@ -35,8 +35,8 @@ class Excerpt(NamedTuple):
 
     @property
     def is_part(self) -> bool:
-        """Whether the lines alone may not tell which record it is."""
-        return not self.lines or self.lines[0].kind != PLAIN
+        """Whether it has lines which alone may not tell which record it is."""
+        return bool(self.lines) and self.lines[0].kind != PLAIN
 
 
 def excerpt(scope: Scope, revision: Revision) -> Excerpt:

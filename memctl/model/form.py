@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from memctl.model.document import Document
 from memctl.model.errors import MergeConflict
-from memctl.model.merge import merge
+from memctl.model.merge import merge, merge_favouring_ours
 
 LISTS = ("labels", "when", "cites", "links")  # the fields that have one entry on each line
 
@@ -90,36 +90,40 @@ def _spaced(text: str) -> str:
 
 
 def merged(base: RecordForm, ours: RecordForm, theirs: RecordForm) -> tuple[RecordForm, list[str]]:
-    """Return both sides' changes, and the fields in which they clash. There, ours stands."""
+    """Return both sides' changes, and the fields in which they clash.
+
+    In such a field ours stands, but only in the lines that clash.
+    """
     values, clashing = [], []
     for name, old, mine, other in zip(RecordForm._fields, base, ours, theirs, strict=True):
-        value = _merged_field(name, old, mine, other)
-        if value is None:
-            value = mine
-            clashing.append(name)
+        value, has_clash = _merged_field(name, old, mine, other)
         values.append(value)
+        if has_clash:
+            clashing.append(name)
     return RecordForm(*values), clashing
 
 
-def _merged_field(name: str, base: str, ours: str, theirs: str) -> str | None:
+def _merged_field(name: str, base: str, ours: str, theirs: str) -> tuple[str, bool]:
     if ours == base:
-        return theirs
+        return theirs, False
     if theirs in (base, ours):
-        return ours
+        return ours, False
     if name in LISTS:
         return _merged_list(name, lines_of(base), lines_of(ours), lines_of(theirs))
     if name != "body":
-        return None
+        return ours, True
     try:
-        return merge(base, ours, theirs, "")
+        return merge(base, ours, theirs, ""), False
     except MergeConflict:
-        return None
+        return merge_favouring_ours(base, ours, theirs), True
 
 
-def _merged_list(name: str, base: list[str], ours: list[str], theirs: list[str]) -> str | None:
+def _merged_list(
+    name: str, base: list[str], ours: list[str], theirs: list[str]
+) -> tuple[str, bool]:
     kept = [line for line in theirs if line in ours or line not in base]
     lines = kept + [line for line in ours if line not in base and line not in kept]
-    keys = {line.partition("=")[0].strip() for line in lines}
-    if name == "labels" and len(keys) < len(lines):  # each side gave one key another value
-        return None
-    return "\n".join(lines)
+    if name != "labels":
+        return "\n".join(lines), False
+    by_key = {line.partition("=")[0].strip(): line for line in lines}  # ours come last
+    return "\n".join(by_key.values()), len(by_key) < len(lines)

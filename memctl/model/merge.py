@@ -10,6 +10,7 @@ from memctl.model.document import Document
 from memctl.model.errors import InvalidRecord, MemctlError, MergeConflict
 
 _SHOWN_LINES = 8
+_COMPARED_LINES = 50  # among which the counterpart of a changed line is looked for
 
 
 class _Edit(NamedTuple):
@@ -67,6 +68,50 @@ def merge(base: str, ours: str, theirs: str, hint: str | None) -> str:
             others.remove(other)
     # Where both sides added lines at one place, those that were stored first come first.
     return "\n".join(_applied(lines, others + mine))
+
+
+def merge_favouring_ours(base: str, ours: str, theirs: str) -> str:
+    """Apply both sides' changes. Ours stands in each single line that both have changed.
+
+    Unlike `merge`, it keeps what the other side did right beside such a line.
+    """
+    lines = base.split("\n")
+    mine, others = _line_edits(lines, ours), _line_edits(lines, theirs)
+    changed = {edit.start for edit in mine if edit.start < edit.end}
+    added = {(edit.start, *edit.lines) for edit in mine if edit.start == edit.end}
+
+    def is_kept(edit: _Edit) -> bool:
+        if edit.start < edit.end:
+            return edit.start not in changed
+        return (edit.start, *edit.lines) not in added
+
+    return "\n".join(_applied(lines, [*filter(is_kept, others), *mine]))
+
+
+def _line_edits(base: list[str], side: str) -> list[_Edit]:
+    return [piece for edit in _edits(base, side.split("\n")) for piece in _in_lines(base, edit)]
+
+
+def _in_lines(base: list[str], edit: _Edit) -> list[_Edit]:
+    """Split an edit into ones that each add, replace or remove one line."""
+    pieces, rest = [], edit.lines
+    for at in range(edit.start, edit.end):
+        surplus = len(rest) - (edit.end - at)
+        if surplus < 0 and (not rest or _most_alike(rest[0], base[at : at - surplus + 1]) > 0):
+            pieces.append(_Edit(at, at + 1, []))
+            continue
+        found = _most_alike(base[at], rest[: max(surplus, 0) + 1])
+        pieces += [_Edit(at, at, [line]) for line in rest[:found]]
+        pieces.append(_Edit(at, at + 1, [rest[found]]))
+        rest = rest[found + 1 :]
+    return pieces + [_Edit(edit.end, edit.end, [line]) for line in rest]
+
+
+def _most_alike(line: str, candidates: list[str]) -> int:
+    """Return the position of the first candidate that shares the most words with the line."""
+    words = set(line.lower().split())
+    shared = [len(words & set(one.lower().split())) for one in candidates[:_COMPARED_LINES]]
+    return shared.index(max(shared))
 
 
 def _applied(lines: list[str], edits: list[_Edit]) -> list[str]:

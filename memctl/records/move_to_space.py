@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 from memctl.core.scope import (
     Scope,
 )
@@ -16,6 +18,23 @@ from memctl.model.record import HELD, Record
 from memctl.records.delete import delete
 
 
+class PathTaken(VersionMismatch):
+    """The space has another record at that path."""
+
+
+class Moved(NamedTuple):
+    copy: Record  # in the space, or held for its review
+    removal: Record | None  # None while the copy is held
+
+    @property
+    def waiting(self) -> Record | None:
+        """The half of the move that waits for review. Until then the original stays."""
+        for half in (self.copy, self.removal):
+            if half and half.status in HELD:
+                return half
+        return None
+
+
 def promote(
     scope: Scope, path: str, to: str | None, name: str, if_version: str, options: Audit
 ) -> Record:
@@ -23,12 +42,18 @@ def promote(
     scope.require("write")
     existing(scope, scope.clean(path), if_version)  # a fault of the record is named first
     target = Scope(scope.caller._replace(space=name), named_space(scope.caller, name).name)
-    return move_into(scope, path, to, target, if_version, options)
+    moved = move_into(scope, path, to, target, if_version, options)
+    path = scope.clean(path)
+    if moved.removal is None:
+        scope.caller.warn(f"your own {path} stays; delete it once the space has accepted the copy")
+    elif moved.waiting:
+        scope.caller.warn(f"{path} is copied, and stays in {scope.name} until its review")
+    return moved.copy
 
 
 def move_into(
     scope: Scope, path: str, to: str | None, target: Scope, if_version: str, options: Audit
-) -> Record:
+) -> Moved:
     """Two scopes share no commit. The copy comes first, so a crash leaves both, never neither."""
     path = scope.clean(path)
     scope.require("write")
@@ -40,12 +65,10 @@ def move_into(
         there = State.load(target, target.clean(to or path))
         if there.is_live and not (arrival := Change(there, document, "promote")).is_void:
             hint = Message("add ", Flag("to"), " with another path; see ", Help("move"))
-            raise VersionMismatch(f"{arrival.before.path} exists already in {target.name}", hint)
+            raise PathTaken(f"{arrival.before.path} exists already in {target.name}", hint)
         return Plan([Change(there, document, "promote")])
 
     record = write(target, plan, options)[0]
     if record.status in HELD:
-        scope.caller.warn(f"your own {path} stays; delete it once the space has accepted the copy")
-    else:
-        delete(scope, path, if_version, {"reason": f"promoted to {target.name}"})
-    return record
+        return Moved(record, None)
+    return Moved(record, delete(scope, path, if_version, {"reason": f"promoted to {target.name}"}))

@@ -13,7 +13,7 @@ from memctl.api.owner.briefing import Briefing
 from memctl.api.owner.conversations import Conversations
 from memctl.api.owner.inbox import Inbox
 from memctl.api.owner.memories import Memories
-from memctl.api.owner.past import Past
+from memctl.api.owner.past import Changes
 from memctl.api.owner.places import Places
 from memctl.api.owner.record import OneRecord
 from memctl.api.owner.spaces import Spaces
@@ -34,7 +34,7 @@ class Owner(Generic[StoreT]):
         self.conversations = Conversations(self.places)
         self.inbox = Inbox(self.places)
         self.memories = Memories(self.places)
-        self.past = Past(self.places)
+        self.past = Changes(self.places)
         self.record = OneRecord(self.places)
         self.spaces = Spaces(self.places)
 

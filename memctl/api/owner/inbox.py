@@ -78,6 +78,9 @@ class Inbox:
     def counterpart(self, item: InboxItem) -> Record | None:
         return neighbours.counterpart(item, self._places.index(item.place))
 
+    def rest_of_other(self, item: InboxItem) -> str | None:
+        return neighbours.rest_of_other(item, self.counterpart(item))
+
     def similar(self, item: InboxItem) -> list[Record]:
         counts = self._term_counts.setdefault(item.place, {})
         return neighbours.similar(item, self._places.index(item.place), counts)

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from memctl import guards
+from memctl.api.owner import naming
 from memctl.api.owner.places import Place, Places
 from memctl.core.cites import Project
 from memctl.core.state import State
@@ -13,6 +14,7 @@ from memctl.curation.refiling import Refiling, path_in
 from memctl.history.deleted import last_known
 from memctl.index.browsing import Selection
 from memctl.model.errors import MemctlError
+from memctl.model.pages import page_within
 from memctl.model.record import WAITING, Record
 from memctl.recall.previews import Preview, preview
 from memctl.recall.staleness import stale_paths
@@ -31,8 +33,7 @@ class Row(NamedTuple):
 
     @property
     def is_nameable(self) -> bool:
-        """A path that has a secret goes into no link and no form."""
-        return self.shown_path == self.record.path
+        return naming.is_nameable(self.record)
 
     @property
     def can_be_chosen(self) -> bool:
@@ -109,7 +110,7 @@ class Memories:
             selections = {key: self._by_staleness(key, wanted, stale) for key in keys}
             total, records = self._newest(selections, number, size)
         rows = [self._row(record, search) for record in records]
-        return Page(_within(number, size, total), total, rows)
+        return Page(page_within(number, size, total), total, rows)
 
     def choices(self) -> Choices:
         statuses, kinds = Counter[str](), set()
@@ -135,12 +136,11 @@ class Memories:
     path_in = staticmethod(path_in)
 
     def _row(self, record: Record, search: TypedSearch) -> Row:
-        """The guards have passed a record with a body. Of any other, even the path is screened."""
         place = self._places[self._places.key_of(record)]
-        path, problem = record.path, ""
+        problem = ""
         if record.body is None:
-            path, problem = guards.screened(path) or "", guards.screened(record.problem) or ""
-        return Row(place, record, preview(record, search), path, problem)
+            problem = guards.screened(record.problem) or ""
+        return Row(place, record, preview(record, search), naming.shown_path(record), problem)
 
     def _by_staleness(self, key: str, wanted: Selection, stale: str) -> Selection:
         if stale == "yes":
@@ -159,7 +159,7 @@ class Memories:
             for deletion in self._places.revisions(key).deleted()
             if search.is_in_name(deletion.path)
         ]
-        start = (_within(number, size, len(found)) - 1) * size
+        start = (page_within(number, size, len(found)) - 1) * size
         shown = sorted(found, reverse=True)[start : start + size]
         records = [last_known(self._places.scope(key), path, time) for time, key, path in shown]
         return len(found), records
@@ -174,7 +174,7 @@ class Memories:
             total += count
             positions += [(position, key) for position in newest]
         records = []
-        start = (_within(number, size, total) - 1) * size
+        start = (page_within(number, size, total) - 1) * size
         for position, key in sorted(positions, reverse=True)[start : start + size]:
             records += self._places.index(key).records_at([position.path])
         return total, [self._project.marked(record) for record in records]
@@ -187,11 +187,6 @@ class Memories:
     @cached_property
     def _project(self) -> Project:
         return Project(self._places.caller)
-
-
-def _within(number: int, size: int, total: int) -> int:
-    """Return the number of a page that exists. An action may have emptied the last one."""
-    return max(min(number, (total + size - 1) // size), 1)
 
 
 def _label_choices(labels: dict[str, Counter[str]]) -> list[str]:

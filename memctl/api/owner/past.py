@@ -33,7 +33,7 @@ class Written(NamedTuple):
     tool: str | None
 
 
-class Past:
+class Changes:
     def __init__(self, places: Places) -> None:
         self._places = places
 
@@ -86,10 +86,6 @@ class Past:
                 first, last = min(before.first, here.first), max(before.last, here.last)
                 total[run] = RunCount(before.writes + here.writes, first, last)
         return total
-
-    def deleted(self, place: str) -> list[Written]:
-        """Return the deletions that nothing has followed at their paths, newest first."""
-        return [_written(place, one) for one in self._revisions(place).deleted()]
 
     def _revisions(self, place: str) -> RevisionIndex:
         return self._places.revisions(place)

@@ -63,6 +63,10 @@ class Places:
             return os.path.basename(storage.name).partition("?")[0]
         return os.path.basename(os.path.dirname(storage.folder))
 
+    def writable_titles(self) -> list[tuple[str, str]]:
+        """Return the key and the title of each place that the person may write to."""
+        return [(place.key, place.title) for place in self if place.is_writable]
+
     def key_of(self, record: Record) -> str:
         group, name = record.owner
         if group == "space":

@@ -1,9 +1,11 @@
 """One record, with its history and its links."""
 
+from contextlib import suppress
 from functools import cached_property
 from typing import NamedTuple
 
 from memctl import guards
+from memctl.api.owner import naming
 from memctl.api.owner.places import OWN, Places
 from memctl.core import proposals
 from memctl.core.cites import Project
@@ -14,11 +16,15 @@ from memctl.history import lineage, purge
 from memctl.history.erasing import Purge
 from memctl.history.log import LogEntry, entry
 from memctl.model import links
+from memctl.model.errors import InvalidArgument, MemctlError
 from memctl.model.form import RecordForm, form_of
+from memctl.model.merge import merge_favouring_ours
 from memctl.model.record import RETIRED, Record
 from memctl.model.revision import NEW
 from memctl.recall.graph import Neighbour, neighbours
 from memctl.records import form, move_to_space, portrait, put
+
+_RENAME = "Give this memory another name, and then move it"
 
 
 class Links(NamedTuple):
@@ -125,6 +131,15 @@ class Opened:
     def raw_file(self) -> portrait.RawFile:
         return portrait.raw_file(self._now)
 
+    def with_later_changes(self, version: str, typed: str) -> str:
+        """Add what has been saved since `version` to a whole file that was typed from it."""
+        present = self.raw_file().text
+        with suppress(MemctlError):
+            base = portrait.raw_file(lineage.at_version(self._now, version)).text
+            if base and present:
+                return merge_favouring_ours(base, typed, present)
+        return typed
+
     def preview_erasure(self) -> tuple[Purge, str]:
         """Return what would go and what would remain, and the seal that `erase` takes."""
         self._scope.require("write")
@@ -157,13 +172,32 @@ class OneRecord:
         """Replace the whole file. A version of "new" makes it again where it is gone."""
         return put.rewrite(self._places.scope(place), path, text, version, True, {"redact": redact})
 
-    def move(self, place: str, path: str, version: str, to_place: str) -> Record:
+    def spaces_for(self, place: str) -> list[tuple[str, str]]:
+        """Return the key and the title of each space to which a record of that place may move."""
+        writable = self._places.writable_titles()
+        return [(key, title) for key, title in writable if key != place and self._places[key].space]
+
+    def move(
+        self, place: str, path: str, version: str, to_place: str, to: str | None = None
+    ) -> move_to_space.Moved:
         source, target = self._places.scope(place), self._places.scope(to_place)
-        return move_to_space.move_into(source, path, None, target, version, {})
+        name, title = target.clean(to or path), self._places[to_place].title
+        if not self._places[to_place].space:
+            raise InvalidArgument(f"{title} is not a space", "")
+        drafted = {part.path for held in proposals.load_all(target) for part in held.changes}
+        if place != to_place and name in drafted:
+            raise InvalidArgument(f"{name} waits for review in {title} already. {_RENAME}", "")
+        try:
+            return move_to_space.move_into(source, path, to, target, version, {})
+        except move_to_space.PathTaken:
+            raise InvalidArgument(f"{name} exists already in {title}. {_RENAME}", "") from None
 
     def erase(self, place: str, path: str, seal: str) -> Purge:
         return purge.purge_record(self._places.scope(place), path, False, {}, seal)
 
-    def screened(self, text: str) -> str:
+    is_nameable = staticmethod(naming.is_nameable)
+    shown_path = staticmethod(naming.shown_path)
+
+    def screened(self, text: str | None) -> str:
         """Return a name from history or from a report as it may be shown."""
         return guards.screened(text) or ""

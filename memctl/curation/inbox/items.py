@@ -128,18 +128,15 @@ class InboxItem:
     # Where it came from
 
     @property
-    def proposer(self) -> str:
-        author = self.author
+    def origin(self) -> str | None:
+        """Where it came from. None if its `author` proposed it."""
         if self.proposal is None:
             return "Edited outside memctl"
         if not self.proposal.changes:
             return ""
         if self.proposal.changes[0].op in ("sweep", confirming.CONFIRM):
             return "Found by the sweep"
-        user = guards.screened(author.user) or "someone"
-        if helper := guards.screened(author.agent or author.tool):
-            return f"Proposed by {helper}, for {user}"
-        return f"Proposed by {user}"
+        return None
 
     @property
     def conversation(self) -> str | None:

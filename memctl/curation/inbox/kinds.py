@@ -41,6 +41,7 @@ _OF_TWO = {
     CONTRADICTION: "A newer memory seems to say otherwise",
     DUPLICATE: "Another memory says this already",
 }
+_HAS_HIDDEN = "has hidden characters, which agents can read and people cannot"
 # The store's words for a cause, and a person's.
 _REWORDED = {
     "the scope is under review": "every change in this place waits for a person",
@@ -109,6 +110,8 @@ def reason_of(held: Held) -> str:
     if kind in _OF_TWO:
         return f"{_OF_TWO[kind]}."
     reason = guards.secrets.redact(held.problem or "").removeprefix(f"{kind}: ")
+    if reason.endswith("(rule hidden-text)"):
+        reason = reason.replace("reads like a prompt injection", _HAS_HIDDEN)
     reason = re.sub(r" \(rule [\w-]+\)$", "", reason)
     for theirs, ours in _REWORDED.items():
         reason = reason.replace(theirs, ours)

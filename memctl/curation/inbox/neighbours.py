@@ -13,6 +13,7 @@ _CANDIDATES = 6
 _RAREST = 5  # terms with which the index is searched
 _COMMON = 300  # records; a word in more of them says little, and is slow to search for
 _MOST_CHARS = 4000  # of a text that are compared
+_QUOTED_CHARS = 200  # of the newer line, in a finding of the sweep
 _SHARE = 0.4  # of the item's words, that a similar record has
 _OTHER_PATH = re.compile(r"it (?:repeats|.+? the newer) (.+?\.md)(?:: |$)")
 
@@ -25,6 +26,24 @@ def counterpart(item: InboxItem, index: Index) -> Record | None:
         return next(iter(index.active_at([named[1]])), None)
     version = item.proposal.compared_with
     return next((one for one in similar(item, index, {}) if one.version == version), None)
+
+
+def rest_of_other(item: InboxItem, other: Record | None) -> str | None:
+    """Return what the newer memory of a contradiction says besides the line in question.
+
+    That is empty if it says nothing else, and None if the item cannot be decided against it.
+    """
+    if item.kind != kinds.CONTRADICTION or not (item.proposal and item.changes and other):
+        return None
+    lines = (other.body or "").split("\n")
+    facts = {line for line in lines if line.strip() and not line.startswith("#")}
+    if len(facts) < 2:
+        return ""
+    quoted = item.proposal.problem.partition(f"{other.path}: ")[2].split()
+    for fact in facts:
+        if fact.strip()[:_QUOTED_CHARS].split() == quoted:
+            return "\n".join(line for line in lines if line != fact)
+    return None
 
 
 def similar(item: InboxItem, index: Index, counts: dict[str, int]) -> list[Record]:

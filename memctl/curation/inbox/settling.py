@@ -12,7 +12,7 @@ from memctl.core.state import State
 from memctl.core.tokens import existing, readable
 from memctl.core.write import Change, Plan, write
 from memctl.curation import decisions, outcomes, review
-from memctl.curation.inbox import kinds
+from memctl.curation.inbox import kinds, neighbours
 from memctl.curation.inbox.items import InboxItem
 from memctl.model.document import Document
 from memctl.model.errors import InvalidArgument, InvalidPath, InvalidRecord, VersionMismatch
@@ -57,6 +57,17 @@ class Settler:
             raise InvalidArgument("only a stale memory can be archived from the inbox")
         state = item.changes[0].before
         change = Change(state, readable(state).changed({"status": "archived"}), "archive")
+        self._write([item], [change], None, "reject")
+
+    def overrule(self, item: InboxItem, other: Record | None) -> None:
+        """Settle a contradiction for the older memory, against the newer one."""
+        rest = neighbours.rest_of_other(item, other)
+        if other is None or rest is None:
+            raise InvalidArgument("there is no other memory to decide against")
+        state = existing(item.scope, other.path, other.version or "")
+        change = Change(state, readable(state).changed({"status": "superseded"}), "supersede")
+        if rest:
+            change = Change(state, readable(state).changed({}, rest), "edit")
         self._write([item], [change], None, "reject")
 
     def rewrite(self, item: InboxItem, text: str) -> None:
@@ -106,8 +117,11 @@ class Settler:
             if "reads like a prompt injection" in str(error.message):
                 raise InvalidArgument(_STILL_SUSPECT) from None
             raise
+        path = changes[0].path
+        if action == "reject":  # it is the proposal that is turned down, whatever was written
+            path = items[0].changes[0].path
         for item in items:
-            outcomes.note(scope, changes[0].path, item.id, action, outcomes.PERSON, None)
+            outcomes.note(scope, path, item.id, action, outcomes.PERSON, None)
 
     def _require_as_shown(self, item: InboxItem) -> None:
         if item.proposal and proposals.load(item.scope, item.id) != item.proposal:

@@ -1,12 +1,14 @@
 """Activity, and the longer lists behind it."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 from starlette.responses import Response
 
 from memctl.model.errors import MemctlError, NotFound
 from memctl.web import charts, wording
+from memctl.web.views.navigation import page_of
 from memctl.web.visit import Routes, Visit
 
 _PERIODS = (14, 30, 90)
@@ -36,21 +38,20 @@ def activity(visit: Visit) -> Response:
 
 
 def details(visit: Visit) -> Response:
-    days, page = _days(visit), max(visit.number("page"), 1)
+    days = _days(visit)
     day = charts.day_or_nothing(visit.field("day"))
     report = visit.owner.past.activity(days)
-    stretch = ((page - 1) * _ON_A_PAGE, _ON_A_PAGE)
-    lists: dict[str, Callable[[], tuple[Sequence[object], int]]] = {
-        "deliveries": lambda: report.delivered(day, *stretch),
-        "most-read": lambda: report.most_read(*stretch),
-        "never-read": lambda: report.never_read(*stretch),
-        "log": lambda: report.log(*stretch),
-        "sent": lambda: report.sent(*stretch),
+    lists: dict[str, Callable[[int, int], tuple[Sequence[object], int]]] = {
+        "deliveries": partial(report.delivered, day),
+        "most-read": report.most_read,
+        "never-read": report.never_read,
+        "log": report.log,
+        "sent": report.sent,
     }
     of = visit.field("of")
     if of not in lists:
         raise NotFound("there is no such list", "")
-    items, total = lists[of]()
+    page, items, total = page_of(visit, _ON_A_PAGE, lists[of])
     return visit.page(
         "activity_details.html",
         of=of,

@@ -13,6 +13,7 @@ from memctl.harnesses.base import FIRST_WIRING
 from memctl.model.errors import MemctlError
 from memctl.setup.install import Installer
 from memctl.setup.wiring import wishes_in
+from memctl.web.views.navigation import page_of
 from memctl.web.visit import Routes, Visit
 
 _PAGE = 20
@@ -33,12 +34,18 @@ def agent(visit: Visit) -> Response:
         template = visit.site.templates.get_template("briefing_deliveries.html")
         text = template.render(visit=visit, url=visit.url, deliveries=deliveries)
         return HTMLResponse(text.encode(errors="backslashreplace"))
-    given, page = _briefing(visit, hooks), max(visit.number("page"), 1)
+    given = _briefing(visit, hooks)
+
+    def fetch(skip: int, most: int) -> tuple[object, int]:
+        found = visit.owner.briefing.left_out(given, skip, most)
+        return found, found.total
+
+    page, left_out, _ = page_of(visit, _PAGE, fetch)
     return visit.page(
         "briefing.html",
         given=given,
         used=len(given.encode(errors="replace")),
-        left_out=visit.owner.briefing.left_out(given, (page - 1) * _PAGE, _PAGE),
+        left_out=left_out,
         page=page,
         page_size=_PAGE,
         is_first_wiring=hooks.is_first_wiring,

@@ -1,12 +1,17 @@
 """Conversations: their notes, what each was given and saved, and how to take that back."""
 
+from collections.abc import Sequence
+
 from starlette.responses import Response
 
 from memctl.model.conversations import Entry
 from memctl.model.errors import MemctlError, NotFound, VersionMismatch
 from memctl.model.lines import count
+from memctl.model.pages import page_within
 from memctl.model.record import HELD
 from memctl.model.revision import digest
+from memctl.render import history_words
+from memctl.web.views.navigation import item_url, page_of
 from memctl.web.visit import Routes, Visit
 from memctl.web.wording import explained
 
@@ -15,22 +20,33 @@ _DAYS_ON_A_PAGE = 3  # records of notes, each of which may have hundreds of line
 
 
 def show_list(visit: Visit) -> Response:
-    page, words = max(visit.number("page"), 1), visit.field("q").split()
-    total, rows = visit.owner.conversations.page(words, (page - 1) * _PAGE_SIZE, _PAGE_SIZE)
-    return visit.page("conversations.html", rows=rows, total=total, page=page, size=_PAGE_SIZE)
+    def fetch(skip: int, most: int) -> tuple[Sequence[object], int]:
+        total, rows = visit.owner.conversations.page(visit.field("q").split(), skip, most)
+        return rows, total
+
+    page, rows, total = page_of(visit, _PAGE_SIZE, fetch)
+    return visit.page(
+        "conversations.html",
+        rows=rows,
+        total=total,
+        page=page,
+        size=_PAGE_SIZE,
+        words=history_words,
+    )
 
 
 def show_one(visit: Visit) -> Response:
     conversations = visit.owner.conversations
     heading = conversations.row(visit.field("id")).heading
     days = conversations.days(visit.field("id"))
-    page = max(visit.number("page"), 1)
+    page = page_within(visit.number("page"), _DAYS_ON_A_PAGE, len(days))
     return visit.page(
         "conversations_one.html",
         heading=heading,
         days=days[(page - 1) * _DAYS_ON_A_PAGE : page * _DAYS_ON_A_PAGE],
         pages=(page, len(days), _DAYS_ON_A_PAGE),
         name_of=_name_of,
+        words=history_words,
         given=conversations.traces.given(heading.id),
         saved=conversations.traces.saved(heading.id),
         drafts=conversations.traces.drafts(heading.id),
@@ -39,26 +55,37 @@ def show_one(visit: Visit) -> Response:
 
 def pause(visit: Visit) -> Response:
     visit.store.learn_pause()
-    return visit.done("Notes are paused, until you resume them.", visit.url("conversations"))
+    return visit.done(
+        "Notes are paused. Press “Resume notes” to take them again.", visit.url("conversations")
+    )
 
 
 def resume(visit: Visit) -> Response:
     visit.store.learn_resume()
-    return visit.done("Notes are taken again, from now on.", visit.url("conversations"))
+    return visit.done(
+        "Notes are taken again, from now on. Press “Pause notes” to stop.",
+        visit.url("conversations"),
+    )
 
 
 # Undoing
 
 
-def show_undo(visit: Visit) -> Response:
+def show_rewind(visit: Visit) -> Response:
     conversations = visit.owner.conversations
     heading = conversations.row(visit.field("id")).heading
     undoings = conversations.traces.undoings(heading.id)
     seen = digest(ascii(undoings))
-    return visit.page("conversations_undo.html", heading=heading, undoings=undoings, seen=seen)
+    return visit.page(
+        "conversations_undo.html",
+        heading=heading,
+        undoings=undoings,
+        seen=seen,
+        words=history_words,
+    )
 
 
-def undo(visit: Visit) -> Response:
+def rewind(visit: Visit) -> Response:
     """Each place is rewound exactly as its preview said, or not at all."""
     id = visit.field("id")
     row = visit.owner.conversations.row(id)
@@ -72,13 +99,13 @@ def undo(visit: Visit) -> Response:
         if one.obstacle
     ]
 
-    def rewind(place: str) -> None:
+    def rewind_place(place: str) -> None:
         store = visit.owner.store_at(place)
         if store.rewind(run=id, previewed=previews[place], reason="undo a conversation").held:
             title = visit.owner.places[place].title
             details.append(f"{title} is under review, so there it waits in the inbox as a draft.")
 
-    rewound, problems = visit.each(previews, rewind)
+    rewound, problems = visit.each(previews, rewind_place)
     then = visit.url("conversations")
     if row.heading.has_notes or row.writes:  # one that had only drafts has no page any more
         then = visit.url("conversations/one", id=id)
@@ -95,7 +122,9 @@ def show_forget(visit: Visit) -> Response:
     row = visit.owner.conversations.row(visit.field("id"))
     if not row.heading.has_notes:
         raise NotFound("that conversation has no notes", "")
-    return visit.page("conversations_forget.html", row=row, heading=row.heading)
+    return visit.page(
+        "conversations_forget.html", row=row, heading=row.heading, words=history_words
+    )
 
 
 def forget(visit: Visit) -> Response:
@@ -118,7 +147,7 @@ def remember(visit: Visit) -> Response:
     except MemctlError as error:
         return _passage_form(visit, entry, text, explained(error))
     if record.status in HELD:
-        then = f"{visit.url('inbox', item=record.id)}#item-{record.id}"
+        then = item_url(visit, record.id)
         return visit.done("It waits in the inbox, and agents do not get it yet.", then)
     if not record.changed:
         return visit.done("This memory says that already.", visit.record_url(record))
@@ -146,7 +175,7 @@ def _passage_form(visit: Visit, entry: Entry, text: str, error: str | None = Non
         text=text,
         error=error,
         quote=visit.owner.conversations.quotation(visit.field("id"), entry),
-        places=[(place.key, place.title) for place in visit.owner.places if place.is_writable],
+        places=visit.owner.places.writable_titles(),
     )
 
 
@@ -155,8 +184,8 @@ ROUTES: Routes = [
     ("GET", "conversations/one", show_one),
     ("POST", "conversations/pause", pause),
     ("POST", "conversations/resume", resume),
-    ("GET", "conversations/undo", show_undo),
-    ("POST", "conversations/undo", undo),
+    ("GET", "conversations/undo", show_rewind),
+    ("POST", "conversations/undo", rewind),
     ("GET", "conversations/forget", show_forget),
     ("POST", "conversations/forget", forget),
     ("GET", "conversations/remember", show_passage),

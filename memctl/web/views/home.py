@@ -1,10 +1,13 @@
 """Home, and the longer list of changes."""
 
+from functools import partial
 from typing import Any
 
 from starlette.responses import Response
 
+from memctl.render import history_words
 from memctl.web import charts
+from memctl.web.views.navigation import page_of
 from memctl.web.visit import Routes, Visit
 
 _ON_HOME, _ON_A_PAGE = 7, 20
@@ -22,26 +25,30 @@ def home(visit: Visit) -> Response:
         needing_care=owner.memories.needing_care(_BESIDE),
         chart=charts.chart(writes),
         this_week=sum(list(writes.values())[-7:]),
-        **_changes(visit, 0, _ON_HOME),
+        **_feed(visit, *owner.past.changes(0, _ON_HOME)),
     )
 
 
 def changes(visit: Visit) -> Response:
     day = charts.day_or_nothing(visit.field("day"))
-    page = max(visit.number("page"), 1)
+    page, found, total = page_of(visit, _ON_A_PAGE, partial(visit.owner.past.changes, day=day))
     return visit.page(
         "home_changes.html",
         day=day and f"{charts.day_label(day)} {day[:4]}",
         page=page,
         size=_ON_A_PAGE,
-        **_changes(visit, (page - 1) * _ON_A_PAGE, _ON_A_PAGE, day),
+        **_feed(visit, found, total),
     )
 
 
-def _changes(visit: Visit, skip: int, most: int, day: str = "") -> dict[str, Any]:
-    found, total = visit.owner.past.changes(skip, most, day)
+def _feed(visit: Visit, found: list[Any], total: int) -> dict[str, Any]:
     runs = filter(None, (change.touched[0].entry.run for change in found))
-    return {"changes": found, "total": total, "first_words": visit.owner.past.first_words(runs)}
+    return {
+        "changes": found,
+        "total": total,
+        "first_words": visit.owner.past.first_words(runs),
+        "words": history_words,
+    }
 
 
 ROUTES: Routes = [("GET", "", home), ("GET", "changes", changes)]

@@ -17,7 +17,7 @@ def show(visit: Visit, error: str | None = None) -> Response:
         status=400 if error else 200,
         error=error,
         places=[(place, uses) for place, uses in places if uses],
-        writable=[(place.key, place.title) for place, _ in places if place.is_writable],
+        writable=visit.owner.places.writable_titles(),
         most_keys=_MOST_KEYS,
     )
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from memctl import guards
 from memctl.api.owner.inbox import Headline, Inbox, Waiting
-from memctl.api.owner.past import Past, Written
+from memctl.api.owner.past import Changes, Written
 from memctl.api.owner.places import Places
 from memctl.core.conversations import notes_scope
 from memctl.core.proposals import Proposal
@@ -46,7 +46,7 @@ class Undoing(NamedTuple):
 class Traces:
     def __init__(self, places: Places) -> None:
         self._places = places
-        self._past = Past(places)
+        self._past = Changes(places)
         self._inbox = Inbox(places)
 
     @cached_property

@@ -44,6 +44,15 @@ _BY_KIND = {
 }
 
 
+def choice_against_other(rest: str | None) -> Choice | None:
+    """`rest` is what the newer memory of a contradiction says besides."""
+    if rest is None:
+        return None
+    if rest:
+        return Choice("Remove the newer line", "The newer line is removed, and this one stays.")
+    return Choice("Retire the other", "The other memory is retired, and this one stays.")
+
+
 def choices_for(item: InboxItem) -> Choices:
     accept, discard = _BY_KIND[item.kind]
     if item.retires and accept == _DROP_LINE:

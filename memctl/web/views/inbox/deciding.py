@@ -7,7 +7,7 @@ from starlette.responses import RedirectResponse, Response
 from memctl.api import InboxItem
 from memctl.model.errors import InvalidArgument
 from memctl.model.lines import count
-from memctl.web.views.inbox.choices import choices_for
+from memctl.web.views.inbox.choices import choice_against_other, choices_for
 from memctl.web.views.inbox.listing import as_shown, url_after
 from memctl.web.visit import Visit
 
@@ -23,6 +23,9 @@ def decide_one(visit: Visit) -> Response:
         "discard": (settle.discard, choices.discard.done),
         "archive": (settle.archive, "Archived."),
     }
+    if against := choice_against_other(visit.owner.inbox.rest_of_other(item)):
+        other = visit.owner.inbox.counterpart(item)
+        actions["overrule"] = (lambda item: settle.overrule(item, other), against.done)
     if visit.field("action") not in actions:
         raise InvalidArgument(_NO_ACTION)
     action, done = actions[visit.field("action")]

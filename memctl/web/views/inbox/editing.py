@@ -1,12 +1,14 @@
 """Edit an item before it is accepted, or merge drafts into one memory."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 from starlette.responses import Response
 
 from memctl.api import InboxItem
 from memctl.model.errors import InvalidArgument, MemctlError, NotFound, VersionMismatch
 from memctl.model.lines import count
+from memctl.model.merge import merge_favouring_ours
 from memctl.model.record import Record
 from memctl.web.views.inbox.listing import as_it_is, as_shown, card_of, url_after
 from memctl.web.visit import Visit
@@ -61,8 +63,20 @@ def save_merge(visit: Visit) -> Response:
         then = url_after(visit, items)
         inbox.settle.merge(items[::-1], into, visit.field("body"))
     except MemctlError as error:
-        return _merger(visit, present, into, visit.field("body"), explained(error))
+        text = _with_later_changes(visit, into, visit.field("body"))
+        return _merger(visit, present, into, text, explained(error))
     return visit.done(f"Merged {count(len(items), 'draft')} into one memory.", then)
+
+
+def _with_later_changes(visit: Visit, into: Record | None, typed: str) -> str:
+    """Saving again must not drop what has been written to the memory since it was shown."""
+    if into is None:
+        return typed
+    with suppress(MemctlError):
+        place = visit.owner.places.key_of(into)
+        base = visit.owner.record.open(place, into.path, visit.field("version")).record.body
+        return merge_favouring_ours(base or "", typed, into.body or "")
+    return typed
 
 
 def _refs(visit: Visit) -> list[str]:

@@ -7,9 +7,12 @@ from typing import NamedTuple
 from starlette.responses import Response
 
 from memctl.api import InboxItem
+from memctl.model.pages import page_within
 from memctl.model.record import Record
+from memctl.render import history_words
 from memctl.web.text import DiffLine, diff_lines
-from memctl.web.views.inbox.choices import Choices, choices_for
+from memctl.web.views.inbox.choices import Choice, Choices, choice_against_other, choices_for
+from memctl.web.views.navigation import item_url
 from memctl.web.visit import Visit
 
 _PAGE_SIZE, _LONG_PAGE_SIZE = 10, 100
@@ -31,6 +34,8 @@ class Card(NamedTuple):
     item: InboxItem
     ref: str  # names the item, as it is shown, in a form
     choices: Choices
+    against_other: Choice | None
+    proposer: str
     changes: list[Shown]
     other: Record | None
     similar: list[Record]
@@ -46,7 +51,7 @@ def show(visit: Visit) -> Response:
     page = visit.number("page")
     if "page" not in visit.query and visit.field("item") in ids:
         page = ids.index(visit.field("item")) // size + 1
-    page = max(1, min(page, (len(waiting) - 1) // size + 1))
+    page = page_within(page, size, len(waiting))
     items = map(inbox.item, waiting[(page - 1) * size : page * size])
     cards = [card_of(visit, item, is_whole=item.id == visit.field("whole")) for item in items]
     return visit.page("inbox.html", cards=cards, page=page, total=len(waiting), size=size)
@@ -63,11 +68,21 @@ def card_of(visit: Visit, item: InboxItem, is_whole: bool) -> Card:
         item=item,
         ref=ref_of(visit, item),
         choices=choices_for(item),
+        against_other=choice_against_other(inbox.rest_of_other(item)),
+        proposer=_proposer(visit, item),
         changes=changes,
         other=inbox.counterpart(item),
         similar=inbox.similar(item) if item.kind in _WITH_SIMILAR else [],
         is_quote_checked=inbox.is_quote_checked(item),
     )
+
+
+def _proposer(visit: Visit, item: InboxItem) -> str:
+    if item.origin is not None:
+        return item.origin
+    author = item.author
+    user, agent, tool = map(visit.owner.record.screened, (author.user, author.agent, author.tool))
+    return f"Proposed by {history_words.who(user, agent, tool, visit.store.user)}"
 
 
 def _diff(old: str | None, new: str | None, has_every_line: bool) -> list[DiffLine]:
@@ -123,4 +138,4 @@ def url_after(visit: Visit, settled: Sequence[InboxItem]) -> str:
     if not left:
         return visit.url("inbox")
     following = left[min(position or 0, len(left) - 1)]
-    return f"{visit.url('inbox', item=following, long=visit.field('long'))}#item-{following}"
+    return item_url(visit, following, long=visit.field("long"))

@@ -38,7 +38,9 @@ def _checked(visit: Visit, action: str, item: Item) -> Item:
 
 
 def _apply_to_all(visit: Visit, action: str, items: list[Item]) -> tuple[list[Record], list[str]]:
-    if action == "move" and not visit.field("to"):
+    if action == "move" and visit.field("to"):
+        return _move_to_space(visit, items, visit.field("folder").strip())
+    if action == "move":
         return _move_to_folder(visit, items, visit.field("folder").strip())
     results: list[Record] = []
     _, failed = visit.each(items, lambda item: results.append(_apply(visit, action, item)))
@@ -51,21 +53,29 @@ def _apply(visit: Visit, action: str, item: Item) -> Record:
         return store.archive(item.path, if_version=item.version)
     if action == "delete":
         return store.delete(item.path, if_version=item.version)
-    if action == "restore":
-        return store.restore(item.path, if_version=item.version)
-    return _move_to_space(visit, item)
+    return store.restore(item.path, if_version=item.version)
 
 
-def _move_to_space(visit: Visit, item: Item) -> Record:
-    if item.place == "personal":
-        message = f"{item.path} is for all projects, so it cannot move to a space of this one"
-        raise InvalidArgument(message, "")
-    to = None
-    if folder := visit.field("folder").strip():
-        to = visit.owner.memories.path_in(folder, item.path)
-    space = visit.owner.places[visit.field("to")].space or ""
-    store = visit.owner.store_at(item.place)
-    return store.move(item.path, to, if_version=item.version, to_space=space)
+def _move_to_space(visit: Visit, items: list[Item], folder: str) -> tuple[list[Record], list[str]]:
+    """The result of a move that is not complete is the half of it that waits."""
+    results: list[Record] = []
+    remarks: list[str] = []
+
+    def move(item: Item) -> None:
+        to = None
+        if folder:
+            to = visit.owner.memories.path_in(folder, item.path)
+        moved = visit.owner.record.move(item.place, item.path, item.version, visit.field("to"), to)
+        results.append(moved.waiting or moved.copy)
+        if moved.removal is None:
+            remarks.append("The originals stay. Delete them once their copies are accepted.")
+        elif moved.waiting:
+            remarks.append(
+                "The copies are made. The originals stay until their removal is accepted."
+            )
+
+    _, failed = visit.each(items, move)
+    return results, failed + remarks
 
 
 def _move_to_folder(visit: Visit, items: list[Item], folder: str) -> tuple[list[Record], list[str]]:

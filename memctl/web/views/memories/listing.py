@@ -39,7 +39,6 @@ def show(visit: Visit, error: str | None = None, problems: Iterable[str] = ()) -
         asked["status"] = ""
     memories = visit.owner.memories
     choices = memories.choices()
-    spaces = visit.owner.spaces.existing()
     options = _options(visit, choices.statuses, choices.kinds, choices.labels)
     return visit.page(
         "memories.html",
@@ -51,7 +50,7 @@ def show(visit: Visit, error: str | None = None, problems: Iterable[str] = ()) -
         page=memories.page(visit.number("page"), _PAGE_SIZE, **asked),
         size=_PAGE_SIZE,
         is_empty=not choices.statuses,
-        targets=[(space.key, space.title) for space in spaces if space.is_writable],
+        targets=visit.owner.record.spaces_for(asked["place"]),
         item_of=_item_of,
     )
 

@@ -1,22 +1,27 @@
 """The buttons of a record's page. Each carries the version that the person was looking at."""
 
+from collections.abc import Iterable
+
 from starlette.responses import Response
 
 from memctl.model.record import HELD, Record
+from memctl.web.views.navigation import item_url
 from memctl.web.views.record.reading import opened, place_of
 from memctl.web.visit import Routes, Visit
 
 
-def finish(visit: Visit, record: Record, done: str) -> Response:
+def finish(visit: Visit, record: Record, done: str, details: Iterable[str] = ()) -> Response:
     """End a write at the record's page, or in the inbox if the change is held."""
     if record.status not in HELD:
         if record.changed is False:
             done = "Nothing was changed."
-        return visit.done(done, visit.record_url(record))
+        return visit.done(done, visit.record_url(record), details)
     text = "Saved as a draft, since this place is under review. It takes effect once accepted."
     if record.status == "quarantined":
         text = "Held in the inbox, since it reads like an order to the agent."
-    return visit.done(text, f"{visit.url('inbox')}#item-{record.id}")
+        if "(rule hidden-text)" in (record.problem or ""):
+            text = "Held in the inbox, since it has hidden characters."
+    return visit.done(text, item_url(visit, record.id), details)
 
 
 def archive(visit: Visit) -> Response:
@@ -58,8 +63,18 @@ def confirm(visit: Visit) -> Response:
 def move(visit: Visit) -> Response:
     target = visit.owner.places[visit.field("to")]
     path, version = visit.field("path"), visit.field("seen")
-    record = visit.owner.record.move(place_of(visit), path, version, target.key)
-    return finish(visit, record._replace(changed=True), f"Moved to {target.title}.")
+    moved = visit.owner.record.move(place_of(visit), path, version, target.key)
+    source = visit.owner.places[place_of(visit)]
+    if moved.removal is None:
+        stays = f"The original stays in {source.title}. Delete it once the copy is accepted."
+        return finish(visit, moved.copy, "", [stays])
+    if moved.waiting:
+        text = (
+            f"Copied to {target.title}. It also stays in {source.title}, which is under review, "
+            "until its removal is accepted."
+        )
+        return visit.done(text, item_url(visit, moved.waiting.id))
+    return visit.done(f"Moved to {target.title}.", visit.record_url(moved.copy))
 
 
 def ask_to_erase(visit: Visit) -> Response:

@@ -14,6 +14,7 @@ from memctl.model.errors import (
     VersionMismatch,
 )
 from memctl.model.form import Clash, RecordForm
+from memctl.model.record import RETIRED, Record
 from memctl.render.wording import as_memctl_error
 from memctl.web import wording
 from memctl.web.views.record.actions import finish
@@ -21,6 +22,7 @@ from memctl.web.views.record.reading import diff_of, opened, place_of
 from memctl.web.visit import Routes, Visit
 
 _REFUSED = 422
+_SAVE_AGAIN = "Nothing was saved. Save again to use yours where they clash, and keep all the rest."
 _LABELS = {
     "body": "Text",
     "path": "Path",
@@ -68,12 +70,21 @@ def save(visit: Visit) -> Response:
     try:
         record = visit.owner.record.save(place_of(visit), seen, shown, typed, redact=redact)
     except Clash as clash:
-        error = f"{wording.sentence(clash.message)} Nothing was saved. Save again to use yours."
+        error = f"{wording.sentence(clash.message)} {_SAVE_AGAIN}"
         values = {"shown": clash.present, "seen": clash.version, "clash": clash, "error": error}
         return _form_page(visit, clash.offered, **values)
     except (MemctlError, OSError) as error:
         return _form_page(visit, typed, shown=shown, seen=seen, **_refusal(error))
-    return finish(visit, record, "Saved.")
+    details = []
+    if typed.body != shown.body and shown.summary and record.summary == shown.summary:
+        details.append(f"Its summary still reads “{shown.summary}”. Edit that too if need be.")
+    return finish(visit, record, _saved(record), details)
+
+
+def _saved(record: Record) -> str:
+    if record.status in RETIRED:
+        return f"Saved, but this memory is {record.status}, so the agent does not see it."
+    return "Saved."
 
 
 def _typed(visit: Visit) -> RecordForm:
@@ -106,7 +117,7 @@ def _form_page(visit: Visit, form: RecordForm, **values: object) -> Response:
         _REFUSED if "error" in values else 200,
         form=form,
         place=place_of(visit),
-        places=[(place.key, place.title) for place in visit.owner.places if place.is_writable],
+        places=visit.owner.places.writable_titles(),
         labels=_LABELS,
         as_json=json.dumps,
         diff_of=diff_of,
@@ -132,7 +143,7 @@ def save_file(visit: Visit) -> Response:
         return _file_changed(visit, text)
     except (MemctlError, OSError) as error:
         return _file_page(visit, text, seen, **_refusal(error))
-    return finish(visit, record, "Saved.")
+    return finish(visit, record, _saved(record))
 
 
 def _file_changed(visit: Visit, text: str) -> Response:
@@ -140,7 +151,8 @@ def _file_changed(visit: Visit, text: str) -> Response:
     with suppress(NotFound):
         one = opened(visit)
         seen, present = one.version_to_replace, one.raw_file().text
-    error = "The file was changed or removed meanwhile. Nothing was saved. Save again to use yours."
+        text = one.with_later_changes(visit.field("seen"), text)
+    error = f"The file was changed or removed meanwhile. {_SAVE_AGAIN}"
     return _file_page(visit, text, seen, error=error, difference=diff_of(present, text))
 
 

@@ -8,6 +8,7 @@ from starlette.responses import Response
 
 from memctl.model.links import MARKDOWN, TYPED
 from memctl.model.merge import opcodes
+from memctl.render import history_words
 from memctl.web.text import DiffLine
 from memctl.web.visit import Routes, Visit
 
@@ -40,11 +41,8 @@ def overview(visit: Visit) -> Response:
         resolve=partial(_url_of_target, _urls_of_links(visit, one)),
         most_steps=most,
         diff_of=diff_of,
-        spaces=[
-            (place.key, place.title)
-            for place in visit.owner.places
-            if place.space and place.is_writable and place != one.place
-        ],
+        spaces=visit.owner.record.spaces_for(one.place.key),
+        words=history_words,
     )
 
 
@@ -52,6 +50,8 @@ def _urls_of_links(visit: Visit, one: "Opened") -> dict[str, str]:
     urls = {}
     for path, status, reference in one.links.outgoing:
         if status == "dangling" or reference.style == TYPED:
+            continue
+        if not visit.owner.record.is_nameable(path):
             continue
         written = f"[[{reference.target}]]"
         if reference.style == MARKDOWN:
@@ -71,7 +71,7 @@ def history(visit: Visit) -> Response:
         size = _LATEST_STEPS
     steps, has_older = one.steps((page - 1) * size, size)
     values = {"steps": steps, "has_older": has_older, "page": page, "diff_of": diff_of}
-    return visit.page("record_history.html", 200, one=one, **values)
+    return visit.page("record_history.html", 200, one=one, words=history_words, **values)
 
 
 def blame(visit: Visit) -> Response:
@@ -81,7 +81,7 @@ def blame(visit: Visit) -> Response:
         most = _TRACED_STEPS // 4
     if visit.field("all"):
         most = None
-    return visit.page("record_blame.html", one=one, runs=one.blame(most))
+    return visit.page("record_blame.html", one=one, runs=one.blame(most), words=history_words)
 
 
 def diff_of(old: str, new: str, context: int = _CONTEXT) -> list[DiffLine]:
