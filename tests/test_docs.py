@@ -64,6 +64,6 @@ def test_every_error_code_is_explained():
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     for file, anchor in re.findall(r"\]\(([\w./-]*)#?([\w-]*)\)", page.read_text("utf-8")):
-        text = (page.parent / file if file else page).read_text("utf-8")
+        text = (page.parent / file if file else page).read_text("utf-8", errors="replace")
         headings = (re.sub(r"[^\w -]", "", one) for one in re.findall(r"(?m)^#+ (.*)", text))
         assert not anchor or anchor in (one.lower().replace(" ", "-") for one in headings), anchor

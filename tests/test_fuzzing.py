@@ -178,6 +178,7 @@ def commands():
     from typer.main import get_command
 
     barred = ("--reviewer", "--summarizer", "--root", "--output", "--file", "--help", "--resume")
+    barred += ("--with",)
     return {
         name: [
             flag
@@ -186,7 +187,7 @@ def commands():
             if flag[0] == "-" and flag not in barred
         ]
         for name, command in get_command(app.build()).commands.items()
-        if name not in ("init", "mcp", "hook", "sync", "index", "import", "offload")
+        if name not in ("init", "mcp", "hook", "sync", "index", "import", "offload", "ui")
     }
 
 

@@ -19,6 +19,7 @@ from starlette.types import ASGIApp
 from memctl.api import Store
 from memctl.model import lines
 from memctl.model.errors import MemctlError, NotFound
+from memctl.render import history_words
 from memctl.render.wording import as_memctl_error
 from memctl.web import text, wording
 from memctl.web.gate import Gate, Keys, is_same
@@ -75,6 +76,7 @@ def _templates() -> Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
+    templates.globals["words"] = history_words
     templates.filters |= {
         "markdown": text.markdown,
         "spelled_out": text.spelled_out,

@@ -10,7 +10,6 @@ from memctl.model.lines import count
 from memctl.model.pages import page_within
 from memctl.model.record import HELD
 from memctl.model.revision import digest
-from memctl.render import history_words
 from memctl.web.views.navigation import item_url, page_of
 from memctl.web.visit import Routes, Visit
 from memctl.web.wording import explained
@@ -31,7 +30,6 @@ def show_list(visit: Visit) -> Response:
         total=total,
         page=page,
         size=_PAGE_SIZE,
-        words=history_words,
     )
 
 
@@ -46,7 +44,6 @@ def show_one(visit: Visit) -> Response:
         days=days[(page - 1) * _DAYS_ON_A_PAGE : page * _DAYS_ON_A_PAGE],
         pages=(page, len(days), _DAYS_ON_A_PAGE),
         name_of=_name_of,
-        words=history_words,
         given=conversations.traces.given(heading.id),
         saved=conversations.traces.saved(heading.id),
         drafts=conversations.traces.drafts(heading.id),
@@ -81,7 +78,6 @@ def show_rewind(visit: Visit) -> Response:
         heading=heading,
         undoings=undoings,
         seen=seen,
-        words=history_words,
     )
 
 
@@ -122,9 +118,7 @@ def show_forget(visit: Visit) -> Response:
     row = visit.owner.conversations.row(visit.field("id"))
     if not row.heading.has_notes:
         raise NotFound("that conversation has no notes", "")
-    return visit.page(
-        "conversations_forget.html", row=row, heading=row.heading, words=history_words
-    )
+    return visit.page("conversations_forget.html", row=row, heading=row.heading)
 
 
 def forget(visit: Visit) -> Response:

@@ -5,7 +5,6 @@ from typing import Any
 
 from starlette.responses import Response
 
-from memctl.render import history_words
 from memctl.web import charts
 from memctl.web.views.navigation import page_of
 from memctl.web.visit import Routes, Visit
@@ -47,7 +46,6 @@ def _feed(visit: Visit, found: list[Any], total: int) -> dict[str, Any]:
         "changes": found,
         "total": total,
         "first_words": visit.owner.past.first_words(runs),
-        "words": history_words,
     }
 
 

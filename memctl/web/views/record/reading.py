@@ -8,7 +8,6 @@ from starlette.responses import Response
 
 from memctl.model.links import MARKDOWN, TYPED
 from memctl.model.merge import opcodes
-from memctl.render import history_words
 from memctl.web.text import DiffLine
 from memctl.web.visit import Routes, Visit
 
@@ -42,7 +41,6 @@ def overview(visit: Visit) -> Response:
         most_steps=most,
         diff_of=diff_of,
         spaces=visit.owner.record.spaces_for(one.place.key),
-        words=history_words,
     )
 
 
@@ -71,7 +69,7 @@ def history(visit: Visit) -> Response:
         size = _LATEST_STEPS
     steps, has_older = one.steps((page - 1) * size, size)
     values = {"steps": steps, "has_older": has_older, "page": page, "diff_of": diff_of}
-    return visit.page("record_history.html", 200, one=one, words=history_words, **values)
+    return visit.page("record_history.html", 200, one=one, **values)
 
 
 def blame(visit: Visit) -> Response:
@@ -81,7 +79,7 @@ def blame(visit: Visit) -> Response:
         most = _TRACED_STEPS // 4
     if visit.field("all"):
         most = None
-    return visit.page("record_blame.html", one=one, runs=one.blame(most), words=history_words)
+    return visit.page("record_blame.html", one=one, runs=one.blame(most))
 
 
 def diff_of(old: str, new: str, context: int = _CONTEXT) -> list[DiffLine]:
