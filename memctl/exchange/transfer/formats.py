@@ -37,6 +37,7 @@ class IncomingRecord(NamedTuple):
     key: str = ""  # tells it from the other records of its file
     exported_from: str | None = None  # the scope, in memctl's own export
     unfit: str | None = None  # why it is skipped
+    warnings: tuple[str, ...] = ()  # what could not be read as it was meant
 
 
 class JsonFile(NamedTuple):
@@ -52,6 +53,13 @@ JsonReader = Callable[[JsonFile, Limits], Iterator[IncomingRecord]]
 
 
 # Markdown
+
+
+def markdown_records(
+    name: str, path: str, text: str, modified: datetime, limits: Limits, split: bool = False
+) -> list[IncomingRecord]:
+    """Return the records of one Markdown file."""
+    return [markdown(name, path, text, modified, limits)]
 
 
 def markdown(name: str, path: str, text: str, modified: datetime, limits: Limits) -> IncomingRecord:
