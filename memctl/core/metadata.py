@@ -7,7 +7,7 @@ from typing import Any
 from memctl.core.cites import Project
 from memctl.core.scope import Scope
 from memctl.model import times, values, yamltext
-from memctl.model.document import FIELDS, QUOTATION, Document
+from memctl.model.document import FIELDS, QUOTATION, Document, read_field
 from memctl.model.encoding import unix_lines
 from memctl.model.errors import InvalidArgument, InvalidRecord, TooLarge
 from memctl.model.hints import Command, Flag, Message, see_help
@@ -147,7 +147,7 @@ def _checked(scope: Scope, key: str, value: Any) -> Any:
     try:
         if isinstance(text, dict) and not all(name.strip() for name in text):
             raise ValueError("a name is empty")
-        return FIELDS[key](text)
+        return read_field(key, text, scope.limits)
     except ValueError as error:
         hint = see_help("put")
         if key == "expires":

@@ -92,7 +92,7 @@ def log(
     """Return the revisions of one record, or of the whole scope, newest first."""
     start = None
     if since is not None:
-        start = times.parse_span(since)[0]
+        start = times.parse_span(since, local=scope.limits.local_dates)[0]
     if limit is not None and limit < 1:
         raise InvalidArgument("the limit must be 1 or more", see_help("log"))
 

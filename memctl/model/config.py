@@ -28,6 +28,11 @@ class Limits(NamedTuple):
     context_bytes: int = 6000
     hook_bytes: int = 16 * 1024 * 1024
     lock_seconds: int = 30
+    # The config's `dates: local`. It stands here because every document is read under the limits.
+    local_dates: bool = False
+
+
+_LIMIT_NAMES = tuple(name for name in Limits._fields if name != "local_dates")
 
 
 class Ranking(NamedTuple):
@@ -61,10 +66,14 @@ class ScopeSettings(NamedTuple):
     labels: dict[str, str] = {}  # noqa: RUF012 - never mutated
 
 
-def starter_config() -> str:
-    lines = [f"format: {FORMAT}", "", "# The defaults. Uncomment what you change."]
+def starter_config(*, local_dates: bool = True) -> str:
+    lines = [f"format: {FORMAT}"]
+    if local_dates:
+        lines += ["", "# A date without a time of day is a day in this zone: local or utc."]
+        lines += ["dates: local"]
+    lines += ["", "# The defaults. Uncomment what you change."]
     for section, defaults in (
-        ("limits", Limits()._asdict()),
+        ("limits", {name: getattr(Limits(), name) for name in _LIMIT_NAMES}),
         ("ranking", Ranking()._asdict()),
         ("sweep", Sweep()._asdict()),
     ):
@@ -83,9 +92,10 @@ def parse_config(text: str, name: str) -> Config:
     if version > FORMAT:
         message = f"{name}: the store has format {version}; this memctl knows up to {FORMAT}"
         raise InvalidConfig(message, Message("upgrade memctl, then run ", Command("doctor")))
+    dates = file.get("dates", values.one_of("local", "utc"), "utc")
     return Config(
         file.get("user", values.text, None),
-        file.get("limits", _limits, Limits()),
+        file.get("limits", _limits, Limits())._replace(local_dates=dates == "local"),
         file.get("ranking", _ranking, Ranking()),
         file.get(
             "sweep", lambda value: Sweep(**_section(value, Sweep._fields, values.amount)), Sweep()
@@ -106,10 +116,10 @@ def parse_scope_settings(text: str, name: str) -> ScopeSettings:
 
 
 def _limits(value: Value) -> Limits:
-    given = _section(value, Limits._fields, values.whole)
+    given = _section(value, _LIMIT_NAMES, values.whole)
     if 0 in given.values():
         raise ValueError("a limit must be above zero")
-    return Limits(**given)
+    return Limits._make(given.get(name, usual) for name, usual in Limits()._asdict().items())
 
 
 def _ranking(value: Value) -> Ranking:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import Any
 
-from memctl.model import faults, values, yamltext
+from memctl.model import faults, times, values, yamltext
 from memctl.model.config import Limits
 from memctl.model.errors import InvalidRecord, MemctlError, TooLarge
 from memctl.model.hints import Command, Message
@@ -46,6 +46,13 @@ _VITAL = ("provenance", "expires", "ttl")  # to ignore one would overstate the r
 _PYYAML_ON_A_BARE_COLON = "mapping values are not allowed here"  # PyYAML gives no code for it
 _OPENING = re.compile(r"\n*---[ \t]*\n")
 _CLOSING = re.compile(r"^---[ \t]*(?:\n|\Z)", re.MULTILINE)
+
+
+def read_field(key: str, value: Value, limits: Limits) -> Any:
+    """Return what a known key's value means in a store. Raises ValueError."""
+    if key == "expires":
+        return times.iso(times.parse_time(values.text(value), local=limits.local_dates))
+    return FIELDS[key](value)
 
 
 class Document:
@@ -96,6 +103,13 @@ class Document:
             if item.key.lower() in _DESCRIBING:
                 found += _texts_in(item.value)
         return found
+
+    @property
+    def depends_on_zone(self) -> bool:
+        """Whether the record would expire at another moment in another time zone."""
+        if not self.limits.local_dates or "expires" not in self.meta:
+            return False
+        return times.is_bare_date(values.text(self.items["expires"].value))
 
     def strings(self) -> list[tuple[str, str]]:
         """Each key and value of the front matter as it reads once decoded, by top-level key."""
@@ -183,7 +197,7 @@ class Document:
         elif values.is_unset(item):
             return
         try:
-            self.meta[key] = FIELDS[key](value)
+            self.meta[key] = read_field(key, value, self.limits)
         except ValueError as error:
             if key in _VITAL:
                 self.faults[key] = f"line {line}: {key}: {error}"

@@ -1,11 +1,15 @@
-"""The clock, and times and durations as people write them. Everything is UTC."""
+"""The clock, and times and durations as people write them. Every result is in UTC.
+
+A date without a time of day is a day in UTC. With `local`, it is a day in this machine's zone.
+"""
 
 from __future__ import annotations
 
 import os
 import re
+import time as system_time
 from contextlib import suppress
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta
 
 from memctl.model.errors import InvalidArgument
 from memctl.model.hints import Command, Flag, Message
@@ -26,6 +30,7 @@ _UNITS = {
     for name in names.split()
 }
 _LONGEST = 1000 * 365 * _DAY
+_DAYS_BACK = {"today": 0, "yesterday": 1}
 
 
 def now() -> datetime:
@@ -44,7 +49,7 @@ def iso(time: datetime, *, exact: bool = False) -> str:
     return time.isoformat(timespec="auto" if exact else "seconds").replace("+00:00", "Z")
 
 
-def parse_time(text: str) -> datetime:
+def parse_time(text: str, *, local: bool = False) -> datetime:
     """An ISO time or a date in any unambiguous spelling. A date means its first moment."""
     text = text.strip()
     try:
@@ -53,25 +58,72 @@ def parse_time(text: str) -> datetime:
         time = _spelled_date(text)
     if not 1000 <= time.year <= 8000:  # leaves room to add any duration
         raise ValueError(f"{text[:40]!r} is out of range")
+    if local and is_bare_date(text):
+        return _start_of(time.date(), local)
     return time
 
 
-def parse_span(given: str | datetime) -> tuple[datetime, datetime]:
+def is_bare_date(text: str) -> bool:
+    """Whether a valid time names a day, and neither a time of day nor a zone."""
+    text = text.strip().lower()
+    has_hour_or_zone = re.search(r" utc$|^\d{4}-?\d\d-?\d\d[t +-]\d\d", text)
+    return _seconds_covered(text) == _DAY and not has_hour_or_zone
+
+
+def zone_mark() -> str:
+    """Return a text that changes when this machine's zone does."""
+    _notice_zone()
+    offsets = system_time.timezone, system_time.altzone
+    return ascii((os.environ.get("TZ"), system_time.tzname, offsets))
+
+
+def _notice_zone() -> None:
+    """A process that runs for long would otherwise keep the zone in which it started."""
+    if hasattr(system_time, "tzset"):
+        system_time.tzset()
+
+
+def _start_of(day: date, local: bool) -> datetime:
+    """Return a day's first moment. Where the clocks skip midnight, that is the moment after."""
+    midnight = datetime(day.year, day.month, day.day)
+    if local:
+        _notice_zone()
+        with suppress(OSError, OverflowError):  # Windows knows no zones before 1970
+            return datetime.fromtimestamp(midnight.timestamp(), UTC)
+    return midnight.replace(tzinfo=UTC)
+
+
+def _today(local: bool) -> date:
+    if not local:
+        return now().date()
+    _notice_zone()
+    return now().astimezone().date()
+
+
+def _whole_day(day: date, local: bool) -> tuple[datetime, datetime]:
+    """A local day has 23 or 25 hours when the clocks change."""
+    next_start = _start_of(day + timedelta(1), local)
+    return _start_of(day, local), next_start - timedelta(microseconds=1)
+
+
+def parse_span(given: str | datetime, *, local: bool = False) -> tuple[datetime, datetime]:
     """Return the first and the last instant that a caller's time covers. A date is a whole day."""
     if isinstance(given, datetime):
         time = _in_utc(given)
         return time, time
     text = " ".join(given.lower().split())
-    today = now().replace(hour=0, minute=0, second=0, microsecond=0)
-    named_days = {"today": today, "yesterday": today - timedelta(1)}
+    if text in _DAYS_BACK:
+        return _whole_day(_today(local) - timedelta(_DAYS_BACK[text]), local)
     try:
         if text == "now" or text.endswith(" ago") or re.fullmatch("[0-9]+[a-z]{1,2}", text):
             time = now() - _time_since(text)
             return time, time
-        start = named_days.get(text) or parse_time(text)
+        start = parse_time(text)
     except ValueError as error:
         forms = "write 2026-12-25, 2026-12-25T09:30:00Z or '2 days ago'; see "
         raise InvalidArgument(error.args[0], Message(forms, Command("log"))) from None
+    if is_bare_date(text):
+        return _whole_day(start.date(), local)
     length = timedelta(seconds=_seconds_covered(text), microseconds=-1)
     return start, start + max(length, timedelta())
 

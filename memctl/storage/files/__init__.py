@@ -88,12 +88,12 @@ class FileStorage:
     def is_outdated(self) -> bool:
         return False
 
-    def create(self) -> bool:
+    def create(self, *, local_dates: bool = True) -> bool:
         is_new = not self.exists()
         if is_new:
             Folder(self.name).make()
             self.write_git_files()
-            Folder(self.name).replace(CONFIG, starter_config().encode())
+            Folder(self.name).replace(CONFIG, starter_config(local_dates=local_dates).encode())
         self.protect()
         return is_new
 
@@ -104,7 +104,7 @@ class FileStorage:
         switching back to the branch that has it.
         """
         if not locate.is_shielded(os.path.join(self.private_root, locate.USERS)):
-            self.create()
+            self.create(local_dates=False)  # only `init` changes what a program's dates mean
 
     def protect(self) -> None:
         """Shield private folders from git. If a sandbox forbids that, `doctor` says so later."""
