@@ -16,6 +16,7 @@ from memctl.index.index import Index
 from memctl.model import times
 from memctl.model.document import Document
 from memctl.model.record import Record, default_summary
+from memctl.model.repeats import without_repeats
 from memctl.model.revision import path_key
 
 STALE = "stale"
@@ -100,22 +101,59 @@ def _aged(record: Record, now: datetime) -> SweepFinding | None:
     return None
 
 
-def repeats(group: list[Record]) -> Iterator[SweepFinding]:
-    """Of records with the same body, keep one and propose to supersede the others."""
-    keeper, *others = sorted(group, key=_keeping_order)
+def repeats_within(record: Record) -> Iterator[SweepFinding]:
+    """Propose to drop the lines that one section of a record has more than once."""
+    if record.kind in _EXEMPT:
+        return
+    _, dropped = without_repeats(record.body or "")
+
+    def drop_repeats(document: Document) -> Document:
+        return document.changed({}, without_repeats(document.body)[0])
+
+    if dropped:
+        reason = f"it has this line more than once: {dropped[0].strip()[:200]}"
+        yield SweepFinding(likeness.DUPLICATE, record, reason, drop_repeats)
+
+
+def repeats(group: list[Record], linked: set[str]) -> Iterator[SweepFinding]:
+    """Of records with the same body, keep one and propose to supersede the others.
+
+    `linked` has the paths to which other records link. A folder says what its records are about,
+    so a person decides whether the same text in two folders is the same fact.
+    """
+    first, *others = sorted(group, key=lambda record: _keeping_order(record, linked))
+    keepers = {_folder(first): first}
     for record in others:
         if record.kind in _EXEMPT or not _text(record):
             continue
+        keeper = keepers.setdefault(_folder(record), record)
+        if keeper is record:
+            reason = f"it has the text of {first.path}, which is in another folder"
+            yield SweepFinding(likeness.DUPLICATE, record, reason, _supersede, other=first)
+            continue
         kind = REPEAT
-        if _would_lose_something(record, keeper):
+        if record.path in linked or _would_lose_something(record, keeper):
             kind = likeness.DUPLICATE  # so a person decides
         yield SweepFinding(kind, record, f"it repeats {keeper.path}", _supersede, other=keeper)
 
 
-def _keeping_order(record: Record) -> tuple[bool, bool, bool, str, str]:
-    """The record to keep comes first: pinned, then lasting, then stated, then the oldest."""
-    is_derived = record.provenance != "stated"
-    return not record.pinned, _expires(record), is_derived, record.updated, record.path
+def _folder(record: Record) -> str:
+    return record.path.rpartition("/")[0]
+
+
+def _keeping_order(record: Record, linked: set[str]) -> tuple[bool | str, ...]:
+    """The record to keep comes first: pinned, lasting, linked to, stated, and then the oldest.
+
+    A copied file has the time of its original, and a name that starts with the original's.
+    """
+    return (
+        not record.pinned,
+        _expires(record),
+        record.path not in linked,
+        record.provenance != "stated",
+        record.updated,
+        record.path.removesuffix(".md"),
+    )
 
 
 def _would_lose_something(record: Record, keeper: Record) -> bool:

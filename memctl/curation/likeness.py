@@ -33,6 +33,11 @@ _MOST_OWN_LINES, _MOST_OTHER_LINES = 50, 200  # that are compared of two bodies
 _TOKEN = r"[^\s,;()!?\"`]+|[,;]"
 _BULLET_AND_PROVENANCE = rf"^\s*(?:[-*+] +)?(?:(?:{'|'.join(PROVENANCES)}): )?"
 _OBLIGATION = r"(?i)\b(needs?|remember|sure|have|has) to\b"
+_RATHER_THAN = r"(?i),?\s*\b(?:rather than|instead of)\b|,? (?:and|but) not\b"
+# What a line turns down: the words after ", not", up to the next mark, preposition or condition.
+_TURNED_DOWN = (
+    r"(?i), not (.+?)(?=[,;]|\.\s|$| (?:for|in|on|to|with|at|as|if|when|unless|because) )"
+)
 _APOSTROPHE = "['’]s$|['’]"
 
 
@@ -43,6 +48,8 @@ class Statement(NamedTuple):
     words: tuple[str, ...]  # the stems of the key words
     values: frozenset[str]  # those that are numbers, identifiers or names
     negated: bool
+    turned_down: frozenset[str] = frozenset()  # the key word pip, in "use uv, not pip"
+    chosen: Statement | None = None  # the line without what it turns down
 
 
 class _Word(NamedTuple):
@@ -72,6 +79,19 @@ def _states_something(line: str) -> bool:
 
 @lru_cache(maxsize=50_000)
 def statement(text: str) -> Statement:
+    text = re.sub(_RATHER_THAN, ", not", text)
+    whole = _plain_statement(text)
+    turned_down = " ".join(re.findall(_TURNED_DOWN, text))
+    if not turned_down:
+        return whole
+    chosen = _plain_statement(re.sub(_TURNED_DOWN, "", text))
+    return whole._replace(
+        turned_down=frozenset(_plain_statement(turned_down).words).difference(chosen.words),
+        chosen=chosen,
+    )
+
+
+def _plain_statement(text: str) -> Statement:
     words = _words_of(text)
     key_words, values = [], set()
     for position, word in enumerate(words):
@@ -133,6 +153,30 @@ def compare(first: str, second: str) -> str | None:
     one, other = statement(first), statement(second)
     if one.clauses and one.clauses == other.clauses:
         return SAME
+    if one.chosen or other.chosen:
+        return _compare_choices(one, other)
+    return _compare_statements(one, other)
+
+
+def _compare_choices(one: Statement, other: Statement) -> str | None:
+    """Compare two lines of which at least one chooses a thing over another."""
+    if _asks_for_what_is_turned_down(one, other) or _asks_for_what_is_turned_down(other, one):
+        return CONTRADICTION
+    if one.words == other.words and one.negated == other.negated:
+        return DUPLICATE
+    return _compare_statements(one.chosen or one, other.chosen or other)
+
+
+def _asks_for_what_is_turned_down(asking: Statement, choosing: Statement) -> bool:
+    wish = asking.chosen or asking
+    if not choosing.chosen or not choosing.turned_down or wish.negated != choosing.chosen.negated:
+        return False
+    shared = set(wish.words).intersection(choosing.words)
+    is_mostly_shared = len(shared) >= _MOSTLY * len(wish.words)
+    return is_mostly_shared and choosing.turned_down <= shared
+
+
+def _compare_statements(one: Statement, other: Statement) -> str | None:
     shared = set(one.words).intersection(other.words)
     if not _share_a_topic(one, other, len(shared)):
         return None

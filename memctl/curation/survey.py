@@ -12,6 +12,7 @@ from memctl.curation.findings import REPEAT, SweepFinding
 from memctl.index.index import Index
 from memctl.model.record import Record
 from memctl.model.revision import digest
+from memctl.recall.graph import Graph
 
 _MOST = 100  # proposals of each sort from one sweep; the next goes on from there
 
@@ -31,7 +32,7 @@ def survey(scope: Scope, seen: set[str], raised: set[str]) -> SweepSurvey:
         selection = _Selection(scope, raised)
 
         selection.make_room(_MOST)
-        selection.consider(_repeats(served))
+        selection.consider(_repeats(scope, served))
         selection.make_room(_MOST)
         selection.consider(findings.by_time(scope, active))
         selection.make_room(_MOST)
@@ -98,15 +99,18 @@ def _records_of(finding: SweepFinding) -> list[Record]:
     return [finding.record, finding.other]
 
 
-def _repeats(served: list[tuple[Record, str]]) -> Iterator[SweepFinding]:
+def _repeats(scope: Scope, served: list[tuple[Record, str]]) -> Iterator[SweepFinding]:
     groups: dict[str, list[Record]] = {}
     for record, fact in served:
         group = groups.setdefault(fact, [])
         if record.status == "active":
             group.append(record)
-    for group in groups.values():
-        if len(group) > 1:
-            yield from findings.repeats(group)
+    repeated = [group for group in groups.values() if len(group) > 1]
+    if not repeated:
+        return
+    linked = {link.target for link in Graph(scope).links() if link.source != link.target}
+    for group in repeated:
+        yield from findings.repeats(group, linked)
 
 
 def _compare_with_the_rest(new: list[Record], index: Index, selection: _Selection) -> list[Record]:
@@ -115,6 +119,7 @@ def _compare_with_the_rest(new: list[Record], index: Index, selection: _Selectio
     examined = []
     for record in new:
         selection.consider(finder.clashes(record))
+        selection.consider(findings.repeats_within(record))
         if selection.is_full:
             break
         if record.path not in selection.deferred:

@@ -10,10 +10,10 @@ from memctl.core.scope import Scope
 from memctl.core.state import State
 from memctl.core.tokens import expect, readable
 from memctl.core.write import Change, Plan, secret_error, write
-from memctl.model import times
+from memctl.model import lines, repeats, times
 from memctl.model.document import PROVENANCES
 from memctl.model.errors import InvalidArgument
-from memctl.model.hints import see_help
+from memctl.model.hints import Command, Message, see_help
 from memctl.model.options import Audit, WriteOptions
 from memctl.model.record import Record
 from memctl.records.changes import revised
@@ -33,6 +33,8 @@ def append(
     if not text.strip():
         raise InvalidArgument("there is no text to append", see_help("append"))
 
+    repeated: list[str] = []
+
     def plan() -> Plan:
         state = State.load(scope, path)
         if if_version:
@@ -41,11 +43,30 @@ def append(
         assert change.after
         is_full = len(change.after.body.encode()) > _FULL * scope.limits.record_bytes
         is_log = log or change.after.meta.get("kind") == "log"
+        if not is_log:
+            repeated[:] = _repeated_lines(change)
         if is_full and is_log:
             return Plan(rolled_up(change, _AS_MANY_AS_FIT, None))
         return Plan([change])
 
-    return write(scope, plan, options)[0]
+    record = write(scope, plan, options)[0]
+    if repeated and record.changed:
+        _warn_of_repeats(scope, path, len(repeated))
+    return record
+
+
+def _repeated_lines(change: Change) -> list[str]:
+    """Return the added lines that the record has further up."""
+    assert change.after
+    old = change.before.document
+    if old is None or not change.before.is_live:
+        return []
+    return repeats.added_again(change.after.body, old.body.count("\n") + 1)
+
+
+def _warn_of_repeats(scope: Scope, path: str, count: int) -> None:
+    cause = f"this append repeats {lines.count(count, 'line')} that {path} had already; "
+    scope.caller.warn(Message(cause, "remove what is there twice with ", Command("edit", path)))
 
 
 def appending(state: State, text: str, log: bool, options: WriteOptions) -> Change:
