@@ -8,7 +8,7 @@ from functools import partial
 
 from memctl import locate
 from memctl.core.scope import Scope
-from memctl.model import lines, sidefiles
+from memctl.model import conflict_copies, lines, sidefiles
 from memctl.model.check import Check
 from memctl.model.hints import Command, Message
 from memctl.storage import Storage
@@ -23,6 +23,9 @@ def check_files(scope: Scope) -> Iterator[Check]:
     folder = storage.folder_of(scope.name)
     yield from _journal(scope, folder)
     yield from _unserved_files(scope, folder.path())
+    yield from _copies_of_settings(scope.key, folder, sidefiles.SETTINGS)
+    if scope.name.startswith("users/"):
+        yield from _copies_of_settings("store", Folder(storage.name), locate.CONFIG)
     if scope.name.startswith("shared/"):
         yield from _hidden_from_git(scope, folder.path())
     elif os.name != "nt" and os.path.isdir(top := folder.path()) and os.stat(top).st_mode & 0o077:
@@ -43,6 +46,21 @@ def _journal(scope: Scope, folder: Folder) -> Iterator[Check]:
     if journal.is_unfinished(folder) and not damaged:
         recover = partial(scope.storage.view, lambda: None)
         yield Check("problem", scope.key, "a write was interrupted, or is under way", recover)
+
+
+def _copies_of_settings(topic: str, folder: Folder, settings: str) -> Iterator[Check]:
+    """Settings grant access, so a person compares the two files, and nothing merges them."""
+    for name in sorted(folder.names()):
+        originals = [
+            conflict_copies.marked_original(name),
+            *conflict_copies.possible_originals(name),
+        ]
+        if settings in originals:
+            message = (
+                f"{name} looks like a conflict copy of {settings}, and is ignored. "
+                "Carry over the settings that you want, then delete it"
+            )
+            yield Check("note", topic, message)
 
 
 def _unserved_files(scope: Scope, top: str) -> Iterator[Check]:

@@ -12,6 +12,7 @@ from memctl.core import proposals
 from memctl.core.explain import trouble
 from memctl.core.past import Past
 from memctl.core.scope import Caller, Scope, every_scope, recalled, spaces_of
+from memctl.curation import conflict_copies
 from memctl.exchange.sync import branches
 from memctl.index.index import Index
 from memctl.model import faults, lines, policy
@@ -128,6 +129,11 @@ def _record(scope: Scope, record: Record) -> Iterator[Check]:
     if is_conflict and scope.is_writable and branches.sides_of(Past(scope, record.path)):
         message = f"{record.path} has merge markers from two branches"
         yield Check("problem", "record", message, partial(branches.resolve, scope, record.path))
+    elif record.fault == faults.CONFLICT_COPY and scope.is_writable:
+        message = f"{record.path} is not part of memory: {record.problem}"
+        yield Check(
+            "problem", "record", message, partial(conflict_copies.settle, scope, record.path)
+        )
     elif problem := trouble(record):
         if record.conflict or record.status in ("broken", "withheld"):
             yield Check("problem", "record", problem)

@@ -29,6 +29,13 @@ def trouble(record: Record) -> str | None:
 def _broken(name: str, record: Record) -> str:
     if record.version is None:
         return f"{name} cannot be served: {record.problem}. Rename or replace the file by hand"
+    if record.fault == faults.CONFLICT_COPY:
+        return Message(
+            f"{name} is not part of memory: {record.problem}. ",
+            Command("doctor", fix=True),
+            " merges the two. If it is a record of its own, rename it with ",
+            Command("move"),
+        )
     cause = f"{name} is broken: {record.problem}. "
     if record.fault == faults.MERGE_MARKERS:
         return Message(cause, Command("doctor", fix=True), " joins the two sides")

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from memctl.core import approvals
 from memctl.core.scope import Scope
-from memctl.model import names, times
+from memctl.model import conflict_copies, faults, names, times
 from memctl.model.document import FIELDS, QUOTATION, STAMPS, Document, has_merge_markers
 from memctl.model.errors import InvalidRecord, MemctlError
 from memctl.model.hints import Command, Message
@@ -141,6 +141,9 @@ class State:
             return bare._replace(status="withheld", problem=self.verdict.reason, id=review_id)
         if fault := self.fault:
             return bare._replace(status="broken", problem=str(fault), fault=fault.fault)
+        if self.copy_of:
+            problem = f"it is a conflict copy of {self.copy_of}"
+            return bare._replace(status="broken", problem=problem, fault=faults.CONFLICT_COPY)
         assert self.document
         status = self.document.meta.get("status")
         if self.is_unreviewed:
@@ -148,6 +151,53 @@ class State:
         if status in HELD:
             return bare._replace(status=status, problem="it waits for review", id=review_id)
         return None
+
+    @cached_property
+    def copy_of(self) -> str | None:
+        """The path of the original, if a program that syncs files left this as a conflict copy."""
+        if self.document is None or self._is_own_revision(self.head):
+            return None
+        original = conflict_copies.marked_original(self.path)
+        if original is None:
+            possible = conflict_copies.possible_originals(self.path)
+            original = next(filter(self._is_copied_from, possible), None)
+        if original is None or self._was_written_by_memctl():
+            return None
+        return original
+
+    def _is_copied_from(self, path: str) -> bool:
+        """Whether a record is at `path`, and shares a version or nearly all its text with this."""
+        assert self.document
+        try:
+            original = State.load(self.scope, path).document
+        except (MemctlError, OSError):
+            return False
+        if original is None:
+            return False
+        if conflict_copies.are_alike(self.document, original):
+            return True
+        stamp = self.document.meta.get("version")
+        return any(revision.version == stamp for revision in self.scope.storage.history(path))
+
+    def _was_written_by_memctl(self) -> bool:
+        """Look back through the hand edits, as far as the path's last deletion."""
+        if self.head is None:
+            return False
+        for revision in self.scope.storage.history(self.path):
+            is_mere_edit = revision.op == OUTSIDE and revision.digest is not None
+            if revision.number <= self.head.number and not is_mere_edit:
+                return self._is_own_revision(revision)
+        return False
+
+    @staticmethod
+    def _is_own_revision(revision: Revision | None) -> bool:
+        return revision is not None and revision.op != OUTSIDE and revision.digest is not None
+
+    def with_text_of_copy(self, record: Record) -> Record:
+        """A conflict copy is never recalled, but whoever asks for it by name may read it."""
+        if self.document and record.fault == faults.CONFLICT_COPY:
+            return record._replace(body=self.document.body)
+        return record
 
     def _with_lifetime(self, record: Record) -> Record:
         """Work out when a `ttl` ends, or from which turn it counts."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import NamedTuple
@@ -68,6 +69,9 @@ def run(scope: Scope, prepare: Callable[[], tuple[Commit, Purge]], dry_run: bool
         commit, report = prepare()
         if commit.is_empty:
             return None, (commit, report)
+        commit = commit._replace(
+            notes={**dict.fromkeys(_stray_copies(scope, commit)), **commit.notes}
+        )
         drop_derived(scope, commit)  # also beforehand, in case this process dies after the commit
         return commit, (commit, report)
 
@@ -78,6 +82,21 @@ def run(scope: Scope, prepare: Callable[[], tuple[Commit, Purge]], dry_run: bool
         _verify(scope, commit)
     manifest.refresh(scope.caller, {})
     return report
+
+
+def _stray_copies(scope: Scope, commit: Commit) -> list[str]:
+    """Return the conflict copies of the revisions and proposals that lose text in the commit."""
+    revisions = [*commit.erase, *(revision for revision, _ in commit.rewritten)]
+    versions = {revision.version for revision in revisions}
+    found = []
+    for name in scope.storage.names():
+        revision = re.fullmatch(r"\.history/.+/[0-9]+-([0-9a-f]{16})[^/]*", name)
+        proposal = re.fullmatch(rf"(\{sidefiles.PROPOSALS}/[0-9a-f]{{12}})[^/]+\.json", name)
+        if revision and revision[1] in versions:
+            found.append(name)
+        if proposal and f"{proposal[1]}.json" in commit.notes:
+            found.append(name)
+    return found
 
 
 def sync_folder(scope: Scope) -> str:

@@ -26,7 +26,7 @@ class Moment:
         self.scope, self.given_turn = scope, turn
         self.given_time = None
         if as_of is not None:
-            self.given_time = times.parse_span(as_of)[1]
+            self.given_time = times.parse_span(as_of, local=scope.limits.local_dates)[1]
 
     def includes(self, revision: Revision) -> bool:
         if self.given_turn is not None and (revision.turn or 0) > self.given_turn:
@@ -86,7 +86,7 @@ def read(
         record = moment.record(state)
         if not state.file or (record.status == "expired" and version is None):
             raise missing(state)
-        return record
+        return state.with_text_of_copy(record)
 
     return scope.storage.view(look)
 

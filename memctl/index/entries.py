@@ -21,6 +21,8 @@ _REPLACE = """REPLACE INTO records VALUES (
 _UPDATE_MARK = """UPDATE records SET change_mark = :change_mark
     WHERE path = :path AND version = :version"""
 _DELETE = "DELETE FROM records WHERE path = :path"
+# The suffix of a copy starts with a space or a hyphen, and both sort before the dot of `.md`.
+_WITH_A_SUFFIX = "SELECT path FROM records WHERE path > :stem AND path < :stem || '.'"
 
 
 class _RowChange(NamedTuple):
@@ -35,7 +37,7 @@ def fact_of(body: str) -> str:
 
 def bring_up_to_date(scope: Scope, connection: sqlite3.Connection) -> None:
     """Make the table say what the scope's files and approvals say now."""
-    _follow_approvals(scope, connection)
+    _follow_approvals_and_zone(scope, connection)
     _refresh(scope, connection)
 
 
@@ -44,9 +46,11 @@ def fill(connection: sqlite3.Connection, records: Iterable[Record]) -> None:
     _apply(connection, [_RowChange(_REPLACE, _row_of(record)) for record in records])
 
 
-def _follow_approvals(scope: Scope, connection: sqlite3.Connection) -> None:
-    """If the approvals changed, drop the rows that depend on them, so that they are read again."""
+def _follow_approvals_and_zone(scope: Scope, connection: sqlite3.Connection) -> None:
+    """If either changed, drop the rows that depend on them, so that those are read again."""
     approved = ascii(scope.storage.notes(approvals.FOLDER))
+    if scope.limits.local_dates:
+        approved += times.zone_mark()
     known = connection.execute("SELECT value FROM meta WHERE key = 'approved'").fetchone()
     if known != (approved,):
         with connection:
@@ -61,13 +65,28 @@ def _refresh(scope: Scope, connection: sqlite3.Connection) -> None:
     if known == marks and all(marks.values()):
         return
     gone = known.keys() - marks.keys()
-    _apply(connection, [_RowChange(_DELETE, {"path": path}) for path in gone])
     due = [path for path, mark in marks.items() if not mark or known.get(path) != mark]
+    copies = _possible_copies(connection, [*gone, *due])
+    _apply(connection, [_RowChange(_DELETE, {"path": path}) for path in gone | copies])
+    due += (copies & marks.keys()).difference(due)
     for start in range(0, len(due), _BATCH):
         # Files are read outside the transaction, so the database is locked only briefly.
         batch = due[start : start + _BATCH]
         changes = [_change_for(scope, connection, path, marks[path]) for path in batch]
         _apply(connection, filter(None, changes))
+
+
+def _possible_copies(connection: sqlite3.Connection, changed: list[str]) -> set[str]:
+    """Return the paths whose status may change with these files, as conflict copies of them."""
+    found = set()
+    for original in changed:
+        longer = connection.execute(_WITH_A_SUFFIX, {"stem": original[: -len(".md")]})
+        for (path,) in rows.checked(longer, rows.TEXT):
+            from memctl.model.conflict_copies import possible_originals
+
+            if original in possible_originals(path):
+                found.add(path)
+    return found
 
 
 def _apply(connection: sqlite3.Connection, changes: Iterable[_RowChange]) -> None:
@@ -109,6 +128,8 @@ def _change_from_file(
     row = _row_of(state.record)
     row["change_mark"] = mark
     row["flagged"] = state.objection is not None
+    if state.document and state.document.depends_on_zone:
+        row["flagged"] = True
     row["time"] = times.iso(state.time, exact=True)[:-1]  # without the Z, times sort as text
     if state.head:
         row["step"] = state.head.step

@@ -1,10 +1,10 @@
 """The tables of a scope's index, and of the file that keeps its vectors."""
 
-EDITION = 8  # raise it when a table of the index changes, or what is put in one
+EDITION = 9  # raise it when a table of the index changes, or what is put in one
 
 # `records` has one row for each record's file:
 #   change_mark  what the storage's scan gave for the file; 0 means "read it again"
-#   flagged      the guards object to it, so its status depends on the approvals
+#   flagged      it depends on the approvals, as the guards object to it, or on the time zone
 #   fact         a hash of its body, without the spacing
 #   time, step   when it was written, for ordering
 #   last_turn    the last turn before it expires

@@ -63,7 +63,7 @@ def _with_warnings(state: State) -> Record:
         confirm = Command("edit", state.path, confirm=True, if_version=state.version)
         files = ", ".join(changed)
         caller.warn(Message(f"stale: {files} changed or is gone. If this holds: ", confirm))
-    return project.marked(state.record)
+    return project.marked(state.with_text_of_copy(state.record))
 
 
 def _held_change(scope: Scope, path: str) -> Record | None:

@@ -14,7 +14,7 @@ from operator import attrgetter
 
 from memctl.model.sidefiles import CLOCK
 from memctl.storage.disk import Folder
-from memctl.storage.files import journal
+from memctl.storage.files import journal, revisions
 from memctl.storage.files.revisions import HISTORY
 
 _SECOND = 10**9
@@ -45,7 +45,7 @@ def of_places(folder: Folder, long: Container[str]) -> dict[str, int]:
     The loop runs once for each path, so for those it calls no function of its own.
     """
     marks = {}
-    places = folder.names(HISTORY)
+    places = revisions.places(folder)
     if not places:
         return {}
     settled = time.time_ns() - _COARSE_TICK

@@ -48,7 +48,7 @@ def _file_in(folder: str, number: int, version: str) -> str:
 
 def is_file_name(name: str) -> bool:
     """Tell whether `file_name` could have given this name."""
-    found = re.fullmatch(rf"\{HISTORY}/[^/]+/(0|[1-9][0-9]*)/(?!0[0-9]){_NAME}", name)
+    found = re.fullmatch(rf"\{HISTORY}/\w+/(0|[1-9][0-9]*)/(?!0[0-9]){_NAME}", name)
     return found is not None and int(found[2]) // 100 == int(found[1])
 
 
@@ -89,8 +89,13 @@ def history(tree: Tree, path: str | None) -> Iterator[Revision]:
     if path:
         yield from _revisions_in(tree, folder_of(path), path)
         return
-    for key in tree.names(HISTORY):
+    for key in places(tree):
         yield from _revisions_in(tree, f"{HISTORY}/{key}", "")
+
+
+def places(tree: Tree) -> list[str]:
+    """Return the folders in `.history`, without the copies that a syncing program has made."""
+    return [name for name in tree.names(HISTORY) if name.isalnum()]
 
 
 def at_place(tree: Tree, place: str) -> Iterator[Revision]:
