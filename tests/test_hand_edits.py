@@ -307,3 +307,8 @@ def test_any_header_is_read_or_refused_and_an_update_loses_nothing(header, body)
     assert after.body == document.body
     assert after.meta["pinned"]
     assert all(after.items[key].value == item.value for key, item in document.items.items())
+
+
+def test_a_file_with_only_carriage_returns_keeps_its_empty_lines(store, scope):
+    (scope / "old.md").write_bytes(b"One.\r\rTwo.\r")
+    assert store.read("old").body == "One.\n\nTwo."

@@ -16,13 +16,15 @@ _MARKS = {  # UTF-32 first: its little-endian mark begins with that of UTF-16
     codecs.BOM_UTF16_BE: "utf-16-be",
     codecs.BOM_UTF8: "utf-8",
 }
+# Each faulty conversion puts one more CR before the LF. Without an LF, each CR ends a line.
+_WITH_CR = r"\r{1,9}\n|\r"
 
 
 def unix_lines(text: str) -> str:
     """Return the text with LF for each line end."""
     if "\r" not in text:
         return text
-    return re.sub(r"\r+\n?", "\n", text)
+    return re.sub(_WITH_CR, "\n", text)
 
 
 def _detect(data: bytes) -> tuple[bytes, str]:
@@ -66,7 +68,7 @@ def encode(text: str, like: bytes = b"") -> bytes:
         return text.encode()
     if "\r" in old:
         ends: dict[str, list[str]] = {}
-        pairs = re.findall(r"([^\r\n]*+)(\r+\n?|\n)", old + "\n")
+        pairs = re.findall(rf"([^\r\n]*+)({_WITH_CR}|\n)", old + "\n")
         for line, end in reversed(pairs[:-1]):
             ends.setdefault(line, []).append(end)
         usual = max(("\r\n", "\n", "\r"), key=[end for _, end in pairs[:-1]].count)
