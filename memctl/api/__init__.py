@@ -13,7 +13,8 @@ if TYPE_CHECKING:
     from memctl.curation.inbox.items import InboxItem
     from memctl.curation.reviewers import Decision, Docket, Draft
     from memctl.curation.spaces import Label, Space
-    from memctl.exchange.transfer.importing import Outcome
+    from memctl.exchange.transfer.finding import Source, find_sources
+    from memctl.exchange.transfer.importing import Outcome, Outcomes
     from memctl.history.changes import Origin
     from memctl.history.checkpoints import Checkpoint
     from memctl.history.erasing import Purge
@@ -46,16 +47,19 @@ __all__ = [
     "Opened",
     "Origin",
     "Outcome",
+    "Outcomes",
     "Patch",
     "Purge",
     "Rewind",
     "Site",
+    "Source",
     "Space",
     "Store",
     "Trigger",
     "Undo",
     "compact",
     "find_site",
+    "find_sources",
 ]
 
 _MODULE_OF = {
@@ -63,6 +67,8 @@ _MODULE_OF = {
     "GIT_FILE_NAMES": "api.site",
     "Site": "api.site",
     "find_site": "api.site",
+    "Source": "exchange.transfer.finding",
+    "find_sources": "exchange.transfer.finding",
     "compact": "tasks.compaction",
     # What a reviewer is given, and what it answers.
     "Decision": "curation.reviewers",
@@ -82,6 +88,7 @@ _MODULE_OF = {
     "LogEntry": "history.log",
     "Origin": "history.changes",
     "Outcome": "exchange.transfer.importing",
+    "Outcomes": "exchange.transfer.importing",
     "Patch": "history.patches",
     "Purge": "history.erasing",
     "Rewind": "history.rewind",

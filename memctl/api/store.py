@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from memctl.curation.spaces import Label, Space
     from memctl.curation.sweep import Swept
     from memctl.exchange.sync.run import Synced
-    from memctl.exchange.transfer.importing import Outcome
+    from memctl.exchange.transfer.importing import Outcomes
     from memctl.history.changes import Diff, Origin
     from memctl.history.checkpoints import Checkpoint
     from memctl.history.erasing import Purge
@@ -685,12 +685,44 @@ class Store:
         redact: bool = False,
         all_users: bool = False,
         progress: Callable[[int, int], None] | None = None,
-    ) -> list[Outcome]:
-        """Import a file or folder, and say what became of each item, refusals included."""
+        split: bool = False,
+    ) -> Outcomes:
+        """Import a file or folder, and say what became of each item, refusals included.
+
+        The list's `left_out` has each file or folder that was not taken, with the reason.
+        """
         from memctl.exchange.transfer import importing
 
-        options = importing.Options(into, dry_run, redact, progress, all_users)
+        options = importing.Options(into, dry_run, redact, progress, all_users, split)
         return importing.import_path(self._caller, path, options)
+
+    @public
+    def import_found(
+        self,
+        *paths: str | os.PathLike[str],
+        only: bool = False,
+        into: str | None = None,
+        dry_run: bool = False,
+        redact: bool = False,
+        split: bool = False,
+        progress: Callable[[int, int], None] | None = None,
+    ) -> Outcomes:
+        """Import what other tools keep for the project in the working folder, and `paths`.
+
+        A file that a tool loads by itself, such as CLAUDE.md, is taken only if it is in `paths`.
+        With `only`, nothing else is taken. The list's `found` has all that was found.
+        """
+        from memctl.exchange.transfer import importing
+
+        options = importing.Options(into, dry_run, redact, progress, split=split)
+        return importing.import_found(self._caller, paths, options, only=only)
+
+    @public
+    def export_markdown(self) -> str:
+        """Return the scope's active records as one readable text, fit to be an AGENTS.md."""
+        from memctl.exchange.transfer import markdown_export
+
+        return markdown_export.as_markdown(markdown_export.active_records(home(self._caller)))
 
     @public
     def export(self, *, history: bool = False, all_users: bool = False) -> list[dict[str, Any]]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import shutil
 import sys
+from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
 from importlib.util import find_spec
@@ -12,8 +13,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from memctl import harnesses, locate
-from memctl.api import GIT_FILE_NAMES, Site, find_site
+from memctl.api import GIT_FILE_NAMES, Site, find_site, find_sources
 from memctl.harnesses.base import WIRING, Harness
+from memctl.model import lines
 from memctl.model.errors import InvalidArgument, MemctlError
 from memctl.model.hints import shell_word
 from memctl.setup import changes, wiring
@@ -75,7 +77,24 @@ def init(request: InitRequest) -> Report:
     if not (chosen or request.personal):
         names = "|".join(harnesses.NAMES)
         notes.append(f"No agent tool is in use here. Add one: `memctl init --harness {names}`.")
+    notes += _notes_on_sources(project, request)
     return Report(site.name, _public(actions), notes, errors, learns)
+
+
+def _notes_on_sources(project: Path, request: InitRequest) -> list[str]:
+    """Name what other tools keep for the project. Nothing of it is imported."""
+    if request.personal:
+        return []
+    counts: Counter[str] = Counter()
+    for source in find_sources(project):
+        if source.loaded_by_tool:
+            counts[source.name] += source.files
+        else:
+            counts[source.what] += source.files
+    if not counts:
+        return []
+    seen = ", ".join(f"{what} ({lines.count(count, 'file')})" for what, count in counts.items())
+    return [f"Found {seen}. `memctl import` shows what it would take, and asks."]
 
 
 def _with_earlier_choice(project: Path, request: InitRequest) -> InitRequest:

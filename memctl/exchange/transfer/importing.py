@@ -6,13 +6,14 @@ An export's history is taken over by `import_history`. All else is written by `i
 from __future__ import annotations
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from memctl import locate
+from memctl import guards, locate
 from memctl.core.scope import Caller, Scope, home
-from memctl.exchange.transfer import import_history, sources
+from memctl.exchange.transfer import finding, import_history, places, sources, walking
+from memctl.exchange.transfer.earlier_imports import EarlierImports
 from memctl.exchange.transfer.formats import IncomingRecord, Row
 from memctl.exchange.transfer.import_records import Outcome as Outcome
 from memctl.exchange.transfer.import_records import RecordImporter, refusal
@@ -37,18 +38,55 @@ class Options(NamedTuple):
     redact: bool = False
     progress: Callable[[int, int], None] | None = None  # gets the count so far, and the total
     all_users: bool = False  # each scope of an export goes to the scope of that name
+    split: bool = False  # one record for each section of a Markdown file
 
 
-def import_path(caller: Caller, given: str | os.PathLike[str], options: Options) -> list[Outcome]:
+class LeftOut(NamedTuple):
+    """A file, or a whole folder, that an import did not take."""
+
+    source: str
+    reason: str
+
+
+class Outcomes(list[Outcome]):
+    """What became of each item, with all that was left out and the sources that were found."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.left_out: list[LeftOut] = []
+        self.found: list[finding.Source] = []
+
+
+def import_path(caller: Caller, given: str | os.PathLike[str], options: Options) -> Outcomes:
     top = _checked_source(caller, given)
     if options.all_users and caller.space:
         message = Message(Flag("all_users"), " and ", Flag("space"), " do not go together")
         raise InvalidArgument(message, "leave one of them out")
     run = _Import(caller, options)
-    for source in sources.read(top, caller.limits):
-        if source.file == top:
-            _require_some_content(source)
-        run.add(source)
+    run.add_path(top)
+    run.write_records()
+    return run.outcomes
+
+
+def import_found(
+    caller: Caller, also: Sequence[str | os.PathLike[str]], options: Options, *, only: bool = False
+) -> Outcomes:
+    """Import what other tools keep for the project in the working folder.
+
+    What a tool loads by itself is taken only if `also` names it. With `only`, that holds for all.
+    """
+    tops = [_checked_source(caller, path) for path in also]
+    named = {os.path.realpath(top): top for top in tops}
+    run = _Import(caller, options)
+    run.outcomes.found = finding.find_sources()
+    for found in run.outcomes.found:
+        is_named = named.pop(os.path.realpath(found.path), None) is not None
+        if is_named or not (only or found.loaded_by_tool):
+            run.add_found(found)
+        elif found.loaded_by_tool:
+            run.outcomes.left_out.append(LeftOut(found.name, walking.IS_LOADED))
+    for top in named.values():
+        run.add_path(top)
     run.write_records()
     return run.outcomes
 
@@ -60,6 +98,8 @@ def _checked_source(caller: Caller, given: str | os.PathLike[str]) -> Path:
     if caller.storage.identity in locate.ancestors(os.path.realpath(top)):
         hint = Message("use ", Command("export"), ", and import its file")
         raise CrossScope("that is inside the store", hint)
+    if any(map(places.is_own_skill, [top, *top.parents])):
+        raise InvalidArgument("that is memctl's own skill, and no memory", see_help("import"))
     return top
 
 
@@ -86,7 +126,7 @@ class _Import:
     """One import. History is written file by file, and records once all files have been read."""
 
     def __init__(self, caller: Caller, options: Options) -> None:
-        self.outcomes: list[Outcome] = []
+        self.outcomes = Outcomes()
         self._caller = caller
         self._options = options
         self._own_scope = home(caller)
@@ -94,11 +134,32 @@ class _Import:
             self._own_scope.clean(f"{options.into.rstrip('/')}/x")  # refuses an invalid folder
         # By the scope that a record names, if any, and then by its source.
         self._waiting: dict[str | None, dict[str, tuple[Path, IncomingRecord]]] = {}
+        earlier = EarlierImports(self._own_scope, options.into)
+        self._reading = sources.Reading(caller.limits, earlier, options.split)
 
-    def add(self, source: SourceFile) -> None:
-        self.outcomes += [refusal(name, error) for name, error in source.errors]
-        if not source.is_recognised:
+    def add_path(self, top: Path) -> None:
+        for source in sources.read(top, self._reading):
+            if source.file == top:
+                _require_some_content(source)
+            self._add(source)
+
+    def add_found(self, found: finding.Source) -> None:
+        for source in sources.read_found(found, self._reading):
+            self._add(source)
+
+    def _report(self, source: SourceFile) -> None:
+        """Note what was refused, left out or not read as it was meant."""
+        self.outcomes.extend(refusal(name, error) for name, error in source.errors)
+        if source.is_skipped:
             self.outcomes.append(Outcome("skipped", source.name))
+        if source.why_not:
+            self.outcomes.left_out.append(LeftOut(source.name, source.why_not))
+        of_records = [warning for record in source.records for warning in record.warnings]
+        for warning in dict.fromkeys([*source.warnings, *of_records]):
+            self._caller.warn(guards.secrets.redact(f"{source.name}: {warning}"))
+
+    def _add(self, source: SourceFile) -> None:
+        self._report(source)
         histories: dict[str, list[Row]] = {}
         for row in source.history:
             histories.setdefault(str(row.get("scope")), []).append(row)
@@ -155,7 +216,7 @@ class _Import:
             try:
                 scope = self._scope_of(owner)
             except (InvalidUser, CrossScope, SecretRejected) as error:
-                self.outcomes += [refusal(source, error) for source in records]
+                self.outcomes.extend(refusal(source, error) for source in records)
                 continue
             importer = RecordImporter(
                 scope, into=options.into, dry_run=options.dry_run, redact=options.redact

@@ -1,31 +1,26 @@
-"""Walk the file or folder that is to be imported, and recognise what each file holds."""
+"""Read the files that are to be imported, and recognise what each holds."""
 
 from __future__ import annotations
 
-import json
-import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from datetime import datetime
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import BinaryIO, NamedTuple
 
-from memctl import locate
-from memctl.exchange.transfer import formats
+from memctl.exchange.transfer import finding, formats, indexes, json_files, walking
+from memctl.exchange.transfer.earlier_imports import EarlierImports
 from memctl.exchange.transfer.formats import IncomingRecord, JsonFile, JsonReader, Row
+from memctl.exchange.transfer.walking import JSON, MARKDOWN, Entry
+from memctl.model import names
 from memctl.model.config import FORMAT, Limits
 from memctl.model.encoding import decode
 from memctl.model.errors import InvalidRecord, MemctlError, TooLarge, from_os_error
 from memctl.model.hints import see_help
 from memctl.storage.files.layout import file_time
 
-_MARKDOWN = (".md", ".markdown", ".mdc", ".txt")
-_JSON = (".json", ".jsonl", ".ndjson")
-_LARGEST_JSON = 1 << 30
-_LARGEST_NEIGHBOUR = 1 << 26
-_MOST_NEIGHBOURS = 200
-_CHUNK = 1 << 24
+_LONG_INSTRUCTIONS = 2000  # characters; a longer file says more than one summary can
 _BLANKS_AND_BYTE_ORDER_MARKS = b"\0\t\n\r \xef\xbb\xbf\xfe\xff"
 # What a reader raises for an object that is not as its format says.
 _MALFORMED = (MemctlError, KeyError, TypeError, ValueError, AttributeError, RecursionError)
@@ -41,68 +36,85 @@ class SourceFile(NamedTuple):
     records: Sequence[IncomingRecord] = ()
     history: Sequence[Row] = ()  # the revisions and notes of memctl's own export
     errors: Sequence[NamedError] = ()
-    is_recognised: bool = True
+    warnings: Sequence[str] = ()
+    why_not: str | None = None  # why it is left out
+    is_skipped: bool = False  # it is left out, and counts among the skipped files
+
+    def skipped(self, reason: str) -> SourceFile:
+        return self._replace(why_not=reason, is_skipped=True)
 
 
-def read(top: Path, limits: Limits) -> Iterator[SourceFile]:
+class Reading(NamedTuple):
+    """How the files are read."""
+
+    limits: Limits
+    earlier: EarlierImports
+    split: bool = False
+    is_named: bool = False  # the caller named this very file, so it is read whatever it is
+    is_found: bool = False
+    splits_long_files: bool = False
+
+
+def read(top: Path, reading: Reading) -> Iterator[SourceFile]:
     """Yield the file `top`, or each file in that folder."""
     if not top.is_dir():
-        yield _read_file(SourceFile(top, _printable(top.name)), top.name, limits, is_named=True)
+        yield _read_entry(Entry(top, top.name), top.name, reading._replace(is_named=True))
         return
-    for file in _walk(top):
-        path = file.relative_to(top).as_posix()
-        source = SourceFile(file, _printable(f"{top.name}/{path}"))
-        yield _read_file(source, path, limits, is_named=False)
+    for entry in walking.walk(top):
+        yield _read_entry(entry, entry.file.relative_to(top.parent).as_posix(), reading)
 
 
-def _printable(name: str) -> str:
-    return name.encode(errors="replace").decode()
+def read_found(source: finding.Source, reading: Reading) -> Iterator[SourceFile]:
+    """Yield each file of a source that was found."""
+    reading = reading._replace(is_found=True, splits_long_files=source.loaded_by_tool)
+    for entry in finding.entries_of(source):
+        yield _read_entry(entry, finding.shown(entry.file), reading)
 
 
-def _walk(top: Path) -> Iterator[Path]:
-    """Yield a folder's files in order, without hidden ones, packages and stores."""
-    for place, folders, names in os.walk(top):
-        folders[:] = sorted(name for name in folders if not _is_left_out(place, name))
-        for name in sorted(names):
-            if not name.startswith("."):
-                yield Path(place, name)
-
-
-def _is_left_out(place: str, folder: str) -> bool:
-    if folder.startswith(".") or folder == "node_modules":
-        return True
-    return locate.is_store(os.path.join(place, folder))
-
-
-def _read_file(source: SourceFile, path: str, limits: Limits, *, is_named: bool) -> SourceFile:
-    """Fill in what the file holds. One that the caller named is read whatever its suffix."""
+def _read_entry(entry: Entry, name: str, reading: Reading) -> SourceFile:
+    source = SourceFile(entry.file, name.encode(errors="replace").decode())
+    if entry.why_not:
+        return source._replace(why_not=entry.why_not, is_skipped=entry.is_skipped)
     try:
-        if not is_named and not _is_of_a_known_type(source.file):
-            return source._replace(is_recognised=False)
-        return _with_content(source, path, limits, is_named)
+        return _with_content(source, entry.path, reading)
     except OSError as error:
         return source._replace(errors=[(source.name, from_os_error(error))])
     except MemctlError as error:
         return source._replace(errors=[(source.name, error)])
 
 
-def _is_of_a_known_type(file: Path) -> bool:
-    if file.is_symlink() or not file.is_file():
-        return False
-    return file.suffix.lower() in _MARKDOWN + _JSON
-
-
-def _with_content(source: SourceFile, path: str, limits: Limits, is_named: bool) -> SourceFile:
-    file = source.file
-    suffix = file.suffix.lower()
-    largest = 8 * (limits.record_bytes + limits.header_bytes)
-    text = _text(file, largest, may_be_json=suffix not in _MARKDOWN)
+def _with_content(source: SourceFile, path: str, reading: Reading) -> SourceFile:
+    file, limits = source.file, reading.limits
     modified = file_time(file.stat().st_mtime)
-    looks_like_json = suffix not in _MARKDOWN and text.lstrip().startswith(("{", "["))
-    if suffix in _JSON or looks_like_json:
-        return _with_json(source, text, modified, limits, is_named)
-    record = formats.markdown(source.name, _record_path(path, file), text, modified, limits)
-    return source._replace(records=[record])
+    largest = max(json_files.LARGEST, 8 * (limits.record_bytes + limits.header_bytes))
+    with open(file, "rb") as stream:
+        head = stream.read(largest + 1)  # a pipe has no size to ask for
+        is_json = _is_json(file, head)
+        if len(head) > largest and not is_json:
+            raise TooLarge(f"it is over {largest >> 20} MiB", "split the file")
+        if len(head) > largest:
+            return _with_large_json(source, head, stream, modified, reading)
+    text = decode(head)
+    if is_json:
+        return _with_json(source, text, modified, reading)
+    if _is_left_out_as_index(file, text, reading):
+        return source.skipped("an index of the files beside it")
+    records = _markdown_records(source, _record_path(path, file), text, modified, reading)
+    return source._replace(records=[reading.earlier.placed_as_before(file, one) for one in records])
+
+
+def _is_json(file: Path, head: bytes) -> bool:
+    suffix = file.suffix.lower()
+    if suffix in MARKDOWN or file.name in (".clinerules", ".cursorrules"):
+        return False
+    return suffix in JSON or head.lstrip(_BLANKS_AND_BYTE_ORDER_MARKS).startswith((b"{", b"["))
+
+
+def _is_left_out_as_index(file: Path, text: str, reading: Reading) -> bool:
+    """In a person's own notes an index is a page like any other. In a tool's memory it is not."""
+    if reading.is_named:
+        return False
+    return (reading.is_found or file.parent.name == "memory") and indexes.is_index(file, text)
 
 
 def _record_path(path: str, file: Path) -> str:
@@ -110,40 +122,85 @@ def _record_path(path: str, file: Path) -> str:
     suffix = file.suffix.lower()
     if suffix == ".md":
         return path
-    if suffix in _MARKDOWN:
+    if suffix in MARKDOWN:
         path = path.removesuffix(file.suffix)
     return f"{path}.md"
 
 
-def _with_json(
-    source: SourceFile, text: str, modified: datetime, limits: Limits, is_named: bool
+def _markdown_records(
+    source: SourceFile, path: str, text: str, modified: datetime, reading: Reading
+) -> list[IncomingRecord]:
+    """Unless the caller asks for a split, a file stays as whole or as split as it came before."""
+    if reading.is_found:
+        path = names.nearest_path(path, reading.limits)
+    records_of = partial(
+        formats.markdown_records, source.name, path, text, modified, reading.limits
+    )
+    if reading.split:
+        return records_of(split=True)
+    split = reading.splits_long_files and len(text) > _LONG_INSTRUCTIONS
+    records = records_of(split=split)
+    if reading.earlier.is_empty() or reading.earlier.has_any(source.file, records):
+        return records
+    in_other_shape = records_of(split=not split)
+    if reading.earlier.has_any(source.file, in_other_shape):
+        return in_other_shape
+    return records
+
+
+def _with_large_json(
+    source: SourceFile, head: bytes, rest: BinaryIO, modified: datetime, reading: Reading
 ) -> SourceFile:
-    rows, bad_lines = _objects(text)
-    reader = formats.reader_for(rows)
+    try:
+        found = json_files.objects_of_large_export(head, rest, longest_line=len(head))
+    except TooLarge as error:
+        if reading.is_named or reading.is_found:
+            raise
+        return source.skipped(f"{error.message}; {error.hint}")
+    reader = formats.reader_for(found.rows)
     if reader is None:
-        if not is_named:
-            return source._replace(is_recognised=False)
-        _require_empty(text, bad_lines)
-        return source
+        raise InvalidRecord("it is in no format that memctl knows", see_help("import"))
+    return _with_objects(source, found, reader, modified, reading.limits)
+
+
+def _with_json(source: SourceFile, text: str, modified: datetime, reading: Reading) -> SourceFile:
+    found = json_files.objects_in(text)
+    if reader := formats.reader_for(found.rows):
+        return _with_objects(source, found, reader, modified, reading.limits)
+    try:
+        json_files.require_empty(text, found)
+    except InvalidRecord as error:
+        if reading.is_named:
+            raise
+        return source.skipped(error.message)
+    if reading.is_named:
+        return source._replace(warnings=["it is empty"])
+    return source.skipped("it is empty")
+
+
+def _with_objects(
+    source: SourceFile,
+    found: json_files.Objects,
+    reader: JsonReader,
+    modified: datetime,
+    limits: Limits,
+) -> SourceFile:
+    rows = found.rows
     if rows[0].get("memctl", FORMAT) != FORMAT:
         raise InvalidRecord("it was exported in a newer format", "upgrade memctl")
     errors: list[NamedError] = [
         (f"{source.name} line {line}", InvalidRecord("it is not a JSON object"))
-        for line in bad_lines
+        for line in found.bad_lines
     ]
-    file = JsonFile(source.name, rows, modified, partial(_neighbouring_rows, source.file))
-    records, malformed = _records(reader, file, limits)
+    warnings = []
+    if paging := json_files.paging_warning(found):
+        warnings.append(paging)
+    neighbours = partial(json_files.neighbouring_rows, source.file, warnings)
+    records, malformed = _records(reader, JsonFile(source.name, rows, modified, neighbours), limits)
     history = [row for row in rows if "memctl" in row and row.get("type") in ("revision", "note")]
-    return source._replace(records=records, history=history, errors=errors + malformed)
-
-
-def _require_empty(text: str, bad_lines: list[int]) -> None:
-    """Refuse JSON that no reader knows, unless there is nothing in it."""
-    if text.strip() in ("", "[]"):
-        return
-    if bad_lines:
-        raise InvalidRecord(_syntax_fault(text), see_help("import"))
-    raise InvalidRecord("it is in no format that memctl knows", see_help("import"))
+    return source._replace(
+        records=records, history=history, errors=errors + malformed, warnings=warnings
+    )
 
 
 def _records(
@@ -168,65 +225,3 @@ def _records(
         return list(reader(alone._replace(rows=sound), limits)), errors
     except _MALFORMED as error:
         raise InvalidRecord(f"it cannot be read: {error}") from None
-
-
-def _text(file: Path, most: int, *, may_be_json: bool) -> str:
-    """Read a file of at most `most` bytes. JSON holds many records, so it may be larger."""
-    with open(file, "rb") as stream:
-        chunk = stream.read(most + 1)
-        if may_be_json and chunk.lstrip(_BLANKS_AND_BYTE_ORDER_MARKS).startswith((b"{", b"[")):
-            most = _LARGEST_JSON
-        chunks = []
-        size = 0
-        while chunk:
-            size += len(chunk)
-            if max(size, file.stat().st_size) > most:  # a pipe has no size of its own
-                raise TooLarge("it is over record_bytes, or for JSON over 1 GiB", "split the file")
-            chunks.append(chunk)
-            chunk = stream.read(_CHUNK)
-    return decode(b"".join(chunks))
-
-
-def _objects(text: str) -> tuple[list[Row], list[int]]:
-    """Return the objects of a JSON or JSON Lines text, and the numbers of its bad lines."""
-    whole = _parsed(text)
-    if isinstance(whole, dict):
-        whole = whole.get("results", [whole])
-    if isinstance(whole, list) and all(isinstance(row, dict) for row in whole):
-        return whole, []
-    rows, bad_lines = [], []
-    for number, line in enumerate(text.split("\n"), 1):
-        row = _parsed(line)
-        if isinstance(row, dict):
-            rows.append(row)
-        elif line.strip():
-            bad_lines.append(number)
-    return rows, bad_lines
-
-
-def _parsed(text: str) -> object:
-    try:
-        return json.loads(text)
-    except (ValueError, RecursionError):
-        return None
-
-
-def _syntax_fault(text: str) -> str:
-    try:
-        json.loads(text)
-    except json.JSONDecodeError as error:
-        return f"line {error.lineno}, column {error.colno}: not valid JSON: {error.msg}"
-    except (ValueError, RecursionError):
-        return "the JSON is nested too deep, or has too long a number"
-    return "the JSON is not an object or a list of objects"
-
-
-def _neighbouring_rows(file: Path) -> list[Row]:
-    """Return the objects of the other JSON files in the same folder."""
-    rows = []
-    for other in sorted(file.parent.glob("*.json"))[:_MOST_NEIGHBOURS]:
-        with suppress(MemctlError, OSError):
-            if other != file and other.is_file():
-                found, _ = _objects(_text(other, _LARGEST_NEIGHBOUR, may_be_json=False))
-                rows += found
-    return rows

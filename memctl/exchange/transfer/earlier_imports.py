@@ -1,0 +1,50 @@
+"""Keep a file that was imported before in the place and the shape that it got then.
+
+A file can be reached by its path, through a folder above it, or by being found. Each way suggests
+another path for its records, and none may make a second copy.
+"""
+
+from __future__ import annotations
+
+from functools import cached_property
+from pathlib import Path
+
+from memctl.core.scope import Scope
+from memctl.exchange.transfer.formats import IncomingRecord
+from memctl.model.revision import Revision, digest
+
+
+class EarlierImports:
+    """Reads the `origin` that `import_records` gives to each revision."""
+
+    def __init__(self, scope: Scope, into: str | None) -> None:
+        self._scope = scope
+        self._into = into or ""
+
+    @cached_property
+    def _by_location(self) -> dict[str, Revision]:
+        self._scope.require("write")
+        revisions = sorted(self._scope.storage.history(), key=lambda revision: revision.step)
+        return {one.origin.partition(" ")[0]: one for one in revisions if one.origin}
+
+    def is_empty(self) -> bool:
+        return not self._by_location
+
+    def has_any(self, file: Path, records: list[IncomingRecord]) -> bool:
+        return any(self._last(file, record) for record in records)
+
+    def placed_as_before(self, file: Path, record: IncomingRecord) -> IncomingRecord:
+        """Return the record, asking for the path that an earlier import of it got."""
+        last = self._last(file, record)
+        if last is None:
+            return record
+        content = (last.origin or "").partition(" ")[2]
+        if content.startswith(digest(self._into, record.path)[:8]):
+            return record
+        path = last.path
+        if self._into:
+            path = path.removeprefix(f"{self._into.rstrip('/')}/")
+        return record._replace(path=path)
+
+    def _last(self, file: Path, record: IncomingRecord) -> Revision | None:
+        return self._by_location.get(digest(self._into, str(file), record.key)[:12])

@@ -1,0 +1,170 @@
+"""Write a scope's active records as one Markdown text that people and agents can read."""
+
+from __future__ import annotations
+
+import re
+
+from memctl.core.scope import Scope
+from memctl.index.briefing import BriefingIndex
+from memctl.model.markdown import fenced_lines
+from memctl.model.record import OFFLOAD, Record, default_kind, default_summary
+
+_PINNED, _PREFERENCES, _OTHER = "Always", "Preferences", "Notes"
+_FIRST_GROUPS = (_PINNED, _PREFERENCES, "Profile", "Constraints", "Feedback")
+_GROUP_OF_KIND = {
+    "preference": _PREFERENCES,
+    "preferences": _PREFERENCES,
+    "profile": "Profile",
+    "user": "Profile",
+    "constraint": "Constraints",
+    "feedback": "Feedback",
+}
+_TRIGGER_WORDS = {
+    "file": "you work on `{}`",
+    "command": "you run `{}`",
+    "error": "a command fails with `{}`",
+    "topic": "the topic is {}",
+}
+_RECORD_LEVEL = 3  # below the title and the groups
+_DEEPEST_LEVEL = 6
+_HEADING = r" {0,3}(#{1,6}) +(.*?)(?: +#+)? *"
+
+Line = tuple[int, str]  # the level of a heading, or 0 for any other line, and the text
+
+
+def active_records(scope: Scope) -> list[Record]:
+    """An offload is left out, since it only points to a file that stays in the store."""
+    index = BriefingIndex(scope)
+    paths = [entry.path for entry in index.entries() if entry.status == "active"]
+    records = [entry.record for entry in index.with_bodies(paths) if entry.status == "active"]
+    return sorted((one for one in records if one.kind != OFFLOAD), key=lambda one: one.path)
+
+
+def as_markdown(records: list[Record]) -> str:
+    groups: dict[str, list[Record]] = {name: [] for name in _FIRST_GROUPS}
+    for record in records:
+        groups.setdefault(_group_of(record), []).append(record)
+    blocks = ["# Memory"]
+    for name, members in groups.items():
+        if members:
+            blocks += [f"## {name}", *_group_blocks(members)]
+    return "\n\n".join(filter(None, blocks)) + "\n"
+
+
+def _group_of(record: Record) -> str:
+    if record.pinned:
+        return _PINNED
+    if record.kind in _GROUP_OF_KIND:
+        return _GROUP_OF_KIND[record.kind]
+    if "/" in record.path:
+        return _as_title(record.path.partition("/")[0])
+    if record.kind == default_kind(record.path):
+        return _OTHER
+    return _as_title(record.kind)
+
+
+def _as_title(name: str) -> str:
+    words = " ".join(re.split(r"[-_\s]+", name)).strip()
+    return words[:1].upper() + words[1:]
+
+
+def _group_blocks(records: list[Record]) -> list[str]:
+    """Facts of one line make a list. Each other record gets a section after that."""
+    items, blocks = [], []
+    for record in records:
+        if _is_one_fact(record):
+            fact = (record.body or "").strip().removeprefix("- ")
+            items.append(" ".join(["-", fact, *_remarks(record)]))
+        else:
+            blocks += _section(record)
+    return ["\n".join(items), *blocks]
+
+
+def _is_one_fact(record: Record) -> bool:
+    body = (record.body or "").strip()
+    if not body or "\n" in body or body.startswith(("#", "```", "~~~")):
+        return False
+    return not _own_summary(record)
+
+
+def _own_summary(record: Record) -> str:
+    """Return the summary, unless it only repeats the body."""
+    body = record.body or ""
+    if record.summary == default_summary(body) or record.summary in " ".join(body.split()):
+        return ""
+    return record.summary
+
+
+def _section(record: Record) -> list[str]:
+    lines = _lines_of((record.body or "").strip("\n"))
+    title = _as_title(record.path.rpartition("/")[2].removesuffix(".md"))
+    first_level = lines[0][0]
+    if first_level and all(level == 0 or level > first_level for level, _ in lines[1:]):
+        title = lines.pop(0)[1]
+    heading = f"{'#' * _RECORD_LEVEL} {title}"
+    summary = re.sub("^(?=[#`~])", r"\\", _own_summary(record))
+    return [heading, summary, " ".join(_remarks(record)), _nested(lines)]
+
+
+def _lines_of(body: str) -> list[Line]:
+    """Find the headings, underlined ones too. A code fence that was left open is closed."""
+    lines: list[Line] = []
+    fence = ""
+    for text, is_code in fenced_lines(body):
+        if is_code:
+            fence = _fence_after(text.strip(), fence)
+            lines.append((0, text))
+        elif heading := re.fullmatch(_HEADING, text):
+            lines.append((len(heading[1]), heading[2]))
+        elif re.fullmatch("(==+|--+) *", text) and _ends_in_a_lone_line(lines):
+            lines[-1] = (1 + text.startswith("-"), lines[-1][1].strip())
+        else:
+            lines.append((0, text))
+    if fence:
+        lines.append((0, fence))
+    return lines
+
+
+def _fence_after(line: str, fence: str) -> str:
+    """Return the marks of the fence that is open after a line of code."""
+    if not fence:
+        return line[: len(line) - len(line.lstrip(line[0]))]
+    if line.startswith(fence) and not line.strip(fence[0]):
+        return ""
+    return fence
+
+
+def _ends_in_a_lone_line(lines: list[Line]) -> bool:
+    if not lines or lines[-1][0] or not lines[-1][1][:1].isalnum():
+        return False
+    return len(lines) == 1 or not lines[-2][1].strip()
+
+
+def _nested(lines: list[Line]) -> str:
+    """Move the headings below the record's own, so that no level is passed over."""
+    above: list[int] = []
+    written = []
+    for level, text in lines:
+        if level:
+            above = [*(other for other in above if other < level), level]
+            depth = min(_RECORD_LEVEL + len(above), _DEEPEST_LEVEL)
+            text = f"{'#' * depth} {text}"
+        written.append(text)
+    return "\n".join(written).strip("\n")
+
+
+def _remarks(record: Record) -> list[str]:
+    """Say when a record applies, and if it is not what the user stated."""
+    remarks = []
+    if record.when:
+        remarks.append(f"Applies when {', or '.join(map(_in_words, record.when))}.")
+    if record.expires:
+        remarks.append(f"Holds until {record.expires[:10]}.")
+    if record.provenance != "stated":
+        remarks.append(f"({record.provenance.capitalize()}, not stated by the user.)")
+    return remarks
+
+
+def _in_words(trigger: str) -> str:
+    kind, _, text = trigger.partition(":")
+    return _TRIGGER_WORDS.get(kind, "{}").format(text.strip() or trigger)
