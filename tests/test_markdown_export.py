@@ -67,8 +67,9 @@ def test_the_file_comes_back_as_sections(filled):
     assert [body for body in bodies if "```sh\n# not a heading\nmake ship\n```" in body]
 
 
-def test_a_space_is_written_alone(filled, team):
-    team.put("rule", "Review each change.", if_version="new")
+def test_a_space_is_written_alone(filled):
+    filled.space_create("team")
+    Store(filled.root, space="team").put("rule", "Review each change.", if_version="new")
     text = memctl("export", "--markdown", "--space", "team").out
     assert text == "# Memory\n\n## Notes\n\n- Review each change.\n"
 

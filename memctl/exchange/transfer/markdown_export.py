@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from memctl.core.scope import Scope
-from memctl.index.briefing import BriefingIndex
+from memctl.index.index import Index
 from memctl.model.markdown import fenced_lines
 from memctl.model.record import OFFLOAD, Record, default_kind, default_summary
 
@@ -34,9 +34,8 @@ Line = tuple[int, str]  # the level of a heading, or 0 for any other line, and t
 
 def active_records(scope: Scope) -> list[Record]:
     """An offload is left out, since it only points to a file that stays in the store."""
-    index = BriefingIndex(scope)
-    paths = [entry.path for entry in index.entries() if entry.status == "active"]
-    records = [entry.record for entry in index.with_bodies(paths) if entry.status == "active"]
+    served = Index(scope).served_with_facts()
+    records = [record for record, _ in served if record.status == "active"]
     return sorted((one for one in records if one.kind != OFFLOAD), key=lambda one: one.path)
 
 
