@@ -25,7 +25,12 @@ class EarlierImports:
     def _by_location(self) -> dict[str, Revision]:
         self._scope.require("write")
         revisions = sorted(self._scope.storage.history(), key=lambda revision: revision.step)
-        return {one.origin.partition(" ")[0]: one for one in revisions if one.origin}
+        found = {}
+        for revision in revisions:
+            if revision.origin:
+                location = revision.origin.partition(" ")[0]
+                found[location.rpartition(".")[2]] = revision  # a section's starts with its file's
+        return found
 
     def is_empty(self) -> bool:
         return not self._by_location

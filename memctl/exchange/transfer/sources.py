@@ -186,8 +186,7 @@ def _with_objects(
     limits: Limits,
 ) -> SourceFile:
     rows = found.rows
-    if rows[0].get("memctl", FORMAT) != FORMAT:
-        raise InvalidRecord("it was exported in a newer format", "upgrade memctl")
+    _require_known_format(rows[0].get("memctl", FORMAT))
     errors: list[NamedError] = [
         (f"{source.name} line {line}", InvalidRecord("it is not a JSON object"))
         for line in found.bad_lines
@@ -195,12 +194,29 @@ def _with_objects(
     warnings = []
     if paging := json_files.paging_warning(found):
         warnings.append(paging)
+    if unknown := _count_of_unknown_types(rows):
+        warnings.append(
+            f"objects whose type is not record, revision or note are left out: {unknown}"
+        )
     neighbours = partial(json_files.neighbouring_rows, source.file, warnings)
     records, malformed = _records(reader, JsonFile(source.name, rows, modified, neighbours), limits)
     history = [row for row in rows if "memctl" in row and row.get("type") in ("revision", "note")]
     return source._replace(
         records=records, history=history, errors=errors + malformed, warnings=warnings
     )
+
+
+def _require_known_format(number: object) -> None:
+    if number == FORMAT:
+        return
+    if isinstance(number, int) and number > FORMAT:
+        raise InvalidRecord("it was exported in a newer format", "upgrade memctl")
+    raise InvalidRecord(f'its field "memctl" is not the number {FORMAT}', "export it again")
+
+
+def _count_of_unknown_types(rows: list[Row]) -> int:
+    known = ("record", "revision", "note")
+    return sum("memctl" in row and row.get("type") not in known for row in rows)
 
 
 def _records(

@@ -71,3 +71,13 @@ def test_a_whole_reply_gets_no_warning(store, tmp_path, warnings):
 def test_an_empty_reply_is_named(store, tmp_path):
     with pytest.raises(InvalidRecord, match="empty reply of mem0"):
         store.import_(saved(tmp_path / "all.json", {"results": []}))
+
+
+def test_an_export_with_a_retyped_format_number_is_not_called_newer(store, tmp_path):
+    with pytest.raises(InvalidRecord, match="is not the number 1"):
+        store.import_(saved(tmp_path / "all.jsonl", {"memctl": "1", "type": "record"}))
+
+
+def test_an_object_of_an_unknown_type_in_an_export_is_named(store, tmp_path, warnings):
+    store.import_(saved(tmp_path / "all.jsonl", {"memctl": 1, "type": "Record"}))
+    assert "type is not record" in warnings[0]
