@@ -178,7 +178,7 @@ def _metadata(
 def _label_changes(added: Many, removed: Many) -> dict[str, Str]:
     """Return each label's new value. None removes a label."""
     changes: dict[str, Str] = {key: value or "" for key, value in _pairs(added).items()}
-    return changes | dict.fromkeys(removed or ())
+    return changes | dict.fromkeys([*(removed or ()), *_single_labels(removed)])
 
 
 def _link_changes(given: Many) -> dict[str, list[str]]:
@@ -242,10 +242,24 @@ def _filters(
 Filtered = Annotated[Filters, Group(_filters)]
 
 
+def _single_labels(given: Many) -> list[str]:
+    """Spell out each list, such as `db,ci` or `["db","ci"]`. A comma in a value stays."""
+    from memctl.model.values import comma_list
+
+    found = []
+    for entry in given or ():
+        is_list = entry.lstrip().startswith("[") and entry.rstrip().endswith("]")
+        if is_list or ("," in entry and "=" not in entry):
+            found += comma_list(entry)
+        else:
+            found.append(entry)
+    return found
+
+
 def _pairs(given: Many) -> dict[str, Str]:
     """Read each KEY=VALUE. A key with no equals sign has the value None."""
     pairs: dict[str, Str] = {}
-    for entry in given or ():
+    for entry in _single_labels(given):
         key, sign, value = entry.partition("=")
         pairs[key.strip()] = None
         if sign:

@@ -11,6 +11,11 @@ from memctl.model.markdown import fenced_lines
 from memctl.model.names import fold
 
 MARKDOWN, TYPED = "markdown", "typed"  # the third style is wiki
+_ATTACHMENTS = (
+    *(".png", ".jpg", ".jpeg", ".gif", ".svg", ".webp", ".avif", ".bmp", ".heic", ".tiff"),
+    *(".mp3", ".wav", ".m4a", ".ogg", ".flac", ".mp4", ".mov", ".webm", ".mkv"),
+    *(".pdf", ".canvas", ".base", ".excalidraw", ".drawio", ".csv", ".xlsx", ".docx", ".zip"),
+)
 _LINK = (
     r"`[^`]*+`"  # code, in which nothing is a link
     r"|\[\[(?![-\d., ]{1,240},)(?P<wiki>[^\s\[\]|#$][^\[\]|#]{0,240}+)(?<!\s)"
@@ -24,14 +29,32 @@ class Reference(NamedTuple):
     style: str
     target: str  # as written
     type: str  # the relation of a typed link, or else the style
+    bound: str | None = None  # the path that the record's `links` give it; empty for a file
+
+
+def binding_key(reference: Reference) -> str:
+    """Return the key under `links` that says where a link in the body leads."""
+    if reference.style == MARKDOWN:
+        return f"[]({reference.target})"
+    return f"[[{reference.target}]]"
+
+
+def with_binding(reference: Reference, typed: Mapping[str, Sequence[str]]) -> Reference:
+    paths = typed.get(binding_key(reference))
+    if paths is None:
+        return reference
+    return reference._replace(bound=next(iter(paths), ""))
 
 
 def references(body: str, typed: Mapping[str, Sequence[str]]) -> list[Reference]:
     found = [
-        Reference(TYPED, path, relation) for relation, paths in typed.items() for path in paths
+        Reference(TYPED, path, relation)
+        for relation, paths in typed.items()
+        if not relation.startswith(("[[", "[]("))
+        for path in paths
     ]
     if "[[" in body or "](" in body or "]:" in body:
-        retargeted(body, lambda reference: found.append(reference))
+        retargeted(body, lambda reference: found.append(with_binding(reference, typed)))
     return list(dict.fromkeys(found))
 
 
@@ -58,7 +81,9 @@ class Resolver:
             self.paths[fold(path)] = self.names[name_of(path)] = path
 
     def resolve(self, source: str, reference: Reference) -> tuple[str, bool] | None:
-        """The path that a link means, and whether it exists. None if it leaves the scope."""
+        """The path that a link means, and whether it exists. None if it means no record."""
+        if reference.bound:
+            return self.resolve(source, Reference(TYPED, reference.bound, reference.type))
         target = _file_named_by(reference)
         beside = posixpath.normpath(posixpath.join(posixpath.dirname(source), target))
         rooted = posixpath.normpath(target.lstrip("/"))
@@ -68,7 +93,16 @@ class Resolver:
             found = self.names.get(name_of(target))
         if found:
             return found, True
-        return None if places[0].startswith(("../", "/")) else (places[0], False)
+        if places[0].startswith(("../", "/")) or _means_a_file(reference):
+            return None
+        return places[0], False
+
+
+def _means_a_file(reference: Reference) -> bool:
+    """Tell whether a link that leads to no record is to a picture or another attachment."""
+    if reference.bound == "":
+        return True
+    return reference.style != TYPED and reference.target.lower().endswith(_ATTACHMENTS)
 
 
 def spelled(source: str, reference: Reference, target: str) -> str:
@@ -92,8 +126,8 @@ def name_meant_by(reference: Reference) -> str:
 
 
 def _file_named_by(reference: Reference) -> str:
-    target = reference.target
-    if reference.style == MARKDOWN:
+    target = reference.bound or reference.target
+    if reference.style == MARKDOWN and not reference.bound:
         from urllib.parse import unquote
 
         target = unquote(target)

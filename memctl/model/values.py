@@ -46,6 +46,22 @@ def labels(value: Value) -> dict[str, str]:
     return {key.strip(): entry.strip() for key, _, entry in parts}
 
 
+def comma_list(written: str) -> list[str]:
+    """Read `a, b` or `["a", "b"]`. A comma between braces, as in `*.{ts,js}`, does not count."""
+    written = written.strip()
+    if re.fullmatch(r"(?s)\[[^\]]*\]|\[\s*[\"'*].*\]", written):
+        written = written[1:-1]
+    entries = [""]
+    depth = 0
+    for char in written:
+        depth += (char == "{") - (char == "}")
+        if char in ",\n" and depth <= 0:
+            entries.append("")
+        else:
+            entries[-1] += char
+    return list(filter(None, (entry.strip().strip("\"'") for entry in entries)))
+
+
 def links(value: Value) -> dict[str, list[str]]:
     if not isinstance(value, dict):
         return {"link": texts(value)}

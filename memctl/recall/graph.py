@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+import os
+import re
 from collections import defaultdict
 from typing import NamedTuple
 
+from memctl.core.cites import Project
 from memctl.core.explain import missing
 from memctl.core.scope import Scope
 from memctl.core.state import State
 from memctl.index.index import Index, Linking
-from memctl.model.links import TYPED, Reference, Resolver, name_meant_by, name_of
+from memctl.model.links import MARKDOWN, TYPED, Reference, Resolver, name_meant_by, name_of
 
 
 class Link(NamedTuple):
@@ -41,6 +44,7 @@ class Graph:
     def __init__(self, scope: Scope, *, save: bool = True) -> None:
         self.statuses, self.references = Index(scope, save=save).linking()
         self.resolver = Resolver(self.statuses)
+        self._project = Project(scope.caller)
 
     def links(self, also_from: str | None = None) -> list[Link]:
         """Return the links of all active records, and of the record at `also_from`."""
@@ -55,9 +59,27 @@ class Graph:
         if resolved is None:
             return None
         target, exists = resolved
-        if not exists:
-            return Link(source, target, reference.type, "dangling")
-        return Link(source, target, reference.type, self.statuses[target])
+        if exists:
+            return Link(source, target, reference.type, self.statuses[target])
+        if self._is_project_file(reference, target):
+            return None
+        return Link(source, target, reference.type, "dangling")
+
+    def _is_project_file(self, reference: Reference, target: str) -> bool:
+        """Tell whether a link that leads to no record names a file of the project."""
+        if reference.style == TYPED or reference.bound:
+            return False
+        names = [reference.target]
+        if reference.style == MARKDOWN:
+            from urllib.parse import unquote
+
+            names = [unquote(reference.target), target]
+        from_top = [re.sub(r"^(\.{0,2}/)+", "", os.path.normpath(name)) for name in names]
+        return any(
+            os.path.isfile(os.path.join(top, name))
+            for top in self._project.tops
+            for name in from_top
+        )
 
 
 def links(scope: Scope, path: str, incoming: bool, transitive: bool) -> list[Link]:

@@ -82,5 +82,11 @@ class _Mender:
             ]
             for relation, paths in document.meta.get("links", {}).items()
         }
-        body = links.retargeted(document.body, lambda reference: self.target(path, reference))
+
+        def target_in_body(reference: Reference) -> str | None:
+            if links.with_binding(reference, typed).bound:  # it is mended under `links`
+                return None
+            return self.target(path, reference)
+
+        body = links.retargeted(document.body, target_in_body)
         return document.changed({"links": typed} if typed else {}, body)

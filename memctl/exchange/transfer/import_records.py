@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -21,8 +22,10 @@ from memctl.core.state import State
 from memctl.core.tokens import expect
 from memctl.core.write import write
 from memctl.core.write_checks import secret_error
-from memctl.exchange.transfer.formats import IncomingRecord
+from memctl.exchange.transfer.import_links import LinkBinder, Placed
+from memctl.exchange.transfer.incoming import IncomingRecord
 from memctl.model import names, times
+from memctl.model.document import Document
 from memctl.model.errors import MemctlError, Refusal
 from memctl.model.hints import Flag, Message
 from memctl.model.record import HELD
@@ -50,7 +53,7 @@ def refusal(source: str, error: MemctlError) -> Outcome:
 class _ImportOrigin(NamedTuple):
     """The two hashes in a revision's `origin`."""
 
-    location: str  # of the file that it came from, and its key there
+    location: str  # of the file that it came from, and its key there; for a section, FILE.KEY
     content: str  # of what it said, and the path that it asked for
 
     @classmethod
@@ -86,8 +89,11 @@ class RecordImporter:
                 self._by_content[origin.content] = revision
                 self._by_location[origin.location] = revision
 
+        self._split_files = {one.partition(".")[0] for one in self._by_location if "." in one}
+        self._present = set(scope.storage.scan())
+
         # Paths and folders are looked up by their folded form. A deleted record's path is taken.
-        paths = [*scope.storage.scan(), *(revision.path for revision in revisions)]
+        paths = [*self._present, *(revision.path for revision in revisions)]
         self._taken = set(map(names.fold, paths))
         self._folders = {
             names.fold(folder): folder for path in paths for folder in names.folders_of(path)
@@ -96,9 +102,8 @@ class RecordImporter:
     def run(self, records: list[tuple[Path, IncomingRecord]]) -> Iterator[Outcome]:
         """Import the records, each given with its file. Yields one outcome for each."""
         batch: list[_PendingWrite] = []
-        for file, record in records:
+        for record, pending in self._linked_plans(list(self._as_split_before(records))):
             try:
-                pending = self._plan(file, record)
                 if isinstance(pending, Outcome):
                     yield pending
                 elif self._would_be_held(pending):  # it must not hold its whole batch
@@ -115,6 +120,63 @@ class RecordImporter:
         if batch:
             yield from self._write(batch)
 
+    def _as_split_before(
+        self, records: list[tuple[Path, IncomingRecord]]
+    ) -> Iterator[tuple[Path, IncomingRecord]]:
+        """A file that once came in as sections stays in sections."""
+        for file, record in records:
+            if record.sections and self._location(file, "") in self._split_files:
+                yield from ((file, section) for section in record.sections())
+            else:
+                yield file, record
+
+    def _linked_plans(
+        self, records: list[tuple[Path, IncomingRecord]]
+    ) -> Iterator[tuple[IncomingRecord, _PendingWrite | Outcome]]:
+        """Plan all records first, as a link may lead to one that comes later."""
+        plans = [self._plan_or_refusal(file, record) for file, record in records]
+        paths = self._present | {plan.path for plan in plans if isinstance(plan, _PendingWrite)}
+        placed = [
+            Placed(file, record, plan.path or "")
+            for (file, record), plan in zip(records, plans, strict=True)
+        ]
+        binder = LinkBinder([one for one in placed if one.path in paths], paths, self._imported)
+        for one, plan in zip(placed, plans, strict=True):
+            if one.path in paths:
+                plan = self._with_links(one, plan, binder.bound(one))
+            yield one.record, plan
+
+    def _with_links(
+        self, placed: Placed, plan: _PendingWrite | Outcome, document: Document
+    ) -> _PendingWrite | Outcome:
+        """A record that is otherwise unchanged is written again if more of its links resolve."""
+        record = placed.record._replace(document=document)
+        if isinstance(plan, _PendingWrite):
+            return plan._replace(record=record)
+        if document is placed.record.document:
+            return plan
+        origin = self._origin(placed.file, placed.record)
+        last = self._by_content.get(origin.content)
+        if last is None or not self._is_untouched(last):
+            return plan
+        present = State.load(self._scope, last.path).record.links or {}
+        if document.meta["links"].keys() <= present.keys():
+            return plan
+        return _PendingWrite(record, last.path, last.version, origin)
+
+    def _imported(self) -> Iterator[tuple[str, Document]]:
+        """Yield the records that earlier imports brought."""
+        for path in sorted(self._present & {one.path for one in self._by_location.values()}):
+            with suppress(MemctlError):
+                if document := State.load(self._scope, path).document:
+                    yield path, document
+
+    def _plan_or_refusal(self, file: Path, record: IncomingRecord) -> _PendingWrite | Outcome:
+        try:
+            return self._plan(file, record)
+        except Refusal as error:
+            return refusal(record.source, error)
+
     def _plan(self, file: Path, record: IncomingRecord) -> _PendingWrite | Outcome:
         """Decide where a record goes. Returns its outcome instead if there is nothing to write."""
         if record.unfit:
@@ -125,10 +187,38 @@ class RecordImporter:
             return self._outcome("unchanged", record, same.path)
         metadata.clean_text(self._scope, record.document.text)
 
-        last = self._by_location.get(origin.location)
-        if last and State.load(self._scope, self._scope.clean(last.path)).version == last.version:
-            # The source has changed since the last import, and the record has not.
+        same = self._read_otherwise(file, record)
+        last = same or self._last_import(file, record, origin)
+        if last and self._is_untouched(last):
+            # The source or its reading has changed since the last import, and the record has not.
             return _PendingWrite(record, last.path, last.version, origin)
+        if same:
+            return self._outcome("unchanged", record, same.path)
+        return self._plan_new(record, origin)
+
+    def _read_otherwise(self, file: Path, record: IncomingRecord) -> Revision | None:
+        """Return the revision of an import that made another document of the same source."""
+        if not (record.other_reading and self._by_content):
+            return None
+        try:
+            other = record._replace(document=record.other_reading())
+        except (MemctlError, ValueError):
+            return None
+        return self._by_content.get(self._origin(file, other).content)
+
+    def _last_import(
+        self, file: Path, record: IncomingRecord, origin: _ImportOrigin
+    ) -> Revision | None:
+        last = self._by_location.get(origin.location)
+        if last is None and record.opens_file:
+            return self._by_location.get(self._location(file, ""))
+        return last
+
+    def _is_untouched(self, revision: Revision) -> bool:
+        state = State.load(self._scope, self._scope.clean(revision.path))
+        return state.version == revision.version
+
+    def _plan_new(self, record: IncomingRecord, origin: _ImportOrigin) -> _PendingWrite | Outcome:
         paths = self._candidate_paths(record)
         path = next(paths)
         while names.fold(path) in self._taken:
@@ -141,8 +231,13 @@ class RecordImporter:
     def _origin(self, file: Path, record: IncomingRecord) -> _ImportOrigin:
         path_hash = digest(self._into, record.path)[:8]
         text_hash = digest(record.document.changed({"source": None}).content, record.key)
-        location = digest(self._into, str(file), record.key)[:12]
+        location = self._location(file, record.key)
+        if record.is_section:
+            location = f"{self._location(file, '')}.{location}"
         return _ImportOrigin(location, path_hash + text_hash)
+
+    def _location(self, file: Path, key: str) -> str:
+        return digest(self._into, str(file), key)[:12]
 
     def _candidate_paths(self, record: IncomingRecord) -> Iterator[str]:
         """Yield the path that the record asks for, and then variants of it without end."""

@@ -1,0 +1,117 @@
+"""Choose the line that stands for an imported text in listings."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from pathlib import PurePosixPath
+
+from memctl import guards
+from memctl.exchange.transfer.sections import blocks
+from memctl.model.record import default_summary
+
+NOTHING_SAID = "(no text of its own)"
+_LOOKED_AT = 8000  # characters
+_AGENT = (
+    r"(?:claude|gemini|copilot|codex|cursor|cline|roo|windsurf|kiro|agents?|assistants?|ai|llms?)"
+)
+_STOCK_SENTENCE = re.compile(
+    r"(?:this|these|the following) (?:[\w.]+ ){0,2}(?:file|document|guide|instructions|guidelines)"
+    rf" (?:provides?|contains?|gives?|offers?|serves?|helps?|guides?|is|are)\b.*\b{_AGENT}\b"
+    r"|this (?:file|document) (?:provides|tracks|records|documents|outlines|describes|captures)\b"
+    rf"|(?:guidance|guidelines|instructions|context) (?:for|to) (?:\w+ ){{0,2}}{_AGENT}\b[^:]*$"
+    r"|it is (?:optional, but recommended|intended to be updated)"
+    r"|i am \w+, an expert software engineer|my memory resets|this isn.t a limitation"
+    r"|use this file to provide|for more details, visit"
+    r"|(?:last updated|updated|created|date|version) ?:|.{0,30}log of updates made"
+    r"|\[?todo\]?\W*$|\[toc\]|@\S+$",
+    re.IGNORECASE,
+)
+_STOCK_TITLE = re.compile(
+    rf"(?:(?:{_AGENT}|github|code|coding|cli|md|project|repository|repo|custom|for|instructions?"
+    r"|guidelines|guidance|guide|rules|context|memory|memories|added|bank|brief|active|product|tech"
+    r"|system|patterns|progress|decision|log|overview|introduction|notes|readme|index|contents"
+    r"|table|of|untitled) ?)*"
+)
+_HIDDEN = re.compile(r"(?s)<!--.*?(?:-->|\Z)|%%.*?%%")
+_PICTURE = re.compile(r"!\[\[[^\]]*\]\]|!\[[^\]]*\](?:\([^)]*\)|\[[^\]]*\])")
+_LINK = re.compile(r"\[([^\[\]]*)\](?:\([^)]*\)|\[[^\]]*\])")
+_TAG = re.compile(
+    r"</?(?:a|b|i|p|br|div|span|img|h\d|em|strong|center|details|summary|picture|source|sub)\b[^<>]*>"
+)
+_MARKER = re.compile(r"^(?:\[[ xX]\] |\[!\w+\]\s*|#+ )|\*\*")
+_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)(?<!\bvs\.)(?<!\b[A-Z]\.)\s+(?![a-z])")
+
+
+def of_file(header: dict[str, object], body: str, path: str) -> str:
+    """Return the description or the title, or else the first real sentence."""
+    description, title = header.get("description"), header.get("title")
+    if isinstance(description, str) and _is_said(description) and not _is_name(description, path):
+        return " ".join(description.split())
+    found = list(_texts(body))
+    titles = [text for tag, text in found[:1] if tag == "h1"]
+    if isinstance(title, str):
+        titles.insert(0, title)
+    for title in titles:
+        if _is_real_title(title, path):
+            return default_summary(guards.secrets.redact(title))
+    return default_summary(_first_said(found, path) or NOTHING_SAID)
+
+
+def of_section(title: str, text: str, path: str) -> str:
+    """Return the section's heading with its first real sentence."""
+    said = [_first_said(list(_texts(text)), path)]
+    title = _plain(guards.secrets.redact(title))
+    if _is_real_title(title, path):
+        said.insert(0, title.rstrip(":"))
+    return default_summary(": ".join(filter(None, said)) or NOTHING_SAID)
+
+
+def _first_said(found: list[tuple[str, str]], path: str) -> str:
+    """Return the first real sentence. Failing that, a heading, a table or code will do."""
+    for tag, text in found:
+        if tag == "p":
+            for sentence in _SENTENCE_END.split(text):
+                if _is_said(sentence) and not _is_name(sentence, path):
+                    return sentence
+    others = [text for tag, text in found if tag != "p" and _is_real_title(text, path)]
+    return "; ".join(others[:8])
+
+
+def _texts(body: str) -> Iterator[tuple[str, str]]:
+    """Yield the tag and the plain text of each block at the start of a body."""
+    # A secret that is cut short would no longer be recognised.
+    start = guards.secrets.redact(_HIDDEN.sub("", body)[:_LOOKED_AT])
+    tag = ""
+    for token in blocks(start):
+        if token.type != "inline":  # an inline text has the tag of the block that it is in
+            tag = token.tag
+        if text := _plain(token.content):
+            yield tag, text
+
+
+def _plain(text: str) -> str:
+    text = _LINK.sub(r"\1", _PICTURE.sub("", text))
+    return " ".join(_MARKER.sub("", _TAG.sub("", text).strip()).split())
+
+
+def _is_said(sentence: str) -> bool:
+    return bool(_words(sentence)) and not _STOCK_SENTENCE.match(sentence.lstrip("*_ "))
+
+
+def _is_real_title(title: str, path: str) -> bool:
+    return (
+        _is_said(title)
+        and not _is_name(title, path)
+        and not _STOCK_TITLE.fullmatch(_words(title)[:80])
+    )
+
+
+def _is_name(text: str, path: str) -> bool:
+    """Tell whether the text is just the name of the file."""
+    name = _words(PurePosixPath(path).stem).replace(" ", "")
+    return _words(text).replace(" ", "") in (name, f"{name}md", f"{name}mdc")
+
+
+def _words(text: str) -> str:
+    return " ".join(re.findall(r"[^\W_]+", text.lower()))
