@@ -109,7 +109,7 @@ def _as_yaml(handler: BaseHandler, header: str, limits: Limits) -> str:
         return _commented(header) + yamltext.update("", handler.load(header), depth)
     if _is_read_as_meant(header, depth):
         return header
-    return "".join(_mended(entry, depth) for entry in _entries(textwrap.dedent(header)))
+    return "".join(_mended(entry, depth) for entry in _entries(header))
 
 
 def _is_read_as_meant(text: str, depth: int) -> bool:
