@@ -217,6 +217,13 @@ def distilled(store, text):
     approve_drafts(store)
 
 
+@way("Store import_found rule")
+def found(store, text):
+    Path(".cursor/rules").mkdir(parents=True)
+    Path(".cursor/rules/style.mdc").write_text(text)
+    store.import_found()
+
+
 @way("Store remember quote")
 def quoted(store, text):
     store.remember("new", quote=text)
