@@ -144,3 +144,19 @@ def test_a_purge_erases_copies_of_history(store, scope, deploy, copied_side_file
 def test_a_purge_of_a_passage_leaves_it_in_no_copy_of_history(store, scope, copied_side_files):
     assert memctl("purge", "--text", "Rollbacks need a ticket.", "--yes").status == 0
     assert holders(scope, "Rollbacks") == []
+
+
+def test_a_copy_that_served_as_a_template_replaces_nothing_unasked(store, scope, deploy):
+    copy(scope, "deploy 2.md", BODY, "Quite another plan, for the spring.")
+    memctl("doctor", "--fix")
+    assert store.read("deploy").body == BODY
+    assert len(store.review()) == 1
+
+
+@pytest.mark.parametrize(
+    ("name", "header"), [("style-TS.md", ""), ("style 2.md", "---\nwhen: ['file:*.ts']\n---\n")]
+)
+def test_a_tag_or_other_triggers_make_a_record_of_its_own(store, scope, name, header):
+    (scope / "style.md").write_text("Use named exports.\n")
+    (scope / name).write_text(f"{header}Use named exports.\n")
+    assert len(store.list()) == 2

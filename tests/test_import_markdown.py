@@ -54,7 +54,7 @@ def test_each_tag_is_a_label(tags):
     assert meta(f"tags: {tags}")["labels"] == {"db": "", "ci": ""}
 
 
-@pytest.mark.parametrize("given", ['["db","ci"]', "db,ci"])
+@pytest.mark.parametrize("given", ['["db","ci"]', "[db, ci]"])
 def test_a_list_of_labels_on_the_command_line(store, given):
     memctl("put", "a", "--if-version", "new", "--body", "x", "--label", given, "--label", "k=a,b")
     assert store.read("a").labels == {"db": "", "ci": "", "k": "a,b"}

@@ -189,3 +189,23 @@ def test_split_makes_a_record_of_each_section(store, project):
     write(project, {"notes.md": LONG})
     memctl("import", "notes.md", "--split")
     assert len(paths(store)) == 8
+
+
+def test_a_file_that_is_met_twice_comes_in_once(store, used):
+    store.import_found(".")
+    assert len([path for path in paths(store) if "exports" in path]) == 1
+
+
+def test_two_files_of_one_name_both_come_in(store, project, tmp_path):
+    write(project, {"memory-bank/tech.md": "We use Go."})
+    write(tmp_path / "other", {"memory-bank/tech.md": "They use Rust."})
+    store.import_found(tmp_path / "other/memory-bank")
+    assert len(paths(store)) == 2
+
+
+def test_a_source_that_goes_back_to_an_earlier_text_is_followed(store, project):
+    for text in ("Use A.", "Use B.", "Use A."):
+        write(project, {"rule.md": text})
+        store.import_("rule.md")
+    assert store.read("rule").body == "Use A."
+    assert [one.action for one in store.import_("rule.md")] == ["unchanged"]

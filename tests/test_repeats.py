@@ -3,6 +3,7 @@
 import pytest
 
 from memctl.curation import likeness
+from memctl.model.repeats import without_repeats
 
 LINE = "Deploys go out on Tuesday."
 
@@ -65,3 +66,8 @@ def test_records_in_different_folders_are_not_merged(store):
 def test_a_choice_between_two_things(other, contradicts):
     verdict = likeness.compare("Use uv rather than pip", other)
     assert (verdict == likeness.CONTRADICTION) == contradicts
+
+
+def test_a_line_in_bold_starts_a_section():
+    body = "**Staging**\n- restart nginx\n\n**Production**\n- restart nginx"
+    assert without_repeats(body) == (body, [])

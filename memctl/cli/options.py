@@ -243,13 +243,12 @@ Filtered = Annotated[Filters, Group(_filters)]
 
 
 def _single_labels(given: Many) -> list[str]:
-    """Spell out each list, such as `db,ci` or `["db","ci"]`. A comma in a value stays."""
+    """Spell out each list, such as `["db","ci"]`. A comma alone may be part of a label."""
     from memctl.model.values import comma_list
 
     found = []
     for entry in given or ():
-        is_list = entry.lstrip().startswith("[") and entry.rstrip().endswith("]")
-        if is_list or ("," in entry and "=" not in entry):
+        if entry.lstrip().startswith("[") and entry.rstrip().endswith("]"):
             found += comma_list(entry)
         else:
             found.append(entry)

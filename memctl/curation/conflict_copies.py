@@ -7,11 +7,14 @@ from memctl.core.scope import Scope
 from memctl.core.state import State
 from memctl.core.tokens import existing, readable
 from memctl.core.write import Change, Plan, write
+from memctl.model.conflict_copies import shared_words
 from memctl.model.document import Document
 from memctl.model.hints import Command, Message
 from memctl.model.merge import both_ways
 from memctl.model.options import Audit
 from memctl.model.revision import OUTSIDE
+
+_MOST_OF_IT = 0.5
 
 
 def settle(scope: Scope, path: str) -> None:
@@ -48,6 +51,8 @@ def _merging(past: Past, copy: Document) -> Plan:
     hold = None
     if losing:
         hold = "a conflict copy says otherwise; approve to take its side"
+    elif shared_words(merged, readable(state)) < _MOST_OF_IT:  # it may have served as a template
+        hold = "a conflict copy would replace most of its text"
     return Plan([Change(state, merged, "merge")], hold=hold)
 
 

@@ -18,6 +18,7 @@ _MARK = (
     r"[^()/]*\)"
 )
 _NUMBER = r" (?:[0-9]{1,2}|\([0-9]{1,2}\))"
+_LONGEST_TAG = len("-API")  # a person adds such a tag, and a computer has a longer name
 _NEARLY_ALL = 0.9  # of the words of two bodies
 
 
@@ -41,7 +42,7 @@ def possible_originals(path: str) -> list[str]:
     found = []
     for position in range(len(stem) - 1, stem.rfind("/") + 1, -1):
         suffix = stem[position:]
-        is_computer = suffix[0] == "-" and suffix[1:2].isupper()
+        is_computer = suffix[0] == "-" and suffix[1:2].isupper() and len(suffix) > _LONGEST_TAG
         is_number = suffix[0] == " " and re.fullmatch(_NUMBER, suffix)
         if is_computer or is_number:
             found.append(f"{stem[:position]}.{extension}")
@@ -53,6 +54,11 @@ def are_alike(copy: Document, original: Document) -> bool:
     stamp = copy.meta.get("version", "")
     if stamp == original.meta.get("version") and re.fullmatch("[0-9a-f]{16}", stamp):
         return True
+    has_same_triggers = copy.meta.get("when") == original.meta.get("when")
+    return has_same_triggers and shared_words(copy, original) >= _NEARLY_ALL
+
+
+def shared_words(copy: Document, original: Document) -> float:
+    """Return the share of the words of two bodies that both have."""
     own, other = Counter(copy.body.split()), Counter(original.body.split())
-    shared = (own & other).total()
-    return shared > 0 and 2 * shared >= _NEARLY_ALL * (own.total() + other.total())
+    return 2 * (own & other).total() / max(own.total() + other.total(), 1)

@@ -5,6 +5,7 @@ import re
 from memctl.model.document import PROVENANCES
 from memctl.model.markdown import fenced_lines
 
+_HEADING = r"\s*#|(\*\*|__)[^*_]+\1\s*$"  # a line in bold serves as one too
 _BULLET_AND_LABEL = rf"^\s*[-*+] +(?:(?:{'|'.join(PROVENANCES)}): )?"
 
 
@@ -21,7 +22,7 @@ def without_repeats(body: str) -> tuple[str, list[str]]:
     kept, dropped = [], []
     seen: set[str] = set()
     for line, next_line, wording in zip(lines, [*lines[1:], ""], _wordings(body), strict=True):
-        if wording.startswith("#") or wording.endswith(":"):
+        if wording.endswith(":") or (wording and re.match(_HEADING, line)):
             seen.clear()
         elif wording and _stands_alone(line, next_line):
             if wording in seen:

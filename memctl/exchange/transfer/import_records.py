@@ -184,7 +184,7 @@ class RecordImporter:
             return Outcome("skipped", record.source, problem=problem)
         origin = self._origin(file, record)
         if same := self._by_content.get(origin.content):
-            return self._outcome("unchanged", record, same.path)
+            return self._plan_known_text(record, origin, same)
         metadata.clean_text(self._scope, record.document.text)
 
         same = self._read_otherwise(file, record)
@@ -195,6 +195,15 @@ class RecordImporter:
         if same:
             return self._outcome("unchanged", record, same.path)
         return self._plan_new(record, origin)
+
+    def _plan_known_text(
+        self, record: IncomingRecord, origin: _ImportOrigin, same: Revision
+    ) -> _PendingWrite | Outcome:
+        """A source may have gone back to an earlier text, as after a switch of branches."""
+        last = self._by_location.get(origin.location, same)
+        if last.path == same.path and last.step > same.step and self._is_untouched(last):
+            return _PendingWrite(record, last.path, last.version, origin)
+        return self._outcome("unchanged", record, same.path)
 
     def _read_otherwise(self, file: Path, record: IncomingRecord) -> Revision | None:
         """Return the revision of an import that made another document of the same source."""

@@ -132,7 +132,7 @@ class _Import:
         self._own_scope = home(caller)
         if options.into:
             self._own_scope.clean(f"{options.into.rstrip('/')}/x")  # refuses an invalid folder
-        # By the scope that a record names, if any, and then by its source.
+        # By the scope that a record names, if any, and then by its `_identity`.
         self._waiting: dict[str | None, dict[str, tuple[Path, IncomingRecord]]] = {}
         earlier = EarlierImports(self._own_scope, options.into)
         self._reading = sources.Reading(caller.limits, earlier, options.split)
@@ -169,7 +169,7 @@ class _Import:
         for record in source.records:
             if record.exported_from not in with_history:
                 waiting = self._waiting.setdefault(self._owner(record), {})
-                waiting.setdefault(record.source, (source.file, record))
+                waiting.setdefault(_identity(source.file, record), (source.file, record))
 
     def _require_one_scope(self, exported_from: set[str | None]) -> None:
         if len(exported_from - {None}) > 1 and not self._options.all_users:
@@ -216,7 +216,7 @@ class _Import:
             try:
                 scope = self._scope_of(owner)
             except (InvalidUser, CrossScope, SecretRejected) as error:
-                self.outcomes.extend(refusal(source, error) for source in records)
+                self.outcomes.extend(refusal(one.source, error) for _, one in records.values())
                 continue
             importer = RecordImporter(
                 scope, into=options.into, dry_run=options.dry_run, redact=options.redact
@@ -231,6 +231,13 @@ class _Import:
         if owner is None or self._caller.space:
             return self._own_scope
         return _named_scope(self._caller, owner)
+
+
+def _identity(file: Path, record: IncomingRecord) -> str:
+    """One record can be met twice. mem0 names its own, which stand in two of its files."""
+    if record.key == record.source:
+        return record.key
+    return f"{os.path.realpath(file)}#{record.key}"
 
 
 def _named_scope(caller: Caller, name: str) -> Scope:

@@ -152,13 +152,20 @@ def _nested(lines: list[Line]) -> str:
     return "\n".join(written).strip("\n")
 
 
+def _moment(time: str) -> str:
+    """A local day starts at another hour in UTC, so its date alone could be the wrong one."""
+    if time.endswith("T00:00:00Z"):
+        return time[:10]
+    return f"{time[:10]} {time[11:16]} UTC"
+
+
 def _remarks(record: Record) -> list[str]:
     """Say when a record applies, and if it is not what the user stated."""
     remarks = []
     if record.when:
         remarks.append(f"Applies when {', or '.join(map(_in_words, record.when))}.")
     if record.expires:
-        remarks.append(f"Holds until {record.expires[:10]}.")
+        remarks.append(f"Holds until {_moment(record.expires)}.")
     if record.provenance != "stated":
         remarks.append(f"({record.provenance.capitalize()}, not stated by the user.)")
     return remarks
