@@ -85,7 +85,7 @@ def isolated(tmp_path, monkeypatch):
     # Models are large, so the tests share the usual download cache.
     monkeypatch.setenv("HF_HOME", INHERITED.get("HF_HOME", str(REAL_HOME / ".cache/huggingface")))
     monkeypatch.setenv("MEMCTL_USER", "ana")
-    monkeypatch.setenv("TZ", "UTC0")  # a bare date is a local day
+    monkeypatch.setenv("TZ", "UTC")  # a bare date is a local day
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
     if not LAUNCHERS and sys.platform == "linux" and "FRESH_PROCESSES" not in INHERITED:
         LAUNCHERS.append(Launcher())

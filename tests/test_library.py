@@ -18,7 +18,7 @@ def test_an_unknown_keyword_is_an_error_and_changes_nothing(store, name):
     arguments = {
         one.name: record.version if one.name == "if_version" else "a"
         for one in inspect.signature(method).parameters.values()
-        if one.default is one.empty and one.kind != one.VAR_KEYWORD
+        if one.default is one.empty and one.kind not in (one.VAR_KEYWORD, one.VAR_POSITIONAL)
     }
     before = snapshot(store.root)
     with pytest.raises(TypeError, match="no_such"):

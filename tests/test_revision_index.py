@@ -26,6 +26,11 @@ def ask(store, question, *arguments):
         return getattr(owner.past, question)(*arguments)
 
 
+def deleted(store):
+    with closing(store.for_owner) as owner:
+        return owner.places.revisions("own").deleted()
+
+
 def written(store, run):
     return [(one.op, one.path) for one in ask(store, "of_run", run)]
 
@@ -54,15 +59,15 @@ def test_a_move_is_one_write_and_no_deletion(store, run):
     first = store.put("a", "One.", if_version="new")
     run.move("a", "b", if_version=first.version)
     assert written(store, "r1") == [("move", "b.md")]
-    assert ask(store, "deleted", "own") == []
+    assert deleted(store) == []
 
 
 def test_a_path_is_deleted_until_it_is_written_again(store):
     first = store.put("a", "One.", if_version="new")
     store.delete("a", if_version=first.version)
-    assert [one.path for one in ask(store, "deleted", "own")] == ["a.md"]
+    assert [one.path for one in deleted(store)] == ["a.md"]
     store.put("a", "Again.", if_version="new")
-    assert ask(store, "deleted", "own") == []
+    assert deleted(store) == []
 
 
 def test_a_purge_leaves_nothing_in_the_index(store, run):
@@ -71,7 +76,7 @@ def test_a_purge_leaves_nothing_in_the_index(store, run):
     store.purge(record.path)
     assert holders(store.root, "zanzibar") == []
     assert written(store, "r1") == []
-    assert ask(store, "deleted", "own") == []
+    assert deleted(store) == []
 
 
 def test_history_that_a_sync_brings_is_noticed(store, clone, remote):

@@ -77,7 +77,7 @@ def _starts_like_an_export(head: bytes) -> bool:
 
 def _too_large() -> TooLarge:
     return TooLarge(
-        f"it is JSON of over {LARGEST >> 20} MiB, and not a memctl export of one object a line",
+        f"it is JSON of over {LARGEST >> 20} MiB, and only a memctl export may have up to 1 GiB",
         f"divide it into files of up to {LARGEST >> 20} MiB, and import their folder",
     )
 

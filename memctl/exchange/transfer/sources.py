@@ -91,7 +91,8 @@ def _with_content(source: SourceFile, path: str, reading: Reading) -> SourceFile
         head = stream.read(largest + 1)  # a pipe has no size to ask for
         is_json = _is_json(file, head)
         if len(head) > largest and not is_json:
-            raise TooLarge(f"it is over {largest >> 20} MiB", "split the file")
+            message = f"it is over {largest >> 20} MiB, too much to divide by record_bytes"
+            raise TooLarge(message, "split the file")
         if len(head) > largest:
             return _with_large_json(source, head, stream, modified, reading)
     text = decode(head)
