@@ -76,6 +76,15 @@ def entries_of(source: Source) -> Iterator[walking.Entry]:
         yield walking.Entry(top, f"{source.folder}/{top.name.lstrip('.')}")
 
 
+def base_of_globs(file: Path) -> str:
+    """Return `pkg/web` for a rule in the project's `pkg/web/.cursor/rules`, and else nothing."""
+    for folder in file.parents:
+        if place := places.hidden_place_at(folder):
+            owner = os.path.realpath(folder.parents[place.path.count("/")])
+            return "/".join(Path(owner).relative_to(_project_around(owner)).parts)
+    return ""
+
+
 def _count_files(source: Source) -> int:
     files = [entry.file for entry in entries_of(source) if not entry.why_not]
     return sum(not _is_index(file) for file in files)

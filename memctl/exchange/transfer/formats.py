@@ -33,9 +33,18 @@ def reader_for(rows: list[Row]) -> JsonReader | None:
 
 
 def markdown_records(
-    name: str, path: str, text: str, modified: datetime, limits: Limits, split: bool = False
+    name: str,
+    path: str,
+    text: str,
+    modified: datetime,
+    limits: Limits,
+    split: bool = False,
+    base: str = "",
 ) -> list[IncomingRecord]:
-    """Return the record of a Markdown file. With `split`, or if it is too large, its sections."""
+    """Return the record of a Markdown file. With `split`, or if it is too large, its sections.
+
+    `base` is the folder of the project that the globs in its header start from.
+    """
     from memctl.exchange.transfer.read_markdown import MarkdownFile  # its parsers load slowly
 
-    return MarkdownFile(name, path, text, modified, limits).records(split)
+    return MarkdownFile(name, path, text, modified, limits, base).records(split)

@@ -79,17 +79,26 @@ def labels(header: Header) -> dict[str, str] | None:
     return if_valid(values.labels, [word for word in words if word.partition("=")[0].strip()])
 
 
-def triggers(header: Header) -> tuple[list[str], list[str]]:
+def triggers(header: Header, base: str = "") -> tuple[list[str], list[str]]:
     """Return a `file:` trigger for each glob, and a warning for each that cannot be one."""
     header = _respelled(header)
     found, warnings = [], []
     for glob in (glob for key in _GLOB_KEYS for glob in _listed(header.get(key))):
-        trigger = if_valid(values.trigger, "file:" + re.sub(r", +", ",", glob))
+        trigger = if_valid(values.trigger, "file:" + _below(base, re.sub(r", +", ",", glob)))
         if trigger and not glob.startswith("!"):
             found.append(trigger)
         else:
             warnings.append("a glob that excludes files or is too long gives no trigger")
     return list(dict.fromkeys(found)), list(dict.fromkeys(warnings))
+
+
+def _below(base: str, glob: str) -> str:
+    """Make a glob that starts from the folder `base` start from the project's top."""
+    if not base or glob.startswith(f"{base}/"):
+        return glob
+    if "/" not in glob.rstrip("/"):  # a bare name matches at any depth
+        return f"{base}/**/{glob}"
+    return f"{base}/{glob.removeprefix('./').lstrip('/')}"
 
 
 def is_always_applied(header: Header) -> bool:

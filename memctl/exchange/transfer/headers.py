@@ -25,6 +25,12 @@ from memctl.model.yamltext import Value, YamlEntry
 _KEY = re.compile(r"""(?P<key>[\w$][\w.$-]*|"[^"]+"|'[^']+') *:(?!//)[ \t]*(?P<rest>.*)""")
 _ODD_SPACES = dict.fromkeys(map(ord, "\xa0\u2007\u202f\u3000"), " ")
 _PROSE = ("description", "title", "name")  # here " #41" is part of the sentence
+_BETWEEN_RULES = re.compile(r"---[ \t]*\n(?P<lines>(?:[ \t]*\S.*\n)+?)---[ \t]*(?:\n|\Z)")
+# A line that prose does not have: stray syntax, an assignment, or a key that headers often have.
+_HEADER_LINE = re.compile(
+    r"(?m)^ *(?::(?![\w+-]+:)|[?=,}\]] |[\[{][^\]}\n]*$|[\w.-]+ = \S"
+    r"|(?:- )?(?:description|title|name|tags|type|globs|paths|alwaysApply|applyTo) *:)"
+)
 
 
 class _TomlHandler(BaseHandler):
@@ -65,8 +71,10 @@ def read(text: str, limits: Limits) -> Reading:
     as_body = Document("", limits).changed({}, text.removesuffix("\n"))
     start = text.lstrip("\n")
     handler = frontmatter.detect_format(start, _HANDLERS)
-    if handler is None or not _starts_with_a_key(handler, start):
+    if handler is None:
         return Reading(as_body)
+    if not _starts_with_a_key(handler, start):
+        return _without_a_first_key(as_body, text)
     header_lines = 0
     try:
         header, body = _split(handler, start)
@@ -76,11 +84,24 @@ def read(text: str, limits: Limits) -> Reading:
         return Reading(Document(f"---\n{_as_yaml(handler, header, limits)}---\n{body}", limits))
     except (ValueError, RecursionError, MemctlError) as error:
         cause = getattr(error, "message", error)
-        warning = (
-            f"its header cannot be read ({cause}), so it is kept as text; "
-            "correct it, then import it again"
-        )
-        return Reading(as_body, warning, header_lines)
+        return Reading(as_body, _warning(cause), header_lines)
+
+
+def _warning(cause: object) -> str:
+    return (
+        f"its header cannot be read ({cause}), so it is kept as text; "
+        "correct it, then import it again"
+    )
+
+
+def _without_a_first_key(as_body: Document, text: str) -> Reading:
+    """The lines between two rules are either prose or a header that starts badly."""
+    start = len(text) - len(text.lstrip("\n"))
+    block = _BETWEEN_RULES.match(text, start, start + 4000)
+    if block is None or not _HEADER_LINE.search(block["lines"]):
+        return Reading(as_body)
+    header_lines = text[: block.end("lines")].count("\n") + 1
+    return Reading(as_body, _warning("a line is not of the form key: value"), header_lines)
 
 
 def _starts_with_a_key(handler: BaseHandler, text: str) -> bool:

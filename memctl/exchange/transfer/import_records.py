@@ -7,7 +7,7 @@ has brought in before, so an edit, a move or a delete since then stands.
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -33,6 +33,7 @@ from memctl.model.revision import NEW, Revision, digest
 
 _BATCH = 500  # records to a commit
 _LONGEST_SOURCE = 1000  # characters
+_PATH_HASH_LENGTH = 8
 
 
 class Outcome(NamedTuple):
@@ -61,6 +62,11 @@ class _ImportOrigin(NamedTuple):
         location, _, content = (revision.origin or "").partition(" ")
         return cls(location, content)
 
+    @property
+    def text_at_location(self) -> tuple[str, str]:
+        """What it said and where, whichever path it asked for."""
+        return self.location, self.content[_PATH_HASH_LENGTH:]
+
     def as_text(self) -> str:
         return f"{self.location} {self.content}"
 
@@ -73,21 +79,32 @@ class _PendingWrite(NamedTuple):
 
 
 class RecordImporter:
-    def __init__(self, scope: Scope, *, into: str | None, dry_run: bool, redact: bool) -> None:
+    def __init__(
+        self,
+        scope: Scope,
+        *,
+        into: str | None,
+        dry_run: bool,
+        redact: bool,
+        warn: Callable[[str], None],
+    ) -> None:
         scope.require("write")
         self._scope = scope
         self._into = into or ""
         self._dry_run = dry_run
         self._redact = redact
+        self._warn = warn
 
         revisions = list(scope.storage.history())
         self._by_content: dict[str, Revision] = {}
         self._by_location: dict[str, Revision] = {}
+        self._by_text: dict[tuple[str, str], Revision] = {}
         for revision in sorted(revisions, key=lambda revision: revision.step):
             if revision.origin:
                 origin = _ImportOrigin.of(revision)
                 self._by_content[origin.content] = revision
                 self._by_location[origin.location] = revision
+                self._by_text[origin.text_at_location] = revision
 
         self._split_files = {one.partition(".")[0] for one in self._by_location if "." in one}
         self._present = set(scope.storage.scan())
@@ -156,7 +173,7 @@ class RecordImporter:
         if document is placed.record.document:
             return plan
         origin = self._origin(placed.file, placed.record)
-        last = self._by_content.get(origin.content)
+        last = self._same_text(origin)
         if last is None or not self._is_untouched(last):
             return plan
         present = State.load(self._scope, last.path).record.links or {}
@@ -183,7 +200,7 @@ class RecordImporter:
             problem = Message(f"{record.unfit}; export with ", Flag("history"))
             return Outcome("skipped", record.source, problem=problem)
         origin = self._origin(file, record)
-        if same := self._by_content.get(origin.content):
+        if same := self._same_text(origin):
             return self._plan_known_text(record, origin, same)
         metadata.clean_text(self._scope, record.document.text)
 
@@ -193,8 +210,29 @@ class RecordImporter:
             # The source or its reading has changed since the last import, and the record has not.
             return _PendingWrite(record, last.path, last.version, origin)
         if same:
+            self._warn_of_missing_triggers(record, same.path)
             return self._outcome("unchanged", record, same.path)
         return self._plan_new(record, origin)
+
+    def _same_text(self, origin: _ImportOrigin) -> Revision | None:
+        """Return the last import of this text, from the same file or for the same path."""
+        return self._by_text.get(origin.text_at_location) or self._by_content.get(origin.content)
+
+    def _warn_of_missing_triggers(self, record: IncomingRecord, path: str) -> None:
+        """An edited record is not written again, so it does not get what its header now gives."""
+        present = State.load(self._scope, path).document
+        if present is None:
+            return
+        wanted, own = record.document.meta, present.meta
+        missing = [f"the trigger {one}" for one in wanted.get("when") or [] if not own.get("when")]
+        if wanted.get("pinned") and "pinned" not in own:
+            missing.append("a pin")
+        if missing:
+            warning = (
+                f"{record.source}: {path} was edited since its import, so it is left as it is "
+                f"and does not get {', '.join(missing)} from the header; add that to the record"
+            )
+            self._warn(guards.secrets.redact(warning))
 
     def _plan_known_text(
         self, record: IncomingRecord, origin: _ImportOrigin, same: Revision
@@ -213,7 +251,7 @@ class RecordImporter:
             other = record._replace(document=record.other_reading())
         except (MemctlError, ValueError):
             return None
-        return self._by_content.get(self._origin(file, other).content)
+        return self._same_text(self._origin(file, other))
 
     def _last_import(
         self, file: Path, record: IncomingRecord, origin: _ImportOrigin
@@ -238,7 +276,7 @@ class RecordImporter:
         return _PendingWrite(record, path, None, origin)
 
     def _origin(self, file: Path, record: IncomingRecord) -> _ImportOrigin:
-        path_hash = digest(self._into, record.path)[:8]
+        path_hash = digest(self._into, record.path)[:_PATH_HASH_LENGTH]
         text_hash = digest(record.document.changed({"source": None}).content, record.key)
         location = self._location(file, record.key)
         if record.is_section:

@@ -219,7 +219,11 @@ class _Import:
                 self.outcomes.extend(refusal(one.source, error) for _, one in records.values())
                 continue
             importer = RecordImporter(
-                scope, into=options.into, dry_run=options.dry_run, redact=options.redact
+                scope,
+                into=options.into,
+                dry_run=options.dry_run,
+                redact=options.redact,
+                warn=self._caller.warn,
             )
             for outcome in importer.run(list(records.values())):
                 self.outcomes.append(outcome)

@@ -10,6 +10,8 @@ from memctl.model import times, values
 from memctl.model.config import Limits
 from memctl.model.document import Document
 
+NOTHING_SAID = "(no text of its own)"  # the summary of a text that has no real sentence
+
 T = TypeVar("T")
 Row = dict[str, Any]  # one JSON object
 EarlierBody = tuple[datetime | None, str]

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 
 from memctl.core.scope import Scope
+from memctl.exchange.transfer.incoming import NOTHING_SAID
 from memctl.index.index import Index
 from memctl.model.markdown import fenced_lines
 from memctl.model.record import OFFLOAD, Record, default_kind, default_summary
@@ -69,14 +70,92 @@ def _as_title(name: str) -> str:
 
 def _group_blocks(records: list[Record]) -> list[str]:
     """Facts of one line make a list. Each other record gets a section after that."""
-    items, blocks = [], []
+    items = []
+    parts: dict[tuple[str, ...], list[Record]] = {}
     for record in records:
         if _is_one_fact(record):
             fact = (record.body or "").strip().removeprefix("- ")
             items.append(" ".join(["-", fact, *_remarks(record)]))
         else:
-            blocks += _section(record)
-    return ["\n".join(items), *blocks]
+            parts.setdefault(_split_from(record) or (record.path,), []).append(record)
+    blocks = ["\n".join(items)]
+    for members in parts.values():
+        if _split_from(members[0]):
+            blocks.append(_rejoined(members))
+        else:
+            blocks += _section(members[0])
+    return blocks
+
+
+def _split_from(record: Record) -> tuple[str, ...]:
+    """Return what the sections of one imported file under one top heading have in common."""
+    file, is_part, _ = (record.source or "").partition("#")
+    if not is_part or "://" in file:
+        return ()
+    headings, _ = _headings_and_rest(record)
+    if not headings:
+        return ()
+    return record.path.rpartition("/")[0], file.rpartition("/")[2], headings[0][1]
+
+
+def _headings_and_rest(record: Record) -> tuple[list[Line], list[Line]]:
+    """Cut a body after the headings that it starts with."""
+    lines = _lines_of((record.body or "").strip("\n"))
+    end = next((at for at, (level, text) in enumerate(lines) if text.strip() and not level), None)
+    if end is None:
+        end = len(lines)
+    return [line for line in lines[:end] if line[0]], lines[end:]
+
+
+def _rejoined(records: list[Record]) -> str:
+    """Write the sections of a file as one text, in which a heading that they share stands once."""
+    lines: list[Line] = []
+    above: list[Line] = []
+    for record in _in_outline_order(records):
+        headings, rest = _headings_and_rest(record)
+        new = headings[_shared_length(headings, above) :]
+        notes = [(0, text) for text in (_summary_line(record), " ".join(_remarks(record))) if text]
+        for line in [*new, *notes]:
+            lines += [line, (0, "")]
+        lines += [*rest, (0, "")]
+        above = _open_headings([*headings, *rest])
+    return _nested(lines, _RECORD_LEVEL - 1)
+
+
+def _shared_length(headings: list[Line], above: list[Line]) -> int:
+    """Count the first headings that are open already. Text cannot go on after a deeper one."""
+    shared = 0
+    while shared < min(len(headings), len(above)) and headings[shared] == above[shared]:
+        shared += 1
+    if shared == len(headings) < len(above):
+        return shared - 1
+    return shared
+
+
+def _open_headings(lines: list[Line]) -> list[Line]:
+    above: list[Line] = []
+    for line in lines:
+        if line[0]:
+            above = [*(other for other in above if other[0] < line[0]), line]
+    return above
+
+
+def _in_outline_order(records: list[Record]) -> list[Record]:
+    """The introduction comes first, and each section is followed by those below it."""
+    opening = min(records, key=lambda record: len(_headings_and_rest(record)[0]))
+    first = _open_headings(_lines_of(opening.body or ""))
+
+    def position(record: Record) -> tuple[list[tuple[bool, str]], str]:
+        headings, _ = _headings_and_rest(record)
+        outline = [(line not in first, _by_number(line[1])) for line in headings]
+        return outline, _by_number(record.source or "")
+
+    return sorted(records, key=position)
+
+
+def _by_number(text: str) -> str:
+    """Return a key that sorts 2 in front of 10."""
+    return re.sub("[0-9]+", lambda digits: digits[0].zfill(9), text)
 
 
 def _is_one_fact(record: Record) -> bool:
@@ -89,9 +168,26 @@ def _is_one_fact(record: Record) -> bool:
 def _own_summary(record: Record) -> str:
     """Return the summary, unless it only repeats the body."""
     body = record.body or ""
-    if record.summary == default_summary(body) or record.summary in " ".join(body.split()):
+    if record.summary in (default_summary(body), NOTHING_SAID):
+        return ""
+    if record.summary in " ".join(body.split()):
+        return ""
+    if record.source and _is_excerpt(record.summary, body):  # as an import makes them
         return ""
     return record.summary
+
+
+def _is_excerpt(summary: str, body: str) -> bool:
+    """Tell whether the body has the summary's words in the same order."""
+    words = re.findall(r"\w+", summary)
+    if summary.endswith("..."):
+        words = words[:-1]  # it may be cut short
+    remaining = iter(re.findall(r"\w+", body))
+    return all(word in remaining for word in words)
+
+
+def _summary_line(record: Record) -> str:
+    return re.sub("^(?=[#`~])", r"\\", _own_summary(record))
 
 
 def _section(record: Record) -> list[str]:
@@ -101,8 +197,7 @@ def _section(record: Record) -> list[str]:
     if first_level and all(level == 0 or level > first_level for level, _ in lines[1:]):
         title = lines.pop(0)[1]
     heading = f"{'#' * _RECORD_LEVEL} {title}"
-    summary = re.sub("^(?=[#`~])", r"\\", _own_summary(record))
-    return [heading, summary, " ".join(_remarks(record)), _nested(lines)]
+    return [heading, _summary_line(record), " ".join(_remarks(record)), _nested(lines)]
 
 
 def _lines_of(body: str) -> list[Line]:
@@ -139,14 +234,14 @@ def _ends_in_a_lone_line(lines: list[Line]) -> bool:
     return len(lines) == 1 or not lines[-2][1].strip()
 
 
-def _nested(lines: list[Line]) -> str:
-    """Move the headings below the record's own, so that no level is passed over."""
+def _nested(lines: list[Line], below: int = _RECORD_LEVEL) -> str:
+    """Move the headings below a level, so that no level is passed over."""
     above: list[int] = []
     written = []
     for level, text in lines:
         if level:
             above = [*(other for other in above if other < level), level]
-            depth = min(_RECORD_LEVEL + len(above), _DEEPEST_LEVEL)
+            depth = min(below + len(above), _DEEPEST_LEVEL)
             text = f"{'#' * depth} {text}"
         written.append(text)
     return "\n".join(written).strip("\n")

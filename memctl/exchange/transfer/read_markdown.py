@@ -9,7 +9,7 @@ from functools import partial
 from memctl import guards
 from memctl.exchange.transfer import header_fields, headers, summaries
 from memctl.exchange.transfer.incoming import IncomingRecord, if_valid
-from memctl.exchange.transfer.sections import Section, sections
+from memctl.exchange.transfer.sections import Section, distinct_names, sections, without_idle_ones
 from memctl.model import values
 from memctl.model.config import Limits
 from memctl.model.document import Document
@@ -24,12 +24,14 @@ _NOT_CARRIED_OVER = ("summary", "links")
 class MarkdownFile:
     """One file, which becomes one record or one for each section. No line is lost."""
 
-    def __init__(self, name: str, path: str, text: str, modified: datetime, limits: Limits) -> None:
+    def __init__(
+        self, name: str, path: str, text: str, modified: datetime, limits: Limits, base: str = ""
+    ) -> None:
         self._name, self._path, self._text, self._limits = name, path, text, limits
         document, warning, self._header_lines = headers.read(text, limits)
         self._header = header_fields.header_values(document)
         self._time = header_fields.date_in(self._header) or modified
-        triggers, warnings = header_fields.triggers(self._header)
+        triggers, warnings = header_fields.triggers(self._header, base)
         self._warnings = tuple(filter(None, [warning, *warnings]))
         self._document = self._translated(document, triggers)
 
@@ -78,8 +80,13 @@ class MarkdownFile:
         carried = Document("", self._limits).changed(fields)
         seen = Counter[str]()
         records: list[IncomingRecord] = []
-        for section in sections(self._document.body, self._limits.record_bytes, self._header_lines):
-            key, path = self._key_and_path(section, seen)
+        most_bytes = self._limits.record_bytes
+        found = list(sections(self._document.body, most_bytes, self._header_lines))
+        found = without_idle_ones(found, self._is_idle, most_bytes)
+        for section, name in zip(found, distinct_names(found), strict=True):
+            key, path = self._key_and_path(section, name, seen)
+            if len(name) > 1:
+                section = section._replace(title=" > ".join(name))
             source = f"{self._name}#{key}"
             header, other_header = carried, whole_header
             if not records:
@@ -98,10 +105,25 @@ class MarkdownFile:
             records.append(record)
         return records
 
-    def _key_and_path(self, section: Section, seen: Counter[str]) -> tuple[str, str]:
-        """Name a section by its headings, so that the other sections do not bear on its name."""
+    def _is_idle(self, section: Section) -> bool:
+        """A bare heading or a stock introduction is not worth a record."""
+        if section.titles:
+            return not section.text.strip()
+        return summaries.says_nothing(self._own_text(section), self._path)
+
+    def _own_text(self, section: Section) -> str:
+        if not section.title and section.part == 1:
+            return self._prose(section.text)
+        return section.text
+
+    def _key_and_path(
+        self, section: Section, name: tuple[str, ...], seen: Counter[str]
+    ) -> tuple[str, str]:
+        """The key is made of a section's headings, so the other sections do not bear on it."""
         titles = [guards.secrets.redact(title) for title in section.titles] or [_OPENING]
         key, slug = " > ".join(titles)[-_LONGEST_KEY:], slug_of(titles[-1])
+        if len(name) > 1:
+            slug = slug_of(" ".join(map(guards.secrets.redact, name)))
         if section.part == 1:
             seen[key] += 1
         if (repeat := seen[key]) > 1:
@@ -111,10 +133,7 @@ class MarkdownFile:
         return key, f"{self._path[:-3]}/{slug}.md"
 
     def _section_document(self, header: Document, section: Section, source: str) -> Document:
-        text = section.text
-        if not section.title and section.part == 1:
-            text = self._prose(text)
-        summary = summaries.of_section(section.title, text, self._path)
+        summary = summaries.of_section(section.title, self._own_text(section), self._path)
         return self._described(header.changed({}, section.body), summary, source)
 
     def _described(self, document: Document, summary: str, source: str) -> Document:

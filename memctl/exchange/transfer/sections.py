@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Callable, Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -27,6 +28,7 @@ class Section(NamedTuple):
     part: int  # from 1; a section that is too large has several
     body: str  # the headings above it, its own, and then its text
     text: str
+    headings: tuple[tuple[Heading, str], ...]  # those that its body starts with, and their lines
 
 
 def blocks(text: str) -> list[Token]:
@@ -47,11 +49,69 @@ def sections(body: str, most_bytes: int, header_lines: int = 0) -> Iterator[Sect
         is_empty = not any(lines[number].strip() for number in span)
         if is_empty and (following.level > heading.level or not heading.level):
             continue  # the sections below it have its heading
-        context = "\n\n".join("\n".join(lines[one.start : one.end]) for one in chain)
+        written = tuple((one, "\n".join(lines[one.start : one.end])) for one in chain)
+        context = "\n\n".join(text for _, text in written)
         titles = _titles(chain, file_title)
         room = most_bytes - _size(context) - 1
         for part, text in enumerate(_parts(lines, span, joined, room), 1):
-            yield Section(titles, heading.title, part, f"{context}\n\n{text}".strip("\n"), text)
+            whole = f"{context}\n\n{text}".strip("\n")
+            yield Section(titles, heading.title, part, whole, text, written)
+
+
+def without_idle_ones(
+    found: list[Section], is_idle: Callable[[Section], bool], most_bytes: int
+) -> list[Section]:
+    """Give the lines of each idle section to the one before it, or at the start to the next.
+
+    An idle section stays by itself only if its neighbour has no room.
+    """
+    kept: list[Section] = []
+    last_is_idle = False
+    for number, section in enumerate(found):
+        idle = is_idle(section)
+        if kept and (idle or last_is_idle):
+            body = _continued(kept[-1].body, found[number - 1], section)
+            if _size(body) <= most_bytes:
+                taker = kept[-1] if idle else section
+                kept[-1] = taker._replace(body=body)
+                last_is_idle = last_is_idle and idle
+                continue
+        kept.append(section)
+        last_is_idle = idle
+    return kept
+
+
+def _continued(body: str, before: Section, section: Section) -> str:
+    """Add a section to a body that ends with the one before it. No heading is repeated."""
+    headings = [lines for one, lines in section.headings if (one, lines) not in before.headings]
+    return "\n\n".join(filter(None, [body, *headings, section.text]))
+
+
+def distinct_names(found: list[Section]) -> list[tuple[str, ...]]:
+    """Return each section's title, with as many of those above as tell it from the others."""
+    tops = {one for section in found for one, _ in section.headings if one.level == 1}
+    chains = [section.titles for section in found]
+    if len(tops) > 1:  # the first of them is then no title of the whole file
+        chains = [_all_titles(section) for section in found]
+    endings = Counter(
+        _folded(chain[start:]) for chain in set(chains) for start in range(len(chain))
+    )
+    return [_shortest_ending(chain, endings) for chain in chains]
+
+
+def _all_titles(section: Section) -> tuple[str, ...]:
+    return tuple(one.title for one, _ in section.headings if one.level)
+
+
+def _shortest_ending(chain: tuple[str, ...], endings: Counter[str]) -> tuple[str, ...]:
+    for length in range(1, len(chain)):
+        if endings[_folded(chain[-length:])] == 1:
+            return chain[-length:]
+    return chain
+
+
+def _folded(titles: tuple[str, ...]) -> str:
+    return "\n".join(titles).casefold()
 
 
 def _titles(chain: list[Heading], file_title: Heading | None) -> tuple[str, ...]:

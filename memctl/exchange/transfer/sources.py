@@ -137,6 +137,8 @@ def _markdown_records(
     records_of = partial(
         formats.markdown_records, source.name, path, text, modified, reading.limits
     )
+    if base := finding.base_of_globs(source.file):
+        records_of = partial(records_of, base=base)
     if reading.split:
         return records_of(split=True)
     split = reading.splits_long_files and len(text) > _LONG_INSTRUCTIONS

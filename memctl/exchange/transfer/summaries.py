@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from pathlib import PurePosixPath
 
 from memctl import guards
+from memctl.exchange.transfer.incoming import NOTHING_SAID
 from memctl.exchange.transfer.sections import blocks
 from memctl.model.record import default_summary
 
-NOTHING_SAID = "(no text of its own)"
 _LOOKED_AT = 8000  # characters
 _AGENT = (
     r"(?:claude|gemini|copilot|codex|cursor|cline|roo|windsurf|kiro|agents?|assistants?|ai|llms?)"
@@ -65,6 +65,11 @@ def of_section(title: str, text: str, path: str) -> str:
     if _is_real_title(title, path):
         said.insert(0, title.rstrip(":"))
     return default_summary(": ".join(filter(None, said)) or NOTHING_SAID)
+
+
+def says_nothing(text: str, path: str) -> bool:
+    """Tell whether a text has only stock sentences, comments and the like."""
+    return not _first_said(list(_texts(text)), path)
 
 
 def _first_said(found: list[tuple[str, str]], path: str) -> str:
