@@ -49,13 +49,17 @@ def sections(body: str, most_bytes: int, header_lines: int = 0) -> Iterator[Sect
         is_empty = not any(lines[number].strip() for number in span)
         if is_empty and (following.level > heading.level or not heading.level):
             continue  # the sections below it have its heading
-        written = tuple((one, "\n".join(lines[one.start : one.end])) for one in chain)
-        context = "\n\n".join(text for _, text in written)
+        written = _with_lines(chain, lines)
+        context = "\n\n".join(dict(written).values())
         titles = _titles(chain, file_title)
         room = most_bytes - _size(context) - 1
         for part, text in enumerate(_parts(lines, span, joined, room), 1):
             whole = f"{context}\n\n{text}".strip("\n")
             yield Section(titles, heading.title, part, whole, text, written)
+
+
+def _with_lines(chain: list[Heading], lines: list[str]) -> tuple[tuple[Heading, str], ...]:
+    return tuple((one, "\n".join(lines[one.start : one.end])) for one in chain)
 
 
 def without_idle_ones(
