@@ -27,9 +27,12 @@ class Runs:
 
     def start_countdowns(self) -> None:
         """Once a day, find the records with a TTL in turns that were not written here."""
-        from memctl.curation import turns
+        from memctl.curation import background
 
-        turns.adopt_daily(self._caller)
+        if background.claim_today(self._caller, "adopted"):
+            from memctl.curation import turns  # it loads the write path
+
+            turns.adopt(self._caller)
 
     def has_work(self) -> bool:
         """Tell whether a job of the worker is due."""

@@ -15,6 +15,7 @@ from typing import NamedTuple
 
 from memctl import locate
 from memctl.core.scope import Caller
+from memctl.model import times
 from memctl.model.errors import LockTimeout
 from memctl.model.revision import digest
 from memctl.storage.disk import Folder
@@ -78,6 +79,18 @@ def write_cache_file(path: str, text: str) -> None:
     os.makedirs(os.path.dirname(path), mode=0o700, exist_ok=True)
     with open(path, "w", encoding="utf-8") as file:
         file.write(text)
+
+
+def claim_today(caller: Caller, chore: str) -> bool:
+    """Note that a daily chore is done today. Return False if that was noted already."""
+    stamp = cache_file(caller, chore)
+    today = times.iso(times.now())[:10]
+    if os.path.isfile(stamp):
+        with open(stamp, encoding="utf-8", errors="replace") as file:
+            if file.read() == today:
+                return False
+    write_cache_file(stamp, today)
+    return True
 
 
 def _is_due(caller: Caller, job: str) -> bool:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from contextlib import suppress
 
 from memctl.core import countdowns
@@ -10,7 +9,6 @@ from memctl.core.change import Notes
 from memctl.core.scope import Caller, Scope, spaces_of
 from memctl.core.state import State
 from memctl.core.write import Change, Plan, write
-from memctl.curation import background
 from memctl.model import times
 from memctl.model.errors import MemctlError
 from memctl.model.revision import EXPIRE, path_key
@@ -37,15 +35,8 @@ def _as_person(caller: Caller) -> Caller:
     return caller._replace(limits=limits, space=None, agent=None, run=None)
 
 
-def adopt_daily(caller: Caller) -> None:
+def adopt(caller: Caller) -> None:
     """Start the count for a record that came by a sync, an editor or an older memctl."""
-    stamp = background.cache_file(caller, "adopted")
-    today = times.iso(times.now())[:10]
-    if os.path.isfile(stamp):
-        with open(stamp, encoding="utf-8", errors="replace") as file:
-            if file.read() == today:
-                return
-    background.write_cache_file(stamp, today)
     person = _as_person(caller)._replace(beside=lambda: None)
     scope = Scope(person, person.scope_name)
     if scope.storage.clock().turn is None and (found := _whole_countdowns(scope)):

@@ -22,16 +22,22 @@ if TYPE_CHECKING:
 def answer(call: Call) -> Reply:
     if call.hook not in call.harness.events or call.is_duplicate or call.root is None:
         return Reply()
-    if call.learns and not call.harness.has_transcripts:
+    event = _event_of(call)
+    if call.learns and not call.harness.has_transcripts and _does_work(event):
         from memctl.hooks import noting
 
         noting.after_tool(call)
     if call.harness.drops_context(call.payload):
         return Reply()
-    text = _delivery(call, _event_of(call))
+    text = _delivery(call, event)
     if not text:
         return Reply()
     return call.harness.add_context(call.hook, text)
+
+
+def _does_work(event: ToolEvent) -> bool:
+    """A command that only shows things leaves no note, so nothing is loaded for it."""
+    return not event.command or not only_looks(event.command)
 
 
 def _delivery(call: Call, event: ToolEvent) -> str:
