@@ -1,8 +1,8 @@
-"""Which tests `pytest -m quick` runs: all but those that are named here or need PostgreSQL."""
+"""Which tests `pytest -m quick` runs: all but those that are named here or need a server."""
 
 SLOW_FILES = """adapters_in_git docs durability first_wiring fuzzing git guard_hook_growth harnesses
     installation isolation limits mcp_stdio purge retention semantic setup state_machine sync
-    sync_state_machine ways_in"""
+    sync_state_machine ways_in distilling learn notes notes_faults upkeep runs"""
 SLOW_TESTS = (
     "test_a_large_offload_reads_back_byte_for_byte",
     "test_a_log_can_be_appended_to_for_ever_and_loses_no_line",
@@ -17,7 +17,7 @@ def is_quick(test):
         return False
     if test.originalname in SLOW_TESTS:
         return False
-    return not needs_postgres(test)
+    return not needs_postgres(test) and not {"browser", "served"} & set(test.fixturenames)
 
 
 def needs_postgres(test):
