@@ -11,7 +11,8 @@ from pathlib import Path
 
 from memctl.core.scope import Scope
 from memctl.exchange.transfer.formats import IncomingRecord
-from memctl.model.revision import Revision, digest
+from memctl.exchange.transfer.origins import ImportOrigin, location_of, path_hash
+from memctl.model.revision import Revision
 
 
 class EarlierImports:
@@ -28,7 +29,7 @@ class EarlierImports:
         found = {}
         for revision in revisions:
             if revision.origin:
-                location = revision.origin.partition(" ")[0]
+                location = ImportOrigin.of(revision).location
                 found[location.rpartition(".")[2]] = revision  # a section's starts with its file's
         return found
 
@@ -43,8 +44,7 @@ class EarlierImports:
         last = self._last(file, record)
         if last is None:
             return record
-        content = (last.origin or "").partition(" ")[2]
-        if content.startswith(digest(self._into, record.path)[:8]):
+        if ImportOrigin.of(last).content.startswith(path_hash(self._into, record.path)):
             return record
         path = last.path
         if self._into:
@@ -52,4 +52,4 @@ class EarlierImports:
         return record._replace(path=path)
 
     def _last(self, file: Path, record: IncomingRecord) -> Revision | None:
-        return self._by_location.get(digest(self._into, str(file), record.key)[:12])
+        return self._by_location.get(location_of(self._into, file, record.key))

@@ -24,6 +24,7 @@ from memctl.core.write import write
 from memctl.core.write_checks import secret_error
 from memctl.exchange.transfer.import_links import LinkBinder, Placed
 from memctl.exchange.transfer.incoming import IncomingRecord
+from memctl.exchange.transfer.origins import ImportOrigin, location_of, path_hash
 from memctl.model import names, times
 from memctl.model.document import Document
 from memctl.model.errors import MemctlError, Refusal
@@ -33,7 +34,6 @@ from memctl.model.revision import NEW, Revision, digest
 
 _BATCH = 500  # records to a commit
 _LONGEST_SOURCE = 1000  # characters
-_PATH_HASH_LENGTH = 8
 
 
 class Outcome(NamedTuple):
@@ -51,31 +51,11 @@ def refusal(source: str, error: MemctlError) -> Outcome:
     return Outcome("refused", source, error=error.code, problem=error.message)
 
 
-class _ImportOrigin(NamedTuple):
-    """The two hashes in a revision's `origin`."""
-
-    location: str  # of the file that it came from, and its key there; for a section, FILE.KEY
-    content: str  # of what it said, and the path that it asked for
-
-    @classmethod
-    def of(cls, revision: Revision) -> _ImportOrigin:
-        location, _, content = (revision.origin or "").partition(" ")
-        return cls(location, content)
-
-    @property
-    def text_at_location(self) -> tuple[str, str]:
-        """What it said and where, whichever path it asked for."""
-        return self.location, self.content[_PATH_HASH_LENGTH:]
-
-    def as_text(self) -> str:
-        return f"{self.location} {self.content}"
-
-
 class _PendingWrite(NamedTuple):
     record: IncomingRecord
     path: str
     base: str | None  # the version that an earlier import of the same source left there
-    origin: _ImportOrigin
+    origin: ImportOrigin
 
 
 class RecordImporter:
@@ -101,7 +81,7 @@ class RecordImporter:
         self._by_text: dict[tuple[str, str], Revision] = {}
         for revision in sorted(revisions, key=lambda revision: revision.step):
             if revision.origin:
-                origin = _ImportOrigin.of(revision)
+                origin = ImportOrigin.of(revision)
                 self._by_content[origin.content] = revision
                 self._by_location[origin.location] = revision
                 self._by_text[origin.text_at_location] = revision
@@ -214,7 +194,7 @@ class RecordImporter:
             return self._outcome("unchanged", record, same.path)
         return self._plan_new(record, origin)
 
-    def _same_text(self, origin: _ImportOrigin) -> Revision | None:
+    def _same_text(self, origin: ImportOrigin) -> Revision | None:
         """Return the last import of this text, from the same file or for the same path."""
         return self._by_text.get(origin.text_at_location) or self._by_content.get(origin.content)
 
@@ -235,7 +215,7 @@ class RecordImporter:
             self._warn(guards.secrets.redact(warning))
 
     def _plan_known_text(
-        self, record: IncomingRecord, origin: _ImportOrigin, same: Revision
+        self, record: IncomingRecord, origin: ImportOrigin, same: Revision
     ) -> _PendingWrite | Outcome:
         """A source may have gone back to an earlier text, as after a switch of branches."""
         last = self._by_location.get(origin.location, same)
@@ -254,7 +234,7 @@ class RecordImporter:
         return self._same_text(self._origin(file, other))
 
     def _last_import(
-        self, file: Path, record: IncomingRecord, origin: _ImportOrigin
+        self, file: Path, record: IncomingRecord, origin: ImportOrigin
     ) -> Revision | None:
         last = self._by_location.get(origin.location)
         if last is None and record.opens_file:
@@ -265,7 +245,7 @@ class RecordImporter:
         state = State.load(self._scope, self._scope.clean(revision.path))
         return state.version == revision.version
 
-    def _plan_new(self, record: IncomingRecord, origin: _ImportOrigin) -> _PendingWrite | Outcome:
+    def _plan_new(self, record: IncomingRecord, origin: ImportOrigin) -> _PendingWrite | Outcome:
         paths = self._candidate_paths(record)
         path = next(paths)
         while names.fold(path) in self._taken:
@@ -275,16 +255,15 @@ class RecordImporter:
         self._taken.add(names.fold(path))
         return _PendingWrite(record, path, None, origin)
 
-    def _origin(self, file: Path, record: IncomingRecord) -> _ImportOrigin:
-        path_hash = digest(self._into, record.path)[:_PATH_HASH_LENGTH]
+    def _origin(self, file: Path, record: IncomingRecord) -> ImportOrigin:
         text_hash = digest(record.document.changed({"source": None}).content, record.key)
         location = self._location(file, record.key)
         if record.is_section:
             location = f"{self._location(file, '')}.{location}"
-        return _ImportOrigin(location, path_hash + text_hash)
+        return ImportOrigin(location, path_hash(self._into, record.path) + text_hash)
 
     def _location(self, file: Path, key: str) -> str:
-        return digest(self._into, str(file), key)[:12]
+        return location_of(self._into, file, key)
 
     def _candidate_paths(self, record: IncomingRecord) -> Iterator[str]:
         """Yield the path that the record asks for, and then variants of it without end."""
