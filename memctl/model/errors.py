@@ -143,6 +143,18 @@ class ConnectionFailed(StorageError):
         super().__init__(message, hint)
 
 
+class RemoteFailed(ConnectionFailed):
+    """Git could not do its part of a sync. `cause` says why.
+
+    It is `offline`, `credentials` (also a locked key), `signing`, `too_slow`, `refused` (by the
+    host's rules) or `other`.
+    """
+
+    def __init__(self, message: str, hint: str, cause: str) -> None:
+        super().__init__(message, hint)
+        self.cause = cause
+
+
 class CommitUnknown(StorageError):
     """The database went away during a commit, and did not come back in time to be asked."""
 

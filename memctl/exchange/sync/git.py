@@ -6,32 +6,14 @@ Git only carries files here. It checks nothing out and merges nothing.
 from __future__ import annotations
 
 import os
-import re
-import subprocess
-import sys
 import time
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from memctl.locate import without_password
-from memctl.model.errors import ConnectionFailed, InvalidArgument, TooLarge
-from memctl.model.hints import Command, Message
+from memctl.exchange.sync.running import Git
+from memctl.model.errors import ConnectionFailed, TooLarge
 
-_SECONDS = 600
 _MOST_BYTES = 1 << 30
-# Set while a git hook runs, these would turn a command on the surrounding project.
-_OF_THE_PROJECT = re.compile(
-    "GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|OBJECT_DIRECTORY|ALTERNATE_OBJECT_DIRECTORIES"
-    "|NAMESPACE|PREFIX|SHALLOW_FILE|GRAFT_FILE|QUARANTINE_PATH)"
-)
-_SETTINGS = (
-    "gc.auto=0",
-    "maintenance.auto=false",
-    "protocol.ext.allow=never",
-    "push.gpgSign=no",
-    f"core.hooksPath={os.devnull}",
-)
-_TRY_AGAIN = "the store is intact; check the remote and your access, then run the same sync again"
 
 
 class TreeEntry(NamedTuple):
@@ -44,9 +26,10 @@ class TreeEntry(NamedTuple):
 
 
 class Branch:
-    def __init__(self, folder: str, url: str, name: str) -> None:
-        """`folder` is empty, and becomes the bare repository."""
-        self.folder = folder
+    def __init__(self, git: Git, url: str, name: str) -> None:
+        """The folder that `git` runs in is empty, and becomes the bare repository."""
+        self.git = git
+        self.folder = git.folder
         self.url = url
         self.ref = f"refs/heads/{name}"
         self.tip: str | None = None  # the commit that was last fetched
@@ -54,7 +37,7 @@ class Branch:
 
     def heads(self) -> dict[str, str]:
         """Return the remote's branches, each with its tip."""
-        listed = self._git("ls-remote", "--heads", "--", self.url).decode(errors="replace")
+        listed = self.git.run("ls-remote", "--heads", "--", self.url).decode(errors="replace")
         heads = {}
         for line in listed.splitlines():
             tip, _, ref = line.partition("\t")
@@ -68,21 +51,25 @@ class Branch:
         self.tip = None
         if self.ref not in heads:
             return []
-        self._git("fetch", "-q", "--depth=1", "--no-tags", "--", self.url, f"+{self.ref}:refs/tip")
-        said = self._git("for-each-ref", "--format=%(objectname) %(committerdate:unix)", "refs/tip")
+        self.git.run(
+            "fetch", "-q", "--depth=1", "--no-tags", "--", self.url, f"+{self.ref}:refs/tip"
+        )
+        said = self.git.run(
+            "for-each-ref", "--format=%(objectname) %(committerdate:unix)", "refs/tip"
+        )
         self.tip, _, seconds = said.decode().strip().partition(" ")
         self.time = int(seconds or 0)
-        lines = self._git("ls-tree", "-r", "-l", "-z", self.tip).split(b"\0")[:-1]
+        lines = self.git.run("ls-tree", "-r", "-l", "-z", self.tip).split(b"\0")[:-1]
         return [_tree_entry(line) for line in lines]
 
     def _make_repository(self, heads: Mapping[str, str]) -> None:
         """It needs the remote's hash function. Only a clone can learn that of an empty remote."""
         if not heads:
-            self._git("clone", "-q", "--bare", "--template=", "--", self.url, ".")
+            self.git.run("clone", "-q", "--bare", "--template=", "--", self.url, ".")
             return
         any_tip = next(iter(heads.values()))
         hashing = "sha1" if len(any_tip) == 40 else "sha256"
-        self._git("init", "-q", "--bare", "--template=", f"--object-format={hashing}")
+        self.git.run("init", "-q", "--bare", "--template=", f"--object-format={hashing}")
 
     def read(self, entries: list[TreeEntry]) -> dict[str, bytes]:
         """Return the content of these files, by name."""
@@ -91,7 +78,7 @@ class Branch:
         if sum(entry.size for entry in entries) > _MOST_BYTES:
             raise TooLarge("the remote's branch is over 1 GiB", "sync with another remote")
         asked = "".join(f"{entry.object}\n" for entry in entries).encode()
-        answer = self._git("cat-file", "--batch", stdin=asked)
+        answer = self.git.run("cat-file", "--batch", stdin=asked)
         files = {}
         position = 0
         for entry in entries:  # each has a line about it, then its content and a newline
@@ -102,9 +89,9 @@ class Branch:
 
     def push(self, changes: Mapping[str, bytes | None], user: str) -> bool:
         """Push one commit on top of the tip. Returns False if someone else was quicker."""
-        self._git("fast-import", "--quiet", "--force", stdin=self._import_script(changes, user))
+        self.git.run("fast-import", "--quiet", "--force", stdin=self._import_script(changes, user))
         try:
-            self._git("push", "-q", "--no-verify", "--", self.url, f"refs/next:{self.ref}")
+            self.git.run("push", "-q", "--no-verify", "--", self.url, f"refs/next:{self.ref}")
         except ConnectionFailed as error:
             # While the other push is still under way, only git's own words tell of it.
             if "cannot lock ref" in error.message or self.heads().get(self.ref) != self.tip:
@@ -128,42 +115,6 @@ class Branch:
             else:
                 script.append(b"M 100644 inline %s\ndata %d\n%s\n" % (path, len(data), data))
         return b"".join(script)
-
-    def _git(self, verb: str, *arguments: str, stdin: bytes = b"") -> bytes:
-        """Run a git command in the bare repository, and return its output."""
-        command = ["git"]
-        for setting in _SETTINGS:
-            command += ["-c", setting]
-        try:
-            done = subprocess.run(
-                [*command, verb, *arguments],
-                cwd=self.folder,
-                env=self._environment(verb),
-                input=stdin,
-                capture_output=True,
-                timeout=_SECONDS,
-            )
-        except subprocess.TimeoutExpired:
-            raise ConnectionFailed(f"git {verb} took over {_SECONDS} seconds", _TRY_AGAIN) from None
-        except FileNotFoundError as error:
-            if error.filename == self.folder:
-                hint = Message("run ", Command("sync"))
-                raise ConnectionFailed("a purge interrupted the sync", hint) from None
-            hint = Message("install it, then run ", Command("sync"))
-            raise InvalidArgument("sync needs git", hint) from None
-        if done.returncode:
-            said = without_password(done.stderr.decode(errors="replace"))
-            raise ConnectionFailed(f"git {verb}: {' '.join(said.split())[:400]}", _TRY_AGAIN)
-        return done.stdout
-
-    def _environment(self, verb: str) -> dict[str, str]:
-        inherited = os.environ.items()
-        env = {name: value for name, value in inherited if not _OF_THE_PROJECT.fullmatch(name)}
-        if verb != "clone":
-            env["GIT_DIR"] = self.folder
-        if not (sys.stdin and sys.stdin.isatty()):
-            env["GIT_TERMINAL_PROMPT"] = "0"
-        return env
 
 
 def _tree_entry(line: bytes) -> TreeEntry:

@@ -17,6 +17,7 @@ from memctl.exchange.sync import last_sync, passages, planning, remotes, report
 from memctl.exchange.sync.git import Branch
 from memctl.exchange.sync.planning import SyncPlan
 from memctl.exchange.sync.report import Transfer
+from memctl.exchange.sync.running import ATTENDED, Git, GitSettings
 from memctl.exchange.sync.snapshot import Snapshot
 from memctl.history import erasing
 from memctl.model.errors import ConnectionFailed, CrossScope, InvalidArgument
@@ -33,7 +34,7 @@ class Synced(NamedTuple):
     changes: list[Transfer]
 
 
-def sync(caller: Caller, given: str | None) -> Synced:
+def sync(caller: Caller, given: str | None, settings: GitSettings = ATTENDED) -> Synced:
     """Sync the caller's scope with the given remote, or else with the one that is remembered."""
     with suppress(CrossScope):  # a grant can arrive by sync; see `_require_grant`
         home(caller)
@@ -50,7 +51,7 @@ def sync(caller: Caller, given: str | None) -> Synced:
     if may_choose and not has_synced:
         remotes.remember(scope, url)
     with _scratch_folder(scope) as folder:
-        branch = Branch(folder, url, _branch_name(scope))
+        branch = Branch(Git(folder, settings), url, _branch_name(scope))
         heads = branch.heads()
         if may_choose and url != known:
             remotes.remember(scope, url)
