@@ -28,6 +28,8 @@ COMMANDS = {
     "Exchange": ("transfer", "sync import export mcp"),
     "Set-up": ("setup", "init doctor index hook"),
 }
+# These have another module than the rest under their heading.
+_OWN_MODULES = {"sync": "syncing"}
 # These stand first in --help, and not under their own headings.
 _EVERYDAY = (
     "init",
@@ -104,6 +106,7 @@ def build(only: str | None = None, *, rich: bool = False, dashed_text: bool = Fa
     )
     app.callback(help=_ABOUT, invoke_without_command=True)(_top)
     modules = {name: module for module, names in COMMANDS.values() for name in names.split()}
+    modules.update(_OWN_MODULES)
     for name in dict.fromkeys([*_EVERYDAY, *modules]):
         if is_whole or name == only:
             _add_command(app, modules[name], name, dashed_text or name in _FREE_TEXT)

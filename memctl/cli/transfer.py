@@ -25,9 +25,8 @@ if TYPE_CHECKING:
     from memctl.api import Outcome, Outcomes, Source
 
 _NOT_IMPORTED = ("held", "refused", "skipped")
-# The actions that the last line of `import` and of `sync` counts.
+# The actions that the last line of `import` counts.
 _IMPORT_TOTALS = ("imported", "unchanged", *_NOT_IMPORTED)
-_SYNC_TOTALS = ("sent", "received", "merged", "clash", "purged", "withheld", "refused")
 _LISTED = 50  # of the changes that need no attention
 _NAMED_LEFT_OUT = 5  # for each reason
 
@@ -211,34 +210,6 @@ def _check_output(store: Store, output: str) -> None:
     if os.path.isdir(output) or not os.path.isdir(os.path.dirname(output) or "."):
         message = f"{output} is a folder, or its folder is missing"
         raise InvalidPath(message, "choose another --output")
-
-
-def sync_command(
-    *,
-    remote: Annotated[Str, flag("--remote", "URL", "A git remote; it is remembered.")] = None,
-    opened: Reader,
-) -> None:
-    """Exchange your memory, or one space, with a git remote.
-
-    Edits to different lines merge. After a clash one text is active, and the other is in `review`.
-    Each scope has its own branch, under memctl/. Its old commits keep purged text: to drop them,
-    sync every machine, delete the branch on the remote, and sync again.
-
-    Example: memctl sync --remote git@example.com:ana/memory.git
-    """
-    store, screen = opened
-    result = store.sync(remote=remote)
-    counts = _totals(_SYNC_TOTALS, [one.action for one in result.changes])
-    routine, notable = [], []
-    for action, path, id, reason in result.changes:
-        line = with_reason(f"{action} {lines.fields(path=path, id=id)}", reason)
-        if reason:
-            notable.append(line)
-        else:
-            routine.append(line)
-    where = {"remote": result.remote, "branch": result.branch}
-    data = {**where, **counts, "changes": [one._asdict() for one in result.changes]}
-    screen.show(data, *routine[:_LISTED], *notable, f"synced {lines.fields(**where, **counts)}")
 
 
 def mcp_command(opened: Writer) -> None:
