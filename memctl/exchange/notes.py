@@ -26,7 +26,7 @@ def load(scope: Scope) -> tuple[Notes, dict[str, MemctlError]]:
     """Return the notes that may leave the scope, and the error of each one that may not."""
     found: Notes = {}
     refused: dict[str, MemctlError] = {}
-    for name in filter(is_copied, _names(scope)):
+    for name in filter(is_copied, names(scope)):
         try:
             text = scope.storage.note(name)
             if text is not None:
@@ -37,7 +37,8 @@ def load(scope: Scope) -> tuple[Notes, dict[str, MemctlError]]:
     return found, refused
 
 
-def _names(scope: Scope) -> list[str]:
+def names(scope: Scope) -> list[str]:
+    """Return the files that may be notes to copy. The settings are named even if missing."""
     names = []
     for kind in _COPIED_KINDS:
         if kind == sidefiles.SETTINGS:  # the only kind that is one file, and not a folder

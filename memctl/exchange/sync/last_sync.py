@@ -36,7 +36,7 @@ def seen_notes(scope: Scope, identity: str | None) -> Notes:
 
 def update(scope: Scope, identity: str | None, remote_notes: Notes) -> Notes:
     """Return the note that remembers this sync, or nothing if the scope has it already."""
-    text = json.dumps({"remote": identity, "notes": _summary(remote_notes)}, sort_keys=True)
+    text = json.dumps({"remote": identity, "notes": summary(remote_notes)}, sort_keys=True)
     is_current = scope.storage.blob(LAST_SYNC, READ_CAP) == text.encode()
     if is_current or identity is None:
         return {}
@@ -45,7 +45,7 @@ def update(scope: Scope, identity: str | None, remote_notes: Notes) -> Notes:
 
 def merge_notes(seen: Notes, ours: Notes, theirs: Notes, warn: Callable[[str], None]) -> Notes:
     """Return the notes that both sides should have. If both changed one, the remote's stands."""
-    their_summary = _summary(theirs)
+    their_summary = summary(theirs)
     merged = {}
     for name in ours.keys() | theirs.keys():
         kept = theirs
@@ -73,9 +73,9 @@ def _merged_settings(seen: Notes, ours: Notes, theirs: Notes) -> Notes:
     return {}
 
 
-def _summary(notes: Notes) -> Notes:
+def summary(notes: Notes) -> Notes:
     """Keep the settings whole, and only a hash of the others: a purge would have to find those."""
-    summary = {name: digest(text) for name, text in notes.items()}
+    short = {name: digest(text) for name, text in notes.items()}
     if SETTINGS in notes:
-        summary[SETTINGS] = notes[SETTINGS]
-    return summary
+        short[SETTINGS] = notes[SETTINGS]
+    return short

@@ -26,6 +26,7 @@ class SyncPlan(NamedTuple):
     there: Commit
     transfers: list[Transfer]
     remote_notes: Notes  # those that the remote has after the push
+    side: SyncSide  # this machine's
 
 
 def remote_scope(scope: Scope, remote: Snapshot) -> Scope:
@@ -60,7 +61,7 @@ def plan(scope: Scope, remote: Snapshot) -> SyncPlan:
         exchange.report("refused", name, reason=error.message)
     here.notes |= last_sync.update(scope, remote.identity, theirs)
     pushed = {name: text for name, text in (theirs | there.notes).items() if text is not None}
-    return SyncPlan(here.planned_commit(), there.planned_commit(), exchange.transfers, pushed)
+    return SyncPlan(here.planned_commit(), there.planned_commit(), exchange.transfers, pushed, here)
 
 
 def _proposals_for_purged_records(side: SyncSide, had: Notes, purged: set[str]) -> list[str]:

@@ -8,20 +8,23 @@ import re
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from typing import NamedTuple
 
 from memctl import guards, locate
 from memctl.core.scope import Caller, Scope, home
 from memctl.core.write import transact
-from memctl.exchange.sync import last_sync, passages, planning, remotes, report
+from memctl.exchange.sync import in_step, last_sync, passages, planning, remotes, report
 from memctl.exchange.sync.git import Branch
 from memctl.exchange.sync.planning import SyncPlan
 from memctl.exchange.sync.report import Transfer
 from memctl.exchange.sync.running import ATTENDED, Git, GitSettings
 from memctl.exchange.sync.snapshot import Snapshot
 from memctl.history import erasing
+from memctl.model import times
 from memctl.model.errors import ConnectionFailed, CrossScope, InvalidArgument
 from memctl.model.hints import Command, Flag, Message, see_help
+from memctl.model.sidefiles import PURGED_PASSAGES
 from memctl.storage import Commit
 from memctl.storage.disk import remove_tree
 
@@ -34,7 +37,16 @@ class Synced(NamedTuple):
     changes: list[Transfer]
 
 
-def sync(caller: Caller, given: str | None, settings: GitSettings = ATTENDED) -> Synced:
+class SyncOptions(NamedTuple):
+    dry_run: bool = False  # fetch and report, but change nothing and remember no remote
+    receive_only: bool = False  # push nothing; what is here stays unsent
+    git: GitSettings = ATTENDED
+
+
+_AS_USUAL = SyncOptions()
+
+
+def sync(caller: Caller, given: str | None, options: SyncOptions = _AS_USUAL) -> Synced:
     """Sync the caller's scope with the given remote, or else with the one that is remembered."""
     with suppress(CrossScope):  # a grant can arrive by sync; see `_require_grant`
         home(caller)
@@ -47,16 +59,16 @@ def sync(caller: Caller, given: str | None, settings: GitSettings = ATTENDED) ->
         scope.require("write")
 
     # A first remote is remembered at once. A later one replaces it only when it has answered.
-    may_choose = given is not None and scope.access == "write"
+    may_choose = given is not None and scope.access == "write" and not options.dry_run
     if may_choose and not has_synced:
         remotes.remember(scope, url)
     with _scratch_folder(scope) as folder:
-        branch = Branch(Git(folder, settings), url, _branch_name(scope))
+        branch = Branch(Git(folder, options.git), url, _branch_name(scope))
         heads = branch.heads()
         if may_choose and url != known:
             remotes.remember(scope, url)
         _point_out_other_users(scope, branch, heads)
-        transfers = _exchange(scope, branch, heads, is_known)
+        transfers = _exchange(scope, branch, heads, is_known, options)
     for warning in report.advice(transfers):
         caller.warn(warning)
     return Synced(locate.without_password(url), _branch_name(scope), transfers)
@@ -120,23 +132,41 @@ def _point_out_other_users(scope: Scope, branch: Branch, heads: dict[str, str]) 
 
 
 def _exchange(
-    scope: Scope, branch: Branch, heads: dict[str, str], is_known: bool
+    scope: Scope, branch: Branch, heads: dict[str, str], is_known: bool, options: SyncOptions
 ) -> list[Transfer]:
     """Fetch, commit here and push. Start again if another machine pushed in between."""
     transfers: list[Transfer] = []
     for attempt in range(_ATTEMPTS):
         remote = Snapshot(scope, branch, branch.fetch(heads))
         _require_grant(scope, remote, is_known)
+        if options.dry_run:
+            return scope.storage.view(partial(planning.plan, scope, remote)).transfers
         transfers += passages.catch_up(scope, planning.remote_scope(scope, remote))
+        survey = in_step.Survey(scope, in_step.InStep())
         plan = _commit_here(scope, remote)
         transfers += [one for one in plan.transfers if one.action != "sent"]
-        sent = _push(scope, branch, remote, plan)
+        sent = [] if options.receive_only else _push(scope, branch, remote, plan)
         if sent is not None:
+            _take_note(survey, remote, plan, is_sent=not options.receive_only)
             return list(dict.fromkeys(transfers + sent))
         time.sleep(random.uniform(0, 0.1 * attempt))
         heads = branch.heads()
     hint = Message("run ", Command("sync"))
     raise ConnectionFailed("the remote changed during each attempt", hint)
+
+
+def _take_note(survey: in_step.Survey, remote: Snapshot, plan: SyncPlan, is_sent: bool) -> None:
+    signatures = {}
+    for place, (saved, digests) in plan.side.outcome().items():
+        if signature := in_step.signature(saved, digests):
+            signatures[place] = signature
+    waiting = set() if is_sent else {revision.place for revision, _ in plan.there.revisions}
+    note = survey.noted(waiting | survey.unsure())._replace(
+        time=times.iso(times.now()),
+        signatures=signatures | dict.fromkeys(waiting, in_step.NOT_IN_STEP),
+        notices=[f"{PURGED_PASSAGES}/{name}" for name in remote.notes(PURGED_PASSAGES)],
+    )
+    in_step.save(survey.scope, note)
 
 
 def _require_grant(scope: Scope, remote: Snapshot, is_known: bool) -> None:

@@ -16,7 +16,7 @@ from memctl.exchange import redaction, validation
 from memctl.exchange.redaction import Chain
 from memctl.model.errors import MemctlError, Refusal
 from memctl.model.names import fold, folders_of, require_portable
-from memctl.model.revision import DAMAGED, Revision, path_key
+from memctl.model.revision import DAMAGED, Revision, digest, path_key
 from memctl.storage import Commit, twin_error
 
 
@@ -165,6 +165,22 @@ class SyncSide:
         self._expected[path] = present_digest
         self._records[path] = text
         return True
+
+    def outcome(self) -> dict[str, tuple[list[Revision], dict[str, str]]]:
+        """Return what each place has after the commit: its revisions, and its file's digest."""
+        erased = {revision.version for revision in self._erased}
+        found: dict[str, tuple[list[Revision], dict[str, str]]] = defaultdict(lambda: ([], {}))
+        for place, saved in self.saved.items():
+            found[place][0].extend(one for one in saved if one.version not in erased)
+        for revision, _ in self.added:
+            found[revision.place][0].append(revision)
+        for place, past in self.pasts.items():
+            if past.now.file and past.path not in self._records:
+                found[place][1][past.path] = past.now.file.digest
+        for path, text in self._records.items():
+            if text is not None:
+                found[path_key(path)][1][path] = digest(text)
+        return found
 
     def planned_commit(self) -> Commit:
         """Each record whose history grows must still be as it was seen, even if its text stays."""
