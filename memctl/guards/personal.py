@@ -42,7 +42,7 @@ def _is_passport(match: re.Match[str]) -> bool:
     return sum(map(str.isdigit, match["value"])) >= 6
 
 
-_RULES = [
+_NUMBER_RULES = [
     Rule(
         "card-number",
         "2|3|4|5|6",
@@ -56,6 +56,8 @@ _RULES = [
         "ssn|social security",
         r"(?i)\b(?:ssn|social security)\b[^\d\n]{0,20}(?P<value>\d{3} ?\d\d ?\d{4})\b",
     ),
+]
+_PASSPORT_RULES = [
     Rule(
         "passport-number",
         "passport|reisepass|passeport|pasaporte",
@@ -66,14 +68,26 @@ _RULES = [
         _is_passport,
     ),
 ]
-_TABLE = Rules(_RULES)
+_NUMBERS, _PASSPORTS = Rules(_NUMBER_RULES), Rules(_PASSPORT_RULES)
+# Every card or social security number has such digits, and every IBAN such a start. A pattern
+# that begins with a digit is sought much faster than the rules' own, which look behind first.
+_MANY_DIGITS = r"\d\d\d(?:\d[ -]?\d{4}|[ -]?\d\d[ -]?\d{4})"
+_IBAN_START = r"[0-9][0-9](?<=[A-Za-z]{2}[0-9]{2})"
 
 
 def find(text: str) -> list[Finding]:
     """Each of these numbers has two digits in a row, which much text lacks."""
-    if not re.search(r"\d\d", text):
+    pair = re.search(r"\d\d", text)
+    if not pair:
         return []
-    return _TABLE.scan(text) + _ibans(text)
+    from_first_pair = text[max(0, pair.start() - 2) :]
+    found = []
+    if re.search(_MANY_DIGITS, from_first_pair):
+        found += _NUMBERS.scan(text)
+    found += _PASSPORTS.scan(text)
+    if re.search(_IBAN_START, from_first_pair):
+        found += _ibans(text)
+    return found
 
 
 def _ibans(text: str) -> list[Finding]:

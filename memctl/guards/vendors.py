@@ -152,9 +152,9 @@ _UNMARKED = Rule(
     r"|[MNO][\w-]{23,27}\.[\w-]{6}\.[\w-]{27,})",
     _has_generated_tail,
 )
-_RULES = [*_MODELS, *_CLOUDS, *_CODE_HOSTS, *_SERVICES, _UNMARKED]
-_TABLE = Rules(_RULES)
-_SHORTEST_KEY = 15
+_RULES = [*_MODELS, *_CLOUDS, *_CODE_HOSTS, *_SERVICES]
+_TABLE, _UNMARKED_TABLE = Rules(_RULES), Rules([_UNMARKED])
+_SHORTEST_KEY, _SHORTEST_UNMARKED_KEY = 15, 34
 
 
 def find(text: str) -> list[Finding]:
@@ -162,4 +162,8 @@ def find(text: str) -> list[Finding]:
     long_words = [word for word in text.split() if len(word) >= _SHORTEST_KEY]
     if not long_words:
         return []
-    return _TABLE.scan(text, " ".join(long_words))
+    excerpt = " ".join(long_words)
+    found = _TABLE.scan(text, excerpt)
+    if max(map(len, long_words)) >= _SHORTEST_UNMARKED_KEY:
+        found += _UNMARKED_TABLE.scan(text, excerpt)
+    return found
