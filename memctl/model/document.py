@@ -40,6 +40,7 @@ FIELDS: dict[str, Callable[[Value], Any]] = {
 # The user's words that support a record, and the conversation in which they were said. A person may
 # have used these keys for something else, so a value that is not text is left alone.
 QUOTATION = ("quote", "conversation")
+_ORDER = (*FIELDS, *QUOTATION)
 _PROSE = ("summary", "source")  # here " #41" is part of the sentence, not a comment
 _DESCRIBING = ("title", "name", "description", "tags", "aliases", "keywords", "symptoms")
 _VITAL = ("provenance", "expires", "ttl")  # to ignore one would overstate the record
@@ -68,6 +69,7 @@ class Document:
         self.meta: dict[str, Any] = {}
         self.faults: dict[str, str] = {}
         self.ignored: dict[str, str] = {}
+        self._is_simple = True  # no line of the header bears on how a line after it is read
         if opening := _OPENING.match(text):
             self._read_header(opening.end())
 
@@ -83,17 +85,34 @@ class Document:
     @property
     def unstamped_header(self) -> str:
         """The front matter without the keys that every write renews."""
+        if self.items.keys().isdisjoint(STAMPS):
+            return self.header
+        return _joined(self._unstamped_lines())
+
+    def _unstamped_lines(self) -> list[str | None]:
+        """Return the header's lines, with None in the place of each stamp."""
         lines: list[str | None] = list(self.header.split("\n"))
         for item in (self.items[key] for key in STAMPS if key in self.items):
             alone = re.match(r" *\w+ *:[^,{}]*$", (lines[item.start] or "").partition(" #")[0])
             if alone and item.end == item.start + 1:
                 lines[item.start] = item.comment.strip() or None
-        return "\n".join(line for line in lines if line is not None)
+        return lines
 
     @property
     def content(self) -> str:
         """Equal for two states that say the same."""
         return f"---\n{self.unstamped_header}---\n{self.body}"
+
+    def content_without(self, key: str) -> str:
+        """Return the `content` that would be left if one of memctl's keys were removed."""
+        if self._is_simple:
+            lines = self._unstamped_lines()
+            if item := self.items.get(key):
+                del lines[item.start : item.end]
+            header = _joined(lines)
+            if not header or _first_key(header):
+                return f"---\n{header}---\n{self.body}"
+        return self.changed({key: None}).content
 
     @property
     def keywords(self) -> list[str]:
@@ -124,19 +143,52 @@ class Document:
 
     def changed(self, fields: Mapping[str, Any], body: str | None = None) -> Document:
         """A copy with `fields` set (None removes one) and every other line left as it is."""
-        changes = {}
-        for key in (*FIELDS, *QUOTATION):
-            is_same = key in self.meta and self.meta[key] == fields.get(key)
-            if key in fields and not is_same:
-                changes[self._spelling(key)] = fields[key]
+        if body is None:
+            body = self.body
+        changes = self._changes(fields)
+        if extended := self._extended(changes, body):
+            return extended
         header = self._without_comments([key.lower() for key in changes if key.lower() in _PROSE])
         try:
             header = yamltext.update(header, changes, self.limits.header_depth)
         except yamltext.YamlError as error:
             raise _unreadable(error, 1) from None
-        if body is None:
-            body = self.body
         return Document(f"---\n{header}---\n{body}\n", self.limits)
+
+    def _changes(self, fields: Mapping[str, Any]) -> dict[str, Any]:
+        """Return the fields that differ, in the order of writing and as the header spells them."""
+        changes = {}
+        for key in filter(fields.__contains__, _ORDER):
+            if key in self.meta and self.meta[key] == fields[key]:
+                continue
+            if key in self.items or fields[key] is not None:
+                changes[self._spelling(key)] = fields[key]
+        return changes
+
+    def _extended(self, added: dict[str, Any], body: str) -> Document | None:
+        """Put new keys at the end of a simple header, which then need not be read again.
+
+        Returns None for any other change.
+        """
+        if not self._is_simple or self.faults or self.ignored:
+            return None
+        new = Document("", self.limits)
+        new.items, new.meta = dict(self.items), dict(self.meta)
+        header = self.header
+        for key, value in added.items():
+            if key.lower() in self.items:
+                return None
+            entry = yamltext.new_entry(key, value, header.count("\n"), self.limits.header_depth)
+            if entry is None:
+                return None
+            lines, item = entry
+            header += lines
+            new._read_item(item, item.start + 2)
+        if len(header.encode()) > self.limits.header_bytes:
+            return None
+        new.header, new._rest = header, f"{body}\n"
+        new.text = f"---\n{header}---\n{body}\n"
+        return new
 
     def _spelling(self, key: str) -> str:
         """Return the key in the case that the front matter has it in."""
@@ -178,7 +230,12 @@ class Document:
         if (marker := f"\n{header}".find("\n<<<<<<< ")) >= 0:
             line = header.count("\n", 0, marker) + 1
             raise yamltext.MergeMarkers("unresolved merge markers", line)
-        return yamltext.parse(header, self.limits.header_depth)
+        lines = header.split("\n")
+        items = yamltext.parse_simple(lines, self.limits.header_depth)
+        if items is None:
+            self._is_simple = False
+            return yamltext.parse_full(lines, self.limits.header_depth)
+        return items
 
     def _read_item(self, item: YamlEntry, line: int) -> None:
         key = item.key.lower() if item.key.lower() in FIELDS else item.key
@@ -211,6 +268,10 @@ class Document:
         with suppress(ValueError):
             if triggers := values.triggers_with_slips(value):
                 self.meta["when"] = triggers
+
+
+def _joined(lines: list[str | None]) -> str:
+    return "\n".join([line for line in lines if line is not None])
 
 
 def _first_line(header: str) -> str:

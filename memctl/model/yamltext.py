@@ -2,20 +2,21 @@
 
 Loading and dumping would retype values (`no`, `3.10`) and drop comments. So each entry
 remembers its lines, and a change rewrites those lines alone. PyYAML takes longer to import
-than a whole write takes, so the simple shapes that memctl itself writes are read without it.
+than a whole write takes, so simple shapes, such as memctl itself writes, are read without it.
 """
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple, cast
 
 Value = str | list["Value"] | dict[str, "Value"]
 
 _SIMPLE = re.compile(
-    r"(  )?([A-Za-z_][\w./-]{0,99}):(?: '((?:[^']|'')*)'| (\w(?:[\w ./@+-]*[\w./@+-])?))?"
+    r"(  )?([A-Za-z_][\w./-]{0,99}):(?: '((?:[^']++|'')*+)'| (\w(?:[\w ./@+-]*[\w./@+-])?))?"
 )
 _PLAIN = r"(?![0-9a-f]{12,}$)[^\W\d](?:[\w ./@+-]*\w)?"
 _RETYPED = {"y", "n", "yes", "no", "on", "off", "true", "false", "null"}
+_DEPTH_OF_LISTS = 3  # a list under an indented key
 
 
 class YamlError(ValueError):
@@ -50,7 +51,7 @@ class YamlEntry(NamedTuple):
 
 def parse(text: str, depth: int = 10) -> tuple[YamlEntry, ...]:
     lines = text.split("\n")
-    items = parse_simple(lines)
+    items = parse_simple(lines, depth)
     return parse_full(lines, depth) if items is None else items
 
 
@@ -58,46 +59,78 @@ def load(text: str, depth: int = 10) -> dict[str, Value]:
     return {item.key: item.value for item in parse(text, depth)}
 
 
-def parse_simple(lines: list[str]) -> tuple[YamlEntry, ...] | None:
-    """One scalar a line, nested at most once. None if the text is anything more."""
-    items: list[YamlEntry] = []
+def parse_simple(lines: list[str], depth: int = 10) -> tuple[YamlEntry, ...] | None:
+    """Read scalars and lists of them, nested at most once. None if the text is anything more."""
+    reader = _SimpleReader(depth)
     for number, line in enumerate(lines):
         if not line.isprintable():
             return None
-        if not line or line.startswith("#"):
-            continue
-        item = _simple_entry(line, number)
-        if item is None or not _fits_after(items, item):
+        if line and line[0] != "#" and not reader.take(line, number):
             return None
+    return tuple(reader.items.values())
+
+
+class _SimpleReader:
+    """Takes one line after the other. Each method returns False for a line that does not fit."""
+
+    def __init__(self, depth: int) -> None:
+        self.items: dict[str, YamlEntry] = {}
+        self._depth = depth
+        self._last: YamlEntry | None = None  # the last entry that is not indented
+        self._bullet_indent: int | None = None  # set while that entry is a list of bullets
+
+    def take(self, line: str, number: int) -> bool:
+        match = _SIMPLE.fullmatch(line)
+        if match is None:
+            return self._depth >= _DEPTH_OF_LISTS and self._take_rarer(line, number)
+        _, key, quoted, plain = match.groups()
+        value = plain or ""
+        if quoted is not None:
+            value = quoted.replace("''", "'")
+        indent = match.start(2)
+        return self._add(YamlEntry(key, value, number, number + 1, indent, "", quoted is None))
+
+    def _take_rarer(self, line: str, number: int) -> bool:
+        from memctl.model import yaml_lines  # its patterns take time to compile
+
+        if entry := yaml_lines.entry(line):
+            indent, key, written, is_plain = entry
+            value = cast(Value, written)
+            return self._add(YamlEntry(key, value, number, number + 1, indent, "", is_plain))
+        if bullet := yaml_lines.bullet(line):
+            return self._add_bullet(*bullet, number)
+        return False
+
+    def _add(self, item: YamlEntry) -> bool:
         if item.indent:
-            items[-1] = _with_child(items[-1], item)
-        else:
-            items.append(item)
-    return tuple(items)
-
-
-def _simple_entry(line: str, number: int) -> YamlEntry | None:
-    match = _SIMPLE.fullmatch(line)
-    if match is None:
-        return None
-    indent, key, quoted, plain = match.groups()
-    value = plain or ""
-    if quoted is not None:
-        value = quoted.replace("''", "'")
-    return YamlEntry(key, value, number, number + 1, len(indent or ""), plain=quoted is None)
-
-
-def _fits_after(items: list[YamlEntry], item: YamlEntry) -> bool:
-    """An indented entry needs a parent without a value of its own, and no key may repeat."""
-    siblings: Sequence[YamlEntry] = items
-    if item.indent:
-        if not items:
+            return self._add_child(item)
+        if item.key in self.items:
             return False
-        parent = items[-1]
-        if not (parent.children or (parent.plain and parent.value == "")):
+        self._bullet_indent = None
+        self._last = self.items[item.key] = item
+        return True
+
+    def _add_child(self, child: YamlEntry) -> bool:
+        parent = self._last
+        if parent is None or not (parent.children or _has_no_value(parent)):
             return False
-        siblings = parent.children
-    return all(item.key != other.key for other in siblings)
+        if parent.children and child.key in parent.value:
+            return False
+        self._last = self.items[parent.key] = _with_child(parent, child)
+        return True
+
+    def _add_bullet(self, indent: int, text: str, number: int) -> bool:
+        parent = self._last
+        if parent is None or not (indent == self._bullet_indent or _has_no_value(parent)):
+            return False
+        self._bullet_indent = indent
+        entry = YamlEntry(parent.key, [*parent.value, text], parent.start, number + 1)
+        self._last = self.items[parent.key] = entry
+        return True
+
+
+def _has_no_value(item: YamlEntry) -> bool:
+    return item.plain and item.value == ""
 
 
 def _with_child(parent: YamlEntry, child: YamlEntry) -> YamlEntry:
@@ -211,11 +244,30 @@ class _Reader:
 
 def as_text(value: Any) -> Value:
     """What `value` reads back as."""
+    if isinstance(value, str):
+        return value
     if isinstance(value, Mapping):
         return {str(key): as_text(entry) for key, entry in value.items()}
     if isinstance(value, list | tuple):
         return [as_text(entry) for entry in value]
-    return value if isinstance(value, str) else _inline(value)
+    return _inline(value)
+
+
+def new_entry(key: str, value: Any, start: int, depth: int) -> tuple[str, YamlEntry] | None:
+    """Return the text of an entry with a one-word key, and the entry as it reads at line `start`.
+
+    None if `parse_simple` could not read it back.
+    """
+    if isinstance(value, str) and value.isprintable():
+        written = _scalar(value)
+        return f"{key}: {written}\n", YamlEntry(
+            key, value, start, start + 1, 0, "", written == value
+        )
+    lines = _lines(key, value, 0)
+    items = parse_simple([""] * start + lines, depth)
+    if not items or items[0].value != as_text(value):
+        return None
+    return "\n".join(lines) + "\n", items[0]
 
 
 def update(text: str, changes: Mapping[str, Any], depth: int = 10) -> str:
@@ -263,12 +315,16 @@ def _lines(key: str, value: Any, indent: int) -> list[str]:
 
 
 def _inline(value: Any) -> str:
+    if isinstance(value, str):
+        return _scalar(value)
     if isinstance(value, Mapping):
         return "{" + ", ".join(f"{_inline(k)}: {_inline(v)}" for k, v in value.items()) + "}"
     if isinstance(value, list):
         return "[" + ", ".join(map(_inline, value)) + "]"
-    if not isinstance(value, str):
-        return str(value).lower()
+    return str(value).lower()
+
+
+def _scalar(value: str) -> str:
     # Hex is quoted whatever it starts with, so that every version looks the same.
     if re.fullmatch(_PLAIN, value) and value.lower() not in _RETYPED:
         return value
