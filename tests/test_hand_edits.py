@@ -237,9 +237,9 @@ def test_an_edit_that_lands_during_a_write_is_not_overwritten(store, scope, monk
     first = store.put("a", "one", if_version="new")
     real = journal.run
 
-    def save_first(folder, steps):
+    def save_first(*arguments):
         (scope / "a.md").write_text("saved just now")
-        return real(folder, steps)
+        return real(*arguments)
 
     monkeypatch.setattr(journal, "run", save_first)
     with pytest.raises(VersionMismatch):

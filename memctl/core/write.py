@@ -21,13 +21,23 @@ from memctl.model.errors import MemctlError, StorageError
 from memctl.model.hints import Command, Help, Message
 from memctl.model.options import Audit
 from memctl.model.record import Record
-from memctl.storage import Clock, Commit, Conflict, Overtaken
+from memctl.storage import Clock, Commit, Conflict, Job, Overtaken, TakesJobs
 
-__all__ = ["Change", "Plan", "author_of", "save_hand_edits", "secret_error", "transact", "write"]
+__all__ = [
+    "Change",
+    "Plan",
+    "author_of",
+    "save_hand_edits",
+    "secret_error",
+    "transact",
+    "transact_prepared",
+    "write",
+]
 
 T = TypeVar("T")
 
 _ATTEMPTS = 10
+_ATTEMPTS_WITHOUT_LOCK = 4
 
 
 def write(scope: Scope, plan: Callable[[], Plan], options: Audit) -> list[Record]:
@@ -58,17 +68,77 @@ def transact(
             commit, result = prepare()
             if commit is None:
                 return result
-            if scope.caller.watch:
-                scope.caller.watch(scope, commit)
-            try:
-                scope.storage.commit(commit)
-            except Conflict:
-                continue
-            except Overtaken as overtaken:
-                _merge_late_hand_edits(scope, commit, overtaken.before)
-            return result
+            with suppress(Conflict):
+                _apply(scope, commit, scope.storage.commit)
+                return result
     hint = "close the program that keeps saving it, then run the command again"
     raise StorageError("a file changed during each attempt to write it", hint)
+
+
+def transact_prepared(
+    scope: Scope,
+    prepare: Callable[[], tuple[Commit | None, T]],
+    still_holds: Callable[[Commit], bool] | None = None,
+    access: str | None = "write",
+) -> T:
+    """Do what `transact` does, for a job that is too large to keep other writers waiting.
+
+    `prepare` runs without the lock, which is taken only to put the commit in place. If another
+    commit came in between, `still_holds` is asked under the lock whether this one is still right.
+    It gets an empty commit where `prepare` gave none. If it says no, or is not given, `prepare`
+    runs again. The last attempt is made under the lock, so that busy writers cannot starve the job.
+    """
+    if access:
+        scope.require(access)
+    check.callers_names(scope.caller)
+    storage = scope.storage
+    if isinstance(storage, TakesJobs):
+        for _ in range(_ATTEMPTS_WITHOUT_LOCK):
+            with storage.job() as job, suppress(Conflict):
+                return _attempt_job(scope, job, prepare, still_holds)
+    return transact(scope, prepare, access)
+
+
+def _attempt_job(
+    scope: Scope,
+    job: Job,
+    prepare: Callable[[], tuple[Commit | None, T]],
+    still_holds: Callable[[Commit], bool] | None,
+) -> T:
+    """Raises Conflict if the job has to begin again."""
+    try:
+        commit, result = prepare()
+        if commit is not None:
+            job.stage(commit)
+    except (MemctlError, OSError):
+        if job.is_disturbed():  # it may have seen half of another's commit
+            raise Conflict from None
+        raise
+    if commit is None and not job.is_disturbed():
+        return result
+    with scope.storage.lock():
+        if job.is_disturbed() and not (still_holds and still_holds(commit or Commit())):
+            raise Conflict
+        if commit is not None:
+            _apply(scope, _with_latest_clock(scope, commit), job.commit)
+    return result
+
+
+def _with_latest_clock(scope: Scope, commit: Commit) -> Commit:
+    """The clock never goes back, whatever was committed while this commit was prepared."""
+    if commit.clock is None:
+        return commit
+    return commit._replace(clock=commit.clock.joined(scope.storage.clock()))
+
+
+def _apply(scope: Scope, commit: Commit, make: Callable[[Commit], None]) -> None:
+    """Make a commit, under the lock. Raises Conflict if nothing was written."""
+    if scope.caller.watch:
+        scope.caller.watch(scope, commit)
+    try:
+        make(commit)
+    except Overtaken as overtaken:
+        _merge_late_hand_edits(scope, commit, overtaken.before)
 
 
 def _prepare(scope: Scope, plan: Plan, options: Audit) -> tuple[Commit | None, list[Record]]:

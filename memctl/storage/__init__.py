@@ -43,6 +43,11 @@ class Clock(NamedTuple):
         turns = [self.turn, *(revision.turn for revision in revisions)]
         return Clock(max(steps), max((turn for turn in turns if turn is not None), default=None))
 
+    def joined(self, other: "Clock") -> "Clock":
+        """Return the clock that is behind neither of the two."""
+        turns = [turn for turn in (self.turn, other.turn) if turn is not None]
+        return Clock(max(self.step, other.step), max(turns, default=None))
+
 
 class Commit(NamedTuple):
     """Changes to one scope that are applied wholly or not at all."""
@@ -74,6 +79,27 @@ class Overtaken(Exception):
     def __init__(self, before: Mapping[str, str | None]) -> None:
         super().__init__()
         self.before = before
+
+
+class Job(Protocol):
+    """One large commit, of which as much as possible is done without the scope's lock."""
+
+    def is_disturbed(self) -> bool:
+        """Tell whether another commit has begun since the job did."""
+
+    def stage(self, commit: Commit) -> None:
+        """Make the commit ready, without the lock. Raises Conflict if a record has changed."""
+
+    def commit(self, commit: Commit) -> None:
+        """Apply the staged commit, under the lock. Only its clock may have changed since."""
+
+
+@runtime_checkable
+class TakesJobs(Protocol):
+    """A scope that other processes write to, and whose lock should therefore be held briefly."""
+
+    def job(self) -> AbstractContextManager[Job]:
+        """Begin a job. What it has staged goes when the block ends."""
 
 
 class ScopeStorage(Protocol):
@@ -128,7 +154,7 @@ class ScopeStorage(Protocol):
     # Transactions
 
     def view(self, read: Callable[[], T]) -> T:
-        """Return the result of `read` at a moment between two commits. It may run twice."""
+        """Return the result of `read` at a moment between two commits. It may run again."""
 
     def lock(self) -> AbstractContextManager[None]:
         """Keep other writers out. Every commit happens inside this."""

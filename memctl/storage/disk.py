@@ -21,6 +21,7 @@ _RENAME_PAUSES = (0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1.0)  # seconds
 _UNSUPPORTED = (errno.EINVAL, errno.ENOTSUP, errno.ENOSYS, errno.EBADF)
 _TWIN_SCAN = 1000  # entries; bounded, so that a write costs the same in any folder
 _FLAGS = getattr(os, "O_BINARY", 0) | getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_NONBLOCK", 0)
+_REFUSES_SYMLINKS = hasattr(os, "O_NOFOLLOW")
 _MOVE_IT_OUT = Message("move it out of the store by hand, then run ", Command("doctor"))
 
 
@@ -34,23 +35,44 @@ class Folder:
         self.root = root
         self.base = base
         self.top = os.path.join(root, base)
-        self._checked: set[str] = set()  # folders that have proved not to be symlinks
+        self._checked: dict[str, str] = {}  # where the folders are that proved not to be symlinks
 
     def path(self, name: str = "") -> str:
         """Return where `name` is. Refuses it if any step towards it is a symlink."""
-        steps = [step for step in f"{self.base}/{name}".split("/") if step]
-        path = self.root
-        for count, step in enumerate(steps, 1):
-            path = f"{path}/{step}"
-            if path in self._checked:
-                continue
-            if step == ".." or "\\" in step or (os.name == "nt" and ":" in step):
-                raise InvalidPath("a stored name leads out of the store")
+        return self._checked_path(f"{self.base}/{name}".strip("/"))
+
+    def _checked_path(self, inside_root: str) -> str:
+        if not inside_root:
+            return self.root
+        path = self._checked.get(inside_root)
+        if path is None:
+            path = self._in_checked_folder(inside_root)
             if os.path.islink(path):
-                raise self._symlink_error(path, "/".join(steps[:count]))
-            if count < len(steps):
-                self._checked.add(path)
+                raise self._symlink_error(path, inside_root)
         return path
+
+    def _in_checked_folder(self, inside_root: str) -> str:
+        """Return where a file is. The last step may still be a symlink, but none above it."""
+        parent, _, last = inside_root.rpartition("/")
+        folder = self._checked.get(parent)
+        if folder is None:
+            folder = self._checked[parent] = self._checked_path(parent.rstrip("/"))
+        if last == ".." or "\\" in last or (os.name == "nt" and ":" in last):
+            raise InvalidPath("a stored name leads out of the store")
+        return f"{folder}/{last}"
+
+    def _open(self, name: str, flags: int, mode: int = 0o600) -> tuple[int, str]:
+        """Return a file's descriptor and its path. Most systems refuse a symlink by themselves."""
+        if not _REFUSES_SYMLINKS:
+            self.path(name)
+        path = self._in_checked_folder(f"{self.base}/{name}".strip("/"))
+        try:
+            return os.open(path, flags | _FLAGS, mode), path
+        except (FileNotFoundError, NotADirectoryError):
+            raise
+        except OSError:
+            self.path(name)  # if the cause is a symlink, this says so
+            raise
 
     def _symlink_error(self, path: str, name: str) -> InvalidPath | CrossScope:
         message = f"{name} is a symlink, which memctl never follows"
@@ -70,7 +92,7 @@ class Folder:
     def read(self, name: str, most: int = READ_CAP) -> tuple[bytes, os.stat_result] | None:
         """Return a file's bytes and its status, or None if it is missing."""
         try:
-            descriptor = os.open(self.path(name), os.O_RDONLY | _FLAGS)
+            descriptor, _ = self._open(name, os.O_RDONLY)
         except (FileNotFoundError, NotADirectoryError):
             return None
         try:
@@ -79,8 +101,7 @@ class Folder:
                 raise InvalidPath(f"{name} is not a regular file", _MOVE_IT_OUT)
             if status.st_size > most:
                 raise TooLarge(f"{name} is over {most} bytes, too large to open", _MOVE_IT_OUT)
-            with open(descriptor, "rb", buffering=0, closefd=False) as file:
-                return file.readall(), status
+            return _read_all(descriptor, status.st_size), status
         finally:
             os.close(descriptor)
 
@@ -93,14 +114,21 @@ class Folder:
     def make(self, name: str = "") -> None:
         make_folders(self.path(name))
 
-    def write(self, name: str, data: bytes, *, durable: bool = True, mode: int = 0o600) -> None:
-        """Create `name`, readable by its owner alone. Not atomic: rename it into place."""
-        flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL | _FLAGS
-        with open(os.open(self.path(name), flags, mode), "wb") as file:
-            file.write(data)
+    def write(self, name: str, data: bytes, *, durable: bool = True, mode: int = 0o600) -> str:
+        """Create `name`, readable by its owner alone, and return where it is.
+
+        This is not atomic, so rename the file into place.
+        """
+        descriptor, path = self._open(name, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode)
+        try:
+            rest = memoryview(data)
+            while rest:
+                rest = rest[os.write(descriptor, rest) :]
             if durable:
-                file.flush()
-                _flush(file.fileno())
+                _flush(descriptor)
+        finally:
+            os.close(descriptor)
+        return path
 
     def replace(self, name: str, data: bytes, *, durable: bool = True, mode: int = 0o600) -> None:
         """Replace a file in one step. A scope's files change through its journal instead."""
@@ -191,6 +219,15 @@ class TwinFinder:
             if os.path.lexists(f"{self._folder.path(parent)}/{spelling}"):
                 return spelling
         return None
+
+
+def _read_all(descriptor: int, size: int) -> bytes:
+    """Read a file to its end. One call does, unless the file has just changed its size."""
+    data = os.read(descriptor, size + 1)
+    if len(data) == size:
+        return data
+    with open(descriptor, "rb", buffering=0, closefd=False) as file:
+        return data + file.readall()
 
 
 def make_folders(path: str, unsynced: set[str] | None = None) -> None:

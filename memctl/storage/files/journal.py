@@ -2,7 +2,8 @@
 
 New contents are staged in `.local/` beside a plan. Renaming the plan to `pending` is the
 commit point: before it recovery discards everything, after it recovery finishes the job.
-The caller holds the scope's lock throughout.
+The caller holds the scope's lock throughout. A large commit brings its files ready-made, from
+`jobs`.
 """
 
 import errno
@@ -21,13 +22,30 @@ from memctl.storage.disk import Folder, make_folders, rename, sync_all, sync_fol
 
 LOCAL = ".local"
 _PLAN, _PENDING, _STAGED = f"{LOCAL}/plan", f"{LOCAL}/pending", f"{LOCAL}/staged-"
+JOB = f"{LOCAL}/job-"
 _SET_ASIDE = "damaged-journal-"
+_LARGEST_PLAN = 1 << 30
 
 
 class Step(NamedTuple):
     name: str
     data: bytes | None  # None removes the file
     over: str | None = None  # the fingerprint that the file must still have; None for any
+
+
+class Planned(NamedTuple):
+    """A step as the plan has it."""
+
+    name: str
+    source: str | bool  # the folder where a job has the file; True for `staged-N`; False to remove
+    over: str | None
+
+
+class Ready(NamedTuple):
+    """Steps whose files a job has staged."""
+
+    folder: str
+    steps: Sequence[Step]
 
 
 def fingerprint(data: bytes | None) -> str:
@@ -38,36 +56,82 @@ def is_unfinished(folder: Folder) -> bool:
     return any(f"{LOCAL}/{name}" in (_PLAN, _PENDING) for name in folder.names(LOCAL))
 
 
+def job_folders(folder: Folder) -> list[str]:
+    names = (f"{LOCAL}/{name}" for name in folder.names(LOCAL))
+    return [name for name in names if name.startswith(JOB)]
+
+
+def needs(folder: Folder, job: str) -> bool:
+    """Tell whether a commit that is past its commit point takes files from this job's folder."""
+    return job.encode() in (folder.content(_PENDING, _LARGEST_PLAN) or b"")
+
+
 def damaged(folder: Folder) -> list[str]:
     """The journals that were cut short after their commit point, so that none can be finished."""
     found = [f"{LOCAL}/{name}" for name in folder.names(LOCAL) if name.startswith(_SET_ASIDE)]
-    pending = folder.read(_PENDING)
+    pending = folder.read(_PENDING, _LARGEST_PLAN)
     if pending and _parse(pending[0]) is None:
         found.append(_PENDING)
     return found
 
 
-def run(folder: Folder, steps: Sequence[Step]) -> list[str]:
+def check_targets(folder: Folder, steps: Sequence[Step]) -> None:
+    """Whatever would stop a rename has to show while giving up is still possible."""
+    folders = Folders(folder)
+    parents = set()
+    for step in steps:
+        parent = step.name.rpartition("/")[0]
+        missing = folders.first_missing(parent)
+        if missing is not None:
+            parent = missing.rpartition("/")[0]
+        if step.data is not None:
+            _check_way(folder, step.name, missing)
+        if step.data is not None or missing is None:
+            parents.add(parent)
+    for parent in map(folder.path, parents):
+        if not os.access(parent, os.W_OK):
+            raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), parent)
+
+
+def _check_way(folder: Folder, name: str, missing: str | None) -> None:
+    """Refuse a symlink in the file's place, and a file in the place of one of its folders."""
+    if missing is None:
+        folder.path(name)
+    elif os.path.lexists(folder.path(missing)):
+        raise FileExistsError(errno.EEXIST, os.strerror(errno.EEXIST), folder.path(missing))
+
+
+class Folders:
+    """Remembers which of a scope's folders exist, as many steps share a few."""
+
+    def __init__(self, scope: Folder) -> None:
+        self._scope = scope
+        self._first_missing: dict[str, str | None] = {"": None}
+
+    def first_missing(self, name: str) -> str | None:
+        """Return the highest folder on the way to `name` that did not exist when first asked."""
+        if name not in self._first_missing:
+            missing = self.first_missing(name.rpartition("/")[0])
+            if missing is None and not os.path.isdir(self._scope.path(name)):
+                missing = name
+            self._first_missing[name] = missing
+        return self._first_missing[name]
+
+
+def run(folder: Folder, steps: Sequence[Step], ready: Ready | None = None) -> list[str]:
     """Apply `steps` in order. Raises Conflict if a person changed one of the files first.
 
-    Returns the files that a person changed just after the commit point. Those stay as they are.
+    The steps that are `ready` come before them. Returns the files that a person changed just after
+    the commit point. Those stay as they are.
     """
-    plan = [(step.name, step.data is not None, step.over) for step in steps]
-    made: set[str] = set()
+    plan = _plan_of(ready)
+    first = len(plan)
+    plan += [Planned(step.name, step.data is not None, step.over) for step in steps]
     try:
         folder.write(_PLAN, json.dumps(plan).encode())
-        for number, step in enumerate(steps):
-            # Whatever would stop a rename has to show now, while giving up is still possible.
-            parent = folder.path(step.name.rpartition("/")[0])
-            if step.data is not None:
-                folder.path(step.name)
-                make_folders(parent, made)
-                folder.write(f"{_STAGED}{number}", step.data, durable=False)
-            if os.path.isdir(parent) and not os.access(parent, os.W_OK):
-                raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), parent)
-        staged = (number for number, step in enumerate(steps) if step.data is not None)
-        sync_all([folder.path(f"{_STAGED}{number}") for number in staged], made)
-        if not all(_is_untouched(folder, step.name, step.over) for step in steps):
+        check_targets(folder, steps)
+        _stage(folder, steps, first)
+        if not _are_untouched(folder, plan):
             raise Conflict
         rename(folder.path(_PLAN), folder.path(_PENDING))
     except BaseException:
@@ -85,76 +149,152 @@ def run(folder: Folder, steps: Sequence[Step]) -> list[str]:
         raise StorageError(message, hint) from error
 
 
+def _plan_of(ready: Ready | None) -> list[Planned]:
+    if ready is None:
+        return []
+    return [
+        Planned(step.name, step.data is not None and ready.folder, step.over)
+        for step in ready.steps
+    ]
+
+
+def _stage(folder: Folder, steps: Sequence[Step], first: int) -> None:
+    """Write each new content to `staged-N`, and make the folder that it is meant for."""
+    files = []
+    made: set[str] = set()
+    parents = set()
+    for number, step in enumerate(steps, first):
+        if step.data is not None:
+            parents.add(step.name.rpartition("/")[0])
+            files.append(folder.write(f"{_STAGED}{number}", step.data, durable=False))
+    for parent in parents:
+        make_folders(folder.path(parent), made)
+    sync_all(files, made)
+
+
+def _are_untouched(folder: Folder, plan: Sequence[Planned]) -> bool:
+    folders = Folders(folder)
+    for name, _, over in plan:
+        if over is None:
+            continue
+        if over == fingerprint(None) and folders.first_missing(name.rpartition("/")[0]):
+            continue
+        if not _is_untouched(folder, name, over):
+            return False
+    return True
+
+
 def recover(folder: Folder) -> None:
-    if found := folder.read(_PENDING):
+    if found := folder.read(_PENDING, _LARGEST_PLAN):
         plan = _parse(found[0])
         if plan is None:
             _set_aside(folder)
         else:
             _finish(folder, plan)
-    elif found := folder.read(_PLAN):
+    elif found := folder.read(_PLAN, _LARGEST_PLAN):
         # If it was cut short while it was written, nothing else had happened yet.
-        _clean(folder, _parse(found[0]) or [], _PLAN)
+        _clean(folder, [step.name for step in _parse(found[0]) or []], _PLAN)
 
 
-_Plan = Sequence[tuple[str, bool, str | None]]
-
-
-def _parse(data: bytes) -> _Plan | None:
+def _parse(data: bytes) -> list[Planned] | None:
+    plan = []
     try:
-        return [(str(name), bool(staged), over) for name, staged, over in json.loads(data)]
+        for name, source, over in json.loads(data):
+            is_from_job = isinstance(source, str) and source.startswith(JOB)
+            plan.append(Planned(str(name), source if is_from_job else bool(source), over))
     except (ValueError, TypeError, RecursionError):
         return None
+    return plan
 
 
 def _set_aside(folder: Folder) -> None:
     """Keep a damaged journal and its staged texts for a person. `doctor` points to them."""
     aside = f"{LOCAL}/{_SET_ASIDE}{os.urandom(4).hex()}"
     folder.make(aside)
-    staged = [name for name in folder.names(LOCAL) if f"{LOCAL}/{name}".startswith(_STAGED)]
+    staged = [name for name in folder.names(LOCAL) if f"{LOCAL}/{name}".startswith((_STAGED, JOB))]
     for name in (*staged, "pending"):
         rename(f"{folder.path(LOCAL)}/{name}", f"{folder.path(aside)}/{name}")
 
 
-def _take_step(folder: Folder, name: str, source: str | None, over: str | None) -> bool:
-    """False if a person's later edit has overtaken the step."""
-    is_untouched = partial(_is_untouched, folder, name, over)
-    if source is None:
-        if is_untouched():
-            folder.remove(name)
-        return not os.path.lexists(folder.path(name))
-    if not os.path.isfile(folder.path(source)):
-        return True  # it was done before a crash
-    folder.make(name.rpartition("/")[0])
-    return rename(folder.path(source), folder.path(name), is_untouched)
+class _Placing:
+    """Takes the steps of a plan that is past its commit point. Each may have been taken before."""
+
+    def __init__(self, scope: Folder) -> None:
+        self._scope = scope
+        self._folders = Folders(scope)
+        self._moved_whole: set[str] = set()
+        self.changed_folders: set[str] = set()
+
+    def take(self, number: int, step: Planned) -> bool:
+        """False if a person's later edit has overtaken the step."""
+        parent = step.name.rpartition("/")[0]
+        if isinstance(step.source, str) and self._move_new_folder(step.source, parent):
+            return True
+        self.changed_folders.add(parent)
+        if isinstance(step.source, str):
+            return self._replace(step, f"{step.source}/{step.name}")
+        if step.source:
+            return self._replace(step, f"{_STAGED}{number}")
+        return self._remove(step)
+
+    def _move_new_folder(self, job: str, parent: str) -> bool:
+        """If the scope lacks a file's folder, give it the job's, with all that is in it."""
+        missing = self._folders.first_missing(parent)
+        if missing is None:
+            return False
+        if missing not in self._moved_whole:
+            try:
+                os.rename(self._scope.path(f"{job}/{missing}"), self._scope.path(missing))
+            except OSError:  # such as when a person has just made the folder
+                return False
+            self._moved_whole.add(missing)
+            self.changed_folders.add(missing.rpartition("/")[0])
+        return True
+
+    def _replace(self, step: Planned, source: str) -> bool:
+        staged = self._scope.path(source)
+        if not os.path.isfile(staged):
+            return True  # it was done before a crash
+        parent = step.name.rpartition("/")[0]
+        if self._folders.first_missing(parent):
+            self._scope.make(parent)
+        is_untouched = partial(_is_untouched, self._scope, step.name, step.over)
+        return rename(staged, self._scope.path(step.name), is_untouched)
+
+    def _remove(self, step: Planned) -> bool:
+        if _is_untouched(self._scope, step.name, step.over):
+            self._scope.remove(step.name)
+            return True
+        return not os.path.lexists(self._scope.path(step.name))
 
 
-def _finish(folder: Folder, plan: _Plan) -> list[str]:
+def _finish(folder: Folder, plan: Sequence[Planned]) -> list[str]:
+    placing = _Placing(folder)
     overtaken = []
-    for number, (name, staged, over) in enumerate(plan):
-        source = f"{_STAGED}{number}" if staged else None
+    for number, step in enumerate(plan):
         try:
-            is_done = _take_step(folder, name, source, over)
+            is_done = placing.take(number, step)
         except MemctlError:  # such as a symlink that now stands in the way
             is_done = False
         if not is_done:
-            overtaken.append(name)
-    parents: list[str] = []
-    for parent in {name.rpartition("/")[0] for name, _, _ in plan}:
+            overtaken.append(step.name)
+    changed: list[str] = []
+    for name in placing.changed_folders:
         with suppress(MemctlError):
-            parents += filter(os.path.isdir, [folder.path(parent)])
-    sync_all((), parents)
-    _clean(folder, plan, _PENDING)
+            changed += filter(os.path.isdir, [folder.path(name)])
+    sync_all((), changed)
+    removed = [step.name for step in plan if not step.source]
+    _clean(folder, removed + overtaken, _PENDING)
     return overtaken
 
 
-def _clean(folder: Folder, plan: _Plan, marker: str) -> None:
+def _clean(folder: Folder, absent: Sequence[str], marker: str) -> None:
+    """Remove the staged files, any folders that the `absent` files leave empty, and the plan."""
     for name in folder.names(LOCAL):
         if f"{LOCAL}/{name}".startswith(_STAGED):
             folder.remove(f"{LOCAL}/{name}")
-    for name, staged, _ in plan:
-        if staged and marker == _PENDING and os.path.lexists(f"{folder.top}/{name}"):
-            continue
+    one_of_each_folder = {name.rpartition("/")[0]: name for name in absent}
+    for name in one_of_each_folder.values():
         with suppress(MemctlError):
             folder.prune(name)
     folder.remove(marker)
@@ -164,5 +304,4 @@ def _clean(folder: Folder, plan: _Plan, marker: str) -> None:
 def _is_untouched(folder: Folder, name: str, over: str | None) -> bool:
     if over is None:
         return True
-    found = folder.read(name)
-    return fingerprint(found[0] if found else None) == over
+    return fingerprint(folder.content(name)) == over

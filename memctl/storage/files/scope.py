@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Callable, Container, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from datetime import datetime
 from typing import Protocol, TypeVar
 
@@ -15,13 +15,14 @@ from memctl.model.errors import InvalidPath, InvalidRecord, LockTimeout, MemctlE
 from memctl.model.hints import Command, Message
 from memctl.model.revision import DAMAGED, Revision
 from memctl.model.sidefiles import CLOCK, LOCK
-from memctl.storage import Clock, Commit, Conflict, Overtaken, RecordFile, twin_error
+from memctl.storage import Clock, Commit, Conflict, Job, Overtaken, RecordFile, twin_error
 from memctl.storage.disk import Folder, TwinFinder
-from memctl.storage.files import journal, layout, revisions, scan
-from memctl.storage.files.journal import Step
+from memctl.storage.files import jobs, journal, layout, revisions, scan, turns
+from memctl.storage.files.journal import Ready, Step
 
 T = TypeVar("T")
 
+_READS_WITHOUT_LOCK = 2
 _CLOCK_FILE = re.compile(r"(?P<step>[0-9]{1,15})-(?P<turn>[0-9]{0,15})-[0-9a-f]+")
 
 
@@ -43,6 +44,7 @@ class FileScope:
         self._lock_seconds = lock_seconds
         self._store = store
         self._locked = False
+        self._looked_for_jobs = False
 
     def get(self, path: str) -> RecordFile | None:
         found = self.folder.read(path)
@@ -129,18 +131,38 @@ class FileScope:
             links = [name for name in folders if os.path.islink(f"{place}/{name}")]
             for name in files + links:
                 found.append(f"{place}/{name}"[len(top) + 1 :].replace(os.sep, "/"))
-        return [name for name in found if not revisions.is_file_name(name)]
+        return [name for name in found if not _is_revision_or_staged(name)]
 
     def view(self, read: Callable[[], T]) -> T:
-        """A reader takes the lock only if a commit is under way, has crashed or overlapped it."""
-        before = self.folder.names(CLOCK)
-        if not journal.is_unfinished(self.folder):
+        """A reader waits for a commit that is under way, and reads again if one overlapped it.
+
+        It reads under the lock only as a last resort, since a long read would hold up the writers.
+        """
+        self._clear_jobs_once()
+        for _ in range(_READS_WITHOUT_LOCK):
+            if journal.is_unfinished(self.folder) and not self._wait_for_commit():
+                return read()  # a read-only store, or a stuck writer: each file is still whole
+            before = self.folder.names(CLOCK)
+            if journal.is_unfinished(self.folder):
+                continue
             result = read()
             if not journal.is_unfinished(self.folder) and self.folder.names(CLOCK) == before:
                 return result
         with suppress(OSError, LockTimeout), self.lock():
             return read()
-        return read()  # a read-only store, or a stuck writer: each file is still whole
+        return read()
+
+    def _clear_jobs_once(self) -> None:
+        """A job that was killed has left texts behind, which go when the lock is next taken."""
+        if not self._looked_for_jobs and journal.job_folders(self.folder):
+            self._wait_for_commit()
+        self._looked_for_jobs = True
+
+    def _wait_for_commit(self) -> bool:
+        """Taking the lock also finishes a commit that has crashed."""
+        with suppress(OSError, LockTimeout), self.lock():
+            return True
+        return False
 
     @contextmanager
     def lock(self) -> Iterator[None]:
@@ -148,10 +170,11 @@ class FileScope:
         if self._locked or not os.path.isdir(self.folder.path()):
             yield
             return
-        with self.folder.locked(LOCK, self._lock_seconds):
+        with turns.taken(self.folder.top), self.folder.locked(LOCK, self._lock_seconds):
             try:
                 self._locked = True
                 journal.recover(self.folder)
+                jobs.clear_abandoned(self.folder)
                 yield
             finally:
                 self._locked = False
@@ -159,16 +182,35 @@ class FileScope:
     def commit(self, commit: Commit) -> None:
         if not self._locked:
             # The scope is new. Once it has a folder, the caller's next attempt gets the lock.
-            self._store.prepare_for_new_scope()
-            self.folder.make()
+            self.make()
             raise Conflict
-        self._store.protect()
-        self._refuse_twins([path for path, text in commit.records.items() if text is not None])
+        self.refuse_twins(commit)
         old = layout.expected_files(self.folder, commit)
-        steps = layout.steps(commit, old)
+        self.run_journal(commit, old, layout.steps(commit, old))
+
+    @contextmanager
+    def job(self) -> Iterator[Job]:
+        with ExitStack() as cleanup:
+            yield _FileJob(self, cleanup)
+
+    def make(self) -> None:
+        self._store.prepare_for_new_scope()
+        self.folder.make()
+
+    def run_journal(
+        self,
+        commit: Commit,
+        old: dict[str, bytes | None],
+        steps: list[Step],
+        ready: Ready | None = None,
+    ) -> None:
+        """Take the steps of a commit, and those of its clock. `old` has the expected files."""
+        self._store.protect()
+        jobs.disturb(self.folder)
         if commit.clock:
-            steps += self._clock_steps(commit.clock)
-        overtaken = [name for name in journal.run(self.folder, steps) if name in commit.records]
+            steps = steps + self._clock_steps(commit.clock)
+        late = journal.run(self.folder, steps, ready)
+        overtaken = [name for name in late if name in commit.records]
         if overtaken:
             raise Overtaken({path: _text_of(old[path]) for path in overtaken})
 
@@ -179,19 +221,28 @@ class FileScope:
         removals = [Step(f"{CLOCK}/{name}", None) for name in self.folder.names(CLOCK)]
         return [new, *removals]
 
-    def _refuse_twins(self, paths: list[str]) -> None:
+    def refuse_twins(self, commit: Commit) -> None:
         """Refuse a path if one of its parts exists in another spelling, or is not a folder."""
         twins = TwinFinder(self.folder)
-        for path in paths:
+        folders_seen = set()
+        for path, text in commit.records.items():
+            if text is None:
+                continue
             parts = path.split("/")
-            for depth, part in enumerate(parts):
-                above, below = parts[:depth], parts[depth + 1 :]
-                if twin := twins.find("/".join([*above, part])):
-                    raise twin_error("/".join([*above, twin, *below]))
-                parent = "/".join(above)
-                if os.path.isfile(self.folder.path(parent)):
-                    hint = Message("choose another folder; see ", Command("list"))
-                    raise InvalidPath(f"{parent} is a file, not a folder", hint)
+            for depth in range(1, len(parts) + 1):
+                name = "/".join(parts[:depth])
+                if name in folders_seen:
+                    continue
+                if twin := twins.find(name):
+                    raise twin_error("/".join([*parts[: depth - 1], twin, *parts[depth:]]))
+                if name != path:
+                    self._refuse_file_as_folder(name)
+                    folders_seen.add(name)
+
+    def _refuse_file_as_folder(self, name: str) -> None:
+        if os.path.isfile(self.folder.path(name)):
+            hint = Message("choose another folder; see ", Command("list"))
+            raise InvalidPath(f"{name} is a file, not a folder", hint)
 
     def generation(self) -> int:
         """A clone gives the config a new time of change, so an index in a clone is never used."""
@@ -210,6 +261,61 @@ class FileScope:
             return False
         names = [*paths, *map(revisions.folder_of, paths)]
         return git.has_copy([os.path.join(top, name) for name in names])
+
+
+class _FileJob:
+    """`Job` says what each method does. A scope that does not exist yet is made by `stage`."""
+
+    def __init__(self, scope: FileScope, cleanup: ExitStack) -> None:
+        self._scope = scope
+        self._cleanup = cleanup
+        self._folder: jobs.JobFolder | None = None
+        self._staged: tuple[Ready, dict[str, bytes | None]] | None = None
+        self._began_late = False
+        if os.path.isdir(scope.folder.path()):
+            self._open()
+
+    def _open(self) -> jobs.JobFolder:
+        with self._scope.lock():
+            self._folder = self._cleanup.enter_context(jobs.opened(self._scope.folder))
+        return self._folder
+
+    def is_disturbed(self) -> bool:
+        if self._folder is None:
+            return self._has_content()
+        return self._began_late or self._folder.is_disturbed()
+
+    def _has_content(self) -> bool:
+        return any(name != journal.LOCAL for name in self._scope.folder.names())
+
+    def stage(self, commit: Commit) -> None:
+        folder = self._folder
+        if folder is None:
+            self._scope.make()
+            folder = self._open()
+            self._began_late = self._has_content()
+        self._scope.refuse_twins(commit)
+        old = layout.expected_files(self._scope.folder, commit)
+        steps = layout.steps(commit, old)
+        journal.check_targets(self._scope.folder, steps)
+        folder.stage(steps)
+        self._staged = Ready(folder.files, steps), old
+
+    def commit(self, commit: Commit) -> None:
+        assert self._staged is not None, "`stage` comes first"
+        ready, old = self._staged
+        if self.is_disturbed():
+            self._scope.refuse_twins(commit)
+        # The journal compares the records that change. The others may have been edited too.
+        only_read = {
+            path: digest for path, digest in commit.expected.items() if path not in commit.records
+        }
+        layout.expected_files(self._scope.folder, Commit(expected=only_read))
+        self._scope.run_journal(commit, old, [], ready)
+
+
+def _is_revision_or_staged(name: str) -> bool:
+    return revisions.is_file_name(name) or name.startswith(journal.JOB)
 
 
 def _text_of(data: bytes | None) -> str | None:

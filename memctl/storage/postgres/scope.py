@@ -18,7 +18,7 @@ from memctl.model.hints import Command, Message
 from memctl.model.names import fold, folders_of
 from memctl.model.revision import DAMAGED, Revision, digest, path_key
 from memctl.model.sidefiles import SETTINGS
-from memctl.storage import Clock, Commit, Conflict, RecordFile, twin_error
+from memctl.storage import Clock, Commit, Conflict, Job, RecordFile, twin_error
 from memctl.storage.disk import Folder
 from memctl.storage.postgres.session import DatabaseSession
 
@@ -180,6 +180,15 @@ class PostgresScope:
                 raise Conflict from None
         self._session.end()
 
+    @contextmanager
+    def job(self) -> Iterator[Job]:
+        yield _PostgresJob(self)
+
+    def commit_mark(self) -> list[Any]:
+        """Return a value that changes with each commit, since each leaves a receipt."""
+        query = "SELECT count(*), sum(hashtext(id)) FROM memctl.receipts WHERE scope = %s"
+        return self._rows(query)
+
     def _lock_expected_records(self, commit: Commit) -> set[str]:
         """Return those of the expected paths that exist. Raises Conflict if one has changed."""
         query = "SELECT path, text FROM memctl.records WHERE scope = %s AND path = ANY(%s)"
@@ -299,6 +308,23 @@ class PostgresScope:
             "it may have been written: once the server is back, see ", Command("log", limit="5")
         )
         raise CommitUnknown(message, hint)
+
+
+class _PostgresJob:
+    """The database takes a large commit in a few statements, so there is nothing to stage."""
+
+    def __init__(self, scope: PostgresScope) -> None:
+        self._scope = scope
+        self._mark = scope.commit_mark()
+
+    def is_disturbed(self) -> bool:
+        return self._scope.commit_mark() != self._mark
+
+    def stage(self, commit: Commit) -> None:
+        pass
+
+    def commit(self, commit: Commit) -> None:
+        self._scope.commit(commit)
 
 
 def _key(revision: Revision) -> tuple[object, ...]:
