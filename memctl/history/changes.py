@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Container, Iterable
-from difflib import unified_diff
 from operator import itemgetter
 from typing import Any, NamedTuple
 
@@ -13,10 +12,10 @@ from memctl.core.past import Pasts
 from memctl.core.scope import Scope
 from memctl.core.state import State
 from memctl.history.log import LogEntry, entry
+from memctl.model import diffs
 from memctl.model.document import line_provenance
 from memctl.model.errors import InvalidRecord
 from memctl.model.hints import Command, Message
-from memctl.model.merge import opcodes
 from memctl.model.revision import Revision
 
 
@@ -93,7 +92,7 @@ def _unified(pasts: Pasts, before: Revision | None, after: Revision) -> str:
     if before:
         old_lines = _shown_lines(_state_or_warning(pasts, before))
     new_lines = _shown_lines(_state_or_warning(pasts, after))
-    return "\n".join(unified_diff(old_lines, new_lines, _label(before), _label(after), lineterm=""))
+    return "\n".join(diffs.unified(old_lines, new_lines, _label(before), _label(after)))
 
 
 def _label(revision: Revision | None) -> str:
@@ -176,7 +175,7 @@ def _carried_over(old: list[TracedLine], texts: list[str], fresh: TracedLine) ->
     if texts[: len(old)] == old_texts:  # as after an append, which most long histories are made of
         return old + [fresh._replace(text=text) for text in texts[len(old) :]]
     lines = []
-    for tag, start, end, new_start, new_end in opcodes(old_texts, texts):
+    for tag, start, end, new_start, new_end in diffs.opcodes_between_ends(old_texts, texts):
         if tag == "equal":
             lines += old[start:end]
         else:

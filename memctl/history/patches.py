@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from difflib import unified_diff
 from typing import NamedTuple
 
 from memctl.core.past import Past, Pasts
@@ -11,6 +10,7 @@ from memctl.core.scope import Scope
 from memctl.guards import screened
 from memctl.history.log import LogEntry
 from memctl.index.index import Index
+from memctl.model import diffs
 from memctl.model.errors import MemctlError
 from memctl.model.record import default_kind, default_summary
 from memctl.model.revision import Revision
@@ -115,7 +115,7 @@ def _patch(old: _Side, new: _Side) -> Patch:
         note = f"the earlier text is {old.problem}"
     return Patch(
         front_matter=_changed_keys(old, new),
-        body=_hunks(old.body, new.body, _LINES_OF_CONTEXT),
+        body=diffs.hunks(old.body, new.body, _LINES_OF_CONTEXT),
         summary=new.summary or old.summary,
         is_new=old == _Side(),
         note=note,
@@ -124,17 +124,12 @@ def _patch(old: _Side, new: _Side) -> Patch:
 
 def _changed_keys(old: _Side, new: _Side) -> list[str]:
     """A default is worth showing only where it replaces another value, or is replaced."""
-    hunks = _hunks(old.front_matter, new.front_matter, context=0)
+    hunks = diffs.hunks(old.front_matter, new.front_matter, context=0)
     changed = [line for line in hunks if not line.startswith("@")]
     defaults = (*old.defaults, *new.defaults)
     keys = [line[1:].partition(":")[0] for line in changed]
     pairs = zip(changed, keys, strict=True)
     return [line for line, key in pairs if line[1:] not in defaults or keys.count(key) > 1]
-
-
-def _hunks(old: Sequence[str], new: Sequence[str], context: int) -> list[str]:
-    """Return a unified diff without the two lines that name its files."""
-    return list(unified_diff(old, new, n=context, lineterm=""))[2:]
 
 
 def _side(past: Past, revision: Revision | None) -> _Side:

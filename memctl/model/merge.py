@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from bisect import bisect_right
+from collections.abc import Sequence
 from contextlib import suppress
-from difflib import SequenceMatcher
 from typing import NamedTuple
 
+from memctl.model.diffs import opcodes_between_ends
 from memctl.model.document import Document
 from memctl.model.errors import InvalidRecord, MemctlError, MergeConflict
 
@@ -16,10 +18,7 @@ _COMPARED_LINES = 50  # among which the counterpart of a changed line is looked 
 class _Edit(NamedTuple):
     start: int  # replaces base[start:end]
     end: int
-    lines: list[str]
-
-    def overlaps(self, other: _Edit) -> bool:
-        return self.start < other.end and other.start < self.end
+    lines: tuple[str, ...]
 
 
 def merge_documents(base: Document, ours: Document, theirs: Document, hint: str | None) -> Document:
@@ -59,15 +58,25 @@ def merge(base: str, ours: str, theirs: str, hint: str | None) -> str:
         return ours
     lines = base.split("\n")
     others = _edits(lines, theirs.split("\n"))
-    mine = [edit for edit in _edits(lines, ours.split("\n")) if edit not in others]
+    theirs_too = set(others)
+    mine = [edit for edit in _edits(lines, ours.split("\n")) if edit not in theirs_too]
+    overruled: set[_Edit] = set()
     for edit in mine:
-        clashing = [other for other in others if edit.overlaps(other)]
+        clashing = _overlapping(edit, others)
         if clashing and hint is not None:
             raise MergeConflict(_describe(lines, edit, clashing[0]), hint)
-        for other in clashing:
-            others.remove(other)
+        overruled.update(clashing)
+    kept = [other for other in others if other not in overruled]
     # Where both sides added lines at one place, those that were stored first come first.
-    return "\n".join(_applied(lines, others + mine))
+    return "\n".join(_applied(lines, kept + mine))
+
+
+def _overlapping(edit: _Edit, others: list[_Edit]) -> list[_Edit]:
+    """The other edits are in the order of their lines, and none of them overlaps the next."""
+    first = last = bisect_right(others, edit.start, key=lambda other: other.end)
+    while last < len(others) and others[last].start < edit.end:
+        last += 1
+    return others[first:last]
 
 
 def merge_favouring_ours(base: str, ours: str, theirs: str) -> str:
@@ -94,61 +103,58 @@ def _line_edits(base: list[str], side: str) -> list[_Edit]:
 
 def _in_lines(base: list[str], edit: _Edit) -> list[_Edit]:
     """Split an edit into ones that each add, replace or remove one line."""
-    pieces, rest = [], edit.lines
+    pieces = []
+    used = 0  # of the edit's lines
     for at in range(edit.start, edit.end):
-        surplus = len(rest) - (edit.end - at)
-        if surplus < 0 and (not rest or _most_alike(rest[0], base[at : at - surplus + 1]) > 0):
-            pieces.append(_Edit(at, at + 1, []))
+        upcoming = edit.lines[used : used + _COMPARED_LINES]
+        surplus = len(edit.lines) - used - (edit.end - at)
+        if surplus < 0 and _is_removed(base, at, -surplus, upcoming):
+            pieces.append(_Edit(at, at + 1, ()))
             continue
-        found = _most_alike(base[at], rest[: max(surplus, 0) + 1])
-        pieces += [_Edit(at, at, [line]) for line in rest[:found]]
-        pieces.append(_Edit(at, at + 1, [rest[found]]))
-        rest = rest[found + 1 :]
-    return pieces + [_Edit(edit.end, edit.end, [line]) for line in rest]
+        found = _most_alike(base[at], upcoming[: max(surplus, 0) + 1])
+        pieces += [_Edit(at, at, (line,)) for line in upcoming[:found]]
+        pieces.append(_Edit(at, at + 1, (upcoming[found],)))
+        used += found + 1
+    return pieces + [_Edit(edit.end, edit.end, (line,)) for line in edit.lines[used:]]
 
 
-def _most_alike(line: str, candidates: list[str]) -> int:
+def _is_removed(base: list[str], at: int, removals: int, upcoming: Sequence[str]) -> bool:
+    """Tell whether a line is among the removed ones, as the next new line is more like a later."""
+    if not upcoming:
+        return True
+    candidates = base[at : at + min(removals + 1, _COMPARED_LINES)]
+    return _most_alike(upcoming[0], candidates) > 0
+
+
+def _most_alike(line: str, candidates: Sequence[str]) -> int:
     """Return the position of the first candidate that shares the most words with the line."""
     words = set(line.lower().split())
-    shared = [len(words & set(one.lower().split())) for one in candidates[:_COMPARED_LINES]]
+    shared = [len(words.intersection(one.lower().split())) for one in candidates]
     return shared.index(max(shared))
 
 
 def _applied(lines: list[str], edits: list[_Edit]) -> list[str]:
     merged, position = [], 0
     for edit in sorted(edits, key=lambda edit: (edit.start, edit.end)):
-        merged += lines[position : edit.start] + edit.lines
+        merged += lines[position : edit.start]
+        merged += edit.lines
         position = edit.end
     return merged + lines[position:]
 
 
 def _edits(base: list[str], side: list[str]) -> list[_Edit]:
     edits = []
-    for tag, start, end, new_start, new_end in opcodes(base, side):
-        new = side[new_start:new_end]
+    for tag, start, end, new_start, new_end in opcodes_between_ends(base, side):
+        new = tuple(side[new_start:new_end])
         if tag == "replace" and len(new) == end - start:
-            edits += [_Edit(at, at + 1, [line]) for at, line in enumerate(new, start)]
+            edits += [_Edit(at, at + 1, (line,)) for at, line in enumerate(new, start)]
         elif tag != "equal":
             edits.append(_Edit(start, end, new))
     return edits
 
 
-def opcodes(old: list[str], new: list[str]) -> list[tuple[str, int, int, int, int]]:
-    """difflib's edit script. It is quadratic, so the common start and end are taken off first."""
-    most = min(len(old), len(new))
-    head = next((n for n in range(most) if old[n] != new[n]), most)
-    tail = next((n for n in range(most - head) if old[-1 - n] != new[-1 - n]), most - head)
-    old_end, new_end = len(old) - tail, len(new) - tail
-    matcher = SequenceMatcher(None, old[head:old_end], new[head:new_end], old_end - head > 2000)
-    return [
-        ("equal", 0, head, 0, head),
-        *((t, a + head, b + head, c + head, d + head) for t, a, b, c, d in matcher.get_opcodes()),
-        ("equal", old_end, len(old), new_end, len(new)),
-    ]
-
-
 def _describe(base: list[str], ours: _Edit, theirs: _Edit) -> str:
-    def shown(lines: list[str]) -> str:
+    def shown(lines: Sequence[str]) -> str:
         return " / ".join(f'"{line[:200]}"' for line in lines[:_SHOWN_LINES]) or "nothing"
 
     start, end = min(ours.start, theirs.start), max(ours.end, theirs.end)
