@@ -6,11 +6,11 @@ Only SAME is safe to act on. No threshold of similarity is: "Node 18" is very li
 from __future__ import annotations
 
 import re
-from difflib import SequenceMatcher
 from functools import lru_cache
 from typing import NamedTuple
 
 from memctl.index import terms
+from memctl.model import diffs
 from memctl.model.document import PROVENANCES
 from memctl.model.markdown import passages
 
@@ -205,7 +205,7 @@ def _share_a_topic(one: Statement, other: Statement, shared: int) -> bool:
 
 def _swaps(one: Statement, other: Statement) -> list[int]:
     """Return the positions in `one` at which `other` has different key words instead."""
-    spans = SequenceMatcher(None, one.words, other.words).get_opcodes()
+    spans = diffs.opcodes(one.words, other.words)
     return [start for action, start, *_ in spans if action == "replace"]
 
 

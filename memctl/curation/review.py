@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from difflib import unified_diff
 
 from memctl import guards
 from memctl.core import approvals, drafts, proposals
@@ -16,6 +15,7 @@ from memctl.core.tokens import readable
 from memctl.core.write import Change, Plan, write
 from memctl.curation import confirming, outcomes
 from memctl.index.index import Index
+from memctl.model import diffs
 from memctl.model.document import Document
 from memctl.model.errors import InvalidRecord, MemctlError, MergeConflict, NotFound
 from memctl.model.hints import Command, Message
@@ -84,7 +84,7 @@ def _text_of(state: State | None) -> str:
 def _diff(scope: Scope, path: str, old: str, new: str, context: int = 3) -> list[str]:
     old_lines = guards.redact_record(old, scope.limits).splitlines()
     new_lines = guards.redact_record(new, scope.limits).splitlines()
-    return list(unified_diff(old_lines, new_lines, path, f"{path} (held)", n=context, lineterm=""))
+    return diffs.unified(old_lines, new_lines, path, f"{path} (held)", context)
 
 
 def approve(

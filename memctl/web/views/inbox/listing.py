@@ -1,12 +1,12 @@
 """Show a page of the inbox, and find the way back to it after a decision."""
 
-import difflib
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from starlette.responses import Response
 
 from memctl.api import InboxItem
+from memctl.model import diffs
 from memctl.model.pages import page_within
 from memctl.model.record import Record
 from memctl.render import history_words
@@ -92,7 +92,7 @@ def _diff(old: str | None, new: str | None, has_every_line: bool) -> list[DiffLi
     if old_lines == new_lines:
         return [DiffLine("same", line) for line in new_lines]
     context = len(old_lines) if has_every_line else 3
-    return diff_lines(list(difflib.unified_diff(old_lines, new_lines, n=context, lineterm=""))[2:])
+    return diff_lines(diffs.hunks(old_lines, new_lines, context))
 
 
 def _start_of(lines: list[DiffLine]) -> list[DiffLine]:

@@ -6,8 +6,8 @@ from urllib.parse import unquote
 
 from starlette.responses import Response
 
+from memctl.model.diffs import opcodes_between_ends
 from memctl.model.links import MARKDOWN, TYPED
-from memctl.model.merge import opcodes
 from memctl.web.text import DiffLine
 from memctl.web.visit import Routes, Visit
 
@@ -87,7 +87,8 @@ def diff_of(old: str, new: str, context: int = _CONTEXT) -> list[DiffLine]:
     if old == new:
         return []
     before, after = old.splitlines(), new.splitlines()
-    edits = [edit for edit in opcodes(before, after) if edit[1] < edit[2] or edit[3] < edit[4]]
+    steps = opcodes_between_ends(before, after)
+    edits = [edit for edit in steps if edit[1] < edit[2] or edit[3] < edit[4]]
     lines = []
     for number, (tag, start, end, new_start, new_end) in enumerate(edits):
         if tag == "equal":
