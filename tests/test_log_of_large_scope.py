@@ -2,6 +2,7 @@
 
 import os
 import random
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
@@ -10,6 +11,8 @@ import pytest
 from memctl.core.past import Pasts
 from memctl.history import tails
 from memctl.model.errors import MemctlError
+from memctl.model.revision import path_key
+from memctl.storage.disk import Folder
 
 pytestmark = pytest.mark.contract
 
@@ -73,3 +76,77 @@ def test_only_the_end_is_read_and_hand_edits_are_still_saved(store, scope, monke
         ("put", "c.md"),
     ]
     assert len(list(scope.glob(".history/*/0/*"))) == 4
+
+
+def preview(store, steps):
+    try:
+        return store.rewind(steps=steps, dry_run=True)
+    except MemctlError as error:
+        return error.message
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_rewind_from_the_end_is_that_from_all_of_history(store, at, seed, monkeypatch):
+    chance = random.Random(seed)
+    for hour in range(45):
+        now = START + timedelta(hours=hour - chance.choice([0, 0, 0, 0, 9]))
+        at(now.isoformat())
+        with suppress(MemctlError):
+            change_something(store, chance, now)
+        steps = chance.choice([1, 1, 2, 3, 7, 30])
+        monkeypatch.setattr(tails, "_FEW", 1000)
+        expected = preview(store, steps)
+        monkeypatch.setattr(tails, "_FEW", 0)
+        assert preview(store, steps) == expected
+
+
+def test_the_log_names_successions_that_lie_outside_its_end(store, monkeypatch):
+    old = store.put("old", "One.", if_version="new")
+    store.put("new", "Two.", if_version="new", supersedes=[f"old.md@{old.version}"])
+    found = store.log("old") + store.log("new")
+    monkeypatch.setattr(tails, "_FEW", 1000)
+    assert found == store.log("old") + store.log("new")
+    assert found[0].superseded_by.startswith("new.md@")
+
+
+def rename_by_hand_and_diff(store, scope):
+    (scope / "last.md").rename(scope / "renamed.md")
+    assert store.diff("renamed").old is not None
+
+
+def supersede_and_log(store, scope):
+    store.put("next", "Two.", if_version="new", supersedes=[f"last@{store.read('last').version}"])
+    store.log(limit=2)
+
+
+JOBS = {
+    "log": lambda store, scope: store.log(limit=1),
+    "log of a succession": supersede_and_log,
+    "rewind": lambda store, scope: store.rewind(steps=1),
+    "diff": rename_by_hand_and_diff,
+    "move": lambda store, scope: store.move("last", "b/c", if_version=store.read("last").version),
+}
+
+
+@pytest.mark.files_only
+@pytest.mark.parametrize("job", JOBS)
+def test_a_small_job_after_a_write_opens_no_other_record(store, scope, job, monkeypatch):
+    monkeypatch.setattr("time.time_ns", lambda: 2**62)  # so that no file counts as just changed
+    for number in range(5):
+        store.put(f"other-{number}", f"See [[other-{number + 1}]].", if_version="new")
+    store.put("linking", "See [[last]].", if_version="new")
+    store.log(limit=1)
+    store.list()
+    store.put("last", "One.", if_version="new")
+    opened, read = [], Folder.read
+
+    def noting(folder, name, *rest):
+        opened.append(name)
+        return read(folder, name, *rest)
+
+    monkeypatch.setattr(Folder, "read", noting)
+    JOBS[job](store, scope)
+    others = [f"other-{number}.md" for number in range(5)]
+    signs = [*others, *map(path_key, others)]
+    assert opened
+    assert [name for name in opened if any(sign in name for sign in signs)] == []

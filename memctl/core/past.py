@@ -142,7 +142,7 @@ class Pasts:
         Earlier records that ended at this path are included. `came_by` has the paths that the
         search has passed already, as renames by hand can form a circle.
         """
-        self._load_moves_of(path)
+        self.load_moves_of(path)
         own = self._revisions_of_records_at(path)
         found = sorted(own + self._tombstones_at(path), key=order, reverse=True)
         origins = {self._renamed_from(revision) for revision in own}
@@ -152,7 +152,7 @@ class Pasts:
                 found += [revision for revision in earlier if revision not in found]
         return found
 
-    def _load_moves_of(self, path: str) -> None:
+    def load_moves_of(self, path: str) -> None:
         """Load each path that is connected to this one by moves."""
         seen, waiting = {fold(path)}, [path]
         while waiting:
@@ -193,12 +193,12 @@ class Pasts:
         document = self.state(revision).document
         if document is None or "version" not in document.meta:
             return None
-        origin = self._path_of_version(document.meta["version"])
+        origin = self.path_of_version(document.meta["version"])
         if not origin or origin == revision.path or self.at(origin).now.file:
             return None
         return origin
 
-    def _path_of_version(self, version: str) -> str | None:
+    def path_of_version(self, version: str) -> str | None:
         if self._paths_by_version is None:
             history = self.scope.storage.history()
             self._paths_by_version = {revision.version: revision.path for revision in history}

@@ -11,6 +11,7 @@ from memctl.core.explain import missing, trouble
 from memctl.core.past import Pasts
 from memctl.core.scope import Scope
 from memctl.core.state import State
+from memctl.history.indexed_pasts import IndexedPasts
 from memctl.history.log import LogEntry, entry
 from memctl.model import diffs
 from memctl.model.document import line_provenance
@@ -54,7 +55,7 @@ class TracedLine(NamedTuple):
 def diff(scope: Scope, path: str, old: str | None, new: str | None) -> Diff:
     """From `old` to `new`. By default `new` is the present, and `old` is what came before `new`."""
     path = scope.clean(path)
-    return scope.storage.view(lambda: _diff(Pasts(scope), path, old, new))
+    return scope.storage.view(lambda: _diff(IndexedPasts(scope), path, old, new))
 
 
 def _diff(pasts: Pasts, path: str, old: str | None, new: str | None) -> Diff:
@@ -113,7 +114,7 @@ def _state_or_warning(pasts: Pasts, revision: Revision) -> State:
 def blame(scope: Scope, path: str) -> list[Origin]:
     """Return each line of the record with the revision that wrote it."""
     path = scope.clean(path)
-    return scope.storage.view(lambda: _blame(Pasts(scope), path))
+    return scope.storage.view(lambda: _blame(IndexedPasts(scope), path))
 
 
 def _blame(pasts: Pasts, path: str) -> list[Origin]:

@@ -14,6 +14,7 @@ from memctl.core.scope import Scope
 from memctl.core.state import State
 from memctl.core.write import save_hand_edits
 from memctl.guards import screened
+from memctl.history.indexed_pasts import IndexedPasts
 from memctl.model import times
 from memctl.model.errors import InvalidArgument
 from memctl.model.hints import see_help
@@ -119,7 +120,7 @@ def _revisions(scope: Scope, path: str | None) -> tuple[list[Revision], list[Sta
         pasts = Pasts.whole(scope)
         revisions = [revision for operation in timeline(pasts) for revision in operation]
         return revisions, [past.now for past in pasts.loaded.values() if past.saved]
-    pasts, path = Pasts(scope), scope.clean(path)
+    pasts, path = IndexedPasts(scope), scope.clean(path)
     revisions = pasts.lineage(path)
     if not revisions:
         raise missing(pasts.at(path).now)
@@ -159,11 +160,14 @@ def _with_successions(scope: Scope, shown: list[Revision]) -> list[LogEntry]:
 
     Revisions name each other by version alone, so that a purged path leaves no trace in them.
     """
-    if not any(revision.inputs or revision.op == "supersede" for revision in shown):
+    versions = _versions_in_successions(shown)
+    if not versions:
         return list(map(entry, shown))
+    from memctl.history import tails
+
     names: dict[str, str] = {}  # version -> PATH@VERSION
     successors: dict[str | None, str] = {}
-    for revision in scope.storage.history():
+    for revision in tails.history_around(scope, versions):
         names[revision.version] = f"{screened(revision.path)}@{revision.version}"
         successors |= dict.fromkeys(revision.inputs or (), names[revision.version])
     entries = []
@@ -178,6 +182,11 @@ def _with_successions(scope: Scope, shown: list[Revision]) -> list[LogEntry]:
     return entries
 
 
+def _versions_in_successions(shown: list[Revision]) -> set[str]:
+    versions = {version for revision in shown for version in revision.inputs or ()}
+    return versions | {one.parent for one in shown if one.op == "supersede" and one.parent}
+
+
 class _Position(NamedTuple):
     """Where a revision stands among the scope's operations. One operation has one position."""
 
@@ -186,9 +195,12 @@ class _Position(NamedTuple):
     tie_break: str
 
 
-def timeline(pasts: Pasts) -> list[list[Revision]]:
-    """Return the scope's operations, newest first, each as the revisions that it wrote."""
-    positions = _positions(pasts)
+def timeline(pasts: Pasts, latest_before: datetime | None = None) -> list[list[Revision]]:
+    """Return the scope's operations, newest first, each as the revisions that it wrote.
+
+    For the pasts of a tail, pass its `latest_before`. Only its own operations are then sure.
+    """
+    positions = _positions(pasts, latest_before)
     return [list(group) for _, group in groupby(_newest_first(positions), positions.__getitem__)]
 
 

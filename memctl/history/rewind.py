@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from contextlib import suppress
+from datetime import datetime
 from itertools import groupby
 from typing import NamedTuple
 
@@ -13,7 +14,7 @@ from memctl.core.past import Past, Pasts, order
 from memctl.core.scope import Scope
 from memctl.core.state import State
 from memctl.core.write import Change, Plan, write
-from memctl.history import checkpoints, runs
+from memctl.history import checkpoints, runs, tails
 from memctl.history.log import UNNAMED, timeline
 from memctl.model.errors import InvalidArgument, MemctlError, NotFound, VersionMismatch
 from memctl.model.hints import Command, Flag, Help, Message
@@ -66,6 +67,13 @@ class _Goals(NamedTuple):
     purged: list[Revision]  # the tombstones of records that would have come back
 
 
+class _Loaded(NamedTuple):
+    """As much of history as a rewind needs."""
+
+    pasts: Pasts
+    latest_before: datetime | None = None  # the latest time of the writes that are left out
+
+
 def rewind(
     scope: Scope, target: Target, dry_run: bool, previewed: Rewind | None, options: Audit
 ) -> Rewind:
@@ -73,13 +81,13 @@ def rewind(
     if target.run and previewed is None:
         runs.warn_of_other_places(scope, target.run)
     if dry_run:
-        _, effects = scope.storage.view(lambda: _work_out(Pasts.whole(scope), target))
+        _, effects = scope.storage.view(lambda: _work_out(_load(scope, target), target))
         return Rewind(effects)
     effects = []
 
     def plan() -> Plan:
         nonlocal effects
-        changes, effects = _work_out(Pasts.whole(scope), target)
+        changes, effects = _work_out(_load(scope, target), target)
         if previewed is not None and effects != previewed.effects:
             raise VersionMismatch("memory has changed since the preview", "run the rewind again")
         return Plan(changes, dict.fromkeys(one.note for one in runs.drafts(scope, target.run)))
@@ -98,7 +106,7 @@ def preview_of_run(scope: Scope, run: str, paths: Iterable[str]) -> Rewind:
         for path in wanted:
             with suppress(MemctlError, OSError):
                 pasts.lineage(path)  # this loads the other paths of its moves too
-        return _work_out(pasts, Target(None, None, run))[1]
+        return _work_out(_Loaded(pasts), Target(None, None, run))[1]
 
     return Rewind(scope.storage.view(effects))
 
@@ -111,12 +119,22 @@ def _check(target: Target) -> None:
         raise InvalidArgument(Message("a rewind takes one of ", choices), hint)
 
 
-def _work_out(pasts: Pasts, target: Target) -> tuple[list[Change], list[Effect]]:
+def _load(scope: Scope, target: Target) -> _Loaded:
+    """To go back by steps, the end of a large history is enough."""
+    tail = None
+    if target.steps is not None:
+        tail = tails.of_last_steps(scope, target.steps)
+    if tail and (pasts := tail.load(scope)):
+        return _Loaded(pasts, tail.latest_before)
+    return _Loaded(Pasts.whole(scope))
+
+
+def _work_out(loaded: _Loaded, target: Target) -> tuple[list[Change], list[Effect]]:
     """Return the changes that reach the target, and what to tell the caller of them."""
-    scope = pasts.scope
-    goals = _goals(pasts, target)
+    scope = loaded.pasts.scope
+    goals = _goals(loaded, target)
     effects = [Effect("lost", one.path or UNNAMED, problem="it was purged") for one in goals.purged]
-    present_paths = {one.record: one.path for one in sorted(pasts.revisions(), key=order)}
+    present_paths = _present_paths(loaded.pasts, goals.paths)
     changes = []
     for goal in sorted(goals.paths, key=lambda goal: goal.past.path):
         if target.name is not None:
@@ -132,11 +150,20 @@ def _work_out(pasts: Pasts, target: Target) -> tuple[list[Change], list[Effect]]
     return _as_moves(changes), screened
 
 
-def _goals(pasts: Pasts, target: Target) -> _Goals:
+def _present_paths(pasts: Pasts, goals: list[_Goal]) -> dict[str, str]:
+    """Return the path that each of the goals' records has now, by the record's identity."""
+    for goal in goals:
+        with suppress(MemctlError, OSError):
+            pasts.load_moves_of(goal.past.path)
+    return {one.record: one.path for one in sorted(pasts.revisions(), key=order)}
+
+
+def _goals(loaded: _Loaded, target: Target) -> _Goals:
+    pasts = loaded.pasts
     if target.name is not None:
         return _to_checkpoint(pasts, set(checkpoints.load(pasts.scope, target.name).versions))
     if target.steps is not None:
-        return _by_steps(pasts, target.steps)
+        return _by_steps(pasts, _last_operations(loaded, target.steps))
     return _before_run(pasts, target.run or "")
 
 
@@ -219,8 +246,7 @@ def _to_checkpoint(pasts: Pasts, versions: set[str]) -> _Goals:
     return _Goals(goals, purged)
 
 
-def _by_steps(pasts: Pasts, steps: int) -> _Goals:
-    undone = _last_operations(pasts, steps)
+def _by_steps(pasts: Pasts, undone: set[Revision]) -> _Goals:
     goals = []
     for past in pasts.loaded.values():
         own = [revision for revision in past.revisions if revision in undone]
@@ -233,12 +259,12 @@ def _by_steps(pasts: Pasts, steps: int) -> _Goals:
     return _Goals(goals, sorted((revision for revision in undone if revision.erased), key=order))
 
 
-def _last_operations(pasts: Pasts, steps: int) -> set[Revision]:
+def _last_operations(loaded: _Loaded, steps: int) -> set[Revision]:
     """Return the revisions of the scope's last operations. The end of a TTL is nobody's step."""
-    operations = timeline(pasts)
+    operations = timeline(loaded.pasts, loaded.latest_before)
     # An operation whose revisions were purged still counts, or the rewind would go too far.
     present = {revision.step for operation in operations for revision in operation}
-    newest = pasts.scope.storage.clock().step
+    newest = loaded.pasts.scope.storage.clock().step
     oldest = max(newest - min(steps, _MOST_PURGED_STEPS), 0)
     for step in range(newest, oldest, -1):
         if step not in present:

@@ -1,7 +1,7 @@
 """Find the links from and to one record, without reading those of all the others."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from sqlite3 import Connection
 from typing import Any
 
@@ -22,6 +22,19 @@ def references_around(connection: Connection, path: str) -> dict[str, list[Refer
     for source, refs in rows.checked(found, TEXT, TEXT):
         own = rows.decode_references(refs)
         references[source] = [one for one in own if source == path or name_meant_by(one) == name]
+    return references
+
+
+def references_to(connection: Connection, names: Collection[str]) -> dict[str, list[Reference]]:
+    """Return the references that may mean a file with one of these names, by their records."""
+    query = """SELECT path, refs FROM records WHERE rowid IN (
+        SELECT rowid FROM records WHERE targets IS NOT NULL AND instr(targets, :name))"""
+    references = {}
+    for name in names:
+        found = connection.execute(query, {"name": rows.encode_names([name])})
+        for source, refs in rows.checked(found, TEXT, TEXT):
+            own = rows.decode_references(refs)
+            references[source] = [one for one in own if name_meant_by(one) in names]
     return references
 
 

@@ -1,11 +1,12 @@
 """Narrow questions about all of a scope's records, none of which decodes a row."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
-from memctl.index import rows
+from memctl.index import neighbours, rows
 from memctl.index.index import Index
 from memctl.index.rows import NUMBER, TEXT, TEXT_OR_NULL
 from memctl.index.schema import STATUS
+from memctl.model.links import Reference
 from memctl.model.record import Record
 
 
@@ -18,9 +19,9 @@ def all_paths(index: Index) -> list[str]:
     return index._select("SELECT path FROM records", _paths)
 
 
-def versions(index: Index) -> dict[str, str | None]:
-    query = "SELECT path, version FROM records"
-    return dict(index._select(query, lambda found: rows.checked(found, TEXT, TEXT_OR_NULL)))
+def references_to(index: Index, names: Collection[str]) -> dict[str, list[Reference]]:
+    """Return the references that may mean a file with one of these names, by their records."""
+    return index._ask(lambda connection: neighbours.references_to(connection, names))
 
 
 def count_with_history(index: Index) -> int:

@@ -5,6 +5,8 @@ from __future__ import annotations
 import json
 from collections.abc import Iterable, Sequence
 from datetime import datetime
+from itertools import groupby
+from operator import attrgetter
 from sqlite3 import Connection
 
 from memctl.index import rows
@@ -21,15 +23,20 @@ from memctl.storage import LONG_HISTORY, MarkedHistory
 #   is_gone    the revision has no text: a deletion, a tombstone or the old path of a move
 #   departs    it is the old path of a move, which is not counted as a write
 #   is_newest  no revision of its path comes after it
+#   digest     of its text, only if it is the newest and no damaged file comes after it
+#   inputs     the versions that it came from, as JSON
+# `files` has the change mark and the digest of each record's file; see `file_digests`.
 TABLES = (
     "CREATE TABLE history (only_row INTEGER PRIMARY KEY, mark TEXT)",
     "CREATE TABLE places (place TEXT PRIMARY KEY, mark INT, is_long INT) WITHOUT ROWID",
     """CREATE TABLE revisions (
         place TEXT, number INT, version TEXT, path TEXT, op TEXT, time TEXT, step INT,
         is_gone INT, user TEXT, agent TEXT, run TEXT, tool TEXT,
-        operation TEXT, told TEXT, departs INT, is_newest INT,
+        operation TEXT, told TEXT, departs INT, is_newest INT, digest TEXT, inputs TEXT,
         PRIMARY KEY (place, number, version)
     ) WITHOUT ROWID""",
+    "CREATE TABLE files (path TEXT PRIMARY KEY, mark INT, digest TEXT) WITHOUT ROWID",
+    "CREATE INDEX by_digest ON revisions (path, digest) WHERE digest IS NOT NULL",
     "CREATE INDEX long_places ON places (place) WHERE is_long",
     "CREATE INDEX by_time ON revisions (time, step, operation, departs) WHERE NOT departs",
     "CREATE INDEX by_told ON revisions (told, step, operation, departs) WHERE NOT departs",
@@ -78,17 +85,18 @@ def _replace(connection: Connection, marks: dict[str, int], found: Iterable[Revi
     """The revisions of each place come newest first."""
     highest: dict[str, int] = {}
     new_rows = []
-    for revision in found:
-        if revision.op != DAMAGED:
-            place = revision.place
-            new_rows.append(_row(revision, place, is_newest=place not in highest))
-            highest.setdefault(place, revision.number)
+    for place, own in groupby(found, attrgetter("place")):
+        for position, revision in enumerate(own):
+            if revision.op != DAMAGED:
+                row = _row(revision, place, is_newest=place not in highest)
+                new_rows.append((*row, *_links(revision, is_head=position == 0)))
+                highest.setdefault(place, revision.number)
     places = [(one, mark, highest.get(one, 0) >= LONG_HISTORY) for one, mark in marks.items()]
     with connection:
         connection.execute("DELETE FROM history")
         _remove(connection, list(marks))
         connection.executemany("INSERT INTO places VALUES (?, ?, ?)", places)
-        connection.executemany(f"REPLACE INTO revisions VALUES ({', '.join('?' * 16)})", new_rows)
+        connection.executemany(f"REPLACE INTO revisions VALUES ({', '.join('?' * 18)})", new_rows)
 
 
 def _remove(connection: Connection, places: Sequence[str]) -> None:
@@ -134,6 +142,16 @@ def _row(revision: Revision, place: str, is_newest: bool) -> rows.Row:
         revision.is_departure,
         is_newest,
     )
+
+
+def _links(revision: Revision, is_head: bool) -> tuple[str | None, str | None]:
+    """Return the columns `digest` and `inputs`."""
+    digest = inputs = None
+    if is_head and revision.digest:
+        digest = storable(revision.digest)
+    if revision.inputs:
+        inputs = json.dumps(revision.inputs)
+    return digest, inputs
 
 
 def _operation(revision: Revision, time: str) -> str:

@@ -4,19 +4,20 @@ from __future__ import annotations
 
 import json
 import threading
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import closing, suppress
+from datetime import datetime
 from sqlite3 import Connection
 from typing import NamedTuple, Self, TypeVar
 
 from memctl import locate
 from memctl.core.scope import Scope
-from memctl.index import database, revision_rows, rows
+from memctl.index import database, file_digests, revision_rows, rows
 from memctl.index.database import Database, Layout
 from memctl.index.faults import UnusableIndex
-from memctl.index.revision_rows import TABLES, storable
+from memctl.index.revision_rows import TABLES, sortable, storable
 from memctl.index.rows import NUMBER, TEXT, TEXT_OR_NULL
-from memctl.model.revision import OUTSIDE, PURGE
+from memctl.model.revision import EXPIRE, OUTSIDE, PURGE
 from memctl.storage import MarkedHistory
 
 T = TypeVar("T")
@@ -133,11 +134,20 @@ class RevisionIndex:
         found = self._select(query, _counts, outside=OUTSIDE, skip=min(count, 2**62) - 1)
         return max((step for _, step in found), default=0)
 
-    def last_step_before(self, time: str) -> int:
+    def first_of_latest_steps(self, count: int) -> int:
+        """Return the step from which on so many have a write other than an expiry, or else 0."""
+        query = """SELECT '', step FROM revisions GROUP BY step
+            HAVING max(op != :outside) AND NOT max(op = :expire)
+            ORDER BY step DESC LIMIT 1 OFFSET :skip"""
+        ops = {"outside": OUTSIDE, "expire": EXPIRE}
+        found = self._select(query, _counts, skip=min(count, 2**62) - 1, **ops)
+        return max((step for _, step in found), default=0)
+
+    def last_step_before(self, time: datetime) -> int:
         """Return the step of the last write that comes before all that is dated `time` or later."""
         query = """SELECT '', coalesce(max(step), 0) FROM revisions WHERE op != :outside
             AND step < (SELECT coalesce(min(step), 1 << 62) FROM revisions WHERE time >= :time)"""
-        return self._select(query, _counts, outside=OUTSIDE, time=time)[0][1]
+        return self._select(query, _counts, outside=OUTSIDE, time=sortable(time))[0][1]
 
     def latest_time_before(self, step: int) -> str:
         """Return the latest time of the writes before a step, or "" if there are none."""
@@ -149,6 +159,17 @@ class RevisionIndex:
     def places_from(self, step: int) -> list[str]:
         query = "SELECT DISTINCT place FROM revisions WHERE step >= :step"
         return self._select(query, _texts, step=step)
+
+    def places_naming(self, versions: Collection[str]) -> list[str]:
+        """Return the places of these versions, and of the revisions that came from them."""
+        query = """WITH wanted AS (SELECT value FROM json_each(:versions))
+            SELECT DISTINCT place FROM revisions WHERE version IN wanted OR (inputs IS NOT NULL
+            AND EXISTS (SELECT 1 FROM json_each(inputs) WHERE value IN wanted))"""
+        return self._select(query, _texts, versions=json.dumps(list(versions)))
+
+    def hand_edits(self) -> tuple[list[str], list[str]]:
+        """Return the files that may differ from their newest revision, and those that are gone."""
+        return self._ask(lambda connection: file_digests.hand_edits(self.scope, connection))
 
     def live_versions(self) -> dict[str, str]:
         """Return the version of each path whose newest revision has a text."""

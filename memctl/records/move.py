@@ -8,6 +8,8 @@ from memctl.core.scope import Scope
 from memctl.core.state import State
 from memctl.core.tokens import existing, readable
 from memctl.core.write import Change, Plan, write
+from memctl.index import overview
+from memctl.index.index import Index
 from memctl.model import links
 from memctl.model.document import Document
 from memctl.model.errors import VersionMismatch
@@ -15,7 +17,6 @@ from memctl.model.hints import Command, Message
 from memctl.model.links import Reference, Resolver
 from memctl.model.options import Audit
 from memctl.model.record import Record
-from memctl.recall.graph import Graph
 
 
 def move(scope: Scope, path: str, to: str, if_version: str, options: Audit) -> Record:
@@ -40,7 +41,8 @@ def move_all(scope: Scope, moves: Sequence[tuple[str, str, str]], options: Audit
 def plan_of_moves(scope: Scope, moves: Sequence[tuple[State, Document, str]]) -> Plan:
     """Each move is a record's state, the text with which it arrives, and its new path."""
     renamed = {source.path: to for source, _, to in moves}
-    mender, changes = _Mender(Graph(scope), renamed), []
+    mender = _Mender(scope, renamed, [document for _, document, _ in moves])
+    changes = []
     for source, document, to in moves:
         target = State.load(scope, to)
         if target.is_live:
@@ -56,20 +58,39 @@ def plan_of_moves(scope: Scope, moves: Sequence[tuple[State, Document, str]]) ->
     return Plan(changes)
 
 
-class _Mender:
-    """Keeps every link on the record that it meant before the move."""
+def _typed_references(document: Document) -> list[Reference]:
+    """Return all that is under `links`, also where it only binds a link in the body."""
+    typed = document.meta.get("links", {})
+    return [Reference(links.TYPED, path, key) for key, paths in typed.items() for path in paths]
 
-    def __init__(self, graph: Graph, renamed: dict[str, str]) -> None:
-        self.graph, self.renamed = graph, renamed
-        self.after = Resolver(self.renamed.get(path, path) for path in graph.statuses)
+
+class _Mender:
+    """Keeps every link on the record that it meant before the move.
+
+    A link can only mean a file of the name that it spells. So the links that can break are those
+    in a record that moves, and those that spell its old name or its new one.
+    """
+
+    def __init__(self, scope: Scope, renamed: dict[str, str], moving: Sequence[Document]) -> None:
+        self.renamed = renamed
+        names = set(map(links.name_of, [*renamed, *renamed.values()]))
+        with Index(scope) as index:
+            self.references = overview.references_to(index, names)
+            every_path = overview.all_paths(index)
+        for document in moving:
+            own = links.references(document.body, document.meta.get("links", {}))
+            names.update(map(links.name_meant_by, [*own, *_typed_references(document)]))
+        paths = [path for path in every_path if links.name_of(path) in names]
+        self.before = Resolver(paths)
+        self.after = Resolver(renamed.get(path, path) for path in paths)
 
     def affected(self) -> set[str]:
-        found = self.graph.references.items()
+        found = self.references.items()
         return {path for path, references in found if any(self.target(path, r) for r in references)}
 
     def target(self, source: str, reference: Reference) -> str | None:
         """The link's new spelling, if it needs one."""
-        meant, exists = self.graph.resolver.resolve(source, reference) or ("", False)
+        meant, exists = self.before.resolve(source, reference) or ("", False)
         source, meant = self.renamed.get(source, source), self.renamed.get(meant, meant)
         if not exists or self.after.resolve(source, reference) == (meant, True):
             return None

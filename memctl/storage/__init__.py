@@ -183,6 +183,9 @@ class MarkedHistory(Protocol):
     def history_mark(self) -> str:
         """Return a text that changes with any change to history, or "" if that is unsure."""
 
+    def places(self) -> list[str]:
+        """Return each place, in the order in which `history` goes through them."""
+
     def place_marks(self, long: Container[str]) -> dict[str, int]:
         """Return each place, with a number that changes when its revisions do; 0 if unsure.
 

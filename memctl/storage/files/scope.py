@@ -84,6 +84,11 @@ class FileScope:
             return history_marks.of_whole(self.folder)
         return ""
 
+    def places(self) -> list[str]:
+        with suppress(MemctlError, OSError):
+            return revisions.places(self.folder)
+        return []
+
     def place_marks(self, long: Container[str]) -> dict[str, int]:
         from memctl.storage.files import history_marks
 

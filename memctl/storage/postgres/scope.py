@@ -92,6 +92,10 @@ class PostgresScope:
         query = "SELECT xmin::text, step, purges FROM memctl.scopes WHERE name = %s"
         return ascii(self._rows(query))
 
+    def places(self) -> list[str]:
+        query = "SELECT DISTINCT place FROM memctl.revisions WHERE scope = %s ORDER BY 1 DESC"
+        return [place for (place,) in self._rows(query)]
+
     def place_marks(self, long: Container[str]) -> dict[str, int]:
         query = """SELECT place, sum(hashtext(version))::bigint | 1 FROM memctl.revisions
             WHERE scope = %s GROUP BY place"""
