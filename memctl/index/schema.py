@@ -1,6 +1,6 @@
 """The tables of a scope's index, and of the file that keeps its vectors."""
 
-EDITION = 9  # raise it when a table of the index changes, or what is put in one
+EDITION = 10  # raise it when a table of the index changes, or what is put in one
 
 # `records` has one row for each record's file:
 #   change_mark  what the storage's scan gave for the file; 0 means "read it again"
