@@ -19,6 +19,13 @@ def run(command: str | Sequence[str], seconds: float, **options: Any) -> int:
 
     Raises subprocess.TimeoutExpired if it takes too long.
     """
+    with started(command, **options) as process:
+        return process.wait(seconds)
+
+
+@contextmanager
+def started(command: str | Sequence[str], **options: Any) -> Iterator[subprocess.Popen[Any]]:
+    """Start a program with no terminal. It and its children end when the block does."""
     is_line = isinstance(command, str)
     with (
         _watcher() as pipe,
@@ -27,7 +34,7 @@ def run(command: str | Sequence[str], seconds: float, **options: Any) -> int:
         try:
             if pipe is not None:
                 os.write(pipe, f"{process.pid}\n".encode())
-            return process.wait(seconds)
+            yield process
         finally:
             _end_group(process)
 
