@@ -153,6 +153,8 @@ class RemoteFailed(ConnectionFailed):
     def __init__(self, message: str, hint: str, cause: str) -> None:
         super().__init__(message, hint)
         self.cause = cause
+        if cause == "refused":
+            self.hint = hint  # the host has answered, so no sandbox is in the way
 
 
 class CommitUnknown(StorageError):

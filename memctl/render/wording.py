@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from memctl.model.errors import MemctlError, from_os_error
+from memctl.model.errors import MemctlError, RemoteFailed, from_os_error
 from memctl.model.hints import Command, Flag, Help, IfOffered, Part, parts_of
 
 
@@ -38,7 +38,10 @@ class Wording:
     def error_fields(self, error: MemctlError) -> dict[str, str]:
         """Return an error as `--json` prints it."""
         message, hint = self.line(error.message), self.line(error.hint)
-        return {"error": error.code, "message": message, "hint": hint}
+        fields = {"error": error.code, "message": message, "hint": hint}
+        if isinstance(error, RemoteFailed):
+            fields["cause"] = error.cause
+        return fields
 
     def error(self, error: MemctlError) -> str:
         """Return an error as two lines: its code and cause, then what to do next."""

@@ -10,8 +10,9 @@ import time
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from memctl.exchange.sync import committing
 from memctl.exchange.sync.running import Git
-from memctl.model.errors import ConnectionFailed, TooLarge
+from memctl.model.errors import TooLarge
 
 _MOST_BYTES = 1 << 30
 
@@ -65,7 +66,7 @@ class Branch:
     def _make_repository(self, heads: Mapping[str, str]) -> None:
         """It needs the remote's hash function. Only a clone can learn that of an empty remote."""
         if not heads:
-            self.git.run("clone", "-q", "--bare", "--template=", "--", self.url, ".")
+            self.git.run("clone", "-q", "--bare", "--template=", "--", self.url, self.folder)
             return
         any_tip = next(iter(heads.values()))
         hashing = "sha1" if len(any_tip) == 40 else "sha256"
@@ -90,14 +91,11 @@ class Branch:
     def push(self, changes: Mapping[str, bytes | None], user: str) -> bool:
         """Push one commit on top of the tip. Returns False if someone else was quicker."""
         self.git.run("fast-import", "--quiet", "--force", stdin=self._import_script(changes, user))
-        try:
-            self.git.run("push", "-q", "--no-verify", "--", self.url, f"refs/next:{self.ref}")
-        except ConnectionFailed as error:
-            # While the other push is still under way, only git's own words tell of it.
-            if "cannot lock ref" in error.message or self.heads().get(self.ref) != self.tip:
-                return False
-            raise
-        return True
+        committing.as_user(self.git, "refs/next", self.tip, user)
+        return self.git.push(f"refs/next:{self.ref}", self._has_moved)
+
+    def _has_moved(self) -> bool:
+        return self.heads().get(self.ref) != self.tip
 
     def _import_script(self, changes: Mapping[str, bytes | None], user: str) -> bytes:
         """Return the input from which `git fast-import` makes the commit refs/next."""

@@ -17,11 +17,24 @@ def remembered(scope: Scope) -> str | None:
     return os.fsdecode(data).strip()
 
 
-def remember(scope: Scope, url: str) -> None:
+def remembered_name(scope: Scope) -> str | None:
+    """Return the name that the remote has in the project, if it was chosen by that name."""
+    data = _folder().content(f"{_name(scope)}.name")
+    if not data:
+        return None
+    return os.fsdecode(data).strip()
+
+
+def remember(scope: Scope, url: str, name: str | None = None) -> None:
+    """`name` is that of the project's remote with this URL, where git keeps any password."""
     folder = _folder()
     folder.make()
-    folder.replace(_name(scope), os.fsencode(f"{locate.without_password(url)}\n"))
-    if locate.without_password(url) != url:
+    shown = locate.without_password(url)
+    if shown != remembered(scope):
+        folder.replace(_name(scope), os.fsencode(f"{shown}\n"))
+    if name != remembered_name(scope):
+        folder.replace(f"{_name(scope)}.name", os.fsencode(name or ""))
+    if shown != url and name is None:
         scope.caller.warn("the remote is remembered without its credentials; give those to git")
 
 

@@ -11,10 +11,10 @@ from contextlib import contextmanager, suppress
 from functools import partial
 from typing import NamedTuple
 
-from memctl import guards, locate
+from memctl import guards
 from memctl.core.scope import Caller, Scope, home
 from memctl.core.write import transact
-from memctl.exchange.sync import in_step, last_sync, passages, planning, remotes, report
+from memctl.exchange.sync import choosing, in_step, last_sync, passages, planning, remotes, report
 from memctl.exchange.sync.git import Branch
 from memctl.exchange.sync.planning import SyncPlan
 from memctl.exchange.sync.report import Transfer
@@ -22,8 +22,8 @@ from memctl.exchange.sync.running import ATTENDED, Git, GitSettings
 from memctl.exchange.sync.snapshot import Snapshot
 from memctl.history import erasing
 from memctl.model import times
-from memctl.model.errors import ConnectionFailed, CrossScope, InvalidArgument
-from memctl.model.hints import Command, Flag, Message, see_help
+from memctl.model.errors import ConnectionFailed, CrossScope
+from memctl.model.hints import Command, Flag, Message
 from memctl.model.sidefiles import PURGED_PASSAGES
 from memctl.storage import Commit
 from memctl.storage.disk import remove_tree
@@ -41,6 +41,7 @@ class SyncOptions(NamedTuple):
     dry_run: bool = False  # fetch and report, but change nothing and remember no remote
     receive_only: bool = False  # push nothing; what is here stays unsent
     git: GitSettings = ATTENDED
+    agreed: bool = False  # personal memory may go to one of the project's own remotes
 
 
 _AS_USUAL = SyncOptions()
@@ -52,8 +53,8 @@ def sync(caller: Caller, given: str | None, options: SyncOptions = _AS_USUAL) ->
         home(caller)
     scope = Scope(caller, caller.scope_name)
     known = remotes.remembered(scope)
-    url = _url_to_use(scope, given, known)
-    is_known = locate.without_password(url) == known
+    chosen = choosing.choose(scope, given, agreed=options.agreed or options.dry_run)
+    is_known = chosen.shown == known
     has_synced = last_sync.remote_identity(scope) is not None
     if scope.access != "write" and not (is_known or has_synced):
         scope.require("write")
@@ -61,36 +62,17 @@ def sync(caller: Caller, given: str | None, options: SyncOptions = _AS_USUAL) ->
     # A first remote is remembered at once. A later one replaces it only when it has answered.
     may_choose = given is not None and scope.access == "write" and not options.dry_run
     if may_choose and not has_synced:
-        remotes.remember(scope, url)
+        remotes.remember(scope, chosen.url, chosen.name)
     with _scratch_folder(scope) as folder:
-        branch = Branch(Git(folder, options.git), url, _branch_name(scope))
+        branch = Branch(Git(folder, chosen, options.git), chosen.shown, _branch_name(scope))
         heads = branch.heads()
-        if may_choose and url != known:
-            remotes.remember(scope, url)
+        if may_choose:
+            remotes.remember(scope, chosen.url, chosen.name)
         _point_out_other_users(scope, branch, heads)
         transfers = _exchange(scope, branch, heads, is_known, options)
     for warning in report.advice(transfers):
         caller.warn(warning)
-    return Synced(locate.without_password(url), _branch_name(scope), transfers)
-
-
-def _url_to_use(scope: Scope, given: str | None, known: str | None) -> str:
-    if given is not None:
-        return _checked_url(given)
-    if known is None:
-        hint = Message("name a git repository: ", Command("sync", remote="URL"))
-        raise InvalidArgument(f"{scope.name} has no remote yet", hint)
-    return known
-
-
-def _checked_url(url: str) -> str:
-    """Refuse what git would take for an option, and make a path absolute."""
-    if not url.strip() or re.match("-|postgres(ql)?://", url) or not url.isprintable():
-        raise InvalidArgument("that is not a git URL or a path", see_help("sync"))
-    has_scheme_or_host = re.match(r"[^/\\]{2,}:", url)
-    if has_scheme_or_host:
-        return url
-    return os.path.abspath(os.path.expanduser(url))
+    return Synced(chosen.shown, _branch_name(scope), transfers)
 
 
 def _branch_name(scope: Scope) -> str:

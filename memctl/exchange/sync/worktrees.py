@@ -55,7 +55,7 @@ def _move(old: Scope, new: Scope, storage: FileStorage) -> None:
         return  # another process was quicker
     # The remote and the approvals are tied to the store's place.
     if (url := remotes.remembered(old)) and not remotes.remembered(new):
-        remotes.remember(new, url)
+        remotes.remember(new, url, remotes.remembered_name(old))
     approved = _approvals_for(old, new)
     if not os.path.exists(target):
         Folder(storage.private_root).make("users")
