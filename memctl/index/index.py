@@ -23,6 +23,7 @@ from memctl.model.record import Record
 if TYPE_CHECKING:
     from memctl.index.browsing import Position, Selection
     from memctl.index.profiles import Evidence, Quotable
+    from memctl.index.ranker import Ranker
     from memctl.index.text import IndexedText, Statistics
     from memctl.index.vectors import Vectors
     from memctl.model.links import Reference
@@ -207,6 +208,12 @@ class Index:
             return _first(text.matching(connection, terms, self._now, among_best), wanted, most)
 
         return self._ask_texts(query)
+
+    def ranker(self) -> "Ranker":
+        """Return what ranks the records as `matching` does, but faster over many queries."""
+        from memctl.index.ranker import Ranker
+
+        return Ranker(self._ask_texts)
 
     def containing(
         self, phrase: str, wanted: Callable[[Record], bool], most: int
