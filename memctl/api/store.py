@@ -478,12 +478,14 @@ class Store:
         dry_run: bool = False,
         reviewer: str | None = None,
         timeout: float | None = None,
+        progress: Callable[[int, int], None] | None = None,
     ) -> Swept:
         """Merge exact repeats, and propose cures for contradictions and stale records."""
         from memctl.curation import program, sweep
 
         scope = home(self._caller)
-        return sweep.sweep(scope, program.configured(scope, reviewer, timeout), if_due, dry_run)
+        command = program.configured(scope, reviewer, timeout)
+        return sweep.sweep(scope, command, if_due, dry_run, progress)
 
     @public
     def activity(self, *, days: int = 14) -> dict[str, Any]:

@@ -11,8 +11,7 @@ from typing import NamedTuple
 from memctl.core.cites import Project
 from memctl.core.scope import Scope
 from memctl.curation import confirming, likeness
-from memctl.index import terms, usage
-from memctl.index.index import Index
+from memctl.index import usage
 from memctl.model import times
 from memctl.model.document import Document
 from memctl.model.record import Record, default_summary
@@ -21,12 +20,7 @@ from memctl.model.revision import path_key
 
 STALE = "stale"
 REPEAT = "repeat"  # the only kind that is acted on unasked
-_EXEMPT = ("log", "task", "offload", "rollup")  # kinds whose lines are meant to repeat and to age
-
-_OWN_LINES, _OTHER_LINES = 30, 600  # how many of a record's last lines are compared
-_SEARCH_TERMS, _FEWEST_SEARCH_TERMS = 5, 2  # with which a line is searched for
-_COMMON = 200  # records; a word in more of them says little, and is slow to search for
-_NEIGHBOURS = 6  # the records that a line is compared with
+EXEMPT = ("log", "task", "offload", "rollup")  # kinds whose lines are meant to repeat and to age
 
 # Wording, and the days after which it no longer means what it did.
 _AGEING = {
@@ -53,7 +47,7 @@ def _archive(document: Document) -> Document:
     return document.changed({"status": "archived"})
 
 
-def _supersede(document: Document) -> Document:
+def supersede(document: Document) -> Document:
     return document.changed({"status": "superseded"})
 
 
@@ -87,7 +81,7 @@ def _last_reads(scope: Scope) -> dict[str, str]:
 def _aged(record: Record, now: datetime) -> SweepFinding | None:
     """Find wording such as "next week" that has outlived its meaning, and propose to date it."""
     age = (now - times.parse_time(record.updated)).days
-    if age < _SOONEST_AGEING or record.kind in _EXEMPT:
+    if age < _SOONEST_AGEING or record.kind in EXEMPT:
         return None
 
     def add_dates(document: Document) -> Document:
@@ -103,7 +97,7 @@ def _aged(record: Record, now: datetime) -> SweepFinding | None:
 
 def repeats_within(record: Record) -> Iterator[SweepFinding]:
     """Propose to drop the lines that one section of a record has more than once."""
-    if record.kind in _EXEMPT:
+    if record.kind in EXEMPT:
         return
     _, dropped = without_repeats(record.body or "")
 
@@ -124,17 +118,17 @@ def repeats(group: list[Record], linked: set[str]) -> Iterator[SweepFinding]:
     first, *others = sorted(group, key=lambda record: _keeping_order(record, linked))
     keepers = {_folder(first): first}
     for record in others:
-        if record.kind in _EXEMPT or not _text(record):
+        if record.kind in EXEMPT or not _text(record):
             continue
         keeper = keepers.setdefault(_folder(record), record)
         if keeper is record:
             reason = f"it has the text of {first.path}, which is in another folder"
-            yield SweepFinding(likeness.DUPLICATE, record, reason, _supersede, other=first)
+            yield SweepFinding(likeness.DUPLICATE, record, reason, supersede, other=first)
             continue
         kind = REPEAT
         if record.path in linked or _would_lose_something(record, keeper):
             kind = likeness.DUPLICATE  # so a person decides
-        yield SweepFinding(kind, record, f"it repeats {keeper.path}", _supersede, other=keeper)
+        yield SweepFinding(kind, record, f"it repeats {keeper.path}", supersede, other=keeper)
 
 
 def _folder(record: Record) -> str:
@@ -180,87 +174,3 @@ def _expires(record: Record) -> bool:
 
 def _text(record: Record) -> str:
     return (record.body or "").strip()
-
-
-class _Line(NamedTuple):
-    record: Record
-    text: str
-
-
-class ClashFinder:
-    """Finds lines that nearly repeat, or may contradict, a line of another record.
-
-    Each line is searched for by its rarest words, so the cost does not grow with the scope.
-    """
-
-    def __init__(self, index: Index) -> None:
-        self._index = index
-        self._record_counts: dict[str, int] = {}  # how many records have each term met so far
-
-    def clashes(self, record: Record) -> Iterator[SweepFinding]:
-        """Yield at most one finding for each other record."""
-        if record.kind in _EXEMPT:
-            return
-        settled = {record.path}
-        for text in likeness.lines_of(record.body or "")[-_OWN_LINES:]:
-            for other in self._neighbours(text):
-                if other.path in settled or _has_same_words(record, other):
-                    continue
-                if finding := _first_clash(_Line(record, text), other):
-                    settled.add(other.path)
-                    yield finding
-
-    def _neighbours(self, line: str) -> list[Record]:
-        """Return the records that are most like a line."""
-        found = self._index.matching(
-            self._rarest_terms(line), _is_comparable, _NEIGHBOURS, among_best=4 * _NEIGHBOURS
-        )
-        return [text.record for text in found]
-
-    def _rarest_terms(self, line: str) -> list[str]:
-        """Return the rarest of a line's terms that another record has too."""
-        counts = self._record_counts
-        own = set(terms.key_terms(line).values())
-        if unknown := own - counts.keys():
-            counts.update(self._index.record_counts(list(unknown)))
-        shared = [term for term in own if counts[term] > 1]
-        shared.sort(key=lambda term: (counts[term], term))
-        always, optional = shared[:_FEWEST_SEARCH_TERMS], shared[_FEWEST_SEARCH_TERMS:_SEARCH_TERMS]
-        return always + [term for term in optional if counts[term] < _COMMON]
-
-
-def _is_comparable(record: Record) -> bool:
-    return record.status == "active" and record.kind not in _EXEMPT
-
-
-def _has_same_words(record: Record, other: Record) -> bool:
-    """`repeats` deals with such records."""
-    return _text(record).split() == _text(other).split()
-
-
-def _first_clash(line: _Line, other: Record) -> SweepFinding | None:
-    for text in likeness.lines_of(other.body or "")[-_OTHER_LINES:]:
-        verdict = likeness.compare(line.text, text)
-        if verdict is None:
-            continue
-        if line.record.updated < other.updated:
-            return _clash(verdict, older=line, newer=_Line(other, text))
-        return _clash(verdict, older=_Line(other, text), newer=line)
-    return None
-
-
-def _clash(verdict: str, older: _Line, newer: _Line) -> SweepFinding:
-    """Propose to drop the older line, or to supersede its record if it says nothing else."""
-    if verdict == likeness.CONTRADICTION:
-        kind, verb = likeness.CONTRADICTION, "may contradict"
-    else:
-        kind, verb = likeness.DUPLICATE, "nearly repeats"
-    reason = f"it {verb} the newer {newer.record.path}: {newer.text.strip()[:200]}"
-
-    def drop_line(document: Document) -> Document:
-        rest = [line for line in document.body.split("\n") if line != older.text]
-        if all(not line.strip() or line.startswith("#") for line in rest):
-            return _supersede(document)
-        return document.changed({}, "\n".join(rest))
-
-    return SweepFinding(kind, older.record, reason, drop_line, other=newer.record)

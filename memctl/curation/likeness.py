@@ -6,6 +6,7 @@ Only SAME is safe to act on. No threshold of similarity is: "Node 18" is very li
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -29,6 +30,7 @@ _SEPARATORS = (",", ";")
 _FEWEST_KEY_WORDS = 2  # a line with fewer says too little to compare
 _MOSTLY = 0.7  # the share of the shorter statement's key words that makes two mostly alike
 _MOST_OWN_LINES, _MOST_OTHER_LINES = 50, 200  # that are compared of two bodies
+_MOST_KNOWN_WORDS = 200_000
 
 _TOKEN = r"[^\s,;()!?\"`]+|[,;]"
 _BULLET_AND_PROVENANCE = rf"^\s*(?:[-*+] +)?(?:(?:{'|'.join(PROVENANCES)}): )?"
@@ -60,6 +62,14 @@ class _Word(NamedTuple):
     stem: str
 
 
+class StatedLine(NamedTuple):
+    text: str
+    statement: Statement
+
+
+_known_words: dict[str, _Word] = {}  # by token
+
+
 def path_names_subject(path: str) -> bool:
     """Whether the same text means something else at this path: two people can both like e-mail."""
     return path.startswith(("people/", "areas/"))
@@ -68,17 +78,34 @@ def path_names_subject(path: str) -> bool:
 @lru_cache(maxsize=20_000)
 def lines_of(body: str) -> list[str]:
     """Return the lines that state something."""
-    lines = [passage.text for passage in passages(body)]
-    return [line for line in lines if _states_something(line)]
+    return [line.text for line in stated_lines(body)]
 
 
-def _states_something(line: str) -> bool:
-    is_heading = line.lstrip().startswith("#")
-    return not is_heading and len(statement(line).words) >= _FEWEST_KEY_WORDS
+def stated_lines(body: str) -> list[StatedLine]:
+    """Return the lines that state something, each with what it states."""
+    texts = [passage.text for passage in passages(body)]
+    lines = [StatedLine(text, statement(text)) for text in texts if not _is_heading(text)]
+    return [line for line in lines if len(line.statement.words) >= _FEWEST_KEY_WORDS]
+
+
+def _is_heading(line: str) -> bool:
+    return line.lstrip().startswith("#")
+
+
+def stem_ahead(bodies: Iterable[str]) -> None:
+    """Have the words of many bodies stemmed at once. Each call of the stemmer has a high cost."""
+    words: set[str] = set()
+    for body in bodies:
+        words.update(body.split())
+    text = " ".join(words)
+    terms.key_terms(text)
+    _words_of(text)
 
 
 @lru_cache(maxsize=50_000)
 def statement(text: str) -> Statement:
+    if not _may_have(text, ("rather than", "instead of", " not")):
+        return _plain_statement(text)
     text = re.sub(_RATHER_THAN, ", not", text)
     whole = _plain_statement(text)
     turned_down = " ".join(re.findall(_TURNED_DOWN, text))
@@ -112,11 +139,27 @@ def _plain_statement(text: str) -> Statement:
 
 def _words_of(text: str) -> list[_Word]:
     text = re.sub(_BULLET_AND_PROVENANCE, "", text)
-    text = re.sub(_OBLIGATION, "must", text)
-    written = [token.rstrip(".:") for token in re.findall(_TOKEN, text)]
-    folded = [re.sub(_APOSTROPHE, "", terms.folded(token)) for token in written]
-    stems = terms.stems(folded)
-    return [_Word(raw, plain, stems[plain]) for raw, plain in zip(written, folded, strict=True)]
+    if _may_have(text, (" to",)):
+        text = re.sub(_OBLIGATION, "must", text)
+    tokens = re.findall(_TOKEN, text)
+    new = _read_words([token for token in tokens if token not in _known_words])
+    if len(_known_words) < _MOST_KNOWN_WORDS:
+        _known_words.update(new)
+    return [new.get(token) or _known_words[token] for token in tokens]
+
+
+def _read_words(tokens: list[str]) -> dict[str, _Word]:
+    """Return the word that each token stands for."""
+    written = {token: token.rstrip(".:") for token in tokens}
+    folded = {raw: re.sub(_APOSTROPHE, "", terms.folded(raw)) for raw in written.values()}
+    stems = terms.stems(folded.values())
+    return {token: _Word(raw, folded[raw], stems[folded[raw]]) for token, raw in written.items()}
+
+
+def _may_have(text: str, phrases: tuple[str, ...]) -> bool:
+    """A quick test that spares most lines a pattern. Only ASCII has case as simple as this."""
+    lowered = text.lower()
+    return not text.isascii() or any(phrase in lowered for phrase in phrases)
 
 
 def _clauses(words: list[_Word]) -> frozenset[tuple[str, ...]]:
@@ -150,7 +193,23 @@ def _compared_form(word: _Word) -> str:
 
 def compare(first: str, second: str) -> str | None:
     """Return SAME, DUPLICATE or CONTRADICTION, or None if the two lines are not related."""
-    one, other = statement(first), statement(second)
+    return _verdict(statement(first), statement(second))
+
+
+def first_related(one: Statement, lines: list[StatedLine]) -> tuple[str, str] | None:
+    """Return the verdict of `compare` on the first of the lines that has one, and that line."""
+    own_words = set(one.words)
+    for text, other in lines:
+        twice_shared = 2 * len(own_words.intersection(other.words))
+        shares_little = twice_shared < len(own_words) and twice_shared < len(other.words)
+        if shares_little and not (one.chosen or other.chosen) and one.clauses != other.clauses:
+            continue  # nearly every pair ends here, without a call
+        if verdict := _verdict(one, other):
+            return verdict, text
+    return None
+
+
+def _verdict(one: Statement, other: Statement) -> str | None:
     if one.clauses and one.clauses == other.clauses:
         return SAME
     if one.chosen or other.chosen:

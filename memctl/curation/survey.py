@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from memctl.core import proposals
 from memctl.core.scope import Scope
-from memctl.curation import findings
+from memctl.curation import findings, likeness
+from memctl.curation.clashes import ClashFinder
 from memctl.curation.findings import REPEAT, SweepFinding
 from memctl.index.index import Index
 from memctl.model.record import Record
@@ -16,6 +17,8 @@ from memctl.recall.graph import Graph
 
 _MOST = 100  # proposals of each sort from one sweep; the next goes on from there
 
+Progress = Callable[[int, int], None]
+
 
 class SweepSurvey(NamedTuple):
     records: list[Record]  # all that may be read, newest first
@@ -23,7 +26,9 @@ class SweepSurvey(NamedTuple):
     findings: list[SweepFinding]
 
 
-def survey(scope: Scope, seen: set[str], raised: set[str]) -> SweepSurvey:
+def survey(
+    scope: Scope, seen: set[str], raised: set[str], progress: Progress | None = None
+) -> SweepSurvey:
     """`seen` has the versions that earlier sweeps compared, and `raised` their findings' keys."""
     with Index(scope) as index:
         served = index.served_with_facts()
@@ -37,7 +42,7 @@ def survey(scope: Scope, seen: set[str], raised: set[str]) -> SweepSurvey:
         selection.consider(findings.by_time(scope, active))
         selection.make_room(_MOST)
         new = [record for record in active if record.version not in seen]
-        examined = _compare_with_the_rest(new, index, selection)
+        examined = _compare_with_the_rest(new, ClashFinder(index, active), selection, progress)
     return SweepSurvey(records, examined, list(selection.chosen.values()))
 
 
@@ -113,11 +118,15 @@ def _repeats(scope: Scope, served: list[tuple[Record, str]]) -> Iterator[SweepFi
         yield from findings.repeats(group, linked)
 
 
-def _compare_with_the_rest(new: list[Record], index: Index, selection: _Selection) -> list[Record]:
+def _compare_with_the_rest(
+    new: list[Record], finder: ClashFinder, selection: _Selection, progress: Progress | None
+) -> list[Record]:
     """Look for clashes until the selection is full. Return the records that are done with."""
-    finder = findings.ClashFinder(index)
+    likeness.stem_ahead(record.body or "" for record in new)
     examined = []
-    for record in new:
+    for done, record in enumerate(new):
+        if progress:
+            progress(done, len(new))
         selection.consider(finder.clashes(record))
         selection.consider(findings.repeats_within(record))
         if selection.is_full:

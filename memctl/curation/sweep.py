@@ -15,7 +15,7 @@ from memctl.curation import budget, confirming, run
 from memctl.curation.findings import REPEAT, STALE, SweepFinding
 from memctl.curation.program import Program
 from memctl.curation.retention import Retention
-from memctl.curation.survey import key_of, survey
+from memctl.curation.survey import Progress, key_of, survey
 from memctl.index import usage
 from memctl.model import sidefiles, times, values
 from memctl.model.errors import MemctlError, Refusal, ReviewerFailed
@@ -72,9 +72,16 @@ class _Manner(NamedTuple):
     dry_run: bool = False
     is_unattended: bool = False
     may_erase: bool = True
+    progress: Progress | None = None
 
 
-def sweep(scope: Scope, command: Program | None, if_due: bool, dry_run: bool) -> Swept:
+def sweep(
+    scope: Scope,
+    command: Program | None,
+    if_due: bool,
+    dry_run: bool,
+    progress: Progress | None = None,
+) -> Swept:
     """Merge repeats, propose the other findings, ask for reflections, and erase the overdue."""
     scope.require("write")
     last = _last_sweep(scope, sidefiles.LAST_SWEEP)
@@ -82,7 +89,7 @@ def sweep(scope: Scope, command: Program | None, if_due: bool, dry_run: bool) ->
         return Swept(0, [], skipped=f"not due; the last was at {last.time}")
     unattended = _last_sweep(scope, sidefiles.LAST_UNATTENDED_SWEEP)
     last = last._replace(raised=last.raised | unattended.raised)
-    return _sweep(scope, last, _Manner(command, dry_run))
+    return _sweep(scope, last, _Manner(command, dry_run, progress=progress))
 
 
 def sweep_unattended(scope: Scope, command: Program | None, may_erase: bool) -> None:
@@ -102,7 +109,7 @@ def _sweep(scope: Scope, last: _LastSweep, manner: _Manner) -> Swept:
     command, dry_run = manner.command, manner.dry_run
     if not dry_run:
         _drop_overtaken_questions(scope)
-    records, examined, found = survey(scope, last.seen, last.raised)
+    records, examined, found = survey(scope, last.seen, last.raised, manner.progress)
     done = _raise_all(scope, found, dry_run)
     if command and not dry_run:
         try:
