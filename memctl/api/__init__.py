@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from memctl.curation.inbox.items import InboxItem
     from memctl.curation.reviewers import Decision, Docket, Draft
     from memctl.curation.spaces import Label, Space
+    from memctl.exchange.sync.run import Synced
+    from memctl.exchange.sync.several import ScopeOutcome
     from memctl.exchange.transfer.finding import Source, find_sources
     from memctl.exchange.transfer.importing import Outcome, Outcomes
     from memctl.history.changes import Origin
@@ -51,10 +53,12 @@ __all__ = [
     "Patch",
     "Purge",
     "Rewind",
+    "ScopeOutcome",
     "Site",
     "Source",
     "Space",
     "Store",
+    "Synced",
     "Trigger",
     "Undo",
     "compact",
@@ -92,7 +96,9 @@ _MODULE_OF = {
     "Patch": "history.patches",
     "Purge": "history.erasing",
     "Rewind": "history.rewind",
+    "ScopeOutcome": "exchange.sync.several",
     "Space": "curation.spaces",
+    "Synced": "exchange.sync.run",
     "Trigger": "recall.triggers.table",
     "Undo": "history.undo",
 }

@@ -18,6 +18,7 @@ from memctl.model.errors import from_os_error
 if TYPE_CHECKING:
     from memctl.api.notes import Notes
     from memctl.api.runs import Runs
+    from memctl.api.syncing import Syncing
     from memctl.curation.run import Reviewed
     from memctl.history.log import LogEntry
     from memctl.history.patches import Patch
@@ -102,6 +103,13 @@ class ForAdapters(Generic[StoreT]):
         from memctl.api.runs import Runs
 
         return Runs(self._caller)
+
+    @property
+    def syncing(self) -> Syncing:
+        """Automatic sync, and what the user is told about it."""
+        from memctl.api.syncing import Syncing
+
+        return Syncing(self._caller)
 
     # Spaces
 

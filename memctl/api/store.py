@@ -28,6 +28,8 @@ if TYPE_CHECKING:
     from memctl.curation.spaces import Label, Space
     from memctl.curation.sweep import Swept
     from memctl.exchange.sync.run import Synced
+    from memctl.exchange.sync.several import ScopeOutcome
+    from memctl.exchange.sync.status import SyncStatus
     from memctl.exchange.transfer.importing import Outcomes
     from memctl.history.changes import Diff, Origin
     from memctl.history.checkpoints import Checkpoint
@@ -735,11 +737,39 @@ class Store:
         return [row for scope in scopes for row in exporting.export(scope, history)]
 
     @public
-    def sync(self, *, remote: str | None = None) -> Synced:
+    def sync(self, *, remote: str | None = None, dry_run: bool = False) -> Synced:
         """Exchange the scope with a git remote, which is remembered for the next time."""
-        from memctl.exchange.sync import run
+        from memctl.exchange.sync import several
+        from memctl.exchange.sync.run import SyncOptions
 
-        return run.sync(self._caller, remote)
+        return several.sync_one(self._caller, remote, SyncOptions(dry_run=dry_run))
+
+    @public
+    def sync_all(self, *, dry_run: bool = False) -> list[ScopeOutcome]:
+        """Sync each scope that has a remote: the user's, the spaces and the personal store's.
+
+        A scope that fails raises nothing. Its outcome has the `error`.
+        """
+        from memctl.exchange.sync import several
+
+        return several.sync_all(self._caller, dry_run)
+
+    @public
+    def sync_auto(self, on: bool = True) -> None:
+        """Have the hooks sync every scope that has a remote, in all of the user's projects."""
+        from memctl.exchange.sync import status
+
+        status.set_automatic(on)
+
+    @public
+    def sync_status(self) -> list[SyncStatus]:
+        """Return what is unsent and how the last sync went, for each scope that has a remote.
+
+        No remote is called.
+        """
+        from memctl.exchange.sync import automatic, status
+
+        return [status.of(scope) for scope in automatic.covered(self._caller)]
 
     # Recall. `list` comes last, as it hides the built-in name from the annotations after it.
 

@@ -8,6 +8,7 @@ from functools import partial
 from memctl.checks.files import check_files, check_git
 from memctl.checks.history import check_history
 from memctl.checks.reviewers import check_reviewers
+from memctl.checks.syncing import check_sync
 from memctl.core import proposals
 from memctl.core.explain import trouble
 from memctl.core.past import Past
@@ -36,6 +37,7 @@ def check_store(caller: Caller) -> Iterator[Check]:
     scopes = {scope.key: scope for scope in [*recalled(caller), *spaces_of(caller)]}
     for scope in scopes.values():
         yield from _scope(scope)
+    yield from check_sync(caller)
     yield from check_reviewers(caller)
     yield from _policy(caller.config.policy)
     yield from _semantic_model(caller)

@@ -14,11 +14,31 @@ def path() -> str:
 
 def load() -> SettingsFile:
     """Return the user's settings. A missing file has none."""
+    return SettingsFile(_text(), path())
+
+
+def _text() -> str:
     try:
         with open(path(), "rb") as file:
-            return SettingsFile(decode(file.read()), path())
+            return decode(file.read())
     except FileNotFoundError:
-        return SettingsFile("", path())
+        return ""
+
+
+def change(key: str, value: object) -> None:
+    """Set one key, or remove it for None. The other lines and their comments stay."""
+    from memctl.model import yamltext
+    from memctl.storage.disk import Folder
+
+    text = _text()
+    entry = SettingsFile(text, path()).items.get(key)  # this refuses a file with a mistake
+    if entry is not None:
+        key = entry.key  # as the user has spelled it
+    changed = yamltext.update(text, {key: value})
+    if changed != text:
+        folder, name = os.path.split(os.path.realpath(path()))  # it may be a link to dotfiles
+        Folder(folder).make()
+        Folder(folder).replace(name, changed.encode())
 
 
 def reviewer_for(scope: str) -> str:

@@ -1,4 +1,4 @@
-"""The one detached worker. A hook starts it, and it runs the jobs in `curation/background.py`."""
+"""The detached worker. A hook starts it for the jobs in `curation/background.py`, or for a sync."""
 
 from __future__ import annotations
 
@@ -7,11 +7,13 @@ import os
 import signal
 import subprocess
 import sys
+from functools import partial
 from typing import Any
 
 from memctl.hooks import failures
 from memctl.hooks.call import Call
 
+UPKEEP, SYNC = "upkeep", "sync"
 SECONDS = 600
 _GRACE_SECONDS = 10
 _ORDERS = "MEMCTL_WORKER"  # other users can see arguments, and an address may have a password
@@ -23,10 +25,10 @@ class OverTime(Exception):
     """The worker has reached its time limit."""
 
 
-def start(call: Call, seconds: float = SECONDS) -> subprocess.Popen[bytes]:
+def start(call: Call, seconds: float = SECONDS, job: str = UPKEEP) -> subprocess.Popen[bytes]:
     """The worker shares no pipe and no session with the hook, so the agent tool does not wait."""
     flags = call.flags | {"harness": call.harness.name, "project": call.project}
-    orders = json.dumps({"flags": flags, "seconds": seconds})
+    orders = json.dumps({"flags": flags, "seconds": seconds, "job": job})
     paths = [os.path.abspath(path) for path in sys.path if path]
     detached: dict[str, Any] = {"start_new_session": True}
     if sys.platform == "win32":
@@ -48,12 +50,21 @@ def main() -> None:
     call = Call("worker", orders["flags"], {})
     _limit_time(call, orders["seconds"])
     try:
-        if sys.platform != "win32":
-            os.nice(10)
-        call.quiet_store().for_adapters.runs.work(lambda error: _report(call, error))
+        _work(call, orders["job"])
     except Exception as error:
         _report(call, error)
     _end_group()
+
+
+def _work(call: Call, job: str) -> None:
+    """A sync keeps its priority, since the start hook may be waiting for it."""
+    report = partial(_report, call)
+    if job == SYNC:
+        call.quiet_store().for_adapters.syncing.serve(report)
+        return
+    if sys.platform != "win32":
+        os.nice(10)
+    call.quiet_store().for_adapters.runs.work(report)
 
 
 def _report(call: Call, error: Exception) -> None:

@@ -1,0 +1,71 @@
+"""Say where each scope stands with its remote. No remote is called."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from memctl.core.scope import Caller, Scope
+from memctl.exchange.sync import automatic, scopes, status
+from memctl.exchange.sync.status import SyncStatus
+from memctl.model import lines
+from memctl.model.check import Check
+from memctl.model.errors import MemctlError
+from memctl.model.hints import Command, Message
+
+_TOPIC = "sync"
+_NAMED = 3  # of the unsent paths
+
+
+def check_sync(caller: Caller) -> Iterator[Check]:
+    """None of these findings is a problem, as the store works without its remote."""
+    covered = automatic.covered(caller)
+    if not covered:
+        return
+    yield _switch()
+    for scope in covered:
+        yield from _scope(scope)
+
+
+def _switch() -> Check:
+    try:
+        is_on = status.is_automatic()
+    except (MemctlError, OSError) as error:
+        return Check("note", _TOPIC, f"automatic sync is off until this is mended: {error}")
+    if is_on:
+        return Check("ok", _TOPIC, "automatic sync is on")
+    turn_on = Command("sync", auto=True)
+    return Check("ok", _TOPIC, Message("automatic sync is off; ", turn_on, " turns it on"))
+
+
+def _scope(scope: Scope) -> Iterator[Check]:
+    found = status.of(scope)
+    sync = scopes.addressed(Message(Command("sync")), scope)
+    last = "no sync is noted yet"
+    if found.synced:
+        last = f"last synced {_moment(found.synced)}"
+    facts = f"{found.scope} with {found.remote}: {last}; {_unsent(found)}"
+    if not found.unsent:
+        yield Check("ok", _TOPIC, facts)
+    elif found.is_writable:
+        yield Check("note", _TOPIC, Message(facts, "; run ", sync))
+    else:
+        yield Check("note", _TOPIC, f"{facts}; you may only read it, so nothing is sent")
+    if found.failed:
+        failure = f"{found.scope}: the attempt of {_moment(found.failed)} failed: {found.failure}"
+        yield Check("note", _TOPIC, Message(failure, "; ", sync, " shows the details"))
+    if found.refused:
+        refusal = f"{found.scope}: the last sync refused {lines.count(found.refused, 'path')}"
+        yield Check("note", _TOPIC, Message(refusal, "; ", sync, " says why"))
+
+
+def _unsent(found: SyncStatus) -> str:
+    if not found.unsent:
+        return "nothing is unsent"
+    names = found.unsent[:_NAMED]
+    if len(found.unsent) > _NAMED:
+        names.append("...")
+    return f"{lines.count(len(found.unsent), 'unsent change')} ({', '.join(names)})"
+
+
+def _moment(iso: str) -> str:
+    return f"{iso[:10]} {iso[11:16]} UTC"
