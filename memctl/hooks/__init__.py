@@ -63,6 +63,7 @@ def answer(call: Call, unreadable: Exception | None = None) -> Reply:
         reply = module.after_failure(call, error)
     if call.keeps_house:
         call.attempt(lambda: _keep_house(call))
+        call.attempt(lambda: _send_changes(call))
     if call.failures:
         from memctl.hooks import failures
 
@@ -82,6 +83,14 @@ def _keep_house(call: Call) -> None:
         from memctl.hooks import upkeep
 
         upkeep.start_if_due(call)
+
+
+def _send_changes(call: Call) -> None:
+    """With automatic sync, send after each answer, and after a command that ran memctl."""
+    if call.hook == "stop" or (call.hook == "after-tool" and call.may_call_memctl):
+        from memctl.hooks import syncing
+
+        syncing.send_if_due(call)
 
 
 def _flags(hook: str, arguments: list[str]) -> dict[str, str]:

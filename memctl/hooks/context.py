@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from memctl.harnesses.base import FIRST_WIRING, Reply
-from memctl.hooks import noting
+from memctl.hooks import noting, syncing
 from memctl.hooks.call import Call
 from memctl.hooks.conversation import Conversation, forget_old_conversations
 
@@ -58,13 +58,14 @@ def _start_context(call: Call, budget: int | None) -> Reply:
 
 
 def _with_briefing(call: Call, store: Store, budget: int | None) -> Reply:
-    is_start = call.hook == "session-start"
-    if is_start:
-        noting.at_start(call, store)
+    if call.hook != "session-start":
+        return _adding(call, _briefing(call, store, budget))
+    noting.at_start(call, store)
+    notices = [syncing.at_start(call)]
     briefing = _briefing(call, store, budget)
-    if is_start and noting.is_notice_due(call, store):
-        return call.harness.add_context_and_tell(call.hook, briefing, noting.NOTICE)
-    return _adding(call, briefing)
+    if noting.is_notice_due(call, store):
+        notices.append(noting.NOTICE)
+    return _adding(call, briefing, " ".join(filter(None, notices)))
 
 
 def _briefing(call: Call, store: Store, budget: int | None) -> str:
@@ -104,7 +105,7 @@ def _reminder(call: Call, budget: int | None) -> Reply:
         conversation.note_key_of_notes(store.key_of_notes(conversation.id))
     if is_worth_saving and conversation.claim_invitation():
         text += INVITATION + "\n"
-    return _adding(call, text)
+    return _adding(call, text, syncing.at_prompt(call))
 
 
 def _is_worth_saving(call: Call, store: Store, prompt: str) -> bool:
@@ -122,7 +123,9 @@ def _is_worth_saving(call: Call, store: Store, prompt: str) -> bool:
         return False
 
 
-def _adding(call: Call, text: str) -> Reply:
+def _adding(call: Call, text: str, notice: str = "") -> Reply:
+    if notice:
+        return call.harness.add_context_and_tell(call.hook, text, notice)
     if not text:
         return Reply()
     return call.harness.add_context(call.hook, text)

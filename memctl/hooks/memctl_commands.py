@@ -23,6 +23,7 @@ OTHER_VALUE_FLAGS = word_set(
 _VALUE_FLAGS = PROGRAM_FLAGS | FILE_FLAGS | OTHER_VALUE_FLAGS
 _PERSON_FLAGS = PROGRAM_FLAGS | {"--all-users"}
 _CONTROLS_OF_LEARN = word_set("--pause --resume --forget --with")
+_SWITCHES_OF_SYNC = word_set("--auto --no-auto")
 # `edit` opens the editor unless another flag says what to change.
 _EDITOR_FLAGS = word_set(
     "--path --if-version --reason --redact --root --user --space --agent --personal --json --run"
@@ -106,6 +107,8 @@ def _reserved_part(line: CommandLine) -> str | None:
         return "review approve"
     if line.command == "learn" and (controls := line.options.keys() & _CONTROLS_OF_LEARN):
         return f"learn {min(controls)}"
+    if line.command == "sync" and (switches := line.options.keys() & _SWITCHES_OF_SYNC):
+        return f"sync {min(switches)}"
     if line.command == "space" and action not in ("", "list"):
         return f"space {action}"
     return next((flag for flag in line.options if flag in _PERSON_FLAGS), None)
