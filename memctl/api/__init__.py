@@ -10,6 +10,7 @@ from memctl.api.store import Store
 if TYPE_CHECKING:
     from memctl.api.owner.record import Opened
     from memctl.api.site import GIT_FILE_NAMES, Site, find_site
+    from memctl.api.syncing import Syncing
     from memctl.curation.inbox.items import InboxItem
     from memctl.curation.reviewers import Decision, Docket, Draft
     from memctl.curation.spaces import Label, Space
@@ -59,6 +60,7 @@ __all__ = [
     "Space",
     "Store",
     "Synced",
+    "Syncing",
     "Trigger",
     "Undo",
     "compact",
@@ -80,6 +82,8 @@ _MODULE_OF = {
     "Draft": "curation.reviewers",
     # What the browser view is given.
     "Opened": "api.owner.record",
+    # What the hooks are given.
+    "Syncing": "api.syncing",
     # The results of Store's methods.
     "Checkpoint": "history.checkpoints",
     "Context": "recall.context",

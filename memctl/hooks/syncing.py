@@ -13,7 +13,7 @@ from memctl.hooks.call import Call
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from memctl.api.syncing import Syncing
+    from memctl.api import Syncing
 
 UNTOLD = "sync/untold"  # as in `exchange.sync.notices`, which is slow to import
 _WAIT_SECONDS = 0.9  # with the work around it, a start is then a second longer at most

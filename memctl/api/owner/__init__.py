@@ -17,6 +17,7 @@ from memctl.api.owner.past import Changes
 from memctl.api.owner.places import Places
 from memctl.api.owner.record import OneRecord
 from memctl.api.owner.spaces import Spaces
+from memctl.api.owner.syncing import Syncs
 from memctl.core.scope import Caller
 from memctl.history.undo import Undo
 
@@ -37,6 +38,7 @@ class Owner(Generic[StoreT]):
         self.past = Changes(self.places)
         self.record = OneRecord(self.places)
         self.spaces = Spaces(self.places)
+        self.syncs = Syncs(self.places)
 
     def store_at(self, place: str) -> StoreT:
         """Return the Store whose commands address that place."""

@@ -22,6 +22,7 @@ def home(visit: Visit) -> Response:
         counts=owner.memories.counts(),
         waits=owner.inbox.first(_BESIDE),
         needing_care=owner.memories.needing_care(_BESIDE),
+        syncs=owner.syncs.rows(),
         chart=charts.chart(writes),
         this_week=sum(list(writes.values())[-7:]),
         **_feed(visit, *owner.past.changes(0, _ON_HOME)),
