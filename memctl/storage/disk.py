@@ -159,11 +159,15 @@ class Folder:
         finally:
             lock.release()
 
-    def remove(self, name: str) -> None:
-        """Remove a file, if it exists. A symlink is removed, and not what it points to."""
+    def remove(self, name: str, into: str | None = None) -> None:
+        """Remove a file if it exists, or move it to the path `into`. A symlink is not followed."""
         parent, _, last = name.rpartition("/")
         with suppress(FileNotFoundError, NotADirectoryError):
-            os.unlink(f"{self.path(parent)}/{last}")
+            path = f"{self.path(parent)}/{last}"
+            if into and os.path.isfile(path) and os.path.isdir(os.path.dirname(into)):
+                os.rename(path, into)
+            else:
+                os.unlink(path)
 
     def prune(self, name: str) -> None:
         """Remove the folders above `name` for as long as they are empty."""

@@ -3,6 +3,7 @@
     .local/job-ID/lock           is held for as long as the job's process lives
     .local/job-ID/undisturbed    is removed by each other commit before it changes anything
     .local/job-ID/files/         has the new files, laid out as they will be in the scope
+    .local/job-ID/removed/       gets the files that the commit removes, until the lock is free
 
 The journal moves the files into place. A folder that the scope lacks is moved in one step.
 """
@@ -24,6 +25,7 @@ class JobFolder:
         self._scope = scope
         self._name = name
         self.files = f"{name}/files"
+        self.bin = f"{name}/removed"
 
     def is_disturbed(self) -> bool:
         return not os.path.lexists(self._scope.path(f"{self._name}/undisturbed"))
@@ -31,6 +33,7 @@ class JobFolder:
     def stage(self, steps: Sequence[Step]) -> None:
         """Write the new content of each step, and wait until the drive has it."""
         contents = {step.name: step.data for step in steps if step.data is not None}
+        os.mkdir(self._scope.path(self.bin), 0o700)
         folders = [self._scope.path(LOCAL), self._scope.path(self._name)]
         for folder in sorted(_folders_above(contents)):
             folders.append(self._scope.path(f"{self.files}/{folder}"))

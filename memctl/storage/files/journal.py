@@ -46,6 +46,7 @@ class Ready(NamedTuple):
 
     folder: str
     steps: Sequence[Step]
+    bin: str  # removed files are moved here, since freeing their space can take long
 
 
 def fingerprint(data: bytes | None) -> str:
@@ -140,7 +141,7 @@ def run(folder: Folder, steps: Sequence[Step], ready: Ready | None = None) -> li
         raise
     try:
         sync_folder(folder.path(LOCAL))
-        return _finish(folder, plan)
+        return _finish(folder, plan, ready.bin if ready else None)
     except OSError as error:
         message = f"the change is recorded but not yet in place: {error.strerror}"
         hint = Message(
@@ -219,8 +220,9 @@ def _set_aside(folder: Folder) -> None:
 class _Placing:
     """Takes the steps of a plan that is past its commit point. Each may have been taken before."""
 
-    def __init__(self, scope: Folder) -> None:
+    def __init__(self, scope: Folder, bin: str | None) -> None:
         self._scope = scope
+        self._bin = scope.path(bin) if bin else None
         self._folders = Folders(scope)
         self._moved_whole: set[str] = set()
         self.changed_folders: set[str] = set()
@@ -235,7 +237,7 @@ class _Placing:
             return self._replace(step, f"{step.source}/{step.name}")
         if step.source:
             return self._replace(step, f"{_STAGED}{number}")
-        return self._remove(step)
+        return self._remove(number, step)
 
     def _move_new_folder(self, job: str, parent: str) -> bool:
         """If the scope lacks a file's folder, give it the job's, with all that is in it."""
@@ -261,15 +263,18 @@ class _Placing:
         is_untouched = partial(_is_untouched, self._scope, step.name, step.over)
         return rename(staged, self._scope.path(step.name), is_untouched)
 
-    def _remove(self, step: Planned) -> bool:
-        if _is_untouched(self._scope, step.name, step.over):
+    def _remove(self, number: int, step: Planned) -> bool:
+        if not _is_untouched(self._scope, step.name, step.over):
+            return not os.path.lexists(self._scope.path(step.name))
+        if self._bin:
+            self._scope.remove(step.name, into=f"{self._bin}/{number}")
+        else:
             self._scope.remove(step.name)
-            return True
-        return not os.path.lexists(self._scope.path(step.name))
+        return True
 
 
-def _finish(folder: Folder, plan: Sequence[Planned]) -> list[str]:
-    placing = _Placing(folder)
+def _finish(folder: Folder, plan: Sequence[Planned], bin: str | None = None) -> list[str]:
+    placing = _Placing(folder, bin)
     overtaken = []
     for number, step in enumerate(plan):
         try:

@@ -304,7 +304,7 @@ class _FileJob:
         steps = layout.steps(commit, old)
         journal.check_targets(self._scope.folder, steps)
         folder.stage(steps)
-        self._staged = Ready(folder.files, steps), old
+        self._staged = Ready(folder.files, steps, folder.bin), old
 
     def commit(self, commit: Commit) -> None:
         assert self._staged is not None, "`stage` comes first"
