@@ -130,3 +130,31 @@ def test_a_repeat_under_review_shows_the_record_that_stays(store, team):
     team.sweep()
     inbox, [item] = opened(store)
     assert inbox.counterpart(item).path != item.record.path
+
+
+def contradiction_with(store, newer):
+    store.put("old", "CI uses Node 18.", if_version="new")
+    store.put("new", newer, if_version="new")
+    return store.sweep().findings[0].id
+
+
+def rest_of_other(store):
+    inbox, [item] = opened(store)
+    return inbox.rest_of_other(item)
+
+
+def test_the_line_in_question_is_known_after_other_lines_have_changed(store):
+    contradiction_with(store, "- CI uses Node 22.\n- Lunch is at noon.")
+    version = store.read("new").version
+    store.put("new", "- Tea is at four.\n- CI uses Node 22.", if_version=version)
+    assert rest_of_other(store) == "- Tea is at four."
+
+
+@pytest.mark.parametrize(("more", "rest"), [("", ""), ("\n- Lunch is at noon.", None)])
+def test_a_contradiction_that_does_not_name_its_line_still_shows(store, scope, more, rest):
+    held = contradiction_with(store, f"- CI uses Node 22.{more}")
+    file = scope / f".proposals/{held}.json"
+    fields = json.loads(file.read_text())
+    del fields["changes"][0]["against"]
+    file.write_text(json.dumps(fields))
+    assert rest_of_other(store) == rest

@@ -26,6 +26,7 @@ class Change(NamedTuple):
     imported: tuple[datetime, str, str] | None = None  # its own time, source and origin
     version: str | None = None  # a fresh one, where another change has to name it
     author: Author | None = None  # where it is not that of the plan
+    against: str | None = None  # the `line_key` of another record's line that it gives way to
 
     @property
     def path(self) -> str:

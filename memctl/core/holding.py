@@ -54,4 +54,5 @@ def _proposed(change: Change) -> Proposed:
         moved=change.moved,
         record=change.record,
         inputs=" ".join(change.inputs or ()) or None,
+        against=change.against,
     )

@@ -9,6 +9,7 @@ from memctl.model import sidefiles
 from memctl.model.document import Document
 from memctl.model.errors import MemctlError, Refusal
 from memctl.model.record import HELD, Record, default_kind
+from memctl.model.revision import digest
 
 FOLDER = sidefiles.PROPOSALS
 
@@ -33,6 +34,18 @@ class Proposed(NamedTuple):
     moved: str | None = None
     record: str | None = None
     inputs: str | None = None  # versions, separated by spaces
+    against: str | None = None  # the `line_key` of another record's line that it gives way to
+
+    def to_json(self) -> dict[str, Any]:
+        fields = self._asdict()
+        if self.against is None:  # so that a sync finds an older proposal unchanged
+            del fields["against"]
+        return fields
+
+
+def line_key(line: str) -> str:
+    """Name a line of a record without its text, which a purge would have to find."""
+    return digest(*line.split())[:8]
 
 
 class Proposal(NamedTuple):
@@ -54,7 +67,7 @@ class Proposal(NamedTuple):
         return found[1] if found else None
 
     def serialise(self) -> str:
-        changes = [change._asdict() for change in self.changes]
+        changes = [change.to_json() for change in self.changes]
         author = self.author._asdict()
         if self.author.tool is None:  # so that a sync finds an older proposal unchanged
             del author["tool"]

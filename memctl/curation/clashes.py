@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
+from memctl.core.proposals import line_key
 from memctl.curation import likeness
 from memctl.curation.findings import EXEMPT, SweepFinding, supersede
 from memctl.index import terms
@@ -104,4 +105,4 @@ def _clash(verdict: str, older: _Line, newer: _Line) -> SweepFinding:
             return supersede(document)
         return document.changed({}, "\n".join(rest))
 
-    return SweepFinding(kind, older.record, reason, drop_line, other=newer.record)
+    return SweepFinding(kind, older.record, reason, drop_line, newer.record, line_key(newer.text))

@@ -41,6 +41,7 @@ class SweepFinding(NamedTuple):
     reason: str
     change: Callable[[Document], Document]
     other: Record | None = None  # the one that it repeats or contradicts
+    against: str | None = None  # the `line_key` of the line in question there
 
 
 def _archive(document: Document) -> Document:

@@ -238,7 +238,7 @@ def _plan(scope: Scope, finding: SweepFinding) -> Plan:
     op = "sweep"
     if finding.kind == STALE:
         op = confirming.CONFIRM
-    changes = [Change(state, finding.change(readable(state)), op)]
+    changes = [Change(state, finding.change(readable(state)), op, against=finding.against)]
     if finding.kind == REPEAT:
         return Plan(changes)
     return Plan(changes, hold=f"{finding.kind}: {finding.reason}")

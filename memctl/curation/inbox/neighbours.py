@@ -2,6 +2,7 @@
 
 import re
 
+from memctl.core.proposals import line_key
 from memctl.curation.inbox import kinds
 from memctl.curation.inbox.items import InboxItem
 from memctl.index import terms
@@ -13,7 +14,6 @@ _CANDIDATES = 6
 _RAREST = 5  # terms with which the index is searched
 _COMMON = 300  # records; a word in more of them says little, and is slow to search for
 _MOST_CHARS = 4000  # of a text that are compared
-_QUOTED_CHARS = 200  # of the newer line, in a finding of the sweep
 _SHARE = 0.4  # of the item's words, that a similar record has
 _OTHER_PATH = re.compile(r"it (?:repeats|.+? the newer) (.+?\.md)(?:: |$)")
 
@@ -35,15 +35,19 @@ def rest_of_other(item: InboxItem, other: Record | None) -> str | None:
     """
     if item.kind != kinds.CONTRADICTION or not (item.proposal and item.changes and other):
         return None
-    lines = (other.body or "").split("\n")
+    return _without_line(other.body or "", item.proposal.changes[0].against)
+
+
+def _without_line(body: str, key: str | None) -> str | None:
+    """Return None if the body has several facts, and none of them has the key."""
+    lines = body.split("\n")
     facts = {line for line in lines if line.strip() and not line.startswith("#")}
     if len(facts) < 2:
         return ""
-    quoted = item.proposal.problem.partition(f"{other.path}: ")[2].split()
-    for fact in facts:
-        if fact.strip()[:_QUOTED_CHARS].split() == quoted:
-            return "\n".join(line for line in lines if line != fact)
-    return None
+    rest = [line for line in lines if line_key(line) != key]
+    if rest == lines:
+        return None
+    return "\n".join(rest)
 
 
 def similar(item: InboxItem, index: Index, counts: dict[str, int]) -> list[Record]:
