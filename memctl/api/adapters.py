@@ -84,11 +84,11 @@ class ForAdapters(Generic[StoreT]):
             return None
         return model.name
 
-    def checks(self) -> Iterator[Check]:
+    def checks(self, progress: Callable[[int, int], None] | None = None) -> Iterator[Check]:
         """Check the store's settings, records, links and indexes, and change nothing."""
         from memctl.checks.store import check_store
 
-        return check_store(self._caller)
+        return check_store(self._caller, progress)
 
     @property
     def notes(self) -> Notes:

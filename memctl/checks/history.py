@@ -6,7 +6,6 @@ from collections.abc import Iterator
 
 from memctl.core import proposals
 from memctl.core.past import Past, Pasts
-from memctl.core.scope import Scope
 from memctl.history import passages
 from memctl.history.purge_reach import purged_versions
 from memctl.model import lines
@@ -18,8 +17,8 @@ from memctl.storage.files.revisions import file_name
 _CURE = "restore it from a backup"
 
 
-def check_history(scope: Scope) -> Iterator[Check]:
-    pasts = Pasts.whole(scope)
+def check_history(pasts: Pasts) -> Iterator[Check]:
+    scope = pasts.scope
     revisions = pasts.revisions() + pasts.nameless
     purged = purged_versions(revisions, pasts.loaded.values(), proposals.bases(scope))
     known = {revision.version for revision in revisions}
@@ -29,7 +28,7 @@ def check_history(scope: Scope) -> Iterator[Check]:
             name = f"{revision.number}-{revision.version}.txt"
             yield Check("problem", scope.key, f"the history file {name} is damaged; {_CURE}")
     for past in pasts.loaded.values():
-        if purged & past.by_version.keys():
+        if not purged.isdisjoint(past.by_version):
             message = Message(
                 f"{past.path} has text that was purged; ", Command("purge"), " erases it again"
             )
@@ -95,9 +94,11 @@ def _rests_on_a_loss(past: Past, revision: Revision, lost: set[str | None]) -> b
 
 def _missing_newest(past: Past, known: set[str]) -> Iterator[Check]:
     """A file whose stamp history does not know has lost its revision, or came from elsewhere."""
-    stamp = past.now.document.meta.get("version", "") if past.now.document else ""
+    if not past.now.edited or past.now.document is None:
+        return
+    stamp = past.now.document.meta.get("version", "")
     is_stamp = len(stamp) == 16 and set(stamp) <= set("0123456789abcdef")
-    if not (past.now.edited and is_stamp) or stamp in known:
+    if not is_stamp or stamp in known:
         return
     message = (
         f"history is missing version {stamp}, which {past.path} names. The record is whole, "

@@ -7,6 +7,7 @@ from functools import partial
 
 from memctl.checks.files import check_files, check_git
 from memctl.checks.history import check_history
+from memctl.checks.reading import Progress, ScopeReading
 from memctl.checks.reviewers import check_reviewers
 from memctl.checks.syncing import check_sync
 from memctl.core import proposals
@@ -28,7 +29,7 @@ from memctl.recall.login import wrong_login_notice
 from memctl.recall.semantic.settings import chosen
 
 
-def check_store(caller: Caller) -> Iterator[Check]:
+def check_store(caller: Caller, progress: Progress | None = None) -> Iterator[Check]:
     """Yield the findings for everything that the caller can reach."""
     if notice := wrong_login_notice(caller):
         yield Check("note", "user", notice)
@@ -36,7 +37,7 @@ def check_store(caller: Caller) -> Iterator[Check]:
     yield from _unreadable_spaces(caller)
     scopes = {scope.key: scope for scope in [*recalled(caller), *spaces_of(caller)]}
     for scope in scopes.values():
-        yield from _scope(scope)
+        yield from _scope(ScopeReading(scope, progress))
     yield from check_sync(caller)
     yield from check_reviewers(caller)
     yield from _policy(caller.config.policy)
@@ -73,13 +74,21 @@ def _unreadable_settings(scope: Scope, error: InvalidConfig) -> Check:
     return Check("problem", scope.key, f"the space is hidden until this is mended: {error.message}")
 
 
-def _scope(scope: Scope) -> Iterator[Check]:
+def _scope(reading: ScopeReading) -> Iterator[Check]:
     """One check that fails does not keep the others from running."""
-    for check in (check_files, _records, _links, check_history, _index):
+    for check in (_files, _records, _links, _history, _index):
         try:
-            yield from check(scope)
+            yield from check(reading)
         except (MemctlError, OSError) as error:
-            yield Check("problem", scope.key, str(error))
+            yield Check("problem", reading.scope.key, str(error))
+
+
+def _files(reading: ScopeReading) -> Iterator[Check]:
+    return check_files(reading.scope)
+
+
+def _history(reading: ScopeReading) -> Iterator[Check]:
+    return check_history(reading.pasts())
 
 
 def _semantic_model(caller: Caller) -> Iterator[Check]:
@@ -110,8 +119,8 @@ def _policy(given: Value | None) -> Iterator[Check]:
         matches.add((rule.kinds, rule.paths))
 
 
-def _records(scope: Scope) -> Iterator[Check]:
-    records = [entry.record for entry in Index(scope, save=False).entries()]
+def _records(reading: ScopeReading) -> Iterator[Check]:
+    scope, records = reading.scope, reading.records
     active = sum(record.status == "active" for record in records)
     yield Check("ok", scope.key, lines.count(active, "active record"))
     spellings: dict[str, str] = {}
@@ -143,14 +152,16 @@ def _record(scope: Scope, record: Record) -> Iterator[Check]:
             yield Check("note", "record", problem)
 
 
-def _links(scope: Scope) -> Iterator[Check]:
-    for link in Graph(scope, save=False).links():
+def _links(reading: ScopeReading) -> Iterator[Check]:
+    scope = reading.scope
+    for link in Graph(scope, linking=reading.linking()).links():
         if link.status == "dangling":
             message = f"{link.source} has a dangling link to {link.target}; create or unlink it"
             yield Check("note", scope.key, message)
 
 
-def _index(scope: Scope) -> Iterator[Check]:
+def _index(reading: ScopeReading) -> Iterator[Check]:
+    scope = reading.scope
     index = Index(scope)
     if index.is_damaged():
         yield Check("note", scope.key, "its index is damaged", index.discard)

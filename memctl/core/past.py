@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 
 from memctl.core.scope import Scope
@@ -18,9 +18,15 @@ _SHORTEST_PREFIX = 4
 class Past:
     """The revisions at one path, newest first. A hand edit that is not yet saved is the first."""
 
-    def __init__(self, scope: Scope, path: str, saved: Iterable[Revision] | None = None) -> None:
+    def __init__(
+        self,
+        scope: Scope,
+        path: str,
+        saved: Iterable[Revision] | None = None,
+        now: State | None = None,
+    ) -> None:
         self.scope, self.path = scope, path
-        self.now = State.load(scope, path)
+        self.now = now or State.load(scope, path)
         if saved is None:
             saved = scope.storage.history(path)
         self.saved = list(saved)
@@ -108,8 +114,17 @@ class Pasts:
         return cls.of(scope, scope.storage.history(), scope.storage.scan())
 
     @classmethod
-    def of(cls, scope: Scope, history: Iterable[Revision], files: Iterable[str]) -> Pasts:
-        """Load the paths of these revisions and files. `history` has all revisions of each."""
+    def of(
+        cls,
+        scope: Scope,
+        history: Iterable[Revision],
+        files: Iterable[str],
+        states: Mapping[str, State] = {},
+    ) -> Pasts:
+        """Load the paths of these revisions and files. `history` has all revisions of each.
+
+        `states` has those that are loaded already, by path.
+        """
         pasts = cls(scope)
         saved: dict[str, list[Revision]] = {}
         for revision in history:
@@ -121,7 +136,9 @@ class Pasts:
         paths |= {fold(path): path for path in files}
         for key, path in paths.items():
             with suppress(MemctlError, OSError):
-                pasts.loaded[key] = Past(scope, scope.clean(path), saved.get(key, ()))
+                pasts.loaded[key] = Past(
+                    scope, scope.clean(path), saved.get(key, ()), states.get(path)
+                )
         return pasts
 
     def at(self, path: str) -> Past:

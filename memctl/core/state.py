@@ -10,7 +10,7 @@ from memctl.core import approvals
 from memctl.core.scope import Scope
 from memctl.model import conflict_copies, faults, names, times
 from memctl.model.document import FIELDS, QUOTATION, STAMPS, Document, has_merge_markers
-from memctl.model.errors import InvalidRecord, MemctlError
+from memctl.model.errors import InvalidRecord, MemctlError, Refusal
 from memctl.model.hints import Command, Message
 from memctl.model.record import HELD, Record, default_kind, default_summary
 from memctl.model.revision import OUTSIDE, Revision, derived_version, digest
@@ -279,6 +279,12 @@ def describe(bare: Record, document: Document) -> Record:
         body=body,
         keywords=document.keywords or None,
     )
+
+
+def unreadable(scope: Scope, path: str, error: Refusal | OSError) -> Record:
+    """Return the record that stands for a file which cannot be opened."""
+    problem = error.message if isinstance(error, Refusal) else error.strerror
+    return Record(scope.name, path, version=None, status="broken", problem=problem)
 
 
 def is_expired(record: Record, now: datetime, turn: int | None) -> bool:

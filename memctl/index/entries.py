@@ -5,6 +5,7 @@ import sqlite3
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
+from memctl import locate
 from memctl.core import approvals
 from memctl.core.scope import Scope
 from memctl.index import rows
@@ -14,6 +15,8 @@ from memctl.model.record import Record
 from memctl.model.revision import digest
 
 _BATCH = 500  # rows to a transaction, so that an interrupted build keeps what it did
+# `doctor` reads every record itself. To show that a hook runs, it tries it on a few.
+_TRIAL_RECORDS = 100
 _REPLACE = """REPLACE INTO records VALUES (
     :path, :change_mark, :version, :flagged, :fact, :status, :pinned, :time, :step,
     :expires, :last_turn, :checksum, :data, :kind, :refs, :targets, :labels, :cites, :body
@@ -69,6 +72,8 @@ def _refresh(scope: Scope, connection: sqlite3.Connection) -> None:
     copies = _possible_copies(connection, [*gone, *due])
     _apply(connection, [_RowChange(_DELETE, {"path": path}) for path in gone | copies])
     due += (copies & marks.keys()).difference(due)
+    if locate.is_trial_run():
+        due = due[:_TRIAL_RECORDS]
     for start in range(0, len(due), _BATCH):
         # Files are read outside the transaction, so the database is locked only briefly.
         batch = due[start : start + _BATCH]
@@ -101,12 +106,10 @@ def _change_for(
     """Return the change that brings one row up to date. A file that cannot be read is broken."""
     try:
         return _change_from_file(scope, connection, path, mark)
-    except Refusal as error:
-        problem: str | None = error.message
-    except OSError as error:
-        problem = error.strerror
-    broken = Record(scope.name, path, version=None, status="broken", problem=problem)
-    return _RowChange(_REPLACE, _row_of(broken))
+    except (Refusal, OSError) as error:
+        from memctl.core.state import unreadable
+
+        return _RowChange(_REPLACE, _row_of(unreadable(scope, path, error)))
 
 
 def _change_from_file(

@@ -41,8 +41,9 @@ class Neighbour(NamedTuple):
 class Graph:
     """The links between the records of one scope."""
 
-    def __init__(self, scope: Scope, *, save: bool = True) -> None:
-        self.statuses, self.references = Index(scope, save=save).linking()
+    def __init__(self, scope: Scope, *, linking: Linking | None = None) -> None:
+        """Without `linking`, the index is asked."""
+        self.statuses, self.references = linking or Index(scope).linking()
         self.resolver = Resolver(self.statuses)
         self._project = Project(scope.caller)
 
