@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from datetime import datetime
+
 from memctl import guards
 from memctl.core import countdowns, hand_edits
 from memctl.core.change import Change, Notes
@@ -19,23 +21,40 @@ def revise(
     scope: Scope, changes: list[Change], author: Author, notes: Notes, clock: Clock
 ) -> tuple[Commit, list[Record]]:
     """Return the commit, and the record that each change leaves."""
+    commit, written = _revised(scope, changes, author, notes, clock)
+    return commit, [_result(scope, revision, document) for revision, document in written]
+
+
+def commit_of(
+    scope: Scope, changes: list[Change], author: Author, notes: Notes, clock: Clock
+) -> Commit:
+    """Return the commit alone."""
+    commit, _ = _revised(scope, changes, author, notes, clock)
+    return commit
+
+
+def _revised(
+    scope: Scope, changes: list[Change], author: Author, notes: Notes, clock: Clock
+) -> tuple[Commit, list[tuple[Revision, Document | None]]]:
     saved_edits = hand_edits.capture([change.before for change in changes], clock).revisions
     heads = {change.path: change.before.head for change in changes}
     heads |= {revision.path: revision for revision, _ in saved_edits}
     next_clock = _next_clock(clock, [head for head in heads.values() if head], author.turn)
-    time = times.iso(times.now(), exact=True)
+    now = times.now()
 
     revisions = list(saved_edits)
     records: dict[str, str | None] = {}
-    results = []
-    for change in changes:
+    notes = dict(notes)
+    written = []
+    for change in _with_clean_sources(changes):
+        time = change.imported[0] if change.imported else now
         revision = _new_revision(change, heads[change.path], author, next_clock, time)
-        document = _stamped(change, revision, is_turn_given=author.turn is not None)
+        document = _stamped(change, revision, time, is_turn_given=author.turn is not None)
         revision, saved_text = _with_text(revision, change, document)
         revisions.append((revision, saved_text))
         records[change.path] = document.text if document else None
-        notes = {**notes, **countdowns.started_by(revision, document, scope.caller.user)}
-        results.append(_result(scope, revision, document))
+        notes.update(countdowns.started_by(revision, document, scope.caller.user))
+        written.append((revision, document))
     commit = Commit(
         expected={change.path: change.before.digest for change in changes},
         revisions=revisions,
@@ -44,7 +63,21 @@ def revise(
         clock=next_clock,
         rewritten=_mended_heads(changes),
     )
-    return commit, results
+    return commit, written
+
+
+def _with_clean_sources(changes: list[Change]) -> list[Change]:
+    """Redact the sources that an import names. One search tells whether any of them needs it."""
+    sources = [change.imported[1] for change in changes if change.imported]
+    if not sources or not guards.secrets.find("\n\0\n".join(sources)):
+        return changes
+    cleaned = []
+    for change in changes:
+        if change.imported:
+            time, source, origin = change.imported
+            change = change._replace(imported=(time, guards.secrets.redact(source), origin))
+        cleaned.append(change)
+    return cleaned
 
 
 def _next_clock(clock: Clock, heads: list[Revision], given_turn: int | None) -> Clock:
@@ -54,10 +87,13 @@ def _next_clock(clock: Clock, heads: list[Revision], given_turn: int | None) -> 
 
 
 def _new_revision(
-    change: Change, head: Revision | None, author: Author, clock: Clock, time: str
+    change: Change, head: Revision | None, author: Author, clock: Clock, time: datetime
 ) -> Revision:
     """Return the revision that follows `head`, as yet without a text."""
     author = change.author or author
+    source, origin = author.source, None
+    if change.imported:
+        _, source, origin = change.imported
     revision = Revision(
         path=change.path,
         version=change.version or fresh_version(),
@@ -65,31 +101,27 @@ def _new_revision(
         record=change.record or change.before.identity,
         step=clock.step,
         op=change.op,
-        time=time,
+        time=times.iso(time, exact=True),
         user=author.user,
         agent=author.agent,
         run=author.run,
         tool=author.tool,
         reason=author.reason,
-        source=author.source,
+        source=source,
         turn=clock.turn,
         moved=change.moved,
         inputs=change.inputs,
         restores=change.restores,
+        origin=origin,
     )
     if head:
         revision = revision._replace(number=head.number + 1, parent=head.version)
-    if change.imported:
-        own_time, source, origin = change.imported
-        revision = revision._replace(
-            time=times.iso(own_time, exact=True),
-            source=source and guards.secrets.redact(source),
-            origin=origin,
-        )
     return revision
 
 
-def _stamped(change: Change, revision: Revision, *, is_turn_given: bool) -> Document | None:
+def _stamped(
+    change: Change, revision: Revision, time: datetime, *, is_turn_given: bool
+) -> Document | None:
     """Return the new text with the keys that every write sets."""
     if change.after is None:
         return None
@@ -98,7 +130,7 @@ def _stamped(change: Change, revision: Revision, *, is_turn_given: bool) -> Docu
         "version": revision.version,
         "kind": meta.get("kind") or default_kind(change.path),
         "provenance": meta.get("provenance", "stated"),
-        "updated": times.iso(times.parse_time(revision.time)),
+        "updated": times.iso(time),
     }
     lives_by_turns = meta.get("ttl", "").endswith(("turn", "turns"))
     if is_turn_given or "turn" in meta or lives_by_turns:
@@ -111,8 +143,8 @@ def _with_text(
 ) -> tuple[Revision, str]:
     """Return the revision with its digest, and the text that history saves for it."""
     old = change.appended_to
-    if old is None:
-        revision = revision._replace(parent_text=_copy_of_parent_text(change.before))
+    if old is None and (parent_text := _copy_of_parent_text(change.before)) is not None:
+        revision = revision._replace(parent_text=parent_text)
     if document is None:
         return revision, ""
     revision = revision._replace(digest=digest(document.text)).keeping(document.text)

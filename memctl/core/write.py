@@ -20,7 +20,7 @@ from memctl.core.write_checks import author_of, secret_error
 from memctl.model.errors import MemctlError, StorageError
 from memctl.model.hints import Command, Help, Message
 from memctl.model.options import Audit
-from memctl.model.record import Record
+from memctl.model.record import HELD, Record
 from memctl.storage import Clock, Commit, Conflict, Job, Overtaken, TakesJobs
 
 __all__ = [
@@ -32,6 +32,7 @@ __all__ = [
     "transact",
     "transact_prepared",
     "write",
+    "write_batch",
 ]
 
 T = TypeVar("T")
@@ -45,8 +46,26 @@ def write(scope: Scope, plan: Callable[[], Plan], options: Audit) -> list[Record
 
     Returns the record of each change, or only the first one's if the plan is held.
     """
+    return _with_notice(scope, lambda: transact(scope, lambda: _prepare(scope, plan(), options)))
+
+
+def write_batch(scope: Scope, plan: Callable[[], Plan], options: Audit) -> bool:
+    """Do what `write` does for many changes, with the lock held only to put them in place.
+
+    Returns whether the plan is held. After another's commit it is made again, to get its own step.
+    """
+
+    def prepare() -> tuple[Commit | None, list[Record]]:
+        return _prepare(scope, plan(), options, wants_records=False)
+
+    written = _with_notice(scope, lambda: transact_prepared(scope, prepare))
+    return bool(written) and written[0].status in HELD
+
+
+def _with_notice(scope: Scope, run: Callable[[], list[Record]]) -> list[Record]:
+    """Run a write, and warn if it has made a space."""
     is_new_space = scope.caller.space and not (scope.storage.clock().step or scope.settings.grants)
-    written = transact(scope, lambda: _prepare(scope, plan(), options))
+    written = run()
     if is_new_space:
         warning = Message(f"{scope.name} is new and open to every user; see ", Help("space"))
         scope.caller.warn(warning)
@@ -141,7 +160,9 @@ def _apply(scope: Scope, commit: Commit, make: Callable[[Commit], None]) -> None
         _merge_late_hand_edits(scope, commit, overtaken.before)
 
 
-def _prepare(scope: Scope, plan: Plan, options: Audit) -> tuple[Commit | None, list[Record]]:
+def _prepare(
+    scope: Scope, plan: Plan, options: Audit, wants_records: bool = True
+) -> tuple[Commit | None, list[Record]]:
     """Apply the checks that follow access, which `transact` has seen to."""
     clock = scope.storage.clock()
     author = plan.author or author_of(scope, options, clock)
@@ -164,6 +185,8 @@ def _prepare(scope: Scope, plan: Plan, options: Audit) -> tuple[Commit | None, l
     effective = [change for change in changes if not change.is_void]
     if effective and hold:
         return holding.propose(scope, effective, author, hold, notes, clock)
+    if effective and not wants_records:
+        return revising.commit_of(scope, effective, author, notes, clock), []
     return _commit(scope, changes, author, notes, clock)
 
 

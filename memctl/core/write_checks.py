@@ -73,7 +73,10 @@ def redact_if_asked(change: Change, options: Audit) -> Change:
     if change.after is None or not options.get("redact"):
         return change
     limits = change.before.scope.limits
-    return change._replace(after=Document(guards.redact_record(change.after.text, limits), limits))
+    text = guards.redact_record(change.after.text, limits)
+    if text == change.after.text:
+        return change
+    return change._replace(after=Document(text, limits))
 
 
 def path(change: Change) -> None:
@@ -95,15 +98,27 @@ def guards_verdict(change: Change, notes: Notes) -> Verdict | None:
     if change.after is None:
         return None
     scope = change.before.scope
-    verdict = guards.judge_record(change.path, change.after, _already_judged(change))
-    if verdict is None and scope.storage.notes(approvals.FOLDER):
-        # The part that was skipped may hold approved lines, whose approval has to carry over.
-        verdict = guards.judge_record(change.path, change.after)
+    known = _already_judged(change)
+    # The part that is skipped may hold approved lines, whose approval has to carry over.
+    if known and not scope.storage.notes(approvals.FOLDER):
+        verdict = guards.judge_record(change.path, change.after, known)
+    else:
+        verdict = objection(change.path, change.after)
     if verdict is None or approvals.is_approved(scope, verdict.digest, notes):
         return None
     if _flags_only_approved_lines(change, verdict):
         notes |= approvals.approval(scope, verdict.digest)
         return None
+    return verdict
+
+
+def objection(path: str, document: Document) -> Verdict | None:
+    """Judge a whole text. A document never changes, so one that has passed is not judged again."""
+    if document.passed_at == path:
+        return None
+    verdict = guards.judge_record(path, document)
+    if verdict is None:
+        document.passed_at = path
     return verdict
 
 

@@ -62,6 +62,8 @@ class Document:
     Raises InvalidRecord or TooLarge if the front matter cannot be read at all.
     """
 
+    passed_at: str | None = None  # the path at which the write path's guards found nothing in it
+
     def __init__(self, text: str, limits: Limits) -> None:
         self.text, self.limits = text, limits
         self.header, self._rest = "", text

@@ -12,8 +12,10 @@ from memctl.model.hints import Command, Message
 _DEVICES = {"con", "prn", "aux", "nul", "conin$", "conout$"}
 _DEVICES |= {port + digit for port in ("com", "lpt") for digit in "123456789"}
 _JOINERS = "\u200c\u200d"  # part of ordinary Persian and Hindi words, and of emoji
+_NOT_ON_WINDOWS = frozenset('<>:"|?*')
 _NAME_BYTES = 128
 _SLUG_CHARS = 40
+_PLAIN_CHARACTERS = "abcdefghijklmnopqrstuvwxyz0123456789-_"
 _PATH_HINT = Message(
     "use a relative path such as topics/build.md; ", Command("list"), " shows the existing ones"
 )
@@ -28,11 +30,18 @@ def fold(name: str) -> str:
 
 def folders_of(path: str) -> list[str]:
     """For a/b/c.md: a and a/b."""
-    return [path[:at] for at, char in enumerate(path) if char == "/"]
+    folders = []
+    at = path.find("/")
+    while at >= 0:
+        folders.append(path[:at])
+        at = path.find("/", at + 1)
+    return folders
 
 
 def clean_path(raw: str, limits: Limits) -> str:
     """`raw` as a record path, with `.md` added if it was left off."""
+    if _is_plain(raw, limits):
+        return raw
     path = raw if raw.lower().endswith(".md") else f"{raw}.md"
     *folders, _ = segments = path.split("/")
     if len(path.encode(errors="replace")) > limits.path_bytes:
@@ -51,6 +60,16 @@ def clean_path(raw: str, limits: Limits) -> str:
     return path
 
 
+def _is_plain(path: str, limits: Limits) -> bool:
+    """Tell quickly that a short path of plain ASCII words breaks no rule."""
+    if not (path.isascii() and path.endswith(".md")):
+        return False
+    steps = path[:-3].lower().split("/")
+    if len(path) + len("-123456.md") > limits.path_bytes or len(steps) > limits.path_segments:
+        return False
+    return all(steps) and _DEVICES.isdisjoint(steps) and not "".join(steps).strip(_PLAIN_CHARACTERS)
+
+
 def require_portable(path: str) -> None:
     """Refuse to create a name that Windows cannot hold. Existing ones are still served."""
     if fault := _portability_fault(path):
@@ -59,6 +78,8 @@ def require_portable(path: str) -> None:
 
 def nearest_path(wished: str, limits: Limits) -> str:
     """A valid, portable record path that is as much like `wished` as it can be."""
+    if _is_plain(wished, limits):
+        return wished
     *folders, name = wished[:-3].split("/") if wished.lower().endswith(".md") else wished.split("/")
     steps = [f"{step}-" if step.lower().endswith(".md") else step for step in folders if step]
     steps = [*steps[: limits.path_segments - 1], name]
@@ -98,8 +119,10 @@ def clean_name(name: str, what: str, error: type[MemctlError]) -> str:
 
 
 def _portability_fault(name: str) -> str | None:
-    char = next((char for char in name if char in '<>:"|?*'), None)
-    return char and f"contains {char}, which Windows does not allow in a file name"
+    if _NOT_ON_WINDOWS.isdisjoint(name):
+        return None
+    char = next(char for char in name if char in _NOT_ON_WINDOWS)
+    return f"contains {char}, which Windows does not allow in a file name"
 
 
 def _segment_fault(segment: str) -> str | None:

@@ -98,6 +98,8 @@ def offload_note(labels: dict[str, str]) -> str | None:
 
 def default_kind(path: str) -> str:
     first = path.partition("/")[0] if "/" in path else path[: -len(".md")]
+    if first.isalnum():
+        return first.lower()[:64]
     kept = "".join(" " if char in "=:,'\"<>" or not char.isprintable() else char for char in first)
     return "-".join(kept.lower().split())[:64] or "note"
 

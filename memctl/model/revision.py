@@ -27,6 +27,7 @@ SELF_NAMED = ("remember", "digest", "reflection")  # the ops that make a path fr
 _REDACTION = "[REDACTED:"
 DAMAGED = "damaged"  # the op of a stand-in for a revision that cannot be read
 _TYPES = {"number": int, "step": int, "turn": int, "splice": list, "inputs": list, "erased": list}
+_IDS = r"[0-9a-f]{16}( [0-9]{1,12}){2} [0-9]{1,15} ([0-9a-f]{20})?"
 
 
 class Revision(NamedTuple):
@@ -60,30 +61,21 @@ class Revision(NamedTuple):
     tool: str | None = None  # the agent tool in whose conversation it was written
 
     def to_json(self) -> dict[str, Any]:
-        return {key: value for key, value in self._asdict().items() if value is not None}
+        return {
+            key: value for key, value in zip(self._fields, self, strict=True) if value is not None
+        }
 
     @classmethod
     def from_json(cls, given: Any) -> "Revision":
         """Raises ValueError for anything that memctl would not have written."""
         try:
-            fields = {key: value for key, value in given.items() if key in cls._fields}
-            sound = all(type(value) is _TYPES.get(key, str) for key, value in fields.items())
-            fields |= {
-                key: tuple(map(str, fields[key])) for key in ("inputs", "erased") if key in fields
-            }
-            if "splice" in fields:
-                at, start, end = map(int, fields["splice"])
-                fields["splice"] = at, start, end
-            revision = cls(**fields)
+            revision = cls(**_checked_fields(given))
             times.parse_time(revision.time)
-            counts = f"{revision.number} {revision.step} {revision.turn or 0}"
-            ids = f"{revision.version} {counts} {revision.key or ''}"
-            sound &= bool(
-                re.fullmatch(r"[0-9a-f]{16}( [0-9]{1,12}){2} [0-9]{1,15} ([0-9a-f]{20})?", ids)
-            )
         except (TypeError, AttributeError, OverflowError):
-            sound = False
-        if not sound or bool(revision.key) == bool(revision.path):
+            raise ValueError("not a revision") from None
+        counts = f"{revision.number} {revision.step} {revision.turn or 0}"
+        has_sound_ids = re.fullmatch(_IDS, f"{revision.version} {counts} {revision.key or ''}")
+        if not has_sound_ids or bool(revision.key) == bool(revision.path):
             raise ValueError("not a revision")
         return revision
 
@@ -100,6 +92,8 @@ class Revision(NamedTuple):
         """This revision as it is saved with `text`, from which secrets may have been taken."""
         if _REDACTION in text:
             return self._replace(kept=digest(text))
+        if self.kept is None:
+            return self
         return self._replace(kept=None)
 
     def is_whole(self, text: str) -> bool:
@@ -134,6 +128,26 @@ class Revision(NamedTuple):
         if self.user is None:
             return OUTSIDE
         return f"{self.user}/{self.agent}" if self.agent else self.user
+
+
+_FIELD_TYPES = dict.fromkeys(Revision._fields, str) | _TYPES
+
+
+def _checked_fields(given: Any) -> dict[str, Any]:
+    """Return the known fields of a revision's JSON. Raises TypeError for one of a wrong type."""
+    fields: dict[str, Any] = {}
+    for key, value in given.items():
+        if type(value) is _FIELD_TYPES.get(key):
+            fields[key] = value
+        elif key in _FIELD_TYPES:
+            raise TypeError(key)
+    for key in ("inputs", "erased"):
+        if key in fields:
+            fields[key] = tuple(map(str, fields[key]))
+    if "splice" in fields:
+        at, start, end = map(int, fields["splice"])
+        fields["splice"] = at, start, end
+    return fields
 
 
 def splice_of(old: "Document", new: "Document") -> tuple[int, int, int]:
