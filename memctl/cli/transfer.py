@@ -96,16 +96,17 @@ def _import_of_found(
 
 
 def _show_import(screen: Screen, result: "Outcomes", dry_run: bool, shows_found: bool) -> None:
-    outcomes = [one._replace(source=without_secrets(one.source)) for one in result]
-    counts = _totals(_IMPORT_TOTALS, [one.action for one in outcomes])
+    counts = _totals(_IMPORT_TOTALS, [one.action for one in result])
     if counts["refused"]:
         screen.warn(f"{counts['refused']} refused and not imported; mend them and import again")
     if counts["held"] and not dry_run:
         screen.warn(Message(f"{counts['held']} held; see ", Command("review")))
     left_out = [{"source": without_secrets(name), "reason": why} for name, why in result.left_out]
-    items = [one._asdict() for one in outcomes]
+    items = []
+    if screen.json:
+        items = [one._asdict() | {"source": without_secrets(one.source)} for one in result]
     data = {"dry_run": dry_run, **counts, "items": items, "left_out": left_out}
-    text = [*_import_lines(outcomes, dry_run), *_left_out_lines(left_out)]
+    text = [*_import_lines(result, dry_run), *_left_out_lines(left_out)]
     if shows_found:
         data["found"] = [source._asdict() for source in result.found]
         text = [*map(_found_line, result.found), *text]
@@ -142,7 +143,8 @@ def _import_lines(outcomes: list["Outcome"], dry_run: bool) -> list[str]:
 
 
 def _import_line(verb: str, one: "Outcome") -> str:
-    facts = lines.fields(scope=one.scope, path=one.path, source=one.source, error=one.error)
+    source = without_secrets(one.source)
+    facts = lines.fields(scope=one.scope, path=one.path, source=source, error=one.error)
     return with_reason(f"{verb} {facts}", without_secrets(one.problem or ""))
 
 

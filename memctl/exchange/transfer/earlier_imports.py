@@ -13,6 +13,7 @@ from memctl.core.scope import Scope
 from memctl.exchange.transfer.formats import IncomingRecord
 from memctl.exchange.transfer.origins import ImportOrigin, location_of, path_hash
 from memctl.model.revision import Revision
+from memctl.storage import Clock
 
 
 class EarlierImports:
@@ -21,13 +22,21 @@ class EarlierImports:
     def __init__(self, scope: Scope, into: str | None) -> None:
         self._scope = scope
         self._into = into or ""
+        self._histories: dict[tuple[str, Clock], list[Revision]] = {}
+
+    def history_of(self, scope: Scope) -> list[Revision]:
+        """Return a scope's revisions, oldest first. They are read again only after a write."""
+        scope.require("write")
+        moment = scope.name, scope.storage.clock()
+        if moment not in self._histories:
+            history = scope.storage.history()
+            self._histories = {moment: sorted(history, key=lambda revision: revision.step)}
+        return self._histories[moment]
 
     @cached_property
     def _by_location(self) -> dict[str, Revision]:
-        self._scope.require("write")
-        revisions = sorted(self._scope.storage.history(), key=lambda revision: revision.step)
         found = {}
-        for revision in revisions:
+        for revision in self.history_of(self._scope):
             if revision.origin:
                 location = ImportOrigin.of(revision).location
                 found[location.rpartition(".")[2]] = revision  # a section's starts with its file's
@@ -52,4 +61,6 @@ class EarlierImports:
         return record._replace(path=path)
 
     def _last(self, file: Path, record: IncomingRecord) -> Revision | None:
+        if self.is_empty():
+            return None
         return self._by_location.get(location_of(self._into, file, record.key))

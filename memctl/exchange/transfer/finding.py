@@ -76,9 +76,9 @@ def entries_of(source: Source) -> Iterator[walking.Entry]:
         yield walking.Entry(top, f"{source.folder}/{top.name.lstrip('.')}")
 
 
-def base_of_globs(file: Path) -> str:
-    """Return `pkg/web` for a rule in the project's `pkg/web/.cursor/rules`, and else nothing."""
-    for folder in file.parents:
+def base_of_globs(rules: Path) -> str:
+    """Return `pkg/web` for a folder in the project's `pkg/web/.cursor/rules`, and else nothing."""
+    for folder in (rules, *rules.parents):
         if place := places.hidden_place_at(folder):
             owner = os.path.realpath(folder.parents[place.path.count("/")])
             return "/".join(Path(owner).relative_to(_project_around(owner)).parts)

@@ -142,7 +142,7 @@ def strict_reading(text: str, limits: Limits) -> Document:
 
 
 def _respelled(header: Header) -> Header:
-    return {re.sub("[-_]", "", key.lower()): value for key, value in header.items()}
+    return {key.lower().replace("-", "").replace("_", ""): value for key, value in header.items()}
 
 
 def _listed(value: object) -> list[str]:

@@ -29,28 +29,49 @@ class Placed(NamedTuple):
     path: str  # in the scope
 
 
+class _Targets:
+    """The paths of one import's records, by each thing that a link may name."""
+
+    def __init__(self, placed: list[Placed]) -> None:
+        self.by_file: dict[str, str] = {}
+        self.by_wish: dict[str, str] = {}
+        self.by_name: dict[str, str] = {}
+        for file, record, path in placed:
+            if record.opens_file or not record.key:
+                self.by_file[fold(str(file))] = path
+                self.by_wish.setdefault(_whole_path(record), path)
+                self._add_names(path, [*_names_in(record.document), file.stem, file.name])
+            elif not record.is_section:
+                self.by_wish.setdefault(record.path, path)
+                self._add_names(path, [record.key])
+        self.wishes = Resolver(self.by_wish)
+
+    def _add_names(self, path: str, names: list[str]) -> None:
+        for name in names:
+            self.by_name.setdefault(_name(name), path)
+
+
 class LinkBinder:
     def __init__(
         self,
         placed: list[Placed],
         paths: Iterable[str],
-        earlier: Callable[[], Iterable[tuple[str, Document]]],
+        earlier: Callable[[set[str]], Iterable[tuple[str, Document]]],
     ) -> None:
-        """`paths` are those of the scope after the import. `earlier` reads what others brought."""
-        self._resolver = Resolver(paths)
+        """`paths` are those of the scope after the import.
+
+        `earlier` reads what other imports brought, apart from the paths that it is given.
+        """
+        self._placed, self._paths = placed, paths
         self._read_earlier = earlier
-        self._by_file: dict[str, str] = {}
-        self._by_wish: dict[str, str] = {}
-        self._by_name: dict[str, str] = {}
-        for file, record, path in placed:
-            if record.opens_file or not record.key:
-                self._by_file[fold(str(file))] = path
-                self._by_wish.setdefault(_whole_path(record), path)
-                self._add_names(path, [*_names_in(record.document), file.stem, file.name])
-            elif not record.is_section:
-                self._by_wish.setdefault(record.path, path)
-                self._add_names(path, [record.key])
-        self._wishes = Resolver(self._by_wish)
+
+    @cached_property
+    def _resolver(self) -> Resolver:
+        return Resolver(self._paths)
+
+    @cached_property
+    def _targets(self) -> _Targets:
+        return _Targets(self._placed)
 
     def bound(self, placed: Placed) -> Document:
         """Return the record's document, in which each link leads where it did in the source."""
@@ -87,26 +108,24 @@ class LinkBinder:
         return None
 
     def _meant_in_this_import(self, placed: Placed, reference: Reference) -> str | None:
-        if reference.target in self._by_wish and reference.style == TYPED:
-            return self._by_wish[reference.target]
-        file = fold(_file_meant(placed, reference))
-        if reference.style == MARKDOWN and file in self._by_file:
-            return self._by_file[file]
-        wish, exists = self._wishes.resolve(_whole_path(placed.record), reference) or ("", False)
+        targets = self._targets
+        if reference.target in targets.by_wish and reference.style == TYPED:
+            return targets.by_wish[reference.target]
+        is_to_a_file = reference.style == MARKDOWN
+        if is_to_a_file and (path := targets.by_file.get(fold(_file_meant(placed, reference)))):
+            return path
+        wish, exists = targets.wishes.resolve(_whole_path(placed.record), reference) or ("", False)
         if exists:
-            return self._by_wish[wish]
-        if reference.style == MARKDOWN:
+            return targets.by_wish[wish]
+        if is_to_a_file:
             return None
-        return self._by_name.get(_name(reference.target))
-
-    def _add_names(self, path: str, names: list[str]) -> None:
-        for name in names:
-            self._by_name.setdefault(_name(name), path)
+        return targets.by_name.get(_name(reference.target))
 
     @cached_property
     def _earlier_names(self) -> dict[str, str]:
+        """This import's own records are left out, so a second run links as the first one did."""
         found: dict[str, str] = {}
-        for path, document in self._read_earlier():
+        for path, document in self._read_earlier({one.path for one in self._placed}):
             for name in _names_in(document):
                 found.setdefault(_name(name), path)
         return found

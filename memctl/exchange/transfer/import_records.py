@@ -20,8 +20,8 @@ from memctl.core.policy import enforced
 from memctl.core.scope import Scope
 from memctl.core.state import State
 from memctl.core.tokens import expect
-from memctl.core.write import write
-from memctl.core.write_checks import secret_error
+from memctl.core.write import write, write_batch
+from memctl.core.write_checks import objection, secret_error
 from memctl.exchange.transfer.import_links import LinkBinder, Placed
 from memctl.exchange.transfer.incoming import IncomingRecord
 from memctl.exchange.transfer.origins import ImportOrigin, location_of, path_hash
@@ -33,6 +33,8 @@ from memctl.model.record import HELD
 from memctl.model.revision import NEW, Revision, digest
 
 _BATCH = 500  # records to a commit
+_BATCH_CHARACTERS = 2**24  # beside a busy writer, a whole batch is made under the lock
+_EARLIER_BODY = "past"  # in an origin, it stands for the content
 _LONGEST_SOURCE = 1000  # characters
 
 
@@ -62,24 +64,24 @@ class RecordImporter:
     def __init__(
         self,
         scope: Scope,
+        revisions: list[Revision],
         *,
         into: str | None,
         dry_run: bool,
         redact: bool,
         warn: Callable[[str], None],
     ) -> None:
-        scope.require("write")
+        """`revisions` are all that the scope has, oldest first."""
         self._scope = scope
         self._into = into or ""
         self._dry_run = dry_run
         self._redact = redact
         self._warn = warn
 
-        revisions = list(scope.storage.history())
         self._by_content: dict[str, Revision] = {}
         self._by_location: dict[str, Revision] = {}
         self._by_text: dict[tuple[str, str], Revision] = {}
-        for revision in sorted(revisions, key=lambda revision: revision.step):
+        for revision in revisions:
             if revision.origin:
                 origin = ImportOrigin.of(revision)
                 self._by_content[origin.content] = revision
@@ -99,6 +101,7 @@ class RecordImporter:
     def run(self, records: list[tuple[Path, IncomingRecord]]) -> Iterator[Outcome]:
         """Import the records, each given with its file. Yields one outcome for each."""
         batch: list[_PendingWrite] = []
+        characters = 0
         for record, pending in self._linked_plans(list(self._as_split_before(records))):
             try:
                 if isinstance(pending, Outcome):
@@ -109,11 +112,12 @@ class RecordImporter:
                     yield from self._write([pending])
                 else:
                     batch.append(pending)
+                    characters += len(record.document.text)
             except Refusal as error:
                 yield refusal(record.source, error)
-            if len(batch) == _BATCH:
+            if len(batch) == _BATCH or characters > _BATCH_CHARACTERS:
                 yield from self._write(batch)
-                batch = []
+                batch, characters = [], 0
         if batch:
             yield from self._write(batch)
 
@@ -122,7 +126,8 @@ class RecordImporter:
     ) -> Iterator[tuple[Path, IncomingRecord]]:
         """A file that once came in as sections stays in sections."""
         for file, record in records:
-            if record.sections and self._location(file, "") in self._split_files:
+            was_split = self._split_files and self._location(file, "") in self._split_files
+            if was_split and record.sections:
                 yield from ((file, section) for section in record.sections())
             else:
                 yield file, record
@@ -147,11 +152,11 @@ class RecordImporter:
         self, placed: Placed, plan: _PendingWrite | Outcome, document: Document
     ) -> _PendingWrite | Outcome:
         """A record that is otherwise unchanged is written again if more of its links resolve."""
+        if document is placed.record.document:
+            return plan
         record = placed.record._replace(document=document)
         if isinstance(plan, _PendingWrite):
             return plan._replace(record=record)
-        if document is placed.record.document:
-            return plan
         origin = self._origin(placed.file, placed.record)
         last = self._same_text(origin)
         if last is None or not self._is_untouched(last):
@@ -161,9 +166,10 @@ class RecordImporter:
             return plan
         return _PendingWrite(record, last.path, last.version, origin)
 
-    def _imported(self) -> Iterator[tuple[str, Document]]:
+    def _imported(self, apart_from: set[str]) -> Iterator[tuple[str, Document]]:
         """Yield the records that earlier imports brought."""
-        for path in sorted(self._present & {one.path for one in self._by_location.values()}):
+        brought = {revision.path for revision in self._by_location.values()}
+        for path in sorted((self._present & brought) - apart_from):
             with suppress(MemctlError):
                 if document := State.load(self._scope, path).document:
                     yield path, document
@@ -256,7 +262,7 @@ class RecordImporter:
         return _PendingWrite(record, path, None, origin)
 
     def _origin(self, file: Path, record: IncomingRecord) -> ImportOrigin:
-        text_hash = digest(record.document.changed({"source": None}).content, record.key)
+        text_hash = digest(record.document.content_without("source"), record.key)
         location = self._location(file, record.key)
         if record.is_section:
             location = f"{self._location(file, '')}.{location}"
@@ -294,8 +300,10 @@ class RecordImporter:
 
     def _would_be_held(self, pending: _PendingWrite) -> bool:
         """Ask the guards ahead of the write. Raises the error for a text that they refuse."""
-        document = enforced(self._scope, pending.path, pending.record.document, "import")
-        verdict = guards.judge_record(pending.path, document)
+        document = pending.record.document
+        if self._scope.caller.config.policy:
+            document = enforced(self._scope, pending.path, document, "import")
+        verdict = objection(pending.path, document)
         if verdict is None:
             return self._scope.settings.review
         if verdict.kind == guards.SIZE:
@@ -305,7 +313,7 @@ class RecordImporter:
         return self._scope.settings.review or verdict.kind == guards.INJECTION
 
     def _write(self, batch: list[_PendingWrite], is_held: bool = False) -> Iterator[Outcome]:
-        """Commit a batch. If it is refused, each of its records is tried on its own."""
+        """Commit a batch, or as much of it as is not refused."""
         try:
             if not self._dry_run:
                 if len(batch) == 1 and not is_held:
@@ -315,40 +323,76 @@ class RecordImporter:
             if len(batch) == 1:
                 yield refusal(batch[0].record.source, error)
             else:
-                for pending in batch:
-                    yield from self._write([pending])
+                yield from self._write_in_parts(batch)
             return
         action = "held" if is_held else "imported"
         for pending in batch:
             yield self._outcome(action, pending.record, pending.path)
 
+    def _write_in_parts(self, batch: list[_PendingWrite]) -> Iterator[Outcome]:
+        """If another writer has been at some paths, the rest stay one operation."""
+        rest = []
+        for pending in batch:
+            try:
+                self._expected_state(pending)
+                rest.append(pending)
+            except Refusal as error:
+                yield refusal(pending.record.source, error)
+        if 0 < len(rest) < len(batch):
+            yield from self._write(rest)
+            return
+        for pending in rest:
+            yield from self._write([pending])
+
     def _write_earlier_bodies(self, pending: _PendingWrite) -> _PendingWrite:
         """Give a new record the history that its source knows. Returns the write that follows."""
-        if pending.base is not None:
-            return pending
-        record = pending.record
-        origin = pending.origin._replace(content="past")
-        for time, body in record.earlier:
-            former = record._replace(document=record.document.changed({}, body), time=time)
-            if not guards.judge_record(pending.path, former.document):
-                self._commit([pending._replace(record=former, origin=origin)])
-                pending = pending._replace(base=State.load(self._scope, pending.path).version)
+        origin = pending.origin._replace(content=_EARLIER_BODY)
+        for former in self._unwritten_past(pending):
+            self._commit([pending._replace(record=former, origin=origin)])
+            head = State.load(self._scope, pending.path).head
+            if head and head.origin == origin.as_text():  # and not another's write
+                pending = pending._replace(base=head.version)
         return pending
+
+    def _unwritten_past(self, pending: _PendingWrite) -> list[IncomingRecord]:
+        """Return the record with each earlier body that an interrupted import has not written."""
+        written = 0
+        if pending.base is not None:
+            last = self._by_location.get(pending.origin.location)
+            if last is None or ImportOrigin.of(last).content != _EARLIER_BODY:
+                return []
+            written = last.number
+        record = pending.record
+        past: list[IncomingRecord] = []
+        for time, body in record.earlier:
+            document = record.document.changed({}, body)
+            is_repeat = bool(past) and past[-1].document.body == document.body
+            if not is_repeat and not objection(pending.path, document):
+                past.append(record._replace(document=document, time=time))
+        return past[written:]
 
     def _commit(self, batch: list[_PendingWrite]) -> bool:
         """Write the batch as one operation. Returns whether it is held for review."""
-        written = write(self._scope, partial(self._changes, batch), {"redact": self._redact})
-        return written[0].status in HELD
+        plan = partial(self._changes, batch)
+        if len(batch) > 1:
+            return write_batch(self._scope, plan, {"redact": self._redact})
+        (written,) = write(self._scope, plan, {"redact": self._redact})
+        return written.status in HELD
 
     def _changes(self, batch: list[_PendingWrite]) -> Plan:
         changes = []
-        for record, path, base, origin in batch:
-            state = expect(State.load(self._scope, path), base or NEW)
-            time = min(record.time or times.now(), times.now())
+        now = times.now()
+        for pending in batch:
+            record, state = pending.record, self._expected_state(pending)
+            time = min(record.time or now, now)
             source = record.document.meta.get("source") or record.source
-            imported = (time, source[:_LONGEST_SOURCE], origin.as_text())
+            imported = (time, source[:_LONGEST_SOURCE], pending.origin.as_text())
             changes.append(Change(state, record.document, "import", imported=imported))
         return Plan(changes)
+
+    def _expected_state(self, pending: _PendingWrite) -> State:
+        """Refuse a path that someone has written since the import was planned."""
+        return expect(State.load(self._scope, pending.path), pending.base or NEW)
 
     def _outcome(self, action: str, record: IncomingRecord, path: str) -> Outcome:
         return Outcome(action, record.source, self._scope.name, path)

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Sequence
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -134,8 +135,10 @@ class _Import:
             self._own_scope.clean(f"{options.into.rstrip('/')}/x")  # refuses an invalid folder
         # By the scope that a record names, if any, and then by its `_identity`.
         self._waiting: dict[str | None, dict[str, tuple[Path, IncomingRecord]]] = {}
-        earlier = EarlierImports(self._own_scope, options.into)
-        self._reading = sources.Reading(caller.limits, earlier, options.split)
+        self._earlier = EarlierImports(self._own_scope, options.into)
+        bases = cache(finding.base_of_globs)
+        self._reading = sources.Reading(caller.limits, self._earlier, bases, options.split)
+        self._real_folder: Callable[[str], str] = cache(os.path.realpath)
 
     def add_path(self, top: Path) -> None:
         for source in sources.read(top, self._reading):
@@ -169,7 +172,16 @@ class _Import:
         for record in source.records:
             if record.exported_from not in with_history:
                 waiting = self._waiting.setdefault(self._owner(record), {})
-                waiting.setdefault(_identity(source.file, record), (source.file, record))
+                waiting.setdefault(self._identity(source.file, record), (source.file, record))
+
+    def _identity(self, file: Path, record: IncomingRecord) -> str:
+        """One record can be met twice. mem0 names its own, which stand in two of its files."""
+        if record.key == record.source:
+            return record.key
+        if os.path.islink(file):
+            return f"{os.path.realpath(file)}#{record.key}"
+        folder, name = os.path.split(file)
+        return f"{os.path.join(self._real_folder(folder), name)}#{record.key}"
 
     def _require_one_scope(self, exported_from: set[str | None]) -> None:
         if len(exported_from - {None}) > 1 and not self._options.all_users:
@@ -220,6 +232,7 @@ class _Import:
                 continue
             importer = RecordImporter(
                 scope,
+                self._earlier.history_of(scope),
                 into=options.into,
                 dry_run=options.dry_run,
                 redact=options.redact,
@@ -235,13 +248,6 @@ class _Import:
         if owner is None or self._caller.space:
             return self._own_scope
         return _named_scope(self._caller, owner)
-
-
-def _identity(file: Path, record: IncomingRecord) -> str:
-    """One record can be met twice. mem0 names its own, which stand in two of its files."""
-    if record.key == record.source:
-        return record.key
-    return f"{os.path.realpath(file)}#{record.key}"
 
 
 def _named_scope(caller: Caller, name: str) -> Scope:

@@ -30,10 +30,13 @@ class MarkdownFile:
         self._name, self._path, self._text, self._limits = name, path, text, limits
         document, warning, self._header_lines = headers.read(text, limits)
         self._header = header_fields.header_values(document)
-        self._time = header_fields.date_in(self._header) or modified
-        triggers, warnings = header_fields.triggers(self._header, base)
+        self._document, self._time = document, modified
+        warnings: list[str] = []
+        if document.items:
+            self._time = header_fields.date_in(self._header) or modified
+            triggers, warnings = header_fields.triggers(self._header, base)
+            self._document = self._translated(document, triggers)
         self._warnings = tuple(filter(None, [warning, *warnings]))
-        self._document = self._translated(document, triggers)
 
     def records(self, split: bool) -> list[IncomingRecord]:
         size = len(self._document.body.encode(errors="replace"))
@@ -144,4 +147,6 @@ class MarkdownFile:
 
     def _prose(self, body: str) -> str:
         """Return the body without a header that could not be read."""
+        if not self._header_lines:
+            return body
         return "\n".join(body.split("\n")[self._header_lines :])

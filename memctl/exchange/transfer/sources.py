@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+import os
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from datetime import datetime
 from functools import partial
@@ -49,6 +50,7 @@ class Reading(NamedTuple):
 
     limits: Limits
     earlier: EarlierImports
+    base_of_globs: Callable[[Path], str]  # for the files of a folder
     split: bool = False
     is_named: bool = False  # the caller named this very file, so it is read whatever it is
     is_found: bool = False
@@ -60,8 +62,9 @@ def read(top: Path, reading: Reading) -> Iterator[SourceFile]:
     if not top.is_dir():
         yield _read_entry(Entry(top, top.name), top.name, reading._replace(is_named=True))
         return
+    above = len(top.parent.parts)
     for entry in walking.walk(top):
-        yield _read_entry(entry, entry.file.relative_to(top.parent).as_posix(), reading)
+        yield _read_entry(entry, "/".join(entry.file.parts[above:]) or ".", reading)
 
 
 def read_found(source: finding.Source, reading: Reading) -> Iterator[SourceFile]:
@@ -85,10 +88,11 @@ def _read_entry(entry: Entry, name: str, reading: Reading) -> SourceFile:
 
 def _with_content(source: SourceFile, path: str, reading: Reading) -> SourceFile:
     file, limits = source.file, reading.limits
-    modified = file_time(file.stat().st_mtime)
     largest = max(json_files.LARGEST, 8 * (limits.record_bytes + limits.header_bytes))
     with open(file, "rb") as stream:
-        head = stream.read(largest + 1)  # a pipe has no size to ask for
+        status = os.fstat(stream.fileno())
+        modified = file_time(status.st_mtime)
+        head = _head_of(stream, status.st_size, largest + 1)
         is_json = _is_json(file, head)
         if len(head) > largest and not is_json:
             message = f"it is over {largest >> 20} MiB, too much to divide by record_bytes"
@@ -104,6 +108,14 @@ def _with_content(source: SourceFile, path: str, reading: Reading) -> SourceFile
     return source._replace(records=[reading.earlier.placed_as_before(file, one) for one in records])
 
 
+def _head_of(stream: BinaryIO, size: int, most: int) -> bytes:
+    """Room for `most` bytes is slow to get, so the size is tried first. A pipe's says nothing."""
+    head = stream.read(min(size + 1, most))
+    if len(head) > size:
+        head += stream.read(most - len(head))
+    return head
+
+
 def _is_json(file: Path, head: bytes) -> bool:
     suffix = file.suffix.lower()
     if suffix in MARKDOWN or file.name in (".clinerules", ".cursorrules"):
@@ -113,7 +125,7 @@ def _is_json(file: Path, head: bytes) -> bool:
 
 def _is_left_out_as_index(file: Path, text: str, reading: Reading) -> bool:
     """In a person's own notes an index is a page like any other. In a tool's memory it is not."""
-    if reading.is_named:
+    if reading.is_named or not indexes.may_be_index(file):
         return False
     return (reading.is_found or file.parent.name == "memory") and indexes.is_index(file, text)
 
@@ -137,7 +149,7 @@ def _markdown_records(
     records_of = partial(
         formats.markdown_records, source.name, path, text, modified, reading.limits
     )
-    if base := finding.base_of_globs(source.file):
+    if base := reading.base_of_globs(source.file.parent):
         records_of = partial(records_of, base=base)
     if reading.split:
         return records_of(split=True)

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
 from pathlib import PurePosixPath
 
 from memctl import guards
 from memctl.exchange.transfer.incoming import NOTHING_SAID
-from memctl.exchange.transfer.sections import blocks
+from memctl.exchange.transfer.plain_blocks import blocks
 from memctl.model.record import default_summary
 
 _LOOKED_AT = 8000  # characters
@@ -40,6 +41,7 @@ _TAG = re.compile(
     r"</?(?:a|b|i|p|br|div|span|img|h\d|em|strong|center|details|summary|picture|source|sub)\b[^<>]*>"
 )
 _MARKER = re.compile(r"^(?:\[[ xX]\] |\[!\w+\]\s*|#+ )|\*\*")
+_WORD = re.compile(r"[^\W_]+")
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)(?<!\bvs\.)(?<!\b[A-Z]\.)\s+(?![a-z])")
 
 
@@ -48,19 +50,23 @@ def of_file(header: dict[str, object], body: str, path: str) -> str:
     description, title = header.get("description"), header.get("title")
     if isinstance(description, str) and _is_said(description) and not _is_name(description, path):
         return " ".join(description.split())
-    found = list(_texts(body))
-    titles = [text for tag, text in found[:1] if tag == "h1"]
-    if isinstance(title, str):
-        titles.insert(0, title)
-    for title in titles:
-        if _is_real_title(title, path):
-            return default_summary(guards.secrets.redact(title))
-    return default_summary(_first_said(found, path) or NOTHING_SAID)
+    if isinstance(title, str) and _is_real_title(title, path):
+        return default_summary(guards.secrets.redact(title))
+    return _of_body(body, path)
+
+
+def _of_body(body: str, path: str) -> str:
+    texts = _texts(body)
+    first = list(islice(texts, 1))
+    for tag, text in first:
+        if tag == "h1" and _is_real_title(text, path):
+            return default_summary(guards.secrets.redact(text))
+    return default_summary(_first_said(chain(first, texts), path) or NOTHING_SAID)
 
 
 def of_section(title: str, text: str, path: str) -> str:
     """Return the section's heading with its first real sentence."""
-    said = [_first_said(list(_texts(text)), path)]
+    said = [_first_said(_texts(text), path)]
     title = _plain(guards.secrets.redact(title))
     if _is_real_title(title, path):
         said.insert(0, title.rstrip(":"))
@@ -69,29 +75,29 @@ def of_section(title: str, text: str, path: str) -> str:
 
 def says_nothing(text: str, path: str) -> bool:
     """Tell whether a text has only stock sentences, comments and the like."""
-    return not _first_said(list(_texts(text)), path)
+    return not _first_said(_texts(text), path)
 
 
-def _first_said(found: list[tuple[str, str]], path: str) -> str:
+def _first_said(found: Iterable[tuple[str, str]], path: str) -> str:
     """Return the first real sentence. Failing that, a heading, a table or code will do."""
+    others = []
     for tag, text in found:
-        if tag == "p":
-            for sentence in _SENTENCE_END.split(text):
-                if _is_said(sentence) and not _is_name(sentence, path):
-                    return sentence
-    others = [text for tag, text in found if tag != "p" and _is_real_title(text, path)]
-    return "; ".join(others[:8])
+        if tag != "p":
+            others.append(text)
+            continue
+        for sentence in _SENTENCE_END.split(text):
+            if _is_said(sentence) and not _is_name(sentence, path):
+                return sentence
+    return "; ".join([text for text in others if _is_real_title(text, path)][:8])
 
 
 def _texts(body: str) -> Iterator[tuple[str, str]]:
     """Yield the tag and the plain text of each block at the start of a body."""
+    if "<!--" in body or "%%" in body:
+        body = _HIDDEN.sub("", body)
     # A secret that is cut short would no longer be recognised.
-    start = guards.secrets.redact(_HIDDEN.sub("", body)[:_LOOKED_AT])
-    tag = ""
-    for token in blocks(start):
-        if token.type != "inline":  # an inline text has the tag of the block that it is in
-            tag = token.tag
-        if text := _plain(token.content):
+    for tag, content in blocks(guards.secrets.redact(body[:_LOOKED_AT])):
+        if text := _plain(content):
             yield tag, text
 
 
@@ -101,7 +107,7 @@ def _plain(text: str) -> str:
 
 
 def _is_said(sentence: str) -> bool:
-    return bool(_words(sentence)) and not _STOCK_SENTENCE.match(sentence.lstrip("*_ "))
+    return bool(_WORD.search(sentence)) and not _STOCK_SENTENCE.match(sentence.lstrip("*_ "))
 
 
 def _is_real_title(title: str, path: str) -> bool:
@@ -119,4 +125,4 @@ def _is_name(text: str, path: str) -> bool:
 
 
 def _words(text: str) -> str:
-    return " ".join(re.findall(r"[^\W_]+", text.lower()))
+    return " ".join(_WORD.findall(text.lower()))

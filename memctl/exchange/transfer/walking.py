@@ -32,24 +32,33 @@ def walk(folder: Path, prefix: str = "", *, only_places: bool = False) -> Iterat
     `only_places` is for a folder such as `.cursor`, of which only the known places are taken.
     """
     try:
-        children = [folder / name for name in sorted(os.listdir(folder))]
+        with os.scandir(folder) as listing:
+            children = sorted(listing, key=lambda child: (_is_folder(child), child.name))
     except OSError as error:
         yield Entry(folder, why_not=f"the folder cannot be read: {error.strerror}")
         return
-    for child in sorted(children, key=os.path.isdir):
-        yield from _entries_at(child, prefix, only_places)
+    for child in children:
+        yield from _entries_at(folder / child.name, child, prefix, only_places)
 
 
-def _entries_at(child: Path, prefix: str, only_places: bool) -> Iterator[Entry]:
-    is_folder = os.path.isdir(child)
+def _is_folder(listed: os.DirEntry[str]) -> bool:
+    if listed.is_symlink():
+        return os.path.isdir(listed.path)  # which takes a link that leads nowhere for a file
+    return listed.is_dir()
+
+
+def _entries_at(
+    child: Path, listed: os.DirEntry[str], prefix: str, only_places: bool
+) -> Iterator[Entry]:
+    is_folder = _is_folder(listed)
     if is_folder and (why_not := _why_not_entered(child)):
         yield Entry(child, why_not=why_not)
-    elif only_places or child.name.startswith("."):
+    elif only_places or listed.name.startswith("."):
         yield from _hidden_entries_at(child, prefix)
     elif is_folder:
-        yield from walk(child, f"{prefix}{child.name}/")
+        yield from walk(child, f"{prefix}{listed.name}/")
     else:
-        yield _file_entry(child, prefix)
+        yield _file_entry(child, listed, prefix)
 
 
 def _hidden_entries_at(child: Path, prefix: str) -> Iterator[Entry]:
@@ -81,9 +90,9 @@ def _why_not_entered(folder: Path) -> str | None:
     return None
 
 
-def _file_entry(file: Path, prefix: str) -> Entry:
-    if os.path.islink(file):
+def _file_entry(file: Path, listed: os.DirEntry[str], prefix: str) -> Entry:
+    if listed.is_symlink():
         return Entry(file, why_not=_IS_A_LINK, is_skipped=True)
-    if not os.path.isfile(file) or file.suffix.lower() not in MARKDOWN + JSON:
+    if not listed.is_file() or file.suffix.lower() not in MARKDOWN + JSON:
         return Entry(file, why_not="not a Markdown, text or JSON file", is_skipped=True)
-    return Entry(file, prefix + file.name)
+    return Entry(file, prefix + listed.name)
