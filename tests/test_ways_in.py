@@ -27,7 +27,7 @@ NO_TEXT = {
     "Store": """activity blame checkpoints context diff export export_markdown index labels
         labels_forget learn_forget learn_list learn_pause learn_resume links list log read recall
         resume review review_show search space_remove space_revoke space_set space_unbind spaces
-        todo_done todo_list""",
+        sync_all sync_auto sync_status todo_done todo_list""",
     "command": """activity blame context diff export index init links list log mcp read resume
         recall search ui""",
     "mcp": "memory_delete memory_list memory_read memory_search",
