@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     import re
 
 CONFIG, INDEX, USERS = "config.yaml", "_index", "users"
+WRITE_LOG = ".writes"  # added to the name of a large scope, it gives a file in INDEX
 SHIELD_MARK = "kept-by-memctl"  # a file in each empty repository that shields a folder from git
 TRIAL_RUN = "MEMCTL_KEEP_INDEX"
 # Why `find_root` chose a store. `doctor` shows these words.

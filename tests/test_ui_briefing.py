@@ -96,6 +96,6 @@ def test_a_preview_delivers_what_all_triggers_would(store, project, file):
     store.remember("Anything at all", when=["file:*.y"])
     hooks = store.for_adapters
     event = ToolEvent(str(project), [file], "", "")
-    delivered = hooks.deliver_for_tool(event, hooks.triggers(), lambda _: True, None)
+    delivered = hooks.deliver_for_tool(event, lambda _: True, None)
     assert delivered != ""
     assert store.recall(file=file) == delivered

@@ -30,7 +30,6 @@ if TYPE_CHECKING:
     from memctl.recall.context import Context
     from memctl.recall.delivery import Delivery
     from memctl.recall.graph import Link
-    from memctl.recall.triggers.table import Trigger
     from memctl.tasks.compaction import compact
 
 __all__ = [
@@ -61,7 +60,6 @@ __all__ = [
     "Store",
     "Synced",
     "Syncing",
-    "Trigger",
     "Undo",
     "compact",
     "find_site",
@@ -103,7 +101,6 @@ _MODULE_OF = {
     "ScopeOutcome": "exchange.sync.several",
     "Space": "curation.spaces",
     "Synced": "exchange.sync.run",
-    "Trigger": "recall.triggers.table",
     "Undo": "history.undo",
 }
 

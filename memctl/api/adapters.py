@@ -7,13 +7,14 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING, Generic, TypeVar, Unpack
 
 from memctl import locate
 from memctl.core.scope import Caller, bound, home, recalled, spaces_of
 from memctl.index import usage
-from memctl.model.errors import from_os_error
+from memctl.model.errors import MemctlError, from_os_error
 
 if TYPE_CHECKING:
     from memctl.api.notes import Notes
@@ -31,7 +32,6 @@ if TYPE_CHECKING:
     from memctl.recall.choices import Claim, Delivery, Earlier
     from memctl.recall.conversations.adding import Cues
     from memctl.recall.opening import Context
-    from memctl.recall.triggers.table import Trigger
 
 StoreT = TypeVar("StoreT")  # stands for Store, whose module imports this one
 Warn = Callable[[str], None]
@@ -175,14 +175,22 @@ class ForAdapters(Generic[StoreT]):
 
     # Deliveries
 
-    def triggers(self) -> list[Trigger]:
-        """Return every trigger of the records that the caller recalls."""
-        from memctl.recall.triggers.table import triggers_of
+    def clues_of_triggers(self) -> list[dict[str, str]]:
+        """Return checksums by which to tell that an event fires none of the caller's triggers."""
+        from memctl.recall.triggers.table import clues_of_triggers
 
-        return triggers_of(self._caller)
+        return clues_of_triggers(self._caller)
+
+    def expect_hand_edits(self) -> None:
+        """Have the next hook look at every file, even in a large scope."""
+        from memctl.index.following import expect_hand_edits
+
+        with suppress(MemctlError, OSError):  # the command reports that in its own way
+            for scope in recalled(self._caller._replace(warn=lambda _: None)):
+                expect_hand_edits(scope)
 
     def watched_paths(self) -> list[str] | None:
-        """Return the files and folders that `triggers` depends on, or None for a database."""
+        """Return the files and folders that the triggers depend on, or None for a database."""
         paths = [os.path.join(locate.personal_root(), locate.CONFIG)]
         for caller in filter(None, [self._caller, self._caller.beside()]):
             if caller.storage.folder is None:
@@ -207,7 +215,6 @@ class ForAdapters(Generic[StoreT]):
     def deliver_for_tool(
         self,
         event: ToolEvent,
-        triggers: list[Trigger],
         claim: Claim,
         conversation: str | None,
         *,
@@ -217,6 +224,7 @@ class ForAdapters(Generic[StoreT]):
         from memctl.recall import delivery
 
         earlier = _earlier_than(conversation, with_notes)
+        triggers = delivery.possible_triggers(self._caller, event)
         found = delivery.for_tool_event(self._caller, event, triggers, claim, earlier)
         return self._logged(found, conversation)
 
@@ -233,7 +241,7 @@ class ForAdapters(Generic[StoreT]):
         from memctl.recall import delivery
 
         earlier = _earlier_than(conversation, with_notes)
-        found = delivery.for_prompt(self._caller, prompt, budget, claim, earlier)
+        found = delivery.for_prompt(self._caller, prompt, budget, claim, earlier, as_hook=True)
         return self._logged(found, conversation)
 
     def briefing(

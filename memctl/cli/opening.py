@@ -13,6 +13,8 @@ from memctl.render.command_line import CommandLineWording
 
 # They make no revision of the caller's, so they need not find out who that is.
 _ONLY_READING = ("read", "list", "search", "context", "recall", "log", "diff", "blame", "links")
+# They show hand edits without bringing the index up to date, so the next hook has to do that.
+_BESIDE_THE_INDEX = ("doctor", "log", "diff", "blame", "export")
 
 
 class Where(NamedTuple):
@@ -38,6 +40,8 @@ class Where(NamedTuple):
         )
         self._join_conversation(store)
         self.screen.store = store
+        if self.screen.context and self.screen.context.info_name in _BESIDE_THE_INDEX:
+            store.for_adapters.expect_hand_edits()
         if store.space and not store.for_adapters.scope_exists():
             from memctl.cli.paths import near_space
 

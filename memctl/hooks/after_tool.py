@@ -9,14 +9,14 @@ from memctl.harnesses.base import Reply
 from memctl.harnesses.outputs import text_in
 from memctl.hooks import note_clues
 from memctl.hooks.call import Call
-from memctl.hooks.clues import ClueFile, fingerprint, may_fire, possible_paths
+from memctl.hooks.clues import ClueFile, Rows, fingerprint, may_fire, possible_paths
 from memctl.hooks.conversation import Conversation
 from memctl.hooks.tool_calls import ToolCall, patched_paths
 from memctl.model.events import ToolEvent, only_looks
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from memctl.api import Store, Trigger
+    from memctl.api import Store
 
 
 def answer(call: Call) -> Reply:
@@ -42,22 +42,16 @@ def _does_work(event: ToolEvent) -> bool:
 
 def _delivery(call: Call, event: ToolEvent) -> str:
     conversation = Conversation(call)
-    clues = ClueFile(call).load()
-    questions = None
-    if clues is not None:
-        rows, of_notes = clues
+    rows, of_notes = ClueFile(call).load() or (None, None)
+    questions = _open_questions(of_notes, event, conversation)
+    if rows is None or questions is None:
+        rows, of_notes = _renew_clues(call, call.quiet_store(), conversation)
         questions = _open_questions(of_notes, event, conversation)
-        if questions == [] and not may_fire(rows, event, conversation):
-            return ""
+    if rows is not None and questions == [] and not may_fire(rows, event, conversation):
+        return ""
 
-    store = call.open_store(warn=lambda _: None)
-    if questions is None:
-        triggers, of_notes = _renew_clues(call, store, conversation)
-        questions = _open_questions(of_notes, event, conversation)
-    else:
-        triggers = store.for_adapters.triggers()
-    delivery = store.for_adapters.deliver_for_tool(
-        event, triggers, conversation.claim, conversation.id, with_notes=call.learns
+    delivery = call.quiet_store().for_adapters.deliver_for_tool(
+        event, conversation.claim, conversation.id, with_notes=call.learns
     )
     if questions and not delivery.has_more:
         for mark in questions:
@@ -67,16 +61,16 @@ def _delivery(call: Call, event: ToolEvent) -> str:
 
 def _renew_clues(
     call: Call, store: Store, conversation: Conversation
-) -> tuple[list[Trigger], note_clues.Saved | None]:
-    """Read the triggers and the clues of the notes, and save both if the store allows that."""
+) -> tuple[Rows | None, note_clues.Saved | None]:
+    """Read the clues of the triggers and of the notes, and save both, if the store allows that."""
     watched = store.for_adapters.watched_paths()
-    fingerprint_before = fingerprint(watched or [])
-    triggers = store.for_adapters.triggers()
     if not watched or locate.is_trial_run():
-        return triggers, None
+        return None, None
+    fingerprint_before = fingerprint(watched)
+    rows = store.for_adapters.clues_of_triggers()
     of_notes = _fresh_note_clues(call, store, conversation)
-    ClueFile(call).save(watched, fingerprint_before, triggers, of_notes)
-    return triggers, of_notes
+    ClueFile(call).save(watched, fingerprint_before, rows, of_notes)
+    return rows, of_notes
 
 
 def _open_questions(

@@ -13,22 +13,22 @@ import zlib
 
 from memctl import locate
 from memctl.hooks.call import Call
-from memctl.hooks.conversation import Conversation, checksum, key_of, make_private_folder
+from memctl.hooks.conversation import Conversation, make_private_folder
+from memctl.model.clues import checksum, clues_of_event
 from memctl.model.events import ToolEvent, folder_after_cd, plain_words
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from memctl.api import Trigger
     from memctl.hooks.note_clues import Saved
 
-_EDITION = 2  # raise it when the file's content, or the clues of a trigger, change
-# In a larger store, a hand edit may be seen only after the next write.
-_MOST_FILES = 3000
+_EDITION = 3  # raise it when the file's content, or the clues of a trigger, change
+# All that is watched of a large scope, beside the log of its writes.
+_NOT_RECORDS = (".clock", ".scope.yaml", ".local/approved")
 _MOST_WORDS = 200  # of a command, that are looked up as files
 _WHO = ["MEMCTL_USER", "MEMCTL_SPACE", "MEMCTL_AGENT", "LOGNAME", "USER", "USERNAME"]
 
-# A trigger's kind, its record's key, and the checksums of its clues.
-Row = tuple[str, str, set[int]]
+# For each scope, and under the first clue of each trigger, a line: its record's key, and its clues.
+Rows = list[dict[str, str]]
 
 
 class ClueFile:
@@ -46,7 +46,7 @@ class ClueFile:
         )
         self._path = os.path.join(locate.user_folder("cache"), "clues", name)
 
-    def load(self) -> tuple[list[Row], Saved | None] | None:
+    def load(self) -> tuple[Rows, Saved | None] | None:
         """Return the rows, and the clues of earlier conversations if the hook uses those.
 
         Return None if the file is missing, damaged or older than the store.
@@ -67,11 +67,10 @@ class ClueFile:
         self,
         watched: list[str],
         fingerprint_before: int,
-        triggers: list[Trigger],
+        rows: Rows,
         of_notes: Saved | None,
     ) -> None:
         """The fingerprint is from before the triggers were read, so no later change is missed."""
-        rows = [(one.kind, key_of(one.record), _checksums(one.clues)) for one in triggers]
         data = marshal.dumps((watched, fingerprint_before, rows, of_notes))
         temporary = f"{self._path}.{os.getpid()}.tmp"
         try:
@@ -89,43 +88,71 @@ def _seal(data: bytes) -> bytes:
 
 
 def fingerprint(watched: list[str]) -> int:
-    """Return a number that changes when a file at or below one of the paths does."""
+    """Return a number that changes when a file at or below one of the paths does.
+
+    Of a large scope, it changes only with a write, or once a command has found a hand edit.
+    """
     marks: list[int] = []
     pending = list(watched)
     while pending:
         path = pending.pop()
-        try:
-            marks.append(os.stat(path).st_ctime_ns)
-            if len(marks) < _MOST_FILES:
-                pending += _scan(path, marks)
-        except OSError:  # it is a file, or missing
-            marks.append(0)
+        marks.append(_time_of_change(path))
+        log = _write_log_of(path)
+        if log is None:
+            pending += _scan(path, marks)
+        else:
+            marks.append(_time_of_change(log))
+            marks += [_time_of_change(os.path.join(path, name)) for name in _NOT_RECORDS]
     return hash(tuple(marks))
+
+
+def _time_of_change(path: str) -> int:
+    try:
+        status = os.stat(path)
+    except OSError:
+        return 0
+    return status.st_mtime_ns + status.st_ctime_ns + status.st_size + status.st_ino
+
+
+def _write_log_of(folder: str) -> str | None:
+    """Return the path of the log, if the folder is a scope that is large enough to have one."""
+    above, name = os.path.split(folder)
+    root, group = os.path.split(above)
+    log = os.path.join(root, locate.INDEX, group, name + locate.WRITE_LOG)
+    if group in (locate.USERS, "shared") and os.path.exists(log):
+        return log
+    return None
 
 
 def _scan(folder: str, marks: list[int]) -> list[str]:
     """Add marks for the folder's entries, and return its subfolders. History is left out."""
     subfolders = []
-    with os.scandir(folder) as entries:
-        for entry in entries:
-            if entry.is_dir(follow_symlinks=False) and entry.name[0] != ".":
-                subfolders.append(entry.path)
-            elif len(marks) < _MOST_FILES or entry.name[0] == ".":
-                status = entry.stat(follow_symlinks=False)
-                marks.append(status.st_mtime_ns + status.st_ctime_ns + status.st_size)
+    try:
+        with os.scandir(folder) as entries:
+            for entry in entries:
+                if entry.is_dir(follow_symlinks=False) and entry.name[0] != ".":
+                    subfolders.append(entry.path)
+                else:
+                    status = entry.stat(follow_symlinks=False)
+                    marks.append(status.st_mtime_ns + status.st_ctime_ns + status.st_size)
+    except OSError:  # it is a file, or missing
+        marks.append(0)
     return subfolders
 
 
-def may_fire(rows: list[Row], event: ToolEvent, conversation: Conversation) -> bool:
+def may_fire(rows: Rows, event: ToolEvent, conversation: Conversation) -> bool:
     """Tell whether the event has all clues of a trigger whose record has not come yet."""
     words = {
-        "file": _checksums(plain_words(_text_about_files(event))),
-        "command": _checksums(plain_words(event.command)),
-        "error": _checksums(plain_words(event.failure)),
+        "file": plain_words(_text_about_files(event)),
+        "command": plain_words(event.command),
+        "error": plain_words(event.failure),
     }
-    for kind, key, clues in rows:
-        if words[kind] and clues <= words[kind] and not conversation.has_had(key):
-            return True
+    clues = clues_of_event(words)
+    for of_scope in rows:
+        for first in clues & of_scope.keys():
+            for key, *needed in map(str.split, of_scope[first].splitlines()):
+                if clues.issuperset(needed) and not conversation.has_had(key):
+                    return True
     return False
 
 
@@ -165,7 +192,3 @@ def _paths_in_command(event: ToolEvent) -> list[str]:
             paths.append(path)
         previous = word
     return paths
-
-
-def _checksums(words: list[str]) -> set[int]:
-    return {zlib.crc32(word.encode(errors="replace")) for word in words}

@@ -7,29 +7,20 @@ that run at once cannot both deliver a record.
 from __future__ import annotations
 
 import os
-import zlib
 
 from memctl import locate
 from memctl.hooks.call import Call
+from memctl.model.clues import checksum, key_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from memctl.model.record import Record
 
+__all__ = ["Conversation", "checksum", "forget_old_conversations", "make_private_folder"]
+
 _BRIEFED, _DELIVERED, _NOTES = "briefed-", "delivered-", "notes-"
 _MOST_INVITATIONS = 3
 _KEPT_SECONDS = 30 * 24 * 3600
-
-
-def checksum(*parts: object) -> str:
-    """`hashlib` would add a tenth to the time of a hook that has nothing to say."""
-    data = ascii(parts).encode()
-    return f"{zlib.crc32(data):08x}{zlib.crc32(data[::-1]):08x}"
-
-
-def key_of(record: Record) -> str:
-    """Return a name for this version of the record."""
-    return checksum(record.place, record.version)
 
 
 class Conversation:

@@ -1,16 +1,15 @@
 """The questions that the briefing asks of an index."""
 
 import json
+from collections.abc import Iterable, Sequence
 
 from memctl.index import rows
+from memctl.index.faults import CorruptIndex
 from memctl.index.index import Index, IndexEntry
 from memctl.index.schema import STATUS
-from memctl.model.record import Record
 
 _ENTRY = f"path, {STATUS}, pinned, time, step, kind"
-_IMPORTANCE = f"json_extract(data, '$[{Record._fields.index('importance')}]')"
-# An importance is a number after the true or false of `pinned`. This test spares the JSON parser.
-_MAY_HAVE_IMPORTANCE = "data GLOB '*e,[0-9]*'"
+_IN_ORDER = "ORDER BY pinned DESC, time DESC, step DESC, path"
 
 
 class BriefingIndex(Index):
@@ -23,17 +22,42 @@ class BriefingIndex(Index):
         vars(sharing).update(vars(index))
         return sharing
 
-    def overview(self) -> list[IndexEntry]:
-        """Return a bare entry for every record, pinned and newest first."""
+    def active_paths(self, but_kinds: Sequence[str]) -> list[str]:
+        """Return the paths of the active records, pinned and newest first."""
+        query = f"""SELECT path FROM records WHERE {STATUS} = 'active'
+            AND kind NOT IN (SELECT value FROM json_each(:kinds)) {_IN_ORDER}"""
+
+        def decode(found: Iterable[rows.Row]) -> list[str]:
+            paths = [path for (path,) in found]
+            if not rows.TEXT.issuperset(map(type, paths)):
+                raise CorruptIndex("a path is not text")
+            return paths
+
+        return self._select(query, decode, kinds=json.dumps(but_kinds))
+
+    def notable(self, kinds: Sequence[str], statuses: Sequence[str]) -> list[IndexEntry]:
+        """Return a bare entry for each record that is pinned, or of such a kind or status."""
         query = f"""SELECT {_ENTRY}, NULL, '' FROM records
-            ORDER BY pinned DESC, time DESC, step DESC, path"""
-        return self._select(query, rows.decode_bare_entries)
+            WHERE pinned OR kind IN (SELECT value FROM json_each(:kinds))
+            OR status IN (SELECT value FROM json_each(:statuses)) {_IN_ORDER}"""
+        values = {"kinds": json.dumps(kinds), "statuses": json.dumps(statuses)}
+        return self._select(query, rows.decode_bare_entries, **values)
+
+    def bare_at(self, paths: list[str]) -> list[IndexEntry]:
+        """Return a bare entry for each of these paths, in their order."""
+        query = f"""SELECT records.{_ENTRY}, NULL, '' FROM json_each(:paths) AS asked
+            CROSS JOIN records ON records.path = asked.value ORDER BY asked.key"""
+        return self._select(query, rows.decode_bare_entries, paths=json.dumps(paths))
+
+    def places_of(self, places: list[str]) -> dict[str, str]:
+        """Return the paths that have one of these hashes, each with its hash."""
+        query = "SELECT path, place FROM records WHERE place IN (SELECT value FROM json_each(:all))"
+        return self._select(query, dict, all=json.dumps(places))
 
     def importances(self) -> dict[str, float]:
         """Return the importance of each record that has one, by path."""
-        query = f"""SELECT path, {_IMPORTANCE} AS importance FROM records
-            WHERE CASE WHEN {_MAY_HAVE_IMPORTANCE} AND json_valid(data)
-                THEN typeof(importance) IN ('real', 'integer') END"""
+        query = """SELECT path, importance FROM records
+            WHERE importance IS NOT NULL AND typeof(importance) = 'real'"""
         return self._select(query, dict)
 
     def with_bodies(self, paths: list[str]) -> list[IndexEntry]:

@@ -2,7 +2,7 @@
 
 import json
 import sqlite3
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 from memctl import locate
@@ -12,14 +12,15 @@ from memctl.index import rows
 from memctl.model import times
 from memctl.model.errors import Refusal
 from memctl.model.record import Record
-from memctl.model.revision import digest
+from memctl.model.revision import digest, path_key
 
 _BATCH = 500  # rows to a transaction, so that an interrupted build keeps what it did
 # `doctor` reads every record itself. To show that a hook runs, it tries it on a few.
 _TRIAL_RECORDS = 100
 _REPLACE = """REPLACE INTO records VALUES (
     :path, :change_mark, :version, :flagged, :fact, :status, :pinned, :time, :step,
-    :expires, :last_turn, :checksum, :data, :kind, :refs, :targets, :labels, :cites, :body
+    :expires, :last_turn, :checksum, :data, :kind, :refs, :targets, :labels, :cites,
+    :place, :importance, :body
 )"""
 _UPDATE_MARK = """UPDATE records SET change_mark = :change_mark
     WHERE path = :path AND version = :version"""
@@ -40,8 +41,24 @@ def fact_of(body: str) -> str:
 
 def bring_up_to_date(scope: Scope, connection: sqlite3.Connection) -> None:
     """Make the table say what the scope's files and approvals say now."""
-    _follow_approvals_and_zone(scope, connection)
-    _refresh(scope, connection)
+    follow_approvals_and_zone(scope, connection)
+    marks = scope.storage.scan()
+    known = dict(connection.execute("SELECT path, change_mark FROM records"))
+    _refresh(scope, connection, marks, known)
+
+
+def refresh_paths(
+    scope: Scope,
+    connection: sqlite3.Connection,
+    paths: set[str],
+    scan: Callable[[set[str]], dict[str, int]],
+) -> None:
+    """Like `bring_up_to_date`, for some paths and whatever may be a conflict copy of one."""
+    while more := _possible_copies(connection, list(paths)) - paths:
+        paths = paths | more
+    query = "SELECT path, change_mark FROM records WHERE path IN (SELECT value FROM json_each(?))"
+    known = dict(connection.execute(query, (json.dumps(list(paths)),)))
+    _refresh(scope, connection, scan(paths), known)
 
 
 def fill(connection: sqlite3.Connection, records: Iterable[Record]) -> None:
@@ -49,22 +66,25 @@ def fill(connection: sqlite3.Connection, records: Iterable[Record]) -> None:
     _apply(connection, [_RowChange(_REPLACE, _row_of(record)) for record in records])
 
 
-def _follow_approvals_and_zone(scope: Scope, connection: sqlite3.Connection) -> None:
-    """If either changed, drop the rows that depend on them, so that those are read again."""
+def follow_approvals_and_zone(scope: Scope, connection: sqlite3.Connection) -> bool:
+    """If either changed, drop the rows that depend on them, to be read again, and return True."""
     approved = ascii(scope.storage.notes(approvals.FOLDER))
     if scope.limits.local_dates:
         approved += times.zone_mark()
     known = connection.execute("SELECT value FROM meta WHERE key = 'approved'").fetchone()
-    if known != (approved,):
-        with connection:
-            connection.execute("DELETE FROM records WHERE flagged")
-            connection.execute("REPLACE INTO meta VALUES ('approved', ?)", (approved,))
+    if known == (approved,):
+        return False
+    with connection:
+        connection.execute("DELETE FROM records WHERE flagged")
+        connection.execute("DELETE FROM meta WHERE key = 'followed'")  # no log names those rows
+        connection.execute("REPLACE INTO meta VALUES ('approved', ?)", (approved,))
+    return True
 
 
-def _refresh(scope: Scope, connection: sqlite3.Connection) -> None:
+def _refresh(
+    scope: Scope, connection: sqlite3.Connection, marks: dict[str, int], known: dict[str, int]
+) -> None:
     """Drop the rows of files that are gone, and read each file whose change mark is new or 0."""
-    marks = scope.storage.scan()
-    known = dict(connection.execute("SELECT path, change_mark FROM records"))
     if known == marks and all(marks.values()):
         return
     gone = known.keys() - marks.keys()
@@ -160,6 +180,8 @@ def _row_of(record: Record) -> dict[str, Any]:
         **_link_columns(record),
         "labels": _json_or_null(record.labels),
         "cites": _json_or_null(record.cites),
+        "place": path_key(record.path),
+        "importance": record.importance,
         "body": record.body,
     }
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple, Self, TypeVar
 
 from memctl import locate
 from memctl.core.scope import Scope
-from memctl.index import database, entries, rows
+from memctl.index import database, entries, following, rows
 from memctl.index.database import Database, Work
 from memctl.index.entries import fact_of
 from memctl.index.faults import UnusableIndex
@@ -22,13 +22,14 @@ from memctl.model.record import Record
 # The modules for search are imported where they are used, as the start-up hook needs none.
 if TYPE_CHECKING:
     from memctl.index.browsing import Position, Selection
-    from memctl.index.profiles import Evidence, Quotable
+    from memctl.index.evidence import Census, Sieve
+    from memctl.index.profiles import Mention, Quotable
     from memctl.index.ranker import Ranker
     from memctl.index.text import IndexedText, Statistics
     from memctl.index.vectors import Vectors
     from memctl.model.links import Reference
 
-__all__ = ["Index", "IndexEntry", "OpenIndex", "PastIndex", "fact_of"]
+__all__ = ["Index", "IndexEntry", "OpenIndex", "PastIndex", "QuickIndex", "fact_of"]
 
 T = TypeVar("T")
 
@@ -246,12 +247,18 @@ class Index:
 
     # Prompts
 
-    def evidence(self, terms: Sequence[str]) -> "Evidence":
-        """Return where the active records mention the terms, and those records' topics."""
-        from memctl.index import profiles
+    def census(self, terms: Sequence[str]) -> "Census":
+        """Return how many active records have each of the terms, and those records' topics."""
+        from memctl.index import evidence
+
+        return self._ask_profiles(lambda connection: evidence.census(connection, terms, self._now))
+
+    def mentions(self, terms: Sequence[str], sieve: "Sieve") -> "list[Mention]":
+        """Return where the active records that pass the sieve mention the terms."""
+        from memctl.index import evidence
 
         return self._ask_profiles(
-            lambda connection: profiles.evidence(connection, terms, self._now)
+            lambda connection: evidence.mentions(connection, terms, sieve, self._now)
         )
 
     def quotable(self, path: str) -> "Quotable":
@@ -269,6 +276,10 @@ class Index:
 
         return self._select(query, decode, paths=json.dumps(paths))
 
+    def is_outdated(self, records: Sequence[Record]) -> bool:
+        """Tell whether one of these answers came from a file that had changed unseen."""
+        return False
+
     # Upkeep
 
     def rebuild(self) -> None:
@@ -280,6 +291,7 @@ class Index:
         """Remove the index's file, and with it SQLite's free pages and journal."""
         self._database.close()
         database.discard(self.scope)
+        following.expect_hand_edits(self.scope)
 
     def is_damaged(self) -> bool:
         """Check the file quickly, without changing it. A missing file is not damaged."""
@@ -351,7 +363,39 @@ class Index:
     def _update(self, connection: Connection) -> None:
         turn = self.scope.storage.clock().turn or 0
         self._now = {"now": times.iso(times.now()), "turn": turn}
-        entries.bring_up_to_date(self.scope, connection)
+        self._compare(connection)
+
+    def _compare(self, connection: Connection) -> None:
+        if self._save:
+            following.look_at_every_file(self.scope, connection)
+        else:
+            entries.bring_up_to_date(self.scope, connection)
+
+
+class QuickIndex(Index):
+    """For the prompt and tool hooks. In a large scope it may not have seen the latest hand edits.
+
+    Whoever takes text from it has to ask `is_outdated` before serving that text.
+    """
+
+    _has_skipped_files = False
+
+    def _compare(self, connection: Connection) -> None:
+        if self._save and following.follow_writes(self.scope, connection):
+            self._has_skipped_files = True
+        else:
+            super()._compare(connection)
+
+    def is_outdated(self, records: Sequence[Record]) -> bool:
+        if not records or not self._has_skipped_files:
+            return False
+        paths = [record.path for record in records]
+        self._ask(lambda connection: following.look_at(self.scope, connection, paths))
+        present = {(record.path, record.version) for record in self.active_at(paths)}
+        if all((record.path, record.version) in present for record in records):
+            return False
+        following.expect_hand_edits(self.scope)
+        return True
 
 
 # A caller that has an index open already passes that on, and spares a second look at each file.

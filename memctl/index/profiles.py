@@ -3,36 +3,19 @@
 A prompt is scored from these rows alone, so its cost does not grow with the records' length.
 """
 
-import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from itertools import pairwise
 from sqlite3 import Connection
 from typing import NamedTuple
 
 from memctl.index import rows, schema
-from memctl.index.faults import CorruptIndex
-from memctl.index.rows import NUMBER, TEXT
-from memctl.model.record import OFFLOAD
+from memctl.index.rows import TEXT
 
 CHUNK_BREAK = "\n\n"
-# This reads the table's index `outline`, and so no record's text.
-_ACTIVE = f"""SELECT path FROM records INDEXED BY outline
-    WHERE {schema.STATUS} = 'active' AND kind != '{OFFLOAD}'"""
-_MENTIONS = """SELECT path, term, chunks, in_head, count, length
-    FROM mentions CROSS JOIN profiles ON profiles.id = mentions.profile
-    WHERE term IN (SELECT value FROM json_each(?))"""
 
 # A record's path, a term, the chunks that have it, whether the head has it, how often the body
 # has it, and the body's length. It is a plain tuple, because a prompt can have thousands.
 Mention = tuple[str, str, str, int, int, int]
-
-
-class Evidence(NamedTuple):
-    """What a scope's active records have to say about some terms."""
-
-    records: int
-    mentions: list[Mention]
-    topics: dict[str, str]  # by path: the terms of each `topic:` phrase, one phrase to a line
 
 
 class Quotable(NamedTuple):
@@ -63,21 +46,6 @@ def create_tables(connection: Connection) -> None:
             return  # another process was first
         for statement in schema.PROFILES:
             connection.execute(statement)
-
-
-def evidence(connection: Connection, terms: Sequence[str], now: dict[str, object]) -> Evidence:
-    active = {path for (path,) in connection.execute(_ACTIVE, now)}
-    found = connection.execute(_MENTIONS, (json.dumps(terms),))
-    mentions = rows.checked(found, TEXT, TEXT, TEXT, NUMBER, NUMBER, NUMBER)
-    if any(count < 0 or length < count for *_, count, length in mentions):
-        raise CorruptIndex("a term's count is impossible")
-    found = connection.execute("SELECT path, topics FROM profiles WHERE topics != ''")
-    topics = rows.checked(found, TEXT, TEXT)
-    return Evidence(
-        records=len(active),
-        mentions=[mention for mention in mentions if mention[0] in active],
-        topics={path: phrases for path, phrases in topics if path in active},
-    )
 
 
 def quotable(connection: Connection, path: str) -> Quotable:

@@ -1,6 +1,29 @@
 """The tables of a scope's index, and of the file that keeps its vectors."""
 
-EDITION = 10  # raise it when a table of the index changes, or what is put in one
+EDITION = 11  # raise it when a table of the index changes, or what is put in one
+
+# What the hook after a tool call reads. `clues` has a row for each trigger of an active record,
+# and `without_clues` the records whose rows are still to be made.
+#   first, clues  the checksums of the trigger's words, with spaces between; and the first of them
+#   text          a checksum of the trigger's text
+#   key           a checksum of the record's place and version
+_TRIGGERS = (
+    "CREATE TABLE without_clues (path TEXT PRIMARY KEY) WITHOUT ROWID",
+    """CREATE TABLE clues (
+        first TEXT, path TEXT, text TEXT, clues TEXT, key TEXT,
+        status TEXT, expires TEXT, last_turn INT, PRIMARY KEY (first, path, text)
+    ) WITHOUT ROWID""",
+    "CREATE INDEX clues_by_path ON clues (path)",
+    "CREATE INDEX clues_by_text ON clues (text)",
+    """CREATE TRIGGER clues_outdated AFTER INSERT ON records BEGIN
+        DELETE FROM clues WHERE path = new.path;
+        REPLACE INTO without_clues VALUES (new.path);
+    END""",
+    """CREATE TRIGGER clues_removed AFTER DELETE ON records BEGIN
+        DELETE FROM clues WHERE path = old.path;
+        DELETE FROM without_clues WHERE path = old.path;
+    END""",
+)
 
 # `records` has one row for each record's file:
 #   change_mark  what the storage's scan gave for the file; 0 means "read it again"
@@ -12,6 +35,7 @@ EDITION = 10  # raise it when a table of the index changes, or what is put in on
 #   refs         the links in it, as JSON
 #   targets      the names of the files that those links mean
 #   labels       as JSON, and so are `cites`; null if it has none
+#   place        the hash of its path, under which its reads are counted
 #   body         null if the record is broken, withheld or held
 RECORDS = (
     "CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT) WITHOUT ROWID",
@@ -19,7 +43,7 @@ RECORDS = (
         path TEXT PRIMARY KEY, change_mark INT, version TEXT, flagged INT, fact TEXT,
         status TEXT, pinned INT, time TEXT, step INT, expires TEXT, last_turn INT,
         checksum INT, data TEXT, kind TEXT, refs TEXT, targets TEXT, labels TEXT, cites TEXT,
-        body TEXT
+        place TEXT, importance REAL, body TEXT
     )""",
     "CREATE INDEX change_marks ON records (path, change_mark)",
     """CREATE INDEX outline ON records (
@@ -31,6 +55,9 @@ RECORDS = (
         WHERE labels IS NOT NULL""",
     """CREATE INDEX citing ON records (cites, path, status, expires, last_turn)
         WHERE cites IS NOT NULL""",
+    "CREATE INDEX places ON records (place, path)",
+    "CREATE INDEX important ON records (path, importance) WHERE importance IS NOT NULL",
+    *_TRIGGERS,
 )
 
 # What the prompt hook reads. The first prompt adds them, and a changed record loses its rows.

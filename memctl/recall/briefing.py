@@ -179,10 +179,9 @@ def briefing(
     result.whole = [choice.record for choice in page.whole]
     result.in_part = [choice.record for choice in page.in_part]
     result.candidates = survey.active
-    dropped = [entry.path for entry in left_out]
     result.parts = [
         Part("whole", size(*whole), [choice.record.path for choice in page.whole], []),
-        Part("lines", size(*in_part), [choice.record.path for choice in page.in_part], dropped),
+        Part("lines", size(*in_part), [choice.record.path for choice in page.in_part], left_out),
         Part("map", size(*counts), [], []),
         Part("frame", size(*opening, *closing), [], []),
     ]
@@ -256,15 +255,16 @@ def _add_in_turn(page: _Page, choices: list[_Choice], for_lines: int, keep: int 
             return
 
 
-def _left_out(survey: priority.Survey, page: _Page) -> list[IndexEntry]:
-    shown = {choice.record.place for choice in (*page.whole, *page.in_part)}
+def _left_out(survey: priority.Survey, page: _Page) -> list[str]:
+    places = [choice.record.place for choice in (*page.whole, *page.in_part)]
     found = []
-    for key, entries in survey.active.items():
-        found += [entry for entry in entries if (key, entry.path) not in shown]
+    for key, paths in survey.active.items():
+        shown = {path for scope, path in places if scope == key}
+        found += [path for path in paths if path not in shown]
     return found
 
 
-def _counts(left_out: list[IndexEntry], room: int) -> list[str]:
+def _counts(left_out: list[str], room: int) -> list[str]:
     """Say how many records are left out, and in which folders, as far as that fits."""
     if not left_out:
         return []
@@ -307,6 +307,8 @@ def _notices(caller: Caller, survey: priority.Survey, room: int) -> list[str]:
         notices.append(lines.held_line(survey.held))
     if survey.broken:
         notices.append(lines.broken_line(survey.broken))
+    if survey.active.get(caller.scope_name):
+        return notices  # the login name has records, so no file has to be looked at again
     if wrong_login := login.wrong_login_notice(caller):
         if size(*notices, wrong_login, *_HOW_TO_SAVE_SHORTLY) <= room:
             notices.append(wrong_login)
@@ -331,7 +333,7 @@ def _resumed(resume: Resume | None, room: int) -> list[str]:
 
 
 def _next_item(own: Scope, survey: priority.Survey, room: int) -> list[str]:
-    found = open_task(survey.active[own.key])
+    found = open_task(survey.tasks[own.key])
     if found is None or room <= _SHORTEST_NEXT_LINE:
         return []
     task, item = found

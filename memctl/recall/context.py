@@ -159,7 +159,7 @@ def _frame(caller: Caller, scopes: list[Scope], survey: _Survey, budget: int) ->
 
     next_item = _next_item(scopes[0], survey, min(spare, budget // 4))
     spare -= size(*next_item)
-    folders = folder_map([entry for _, entry in survey.active], min(budget // 5, spare))
+    folders = folder_map([entry.path for _, entry in survey.active], min(budget // 5, spare))
     return _Frame(opening, folders, notices, next_item)
 
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from memctl.core.cites import Project
 from memctl.core.scope import Caller
-from memctl.index.index import Index, OpenIndex
+from memctl.index.index import Index, OpenIndex, QuickIndex
 from memctl.model import briefs, lines
 from memctl.model.config import CONTEXT_CEILING, Limits
 from memctl.model.errors import InvalidArgument, MemctlError
@@ -75,6 +75,14 @@ def preview(
     return delivery
 
 
+def possible_triggers(caller: Caller, event: ToolEvent) -> "list[Trigger]":
+    """Return the triggers that a hook needs in order to answer an event."""
+    from memctl.recall.triggers.firing import Happening
+    from memctl.recall.triggers.table import triggers_with
+
+    return triggers_with(caller, Happening(event, tops=[]).clues())
+
+
 def _triggers_for(caller: Caller, event: ToolEvent) -> "list[Trigger]":
     """A path that a text names fires only if it starts as a path of the event does."""
     from memctl.recall.triggers.firing import Happening
@@ -92,10 +100,15 @@ def for_prompt(
     claim: Claim,
     earlier: Earlier | None = None,
     open_index: OpenIndex = Index,
+    *,
+    as_hook: bool = False,
 ) -> Delivery:
+    """A hook need not look at every file of a large scope, nor find what nearly qualified."""
     from memctl.recall.relevance import relevant
 
-    found = relevant(caller, prompt, open_index)
+    if as_hook:
+        open_index = QuickIndex
+    found = relevant(caller, prompt, open_index, with_near=not as_hook)
     offers = [
         _Offer(Choice(one.record, "prompt", one.why), one.lines.copy, wants_whole=False)
         for one in found.chosen

@@ -17,9 +17,9 @@ def wrong_login_notice(caller: Caller) -> str | None:
     if caller.space or not _uses_login_name(caller):
         return None
     own = home(caller)
-    if own.storage.scan():
+    others = [name for name in _user_scopes(caller) if name != own.name]
+    if not others or own.storage.scan():
         return None
-    others = (name for name in _user_scopes(caller) if name != own.name)
     if not any(_has_records(caller, name) for name in others):
         return None
     return (

@@ -4,7 +4,6 @@ from collections import Counter
 from typing import NamedTuple
 
 from memctl.core.scope import Caller, Scope
-from memctl.index.index import IndexEntry
 from memctl.model import lines
 from memctl.model.config import CONTEXT_CEILING
 from memctl.model.errors import InvalidArgument, InvalidConfig
@@ -31,7 +30,7 @@ class Context(str):
     parts: list[Part]
     whole: list[Record]  # the records whose text a briefing has in full
     in_part: list[Record]  # those of which it has a line or so
-    candidates: dict[str, list[IndexEntry]]  # all that it chose from, by the key of their scope
+    candidates: dict[str, list[str]]  # the paths that it chose from, by the key of their scope
 
 
 def checked_budget(caller: Caller, budget: int | None) -> int:
@@ -94,9 +93,9 @@ def best_matches(caller: Caller, scopes: list[Scope], query: str | None) -> list
     ]
 
 
-def folder_map(active: list[IndexEntry], room: int) -> list[str]:
+def folder_map(paths: list[str], room: int) -> list[str]:
     """Return a line that names the largest folders with their counts, if one fits."""
-    exact = Counter(entry.path.rpartition("/")[0] for entry in active)
+    exact = Counter([path.rpartition("/")[0] for path in paths])
     counts = _counts_at_depth(exact, 2)
     if len(counts) > _FOLDERS:
         counts = _counts_at_depth(exact, 1)

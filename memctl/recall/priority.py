@@ -9,8 +9,7 @@ from memctl.index import usage
 from memctl.index.briefing import BriefingIndex
 from memctl.index.index import IndexEntry
 from memctl.model import times
-from memctl.model.record import OFFLOAD
-from memctl.model.revision import path_key
+from memctl.model.record import OFFLOAD, WAITING
 from memctl.recall.notices import count_held, warn_about
 from memctl.recall.open_task import on_this_branch
 
@@ -49,7 +48,8 @@ class Survey:
 
     def __init__(self) -> None:
         self.best: list[Candidate] = []  # in the order in which they get room
-        self.active: dict[str, list[IndexEntry]] = {}  # by scope; only tasks have a record
+        self.active: dict[str, list[str]] = {}  # the paths in each scope, pinned and newest first
+        self.tasks: dict[str, list[IndexEntry]] = {}  # those among them, each with its record
         self.held = 0
         self.broken = 0
 
@@ -68,37 +68,43 @@ def survey(scopes: list[Scope], most: int, open_index: OpenIndex = BriefingIndex
 
 def _add_scope(found: Survey, scope: Scope, most: int, open_index: OpenIndex) -> None:
     with open_index(scope) as index:
-        entries = index.overview()
-        broken = index.with_bodies([one.path for one in entries if one.status == "broken"])
-        active = _worth_showing(index, entries)
-        chosen = _best(scope, active, index.importances(), most)
+        notable = index.notable([*_RANKS, "task"], [*WAITING, "broken"])
+        broken = index.with_bodies([one.path for one in notable if one.status == "broken"])
+        active, tasks = _worth_showing(index, notable)
+        chosen = _best(index, active, notable, most)
         whole = {one.path: one for one in index.with_bodies([path for *_, path in chosen])}
     for rank, weight, path in chosen:
         # Another process may have changed the index between the questions.
         if path in whole and whole[path].status == "active":
             found.best.append(Candidate(rank, weight, scope, whole[path]))
     found.active[scope.key] = active
-    found.held += count_held(scope, entries)
+    found.tasks[scope.key] = tasks
+    found.held += count_held(scope, notable)
     found.broken += len(broken)
     warn_about(scope, [entry.record for entry in broken])
 
 
-def _worth_showing(index: BriefingIndex, entries: list[IndexEntry]) -> list[IndexEntry]:
-    """Keep the active records, less the bulky ones and the tasks of other branches."""
-    active = [one for one in entries if one.status == "active" and one.kind not in _BULK]
-    tasks = index.with_bodies([one.path for one in active if one.kind == "task"])
-    if not tasks:
-        return active
-    ours = {task.path: task for task in on_this_branch(tasks)}
-    return [ours.get(one.path, one) for one in active if one.kind != "task" or one.path in ours]
+def _worth_showing(
+    index: BriefingIndex, notable: list[IndexEntry]
+) -> tuple[list[str], list[IndexEntry]]:
+    """Return the active paths and tasks, less bulky records and the tasks of other branches."""
+    active = index.active_paths(but_kinds=_BULK)
+    all_tasks = [one.path for one in notable if one.kind == "task" and one.status == "active"]
+    if not all_tasks:
+        return active, []
+    ours = {task.path: task for task in on_this_branch(index.with_bodies(all_tasks))}
+    of_others = set(all_tasks) - ours.keys()
+    tasks = [ours[path] for path in all_tasks if path in ours]
+    return [path for path in active if path not in of_others], tasks
 
 
 def _best(
-    scope: Scope, entries: list[IndexEntry], importance: dict[str, float], most: int
+    index: BriefingIndex, active: list[str], notable: list[IndexEntry], most: int
 ) -> list[tuple[int, float, str]]:
-    """Return the rank, weight and path of the `most` best entries. Equals keep their order."""
-    reads = _reads_by_path(scope, entries)
-    entries = _contenders(entries, importance.keys() | reads.keys(), most)
+    """Return the rank, weight and path of the `most` best records. Equals keep their order."""
+    reads, importance = _reads_by_path(index), index.importances()
+    ranked = {entry.path for entry in notable if entry.pinned or entry.kind in _RANKS}
+    entries = index.bare_at(_contenders(active, ranked.union(importance, reads), most))
     freshness = {day: _freshness(day) for day in {entry.time[:10] for entry in entries}}
     found = []
     for entry in entries:
@@ -109,29 +115,26 @@ def _best(
     return sorted(found, key=lambda row: (row[0], -row[1]))[:most]
 
 
-def _contenders(entries: list[IndexEntry], weighed: set[str], most: int) -> list[IndexEntry]:
-    """Return each entry that has a rank or is `weighed`, and the `most` newest of the others.
+def _contenders(paths: list[str], special: set[str], most: int) -> list[str]:
+    """Return each path that is `special` or may have a rank, and the `most` newest of the others.
 
-    `entries` come newest first. The others differ only in age, so no older one can be chosen.
+    `paths` come newest first. The others differ only in age, so no older one can be chosen.
     """
     names = tuple(_RANKS)
+    initials = {letter for name in names for letter in (name[0], name[0].upper())}
     found = []
-    for entry in entries:
-        may_rank = entry.pinned or entry.kind in _RANKS or entry.path.lower().startswith(names)
-        if may_rank or entry.path in weighed:
-            found.append(entry)
+    for path in paths:
+        if path in special or (path[:1] in initials and path.lower().startswith(names)):
+            found.append(path)
         elif most > 0:
-            found.append(entry)
+            found.append(path)
             most -= 1
     return found
 
 
-def _reads_by_path(scope: Scope, entries: list[IndexEntry]) -> dict[str, int]:
-    reads = usage.uses(scope.caller.storage, scope.name)
-    if not reads:
-        return {}
-    paths = {path_key(entry.path): entry.path for entry in entries}
-    return {paths[key]: count for key, count in reads.items() if key in paths}
+def _reads_by_path(index: BriefingIndex) -> dict[str, int]:
+    reads = usage.uses(index.scope.caller.storage, index.scope.name)
+    return {path: reads[place] for path, place in index.places_of(list(reads)).items()}
 
 
 def _rank(entry: IndexEntry) -> int:

@@ -1,16 +1,18 @@
 """Score records by how much of a prompt they cover. docs/prompts.md explains the rule."""
 
-from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from math import log, sqrt
 
-from memctl.index.profiles import Evidence, Mention
+from memctl.index.evidence import IN_HEAD, Census, Sieve
+from memctl.index.profiles import Mention
 from memctl.recall.prompt_terms import PromptTerms
 
 _USUAL_LENGTH = 300  # of a note, in terms
 _UNSEEN_RECORDS = 10  # added to the count, as a few records say little about how common a word is
 _PAIR = 0.3  # the bonus for two words that stand side by side in both prompt and record
 _LONE_WORD = 0.7  # the factor for a record that shares only one word with the prompt
+_GIVEN_SHARE = 0.25  # of the score that is needed
+_ROUNDING = 1e-9
 
 
 class Scorer:
@@ -23,13 +25,20 @@ class Scorer:
         }
         self._size = sqrt(sum(self.weights.values()))
 
-    def promising(self, mentions: list[Mention], least: float) -> set[str]:
-        """Return the paths of the records that might score `least`, without scoring them."""
-        worth = self.weights | self._bonuses
-        ceilings: dict[str, float] = defaultdict(float)
-        for mention in mentions:
-            ceilings[mention[0]] += worth[mention[1]]
-        return {path for path, ceiling in ceilings.items() if ceiling >= least * self._size}
+    def sieve(self, least: float, sure_terms: set[str], sure_paths: list[str]) -> Sieve:
+        """Return what lets through each record that might score `least`, and those that are sure.
+
+        The commonest terms take longest to look up and add least. Every record is given those.
+        """
+        worth = {term: weight / IN_HEAD for term, weight in self.weights.items()} | self._bonuses
+        needed = least * self._size
+        given = _ROUNDING
+        for term in sorted(self.weights, key=self.weights.__getitem__):
+            if given + self.weights[term] > needed * _GIVEN_SHARE:
+                break
+            given += self.weights[term]
+            del worth[term]
+        return Sieve(worth | dict.fromkeys(sure_terms, needed), needed - given, sure_paths)
 
     def words_among(self, mentions: list[Mention]) -> list[Mention]:
         """Leave out the mentions of pairs."""
@@ -47,9 +56,9 @@ class Scorer:
         return score / self._size
 
 
-def weights_among(asked: Iterable[str], evidence: Sequence[Evidence]) -> dict[str, float]:
-    having = Counter(mention[1] for scope in evidence for mention in scope.mentions)
-    return weights_of(asked, sum(scope.records for scope in evidence), having)
+def weights_among(asked: Iterable[str], scopes: Sequence[Census]) -> dict[str, float]:
+    having = {term: sum(scope.having[term] for scope in scopes) for term in asked}
+    return weights_of(having, sum(scope.records for scope in scopes), having)
 
 
 def weights_of(asked: Iterable[str], records: int, having: Mapping[str, int]) -> dict[str, float]:
@@ -65,7 +74,10 @@ def _rarity(having: int, records: int) -> float:
 
 
 def _coverage(mentions: list[Mention], weights: Mapping[str, float]) -> float:
-    """Return the mean of the weight in the head, in the body, and in the head with one chunk."""
+    """Return the mean of the weight in the head, in the body, and in the head with one chunk.
+
+    `sieve` relies on it that a term adds at most its weight, and outside the head two thirds.
+    """
     in_head = in_body = 0.0
     in_chunk: dict[str, float] = {}
     for _, term, chunks, is_in_head, count, length in mentions:

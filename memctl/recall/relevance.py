@@ -5,8 +5,9 @@ from contextlib import ExitStack
 from typing import NamedTuple
 
 from memctl.core.scope import Caller, recalled
+from memctl.index.evidence import Census
 from memctl.index.index import Index, OpenIndex
-from memctl.index.profiles import Evidence, Mention
+from memctl.index.profiles import Mention
 from memctl.model.record import Record
 from memctl.recall.prompt_scores import Scorer, weights_among
 from memctl.recall.prompt_terms import PromptTerms, terms_of
@@ -39,53 +40,71 @@ class _Candidate(NamedTuple):
     called_for: str  # why it qualifies whatever its score, if it does
 
 
-def relevant(caller: Caller, prompt: str, open_index: OpenIndex = Index) -> Relevance:
-    """Return the active records that a prompt should bring back, and those that came close."""
+def relevant(
+    caller: Caller, prompt: str, open_index: OpenIndex = Index, *, with_near: bool = True
+) -> Relevance:
+    """Return the active records that a prompt should bring back, and those that came close.
+
+    Without `with_near` it is quicker, and chooses the same.
+    """
     asked = terms_of(prompt)
     if not asked.every:
         return Relevance([], [])
+    least = THRESHOLD
+    if with_near:
+        least = _NEAR
     with ExitStack() as stack:
-        indexes = [stack.enter_context(open_index(scope)) for scope in recalled(caller)]
-        evidence = [index.evidence([*asked.telling, *asked.pairs]) for index in indexes]
-        scorer = Scorer(asked, weights_among(asked.telling, evidence))
-        candidates: list[_Candidate] = []
-        for index, found in zip(indexes, evidence, strict=True):
-            candidates += _candidates(index, found, asked, scorer)
-        return _decide(candidates, asked, scorer.weights)
+        for _ in range(2):  # an index that is found to be outdated looks at every file next time
+            indexes = [stack.enter_context(open_index(scope)) for scope in recalled(caller)]
+            found = _relevant_in(indexes, asked, least)
+            if not any(_is_outdated(index, found) for index in indexes):
+                return found
+    return Relevance([], [])
+
+
+def _relevant_in(indexes: list[Index], asked: PromptTerms, least: float) -> Relevance:
+    censuses = [index.census(list(asked.telling)) for index in indexes]
+    scorer = Scorer(asked, weights_among(asked.telling, censuses))
+    candidates: list[_Candidate] = []
+    for index, census in zip(indexes, censuses, strict=True):
+        candidates += _candidates(index, census, asked, scorer, least)
+    return _decide(candidates, asked, scorer.weights)
+
+
+def _is_outdated(index: Index, found: Relevance) -> bool:
+    records = [one.record for one in found.chosen]
+    return index.is_outdated([record for record in records if record.place[0] == index.scope.key])
 
 
 def _candidates(
-    index: Index, evidence: Evidence, asked: PromptTerms, scorer: Scorer
+    index: Index, census: Census, asked: PromptTerms, scorer: Scorer, least: float
 ) -> list[_Candidate]:
-    """Return the records of one scope that qualify or come close."""
-    called_for = _called_for(evidence, asked, scorer.weights)
-    paths = called_for.keys() | scorer.promising(evidence.mentions, _NEAR)
-    by_path: dict[str, list[Mention]] = {path: [] for path in paths}
-    for mention in evidence.mentions:
-        if mention[0] in by_path:
-            by_path[mention[0]].append(mention)
+    """Return the records of one scope that score `least`, or qualify whatever their score."""
+    codes = {term for term, weight in scorer.weights.items() if weight == 1}
+    codes = set(filter(_is_error_code, codes))
+    on_topic = [path for path, phrases in census.topics.items() if _has_phrase(asked, phrases)]
+    sieve = scorer.sieve(least, codes, on_topic)
+    mentions = index.mentions([*asked.telling, *asked.pairs], sieve)
+    called_for = _called_for(mentions, codes, on_topic)
+    by_path: dict[str, list[Mention]] = {path: [] for path in called_for}
+    for mention in mentions:
+        by_path.setdefault(mention[0], []).append(mention)
     found = []
-    for path, mentions in by_path.items():
-        score = scorer.score(mentions)
-        if score >= _NEAR or path in called_for:
-            words = scorer.words_among(mentions)
+    for path, own in by_path.items():
+        score = scorer.score(own)
+        if score >= least or path in called_for:
+            words = scorer.words_among(own)
             found.append(_Candidate(index, path, words, score, called_for.get(path, "")))
     return found
 
 
-def _called_for(
-    evidence: Evidence, asked: PromptTerms, weights: Mapping[str, float]
-) -> dict[str, str]:
+def _called_for(mentions: list[Mention], codes: set[str], on_topic: list[str]) -> dict[str, str]:
     """Return the paths of the records that qualify whatever their score, each with the reason."""
     reasons = {}
-    codes = {term for term in asked.telling if _is_error_code(term) and weights[term] == 1}
-    for path, term, *_ in evidence.mentions:
+    for path, term, *_ in mentions:
         if term in codes:
             reasons[path] = f"no other record has the code {term}"
-    for path, phrases in evidence.topics.items():
-        if _has_phrase(asked, phrases):
-            reasons[path] = "the prompt has every word of one of its topics"
-    return reasons
+    return reasons | dict.fromkeys(on_topic, "the prompt has every word of one of its topics")
 
 
 def _is_error_code(term: str) -> bool:

@@ -20,8 +20,10 @@ def read(scope: Scope, path: str) -> Record:
     state = scope.storage.view(lambda: State.load(scope, path))
     if state.edited:
         from memctl.core.write import save_hand_edits
+        from memctl.index.following import expect_hand_edits
 
         save_hand_edits(scope, [state])
+        expect_hand_edits(scope)
     if state.is_live:
         return _with_warnings(state)
     if held := _held_change(scope, path):

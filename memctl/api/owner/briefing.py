@@ -52,8 +52,8 @@ class Briefing:
     def left_out(self, given: Context, skip: int, most: int) -> LeftOut:
         shown = {record.place for record in (*given.whole, *given.in_part)}
         total, records = 0, []
-        for scope, entries in given.candidates.items():
-            paths = [entry.path for entry in entries if (scope, entry.path) not in shown]
+        for scope, candidates in given.candidates.items():
+            paths = [path for path in candidates if (scope, path) not in shown]
             wanted = paths[max(skip - total, 0) : max(skip + most - total, 0)]
             found = self._places.index(self._key_of(scope)).active_at(wanted)
             records += sorted(found, key=lambda record: wanted.index(record.path))

@@ -5,7 +5,8 @@ from collections import Counter
 from typing import NamedTuple
 
 from memctl import locate
-from memctl.model.events import ToolEvent
+from memctl.model.clues import clues_of_event
+from memctl.model.events import ToolEvent, plain_words
 from memctl.recall.triggers import commands, errors, files
 from memctl.recall.triggers.closeness import Closeness
 from memctl.recall.triggers.table import ASKED, ORIGINS, Trigger
@@ -30,6 +31,16 @@ class Happening:
             for path in self.full_paths
             if path.startswith(start)
         }
+
+    def clues(self) -> set[str]:
+        """Return a set that has all the clues of each trigger that fires."""
+        in_runs = " ".join(word for run in self.runs for word in run.words)
+        words = {
+            "file": plain_words(" ".join(self.full_paths)),
+            "command": plain_words(in_runs),
+            "error": [*self.output.lasting.split(), *self.output.literal.split()],
+        }
+        return clues_of_event(words)
 
     def closeness(self, trigger: Trigger) -> Closeness | None:
         """Return None if the trigger does not fire."""

@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from memctl.core.scope import Caller, recalled
-from memctl.index.index import Index
+from memctl.core.scope import Caller, Scope, recalled
+from memctl.index.triggers import ClueIndex, TriggerIndex
 from memctl.model.citations import cited_file
+from memctl.model.clues import clues_of_trigger
 from memctl.model.record import Record
 from memctl.recall.triggers import commands, errors, files
 
@@ -35,20 +36,36 @@ class Trigger(NamedTuple):
         return _CLUES[self.kind](self.text)
 
 
-def triggers_of(caller: Caller) -> list[Trigger]:
-    """Return the triggers of the active records, newest first."""
+def clues_of_triggers(caller: Caller) -> list[dict[str, str]]:
+    """Return `ClueIndex.all_clues` for each scope that the caller recalls."""
+    return [ClueIndex(scope).all_clues(_texts_and_clues) for scope in recalled(caller)]
+
+
+def triggers_with(caller: Caller, clues: set[str]) -> list[Trigger]:
+    """Return all triggers of the records that an event with these clues may bring, newest first."""
     found: list[Trigger] = []
     for scope in recalled(caller):
-        for record, _ in Index(scope).served_with_facts():
-            if record.status == "active":
-                found += triggers_in(record)
+        for record in _records_with(scope, clues):
+            found += triggers_in(record)
     return found
 
 
-def triggers_about(caller: Caller, words: list[str]) -> list[Trigger]:
-    """Like `triggers_of`, less records whose only triggers are paths without any of the words."""
-    from memctl.index.triggers import TriggerIndex
+def _records_with(scope: Scope, clues: set[str]) -> list[Record]:
+    """An index that is found to be outdated looks at every file when it is next opened."""
+    for _ in range(2):
+        with ClueIndex(scope) as index:
+            records = index.with_clues_among(clues, _texts_and_clues)
+            if not index.is_outdated(records):
+                return records
+    return []
 
+
+def _texts_and_clues(record: Record) -> list[tuple[str, list[str]]]:
+    return [(one.text, clues_of_trigger(one.kind, one.clues)) for one in triggers_in(record)]
+
+
+def triggers_about(caller: Caller, words: list[str]) -> list[Trigger]:
+    """Return all triggers, less records whose only ones are paths without any of the words."""
     found: list[Trigger] = []
     for scope in recalled(caller):
         for record in TriggerIndex(scope).with_triggers_about(words):

@@ -3,9 +3,13 @@
 from __future__ import annotations
 
 import os
+import stat
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+
+from memctl.model.errors import MemctlError
+from memctl.storage.disk import Folder
 
 _SECOND = 10**9
 _UNSURE = 0  # the mark of a file that has to be read to know
@@ -13,6 +17,7 @@ _UNSURE = 0  # the mark of a file that has to be read to know
 # if it keeps only whole seconds.
 _FINE_TICK = _SECOND // 20
 _COARSE_TICK = 2 * _SECOND
+_IS_WINDOWS = os.name == "nt"  # where st_ctime is the time of creation
 
 
 def change_marks(top: str) -> dict[str, int]:
@@ -32,14 +37,32 @@ def change_marks(top: str) -> dict[str, int]:
     return marks
 
 
-def _scan_folder(folder: str, prefix: str, marks: dict[str, int]) -> list[tuple[str, str]]:
-    """Add the records in one folder to `marks`, and return its subfolders with their prefixes.
+def change_marks_at(folder: Folder, paths: Iterable[str]) -> dict[str, int]:
+    """Return what `change_marks` has for these paths, without listing any folder."""
+    marks = {}
+    now = time.time_ns()
+    for path in filter(_is_record_path, paths):
+        parent, _, name = path.rpartition("/")
+        try:
+            status = os.lstat(f"{folder.path(parent)}/{name}")
+        except (FileNotFoundError, NotADirectoryError, ValueError, MemctlError):
+            continue  # it is gone, or behind a symlink
+        except OSError:
+            marks[path] = _UNSURE
+            continue
+        if not stat.S_ISDIR(status.st_mode):
+            marks[path] = _mark_of(status, now)
+    return marks
 
-    The loop runs once for each record, so it calls no function of its own.
-    """
+
+def _is_record_path(path: str) -> bool:
+    return path[-3:].lower() == ".md" and "/." not in f"/{path}"
+
+
+def _scan_folder(folder: str, prefix: str, marks: dict[str, int]) -> list[tuple[str, str]]:
+    """Add the records in one folder to `marks`, and return its subfolders with their prefixes."""
     subfolders = []
     now = time.time_ns()
-    is_windows = os.name == "nt"  # where st_ctime is the time of creation
     with _entries(folder) as entries:
         for entry in entries:
             name = entry.name
@@ -50,22 +73,22 @@ def _scan_folder(folder: str, prefix: str, marks: dict[str, int]) -> list[tuple[
                 path = prefix + name.encode(errors="backslashreplace").decode()
             if entry.is_dir(follow_symlinks=False):
                 subfolders.append((os.path.join(folder, name), f"{path}/"))
-                continue
-            if name[-3:].lower() != ".md":
-                continue
-            try:
-                status = entry.stat(follow_symlinks=False)
-            except OSError:
-                marks[path] = _UNSURE
-                continue
-            modified = status.st_mtime_ns
-            changed = modified if is_windows else status.st_ctime_ns
-            tick = _FINE_TICK if changed % _SECOND else _COARSE_TICK
-            if now - changed > tick:
-                marks[path] = hash((modified, changed, status.st_size, status.st_ino))
-            else:  # a second change within the same tick would leave the same times
-                marks[path] = _UNSURE
+            elif name.endswith((".md", ".MD", ".Md", ".mD")):
+                try:
+                    marks[path] = _mark_of(entry.stat(follow_symlinks=False), now)
+                except OSError:
+                    marks[path] = _UNSURE
     return subfolders
+
+
+def _mark_of(status: os.stat_result, now: int) -> int:
+    """A second change within one tick would leave the same times, so a fresh file is unsure."""
+    modified = status.st_mtime_ns
+    changed = modified if _IS_WINDOWS else status.st_ctime_ns
+    age = now - changed
+    if age > _COARSE_TICK or (age > _FINE_TICK and changed % _SECOND):
+        return hash((modified, changed, status.st_size, status.st_ino))
+    return _UNSURE
 
 
 @contextmanager

@@ -19,6 +19,7 @@ from memctl.storage import Clock, Commit, Conflict, Job, Overtaken, RecordFile, 
 from memctl.storage.disk import Folder, TwinFinder
 from memctl.storage.files import jobs, journal, layout, revisions, scan, turns
 from memctl.storage.files.journal import Ready, Step
+from memctl.storage.files.write_log import WriteLog
 
 T = TypeVar("T")
 
@@ -55,6 +56,14 @@ class FileScope:
 
     def scan(self) -> dict[str, int]:
         return scan.change_marks(self.folder.path())
+
+    def scan_paths(self, paths: set[str]) -> dict[str, int]:
+        """Return the part of `scan` that is about these paths."""
+        return scan.change_marks_at(self.folder, paths)
+
+    @property
+    def write_log(self) -> WriteLog:
+        return WriteLog(self.folder, self.index_folder or Folder(self.folder.root, locate.INDEX))
 
     def touched(self, path: str) -> tuple[datetime, bool]:
         # A missing file has no time of its own, but removing it changed its folder.
@@ -212,8 +221,12 @@ class FileScope:
         """Take the steps of a commit, and those of its clock. `old` has the expected files."""
         self._store.protect()
         jobs.disturb(self.folder)
+        new_clock = None
         if commit.clock:
-            steps = steps + self._clock_steps(commit.clock)
+            clock_steps = self._clock_steps(commit.clock)
+            new_clock = clock_steps[0].name.removeprefix(f"{CLOCK}/")
+            steps = steps + clock_steps
+        self.write_log.add(commit, new_clock)
         late = journal.run(self.folder, steps, ready)
         overtaken = [name for name in late if name in commit.records]
         if overtaken:
