@@ -7,6 +7,7 @@ from typing import Any
 from memctl import guards
 from memctl.core.past import Past
 from memctl.core.scope import Scope
+from memctl.core.state import State
 from memctl.exchange.validation import REMARKS, secret_in
 from memctl.model.revision import Revision
 
@@ -20,13 +21,25 @@ def redacted(scope: Scope, text: str) -> str:
     return text
 
 
+def has_passed(state: State) -> bool:
+    """Tell whether the guards have judged the state's path and whole text, and found nothing."""
+    return state.document is not None and state.objection is None
+
+
 def without_secrets(past: Past, revisions: list[Revision]) -> Chain:
     """Return the revisions with their stored texts, and with no secret in either."""
     scope = past.scope
     chain = _as_stored(past, revisions)
-    if any(secret_in(scope, text) for _, text in chain):
+    if any(_has_secret(past.now, text) for _, text in chain):
         chain = [_redacted_whole(past, revision) for revision in revisions]
     return [(_with_clean_fields(scope, revision), text) for revision, text in chain]
+
+
+def _has_secret(now: State, text: str) -> bool:
+    """The present text is not judged a second time."""
+    if now.file and text == now.file.text and has_passed(now):
+        return False
+    return bool(secret_in(now.scope, text))
 
 
 def _as_stored(past: Past, revisions: list[Revision]) -> Chain:
@@ -34,16 +47,21 @@ def _as_stored(past: Past, revisions: list[Revision]) -> Chain:
     saved = set(past.saved)
     chain: Chain = []
     for revision in revisions:
-        if revision in saved and not _is_whole_only_in_the_file(past, revision):
-            chain.append((revision, past.scope.storage.text(revision) or ""))
-        else:
-            chain.append((revision._replace(splice=None), past.text(revision) or ""))
+        if revision in saved:
+            stored = past.scope.storage.text(revision) or ""
+            if not _is_whole_only_in_the_file(past, revision, stored):
+                chain.append((revision, stored))
+                continue
+        chain.append((revision._replace(splice=None), past.text(revision) or ""))
     return chain
 
 
-def _is_whole_only_in_the_file(past: Past, revision: Revision) -> bool:
-    is_present_text = revision.version == past.now.version and past.now.file is not None
-    return is_present_text and past.saved_text(revision) is None
+def _is_whole_only_in_the_file(past: Past, revision: Revision, stored: str) -> bool:
+    if revision.version != past.now.version or past.now.file is None:
+        return False
+    if stored == past.now.file.text and not revision.splice:
+        return False
+    return past.saved_text(revision) is None
 
 
 def _redacted_whole(past: Past, revision: Revision) -> tuple[Revision, str]:
@@ -55,9 +73,11 @@ def _redacted_whole(past: Past, revision: Revision) -> tuple[Revision, str]:
 def _with_clean_fields(scope: Scope, revision: Revision) -> Revision:
     """Redact the revision's remarks, and drop its spare copy of the parent if that has a secret."""
     fields: dict[str, Any] = {}
-    for key in REMARKS:
-        if remark := getattr(revision, key):
-            fields[key] = guards.secrets.redact(remark)
+    remarks = {key: remark for key in REMARKS if (remark := getattr(revision, key))}
+    if guards.secrets.find("\n\0\n".join(remarks.values())):
+        fields = {key: guards.secrets.redact(remark) for key, remark in remarks.items()}
     if revision.parent_text and secret_in(scope, revision.parent_text):
         fields["parent_text"] = None
+    if not fields:
+        return revision
     return revision._replace(**fields)
