@@ -729,12 +729,18 @@ class Store:
         return markdown_export.as_markdown(markdown_export.active_records(home(self._caller)))
 
     @public
-    def export(self, *, history: bool = False, all_users: bool = False) -> list[dict[str, Any]]:
+    def export(
+        self,
+        *,
+        history: bool = False,
+        all_users: bool = False,
+        progress: Callable[[int, int], None] | None = None,
+    ) -> list[dict[str, Any]]:
         """Return the objects that the export command prints, one a line."""
         from memctl.exchange.transfer import exporting
 
         scopes = every_scope(self._caller) if all_users else [home(self._caller)]
-        return [row for scope in scopes for row in exporting.export(scope, history)]
+        return [row for scope in scopes for row in exporting.export(scope, history, progress)]
 
     @public
     def sync(self, *, remote: str | None = None, dry_run: bool = False) -> Synced:

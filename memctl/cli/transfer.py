@@ -178,7 +178,8 @@ def export_command(
             raise InvalidArgument(message, hint)
         _export_markdown(opened, output)
         return
-    rows = store.export(history=history, all_users=all_users)
+    with screen.progress("Exporting") as bar:
+        rows = store.export(history=history, all_users=all_users, progress=bar)
     text = (json.dumps(row) + "\n" for row in rows)
     if output is None:
         sys.stdout.writelines(text)
@@ -191,7 +192,8 @@ def export_command(
 
 def _export_markdown(opened: Opened, output: Str) -> None:
     store, screen = opened
-    text = store.export_markdown()
+    with screen.progress("Exporting"):
+        text = store.export_markdown()
     if output is None:
         screen.show({"text": text}, text.removesuffix("\n"))
         return
