@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from memctl.core import proposals
 from memctl.core.past import Past, Pasts
+from memctl.core.scope import Scope
 from memctl.history import passages
 from memctl.history.purge_reach import purged_versions
 from memctl.model import lines
@@ -34,7 +35,7 @@ def check_history(pasts: Pasts) -> Iterator[Check]:
             )
             yield Check("problem", scope.key, message)
         for damage in _missing_parents(past, known):
-            yield Check("problem", scope.key, damage)
+            yield Check(_level_of_gap(scope), scope.key, damage)
         yield from _cut_texts(past)
         yield from _missing_newest(past, known)
     if scope.name.startswith("shared/"):
@@ -55,6 +56,13 @@ def _returned_passages(pasts: Pasts) -> Iterator[Check]:
             if passage.erased_from_record(text, scope.limits) != text:
                 cause = f"{path} has a passage that was purged on {notice.time[:10]}. "
                 yield Check("note", scope.key, Message(cause, cure))
+
+
+def _level_of_gap(scope: Scope) -> str:
+    """In a team's space, a cherry-pick may bring a revision without the one before it."""
+    if scope.settings.team:
+        return "note"
+    return "problem"
 
 
 def _missing_parents(past: Past, known: set[str]) -> Iterator[str]:

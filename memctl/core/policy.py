@@ -45,18 +45,20 @@ def _hint_if_denied(scope: Scope, rule: policy.PolicyRule, op: str) -> Message |
         return Message("do not store this; ", Command("context"), " lists the rules")
     if rule.action == "summarize" and op not in _LOG_OPS:
         return Message("add it to a log instead: ", Command("append", "PATH", log=True))
-    if rule.scopes and _reach(scope) not in rule.scopes:
+    if rule.scopes and _reach(scope).isdisjoint(rule.scopes):
         return Message(_WHERE[rule.scopes[0]], "; see ", Command("space list"))
     return None
 
 
-def _reach(scope: Scope) -> str:
-    """Return the word that a rule has for this kind of scope."""
+def _reach(scope: Scope) -> set[str]:
+    """Return the words that a rule has for this kind of scope."""
     if scope.name.startswith("users/"):
-        return "user"
-    if scope.settings.everyone:
-        return "global"
-    return "team"
+        return {"user"}
+    if not scope.settings.everyone:
+        return {"team"}
+    if scope.settings.team:
+        return {"team", "global"}
+    return {"global"}
 
 
 def _is_within(own: str | None, most: str) -> bool:

@@ -64,12 +64,16 @@ def write_batch(scope: Scope, plan: Callable[[], Plan], options: Audit) -> bool:
 
 def _with_notice(scope: Scope, run: Callable[[], list[Record]]) -> list[Record]:
     """Run a write, and warn if it has made a space."""
-    is_new_space = scope.caller.space and not (scope.storage.clock().step or scope.settings.grants)
+    is_new_space = scope.caller.space and not _is_established(scope)
     written = run()
     if is_new_space:
         warning = Message(f"{scope.name} is new and open to every user; see ", Help("space"))
         scope.caller.warn(warning)
     return written
+
+
+def _is_established(scope: Scope) -> bool:
+    return bool(scope.storage.clock().step or scope.settings.grants or scope.settings.team)
 
 
 def transact(

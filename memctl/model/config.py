@@ -64,6 +64,7 @@ class ScopeSettings(NamedTuple):
     grants: dict[str, str] | None = None  # user -> read or write; None leaves the space open
     agents: tuple[str, ...] = ()
     labels: dict[str, str] = {}  # noqa: RUF012 - never mutated
+    team: bool = False  # it is committed with the project, so branches write to it side by side
 
 
 def starter_config(*, local_dates: bool = True) -> str:
@@ -112,6 +113,7 @@ def parse_scope_settings(text: str, name: str) -> ScopeSettings:
         grants=file.get("grants", _grants, None),
         agents=tuple(file.get("agents", values.texts, [])),
         labels=file.get("labels", values.labels, {}),
+        team=file.get("team", values.flag, False),
     )
 
 

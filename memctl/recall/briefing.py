@@ -4,6 +4,7 @@ Records are shown whole while they fit, then in one line each, and then only cou
 """
 
 import os
+import re
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property
@@ -292,6 +293,7 @@ def _frame(
     notices = _notices(scopes[0].caller, survey, room)
     room -= size(*notices)
     saving = _how_to_save(room)
+    saving += _how_to_share(scopes, (room - size(*saving)) // 2)
     room -= size(*saving)
     guidance = guidance_lines(scopes, min(budget // 4, room))
     room -= size(*guidance)
@@ -324,6 +326,20 @@ def _how_to_save(room: int) -> tuple[str, ...]:
     if size(*_HOW_TO_SAVE_SHORTLY) <= room:
         return _HOW_TO_SAVE_SHORTLY
     return ()
+
+
+def _how_to_share(scopes: list[Scope], room: int) -> tuple[str, ...]:
+    """Say how to save a fact for a team. Its name may come from a clone, so it must be one word."""
+    teams = [scope for scope in scopes if scope.settings.team and scope.is_writable]
+    if not teams or scopes[0].caller.space:
+        return ()
+    name = teams[0].name.removeprefix("shared/")
+    if not re.fullmatch(r"\w[\w.-]{0,29}", name):
+        name = "NAME"
+    line = Message("Add ", Flag("space", name), " for a fact that the whole team should know.")
+    if size(line) > room:
+        return ()
+    return (line,)
 
 
 def _resumed(resume: Resume | None, room: int) -> list[str]:
