@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 CONFIG, INDEX, USERS = "config.yaml", "_index", "users"
 WRITE_LOG = ".writes"  # added to the name of a large scope, it gives a file in INDEX
+OWN_NAME = f"{USERS}/.local/name"  # stands in for the config's `user`, and is never committed
 SHIELD_MARK = "kept-by-memctl"  # a file in each empty repository that shields a folder from git
 TRIAL_RUN = "MEMCTL_KEEP_INDEX"
 # Why `find_root` chose a store. `doctor` shows these words.
@@ -267,6 +268,14 @@ def find_user(given: str | None, configured: str | None) -> tuple[str, str]:
     if configured:
         return configured, "config"
     return _login_name(), "login"
+
+
+def own_name(root: str) -> str | None:
+    """The user's name as this machine has it for the store, if it has one."""
+    lines = _lines(os.path.join(root, OWN_NAME))
+    if not lines:
+        return None
+    return os.fsdecode(lines[0]).strip() or None
 
 
 def _login_name() -> str:

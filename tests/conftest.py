@@ -29,7 +29,7 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
-pytest_plugins = ["browsing"]
+pytest_plugins = ["browsing", "teams"]
 
 REPOSITORY = Path(__file__).parent.parent
 INHERITED = dict(os.environ)

@@ -182,7 +182,7 @@ def test_the_quick_check_finds_damage_and_changes_nothing(index, file):
 def test_an_index_that_is_not_saved_answers_without_a_file(store, file):
     file.unlink()
     unsaved = Index(home(store._caller), save=False)
-    assert unsaved.path_of_fact(fact_of("The  wombat\ndigs.")) == "b.md"
+    assert unsaved.paths_of_fact(fact_of("The  wombat\ndigs."))[0] == "b.md"
     assert not file.exists()
 
 

@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from memctl.curation.spaces import Label, Space
     from memctl.exchange.sync.run import Synced
     from memctl.exchange.sync.several import ScopeOutcome
+    from memctl.exchange.team.founding import Team, check_team_name
+    from memctl.exchange.team.merge_driver import merge_files
     from memctl.exchange.transfer.finding import Source, find_sources
     from memctl.exchange.transfer.importing import Outcome, Outcomes
     from memctl.history.changes import Origin
@@ -60,10 +62,13 @@ __all__ = [
     "Store",
     "Synced",
     "Syncing",
+    "Team",
     "Undo",
+    "check_team_name",
     "compact",
     "find_site",
     "find_sources",
+    "merge_files",
 ]
 
 _MODULE_OF = {
@@ -74,6 +79,9 @@ _MODULE_OF = {
     "Source": "exchange.transfer.finding",
     "find_sources": "exchange.transfer.finding",
     "compact": "tasks.compaction",
+    "Team": "exchange.team.founding",
+    "check_team_name": "exchange.team.founding",
+    "merge_files": "exchange.team.merge_driver",
     # What a reviewer is given, and what it answers.
     "Decision": "curation.reviewers",
     "Docket": "curation.reviewers",

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from memctl.api.runs import Runs
     from memctl.api.syncing import Syncing
     from memctl.curation.run import Reviewed
+    from memctl.exchange.team.founding import Team
     from memctl.history.log import LogEntry
     from memctl.history.patches import Patch
     from memctl.model.check import Check
@@ -112,6 +113,12 @@ class ForAdapters(Generic[StoreT]):
         return Syncing(self._caller)
 
     # Spaces
+
+    def set_up_team(self, name: str, dry_run: bool) -> Team:
+        """Make a space that every user recalls and writes, ready to be committed."""
+        from memctl.exchange.team import founding
+
+        return founding.set_up(self._caller, name, dry_run)
 
     def readable_spaces(self) -> list[str]:
         """Return the names of the spaces that the user may read."""

@@ -10,6 +10,7 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, Unpack
 
 from memctl import locate
+from memctl.api import arrears
 from memctl.api.calls import Time, public
 from memctl.core.scope import Caller, Scope, bound, every_scope, home, overseen, recalled
 from memctl.index import usage
@@ -98,6 +99,7 @@ class Store:
             from memctl.exchange.sync import worktrees
 
             worktrees.rescue(self._caller, storage)
+        arrears.at_opening(self._caller)
 
     @property
     def for_adapters(self) -> ForAdapters[Store]:

@@ -28,6 +28,7 @@ def check_files(scope: Scope) -> Iterator[Check]:
         yield from _copies_of_settings("store", Folder(storage.name), locate.CONFIG)
     if scope.name.startswith("shared/"):
         yield from _hidden_from_git(scope, folder.path())
+        yield from _shared_name(scope, storage)
     elif os.name != "nt" and os.path.isdir(top := folder.path()) and os.stat(top).st_mode & 0o077:
         message = "other accounts on this machine can open the folder"
         yield Check("note", scope.key, message, partial(os.chmod, top, 0o700))
@@ -74,6 +75,15 @@ def _unserved_files(scope: Scope, top: str) -> Iterator[Check]:
             if name[0] != "." and not name.lower().endswith(".md"):
                 path = os.path.relpath(os.path.join(place, name), top)
                 yield Check("note", scope.key, f"{path} does not end in .md, so it is not served")
+
+
+def _shared_name(scope: Scope, storage: FileStorage) -> Iterator[Check]:
+    if not scope.settings.team or storage.shared_config().user is None:
+        return
+    from memctl.exchange.team.founding import keep_user_here
+
+    message = f"`user` in {locate.CONFIG} gives every teammate that name; its owner should move it"
+    yield Check("note", "user", message, partial(keep_user_here, storage))
 
 
 def _hidden_from_git(scope: Scope, top: str) -> Iterator[Check]:

@@ -14,7 +14,7 @@ from memctl.cli.review import ReviewerLine, ReviewerTimeout
 from memctl.cli.review import review_command as review_command
 from memctl.model import lines
 from memctl.model.errors import InvalidArgument
-from memctl.model.hints import see_help
+from memctl.model.hints import Command, Flag, Message, see_help
 from memctl.render.activity import learning_lines
 
 if TYPE_CHECKING:
@@ -112,14 +112,37 @@ def space_command(
     elif action == "remove":
         store.space_remove(given[0])
         screen.show({"removed": given[0]}, f"removed {lines.fields(space=given[0])}")
+    elif action == "create":
+        space = store.space_create(given[0], review=bool(review), everyone=bool(everyone))
+        note = screen.wording.line(_who_recalls(space))
+        screen.show(space._asdict() | {"recall": note}, *_space_lines(space), f"  {note}")
     else:
-        if action == "create":
-            space = store.space_create(given[0], review=bool(review), everyone=bool(everyone))
-        elif action == "set":
+        if action == "set":
             space = store.space_set(given[0], review=review, everyone=everyone)
         else:
             space = _change_member(store, action, given[0], given[1], bool(write))
         screen.show(space._asdict(), *_space_lines(space))
+
+
+def _who_recalls(space: "Space") -> Message:
+    name = space.name
+    if space.everyone:
+        return Message(
+            "Every user recalls it, and only you can write to it. ",
+            Command("space grant", name, "USER", write=True),
+            " adds a writer, and ",
+            Command("space set", name, no_everyone=True),
+            " ends the recall.",
+        )
+    return Message(
+        "Nobody recalls it yet, not even you, unless a command has ",
+        Flag("space", name),
+        ". ",
+        Command("space set", name, everyone=True),
+        " has every user recall it, and ",
+        Command("space bind", name, "AGENT"),
+        " one agent.",
+    )
 
 
 def _show_spaces(screen: Screen, spaces: list["Space"]) -> None:

@@ -9,12 +9,15 @@ from memctl.api import Store
 from memctl.cli.groups import Group
 from memctl.cli.options import Str, flag
 from memctl.cli.output import Screen
+from memctl.model.errors import ConfirmationRequired, NotFound
+from memctl.model.hints import Command, Message
 from memctl.render.command_line import CommandLineWording
 
 # They make no revision of the caller's, so they need not find out who that is.
 _ONLY_READING = ("read", "list", "search", "context", "recall", "log", "diff", "blame", "links")
 # They show hand edits without bringing the index up to date, so the next hook has to do that.
 _BESIDE_THE_INDEX = ("doctor", "log", "diff", "blame", "export")
+_SEE_SPACES = Message("see ", Command("space list"))
 
 
 class Where(NamedTuple):
@@ -28,7 +31,7 @@ class Where(NamedTuple):
     personal: bool
 
     def open(self, run: Str = None) -> Store:
-        """Open the store, and warn if the space that is named looks like a slip."""
+        """Open the store, and ask or warn if the space that is named looks like a slip."""
         store = Store(
             self.root,
             user=self.user,
@@ -45,8 +48,25 @@ class Where(NamedTuple):
         if store.space and not store.for_adapters.scope_exists():
             from memctl.cli.paths import near_space
 
-            if meant := near_space(store):
+            meant = near_space(store)
+            if self.space and self.screen.can_ask:
+                return self._after_asking(store, meant, run)
+            if meant:
                 self.screen.warn(f"there was no space {store.space}; did you mean {meant}?")
+        return store
+
+    def _after_asking(self, store: Store, meant: Str, run: Str) -> Store:
+        """Return the store for the space that the person means. A write would create a new one."""
+        screen, missing = self.screen, f"There is no space {store.space}."
+        if meant and screen.confirm(f"{missing} Do you mean {meant}?"):
+            screen.wording = CommandLineWording(
+                root=self.root, user=self.user, space=meant, personal=self.personal
+            )
+            return self._replace(space=meant).open(run)
+        if screen.context.info_name in _ONLY_READING:
+            raise NotFound(f"there is no space {store.space}", _SEE_SPACES)
+        if not screen.confirm(f"{missing} Go on? A write creates it, open to every user."):
+            raise ConfirmationRequired("nothing was changed", _SEE_SPACES)
         return store
 
     def _join_conversation(self, store: Store) -> None:

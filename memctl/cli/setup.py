@@ -39,6 +39,9 @@ def init_command(
         bool | None,
         Option("--learn/--no-learn", help="Take notes of each conversation (default)."),
     ] = None,
+    team: Annotated[
+        Str, flag("--team", "NAME", "Set up a space that everyone recalls, to be committed.")
+    ] = None,
     dry_run: DryRun = False,
     uninstall: Annotated[
         bool, Option("--uninstall", help="Remove what init added. The store stays.")
@@ -63,6 +66,7 @@ def init_command(
         digest=digest,
         allow=allow,
         learn=learn,
+        team=team,
     )
     report = project.uninstall(request) if uninstall else project.init(request)
     if where.user:
@@ -160,6 +164,7 @@ def hook_command(
     permission approves everyday commands, prompt adds matching lines, and stop takes notes and
     reviews drafts. after-tool and after-failure add the records that a tool call triggers, and
     compaction lets them come again. note-prompt and note-answer take notes for Cursor.
+    Git runs `hook merge` for a record of a team's space that two branches have changed.
 
     Example: memctl hook session-start --harness bob
     """

@@ -97,7 +97,7 @@ def _warnings(scope: Scope, held: int, broken: int) -> list[str]:
         warnings.append(f"{count(held, 'change')} waiting for review")
     if broken:
         warnings.append(count(broken, "broken record"))
-    if scope.settings.grants is None:
+    if scope.settings.grants is None and not scope.settings.team:
         warnings.append("open to every user, as it has no grants")
     for agent in scope.settings.agents:
         if not is_accepted(scope, agent):
@@ -125,7 +125,7 @@ def create(caller: Caller, name: str, review: bool, everyone: bool) -> Space:
     refuse_secret_name(name, "space")
 
     def edit(settings: ScopeSettings) -> dict[str, Any]:
-        if settings.grants is not None:
+        if settings.grants is not None or settings.team:
             raise InvalidArgument(
                 f"space {name} exists already", Message("see ", Command("space list"))
             )

@@ -38,6 +38,10 @@ class _UnknownArgument(Exception):
 def run(arguments: list[str]) -> int:
     """Run a hook as a process. `arguments` start with `hook` and the hook's name."""
     hook = arguments[1]
+    if hook == "merge":  # git runs this one, with file names and no payload
+        from memctl.hooks import merge
+
+        return merge.run(arguments[2:])
     try:
         reply = _answer_stdin(hook, _flags(hook, arguments[2:]))
     except _UnknownArgument as unknown:

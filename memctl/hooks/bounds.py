@@ -100,6 +100,8 @@ def _default_user(root: str | None) -> str | None:
         from urllib.parse import unquote, urlsplit
 
         return unquote(urlsplit(root).username or "")
+    if name := locate.own_name(root):
+        return name
     try:
         with open(os.path.join(root, locate.CONFIG), encoding="utf-8-sig") as file:
             lines = file.read(65536).splitlines()

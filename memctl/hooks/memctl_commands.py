@@ -18,10 +18,10 @@ OTHER_VALUE_FLAGS = word_set(
     "--link --mode --new --old --path --provenance --query --reason --root --run --since --source "
     "--space --status --steps --summary --supersedes --text --timeout --to --to-space --ttl "
     "--turn --unlabel --user --version --when --wiring --prompt --command --error --quote "
-    "--forget --port"
+    "--team --forget --port"
 )
 _VALUE_FLAGS = PROGRAM_FLAGS | FILE_FLAGS | OTHER_VALUE_FLAGS
-_PERSON_FLAGS = PROGRAM_FLAGS | {"--all-users"}
+_PERSON_FLAGS = PROGRAM_FLAGS | {"--all-users", "--team"}
 _CONTROLS_OF_LEARN = word_set("--pause --resume --forget --with")
 _SWITCHES_OF_SYNC = word_set("--auto --no-auto")
 # `edit` opens the editor unless another flag says what to change.

@@ -115,12 +115,11 @@ class Index:
         query = "SELECT path, version, body FROM records WHERE body IS NOT NULL ORDER BY time DESC"
         return self._select(query, lambda found: rows.checked(found, TEXT, TEXT, TEXT))
 
-    def path_of_fact(self, fact: str) -> str | None:
-        """Return the first path of an active record for whose body `fact_of` gives `fact`."""
-        query = f"SELECT min(path) FROM records WHERE fact = :fact AND {STATUS} = 'active'"
-        found = self._select(query, lambda found: rows.checked(found, TEXT_OR_NULL), fact=fact)
-        path: str | None = found[0][0]
-        return path
+    def paths_of_fact(self, fact: str) -> list[str]:
+        """Return the paths of the active records for whose bodies `fact_of` gives `fact`."""
+        query = f"SELECT path FROM records WHERE fact = :fact AND {STATUS} = 'active' ORDER BY path"
+        found = self._select(query, lambda found: rows.checked(found, TEXT), fact=fact)
+        return [row[0] for row in found]
 
     def linking(self) -> Linking:
         """Return what is needed to follow the links between records."""

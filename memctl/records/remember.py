@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -57,15 +58,26 @@ def store(
     fact = fact_of(text)
 
     def plan() -> Plan:
-        if path := Index(scope).path_of_fact(fact):
-            state = State.load(scope, path)
-            change = Change(state, _with_triggers(state, options), "edit")
-        else:
+        change = _told_again(scope, fact, options)
+        if change is None:
             state = free_place(scope, text, fact)
             change = revised(state, op, metadata.blank(scope, state.path), text, options)
         return superseding(change, supersedes)._replace(hold=hold)
 
     return write(scope, plan, options)[0]
+
+
+def _told_again(scope: Scope, fact: str, options: WriteOptions) -> Change | None:
+    """Return the change to the record that has the fact already, unless it needs a new record.
+
+    In a team's space new triggers get a new record, since two branches may each bring some.
+    """
+    for path in Index(scope).paths_of_fact(fact):
+        state = State.load(scope, path)
+        change = Change(state, _with_triggers(state, options), "edit")
+        if change.is_void or not scope.settings.team:
+            return change
+    return None
 
 
 def _with_triggers(state: State, options: WriteOptions) -> Document | None:
@@ -118,7 +130,10 @@ def free_place(scope: Scope, text: str, fact: str) -> State:
     """Return a path that has never held another record, so that histories stay apart."""
     slug = slug_of(re.sub(r"\[REDACTED:[\w-]+\]", " ", guards.secrets.redact(text[:1000])))
     proposed = _paths_proposed_for_other_text(scope, text)
-    for suffix in _suffixes(fact):
+    suffixes = _suffixes(fact)
+    if scope.settings.team:
+        suffixes = _unique_suffixes(scope, text)
+    for suffix in suffixes:
         try:
             path = scope.clean(f"{_FOLDER}/{slug}{suffix}.md")
         except InvalidPath:  # such as a Windows device name
@@ -141,3 +156,16 @@ def _suffixes(fact: str) -> Iterator[str]:
     yield f"-{fact[:6]}"
     for number in range(2, 10**6):
         yield f"-{fact[:6]}-{number}"
+
+
+def _unique_suffixes(scope: Scope, text: str) -> Iterator[str]:
+    """Yield endings that no other branch will choose, even for the very same fact.
+
+    A fact that waits for review keeps its ending, so that asking twice holds one change.
+    """
+    for proposal in proposals.load_all(scope):
+        for change in proposal.changes[:1]:
+            if (change.text or "").endswith(f"\n{text}\n"):
+                yield from re.findall(r"(-[0-9a-f]{6})\.md$", change.path)
+    while True:
+        yield f"-{os.urandom(3).hex()}"

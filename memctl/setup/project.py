@@ -18,7 +18,7 @@ from memctl.harnesses.base import WIRING, Harness
 from memctl.model import lines
 from memctl.model.errors import InvalidArgument, MemctlError
 from memctl.model.hints import shell_word
-from memctl.setup import changes, wiring
+from memctl.setup import changes, team, wiring
 from memctl.setup.changes import Changes
 from memctl.setup.install import Installer, installed_in
 from memctl.setup.wiring import InstallOptions
@@ -36,6 +36,7 @@ class InitRequest(NamedTuple):
     digest: bool = False
     allow: bool | None = None  # None keeps the earlier choice, and allows at first
     learn: bool | None = None  # the same
+    team: str | None = None  # the name of a space for everyone
 
     @property
     def has_hook_options(self) -> bool:
@@ -52,7 +53,24 @@ class Report(NamedTuple):
 
 
 def init(request: InitRequest) -> Report:
-    """Make the store if there is none, and wire each chosen agent tool to it."""
+    """Make the store if there is none, wire each chosen agent tool, and set up a team's space."""
+    if request.team is None:
+        return _init_store_and_tools(request)
+    team.check(request.team, request.personal)
+    project = Path.cwd()
+    root = _root_for(project, request)
+    team.set_up(find_site(root), root, request.team, dry_run=True)  # a refusal changes nothing
+    report = _init_store_and_tools(request)
+    site = find_site(root)
+    made = team.set_up(site, root, request.team, request.dry_run)
+    wired = [path for _, path in report.actions[1:]]
+    return report._replace(
+        actions=[*report.actions, (made.action, _shown(project, made.place))],
+        notes=[*report.notes, *made.notes, *team.notes(project, site, request.team, wired)],
+    )
+
+
+def _init_store_and_tools(request: InitRequest) -> Report:
     project = Path.cwd()
     chosen = _chosen(project, request, Installer.is_in_use)
     site = find_site(_root_for(project, request))
@@ -203,7 +221,7 @@ def _tool_notes(harness: Harness, wishes: InstallOptions) -> list[str]:
 
 def uninstall(request: InitRequest) -> Report:
     """Remove what `init` added for each chosen agent tool. The store stays."""
-    if request.has_hook_options or request.personal:
+    if request.has_hook_options or request.personal or request.team is not None:
         hint = "run `memctl init --uninstall`, then `memctl init` with what you want to keep"
         raise InvalidArgument("--uninstall removes all of a tool's hooks, or none", hint)
     project = Path.cwd()

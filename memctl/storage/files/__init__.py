@@ -68,6 +68,13 @@ class FileStorage:
         return Shield(self.root, self.private_root, self.name)
 
     def config(self) -> Config:
+        config = self.shared_config()
+        if name := locate.own_name(self.private_root):
+            return config._replace(user=name)
+        return config
+
+    def shared_config(self) -> Config:
+        """Read config.yaml alone, as a clone gets it."""
         if os.path.lexists(self.name) and not os.path.isdir(self.name):
             hint = Message("name a folder with ", Flag("root"), ", or run ", Command("init"))
             raise NoStore(f"{self.name} is not a folder", hint)

@@ -1,4 +1,4 @@
-"""Questions to the git repository that a store lies in. None of them changes anything."""
+"""Questions to the git repository that a store lies in. Only `set_option` changes anything."""
 
 from __future__ import annotations
 
@@ -58,6 +58,10 @@ def merge_base_text(path: str) -> bytes | None:
         if stage == "1":
             return _run(locate.checkout_of(path) or path, ["cat-file", "blob", blob])
     return None
+
+
+def set_option(checkout: str, config_file: str, key: str, value: str) -> None:
+    _run(checkout, ["config", "--file", config_file, "--replace-all", key, value])
 
 
 def _ask(command: list[str], paths: Sequence[str], literal: bool = True) -> bytes:

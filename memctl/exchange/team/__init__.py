@@ -1,0 +1,1 @@
+"""A space that a team commits with its project: setting it up, and what git does to it."""
