@@ -2,6 +2,7 @@
 
 SLOW_FILES = """adapters_in_git docs durability first_wiring fuzzing git guard_hook_growth harnesses
     installation isolation limits mcp_stdio purge retention semantic setup state_machine sync
+    sync_hosts sync_commits sync_remotes sync_refusals
     sync_state_machine ways_in distilling learn notes notes_faults upkeep runs"""
 SLOW_TESTS = (
     "test_a_large_offload_reads_back_byte_for_byte",

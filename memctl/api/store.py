@@ -745,12 +745,18 @@ class Store:
         return [row for scope in scopes for row in exporting.export(scope, history, progress)]
 
     @public
-    def sync(self, *, remote: str | None = None, dry_run: bool = False) -> Synced:
-        """Exchange the scope with a git remote, which is remembered for the next time."""
+    def sync(
+        self, *, remote: str | None = None, dry_run: bool = False, yes: bool = False
+    ) -> Synced:
+        """Exchange the scope with a git remote, which is remembered for the next time.
+
+        `remote` is a URL, a path, or the name of one of the project's remotes. Personal memory goes
+        to one of those only with `yes`.
+        """
         from memctl.exchange.sync import several
         from memctl.exchange.sync.run import SyncOptions
 
-        return several.sync_one(self._caller, remote, SyncOptions(dry_run=dry_run))
+        return several.sync_one(self._caller, remote, SyncOptions(dry_run=dry_run, agreed=yes))
 
     @public
     def sync_all(self, *, dry_run: bool = False) -> list[ScopeOutcome]:

@@ -10,7 +10,7 @@ from memctl.cli.options import DryRun, Str, flag
 from memctl.cli.output import Screen
 from memctl.cli.views import with_reason
 from memctl.model import lines
-from memctl.model.errors import InvalidArgument, MemctlError
+from memctl.model.errors import ConfirmationRequired, InvalidArgument, MemctlError
 from memctl.model.hints import Command, Flag, Message, see_help
 
 if TYPE_CHECKING:
@@ -42,13 +42,18 @@ class _Report(NamedTuple):
 
 def sync_command(
     *,
-    remote: Annotated[Str, flag("--remote", "URL", "A git remote; it is remembered.")] = None,
+    remote: Annotated[
+        Str, flag("--remote", "URL", "A git URL, or a remote's name; it is remembered.")
+    ] = None,
     every: Annotated[bool, Option("--all", help="Every scope that has a remote.")] = False,
     dry_run: DryRun = False,
     auto: Annotated[
         bool | None,
         Option("--auto/--no-auto", help="Have the hooks sync for you, in all your projects."),
     ] = None,
+    yes: Annotated[
+        bool, Option("--yes", help="Let --remote send personal memory to the project's own remote.")
+    ] = False,
     opened: Reader,
 ) -> None:
     """Exchange your memory, or one space, with a git remote.
@@ -67,7 +72,7 @@ def sync_command(
     if every:
         reports.append(_sync_all(opened, dry_run))
     elif remote is not None or auto is None:
-        reports.append(_sync_one(opened, remote, dry_run))
+        reports.append(_sync_one(opened, remote, dry_run, yes))
     if auto is not None:
         reports.append(_switch(opened, auto))
     _show(opened.screen, reports)
@@ -94,8 +99,18 @@ def _show(screen: Screen, reports: list[_Report]) -> None:
         raise Exit(1)
 
 
-def _sync_one(opened: Opened, remote: Str, dry_run: bool) -> _Report:
-    return _report_of(opened.store.sync(remote=remote, dry_run=dry_run), dry_run)
+def _sync_one(opened: Opened, remote: Str, dry_run: bool, yes: bool) -> _Report:
+    store, screen = opened
+    try:
+        result = store.sync(remote=remote, dry_run=dry_run, yes=yes)
+    except ConfirmationRequired as danger:
+        if not screen.can_ask:
+            raise
+        if not screen.confirm(f"{danger.message}.\nSend it there, now and at each later sync?"):
+            hint = Message("name a private repository: ", Command("sync", remote="URL"))
+            raise ConfirmationRequired("nothing was sent", hint) from None
+        result = store.sync(remote=remote, dry_run=dry_run, yes=True)
+    return _report_of(result, dry_run)
 
 
 def _report_of(result: "Synced", dry_run: bool, scope: Str = None) -> _Report:

@@ -43,8 +43,8 @@ def choose(scope: Scope, given: str | None, *, agreed: bool = False) -> Remote:
         assert before
         return before
     chosen = _given(scope, given, projects)
-    if scope.name.startswith("users/") and not agreed:
-        _keep_from_project(scope, chosen, before, projects)
+    if scope.name.startswith("users/"):
+        _guard_personal_memory(scope, _name_in_project(chosen, before, projects), agreed)
     return chosen
 
 
@@ -122,17 +122,16 @@ def _absolute(config: Project, url: str) -> str:
     return os.path.realpath(os.path.join(locate.in_main_checkout(config.top), path))
 
 
-def _keep_from_project(
-    scope: Scope, chosen: Remote, before: Remote | None, projects: list[Project]
-) -> None:
-    """Refuse one of the project's own remotes, unless the scope is synced with it already."""
+def _name_in_project(chosen: Remote, before: Remote | None, projects: list[Project]) -> str | None:
+    """Tell which of the project's remotes this is, unless the scope syncs with it already."""
     urls = [chosen.fetch_url, chosen.push_url]
     if before:
         urls = [url for url in urls if not _is_among(url, [before.fetch_url, before.push_url])]
     for config in projects:
         for name in config.remote_names():
             if any(_is_among(url, _urls_of(config, name)) for url in urls):
-                raise _needs_a_yes(scope, name)
+                return name
+    return None
 
 
 def _urls_of(config: Project, name: str) -> list[str]:
@@ -148,7 +147,12 @@ def _is_among(url: str, others: list[str]) -> bool:
     return any(addresses.are_one_repository(url, other) for other in others)
 
 
-def _needs_a_yes(scope: Scope, name: str) -> ConfirmationRequired:
+def _guard_personal_memory(scope: Scope, name: str | None, agreed: bool) -> None:
+    if name is None:
+        return
+    if agreed:
+        scope.caller.warn(f"whoever can read {shell_word(name)} can read what is sent there")
+        return
     message = (
         f"{shell_word(name)} is this project's own remote. Everyone who can read it could read "
         f"your personal memory ({scope.name}) with its history, and each clone would keep a copy"
@@ -159,4 +163,4 @@ def _needs_a_yes(scope: Scope, name: str) -> ConfirmationRequired:
         ". To use this one all the same, a person runs the command on a terminal, or adds ",
         Flag("yes"),
     )
-    return ConfirmationRequired(message, hint)
+    raise ConfirmationRequired(message, hint)

@@ -8,13 +8,15 @@ from __future__ import annotations
 import os
 import re
 import sys
+from typing import NamedTuple
 from urllib.parse import unquote
 
+from memctl import guards
 from memctl.exchange.sync import project
 from memctl.exchange.sync.choosing import Remote
 from memctl.exchange.sync.project import Project, Setting
 
-_WITH_PASSWORD = re.compile(r"(?i)(https?://)([^/:]*):([^/]*)@([^/@]*)(.*)")
+_WITH_LOGIN = re.compile(r"(?i)(https?://)([^/:]*)(?::([^/]*))?@([^/@]*)(.*)")
 _NO_QUESTIONS = {
     "GIT_TERMINAL_PROMPT": "0",
     "GIT_ASKPASS": "",  # this also turns off core.askPass
@@ -26,21 +28,35 @@ _NO_QUESTIONS = {
 _SCREENS = ("DISPLAY", "WAYLAND_DISPLAY", "GPG_TTY")
 
 
+class _Login(NamedTuple):
+    """An HTTP URL that has a secret in it, taken apart."""
+
+    site: str  # the scheme and the host
+    path: str
+    user: str
+    password: str  # empty if a token stands as the user
+
+
 def for_git(remote: Remote, unattended: bool) -> dict[str, str]:
     environment = project.inherited_environment()
     environment["LANGUAGE"] = "C"  # a failure is known by git's English words
     if not has_terminal():
         environment["GIT_TERMINAL_PROMPT"] = "0"
-    settings = _routes(remote) + remote.project.passed_on() + _inherited_settings(environment)
-    settings += _passwords(remote, environment)
+    settings = _routes(remote) + remote.project.passed_on() + _passwords(remote, environment)
     if unattended:
         _forbid_questions(environment, remote.project)
         settings.append(("credential.interactive", "false"))
-    environment["GIT_CONFIG_COUNT"] = str(len(settings))
-    for number, (key, value) in enumerate(settings):
-        environment[f"GIT_CONFIG_KEY_{number}"] = key
-        environment[f"GIT_CONFIG_VALUE_{number}"] = value
+    environment.pop("GIT_CONFIG_COUNT", None)  # its settings are among those that are passed on
+    environment["GIT_CONFIG_PARAMETERS"] = " ".join(map(_parameter, settings))
     return environment
+
+
+def _parameter(setting: Setting) -> str:
+    """Spell a setting as git passes on its `-c`. Git knows the first form only from 2.31 on."""
+    key, value = (text.replace("'", "'\\''") for text in setting)
+    if "=" in key:
+        return f"'{key}'='{value}'"
+    return f"'{key}={value}'"
 
 
 def has_terminal() -> bool:
@@ -51,8 +67,8 @@ def secrets(remote: Remote) -> list[str]:
     """Return the passwords and tokens that git is given, which a host might print back."""
     found = []
     for url in (remote.fetch_url, remote.push_url):
-        if parts := _WITH_PASSWORD.fullmatch(url):
-            found += [parts[3], unquote(parts[3])]
+        if login := _login(url):
+            found.append(login.password or login.user)
     for entry in remote.project.entries:
         if entry.key.endswith(".extraheader"):
             found += entry.value.split()[-1:]
@@ -63,38 +79,39 @@ def _routes(remote: Remote) -> list[Setting]:
     """Git is given the URL without a password, and these rules lead from that to the real ones."""
     routes = []
     for url, rule in ((remote.fetch_url, "insteadof"), (remote.push_url, "pushinsteadof")):
-        if parts := _configured_password(remote, url):
-            url = parts[1] + parts[4] + parts[5]
+        if login := _configured_login(remote, url):
+            url = login.site + login.path
         routes.append((f"url.{url}.{rule}", remote.shown))
     return routes
 
 
-def _configured_password(remote: Remote, url: str) -> re.Match[str] | None:
+def _login(url: str) -> _Login | None:
+    parts = _WITH_LOGIN.fullmatch(url)
+    if parts is None:
+        return None
+    scheme, user, password, host, path = parts.groups("")
+    if not password and not guards.secrets.find(user):
+        return None  # it is just a name, for which git's helpers have the password
+    return _Login(scheme + host, path, unquote(user), unquote(password))
+
+
+def _configured_login(remote: Remote, url: str) -> _Login | None:
     """A password that the person typed is left to git, whose helpers may be meant to keep it."""
     if remote.name is None and url == remote.url:
         return None
-    return _WITH_PASSWORD.fullmatch(url)
+    return _login(url)
 
 
 def _passwords(remote: Remote, environment: dict[str, str]) -> list[Setting]:
     """Git would pass a URL's password on as an argument. A credential helper gives it instead."""
     settings = []
     for number, url in enumerate(dict.fromkeys([remote.fetch_url, remote.push_url])):
-        if parts := _configured_password(remote, url):
+        if login := _configured_login(remote, url):
             variable = f"MEMCTL_GIT_LOGIN_{number}"
-            environment[variable] = f"username={unquote(parts[2])}\npassword={unquote(parts[3])}"
-            key = f"credential.{parts[1]}{parts[4]}.helper"
+            environment[variable] = f"username={login.user}\npassword={login.password}"
+            key = f"credential.{login.site}.helper"
             settings += [(key, ""), (key, f'!give() {{ printf "%s\\n" "${variable}"; }}; give')]
     return settings
-
-
-def _inherited_settings(environment: dict[str, str]) -> list[Setting]:
-    """Return the settings that are in the environment already. They outrank the project's."""
-    count = int(environment.get("GIT_CONFIG_COUNT") or 0)  # git has checked it
-    return [
-        (environment[f"GIT_CONFIG_KEY_{number}"], environment[f"GIT_CONFIG_VALUE_{number}"])
-        for number in range(count)
-    ]
 
 
 def _forbid_questions(environment: dict[str, str], config: Project) -> None:

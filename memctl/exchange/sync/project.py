@@ -68,21 +68,26 @@ class Project(NamedTuple):
 
     def passed_on(self) -> list[Setting]:
         """Return the settings that git would lack in a repository other than the project's."""
-        wanted = [entry for entry in self.entries if _PASSED_ON.fullmatch(entry.key)]
-        own = [(key, value) for level, key, value in wanted if level in ("local", "worktree")]
-        if not any(entry.key.startswith("includeif.") for entry in self._of_the_user()):
-            return own
-        # What the user's files include depends on the repository, so all of them is said again.
-        users = [entry for entry in self._of_the_user() if entry in wanted]
-        return _emptying(users) + [(key, value) for _, key, value in users] + own
+        users = self._at("system", "global", "unknown")
+        settings = _for_hosts(self._at("local", "worktree"))
+        if any(key.startswith("includeif.") for key, _ in users):
+            # What the user's files include depends on the repository, so they are said again.
+            repeated = _for_hosts(users)
+            settings = _emptying(repeated) + repeated + settings
+        # Those of the environment outrank all others, and so come last.
+        return settings + [one for one in self._at("command") if not one[0].startswith("include")]
 
-    def _of_the_user(self) -> list[Entry]:
-        return [one for one in self.entries if one.level not in ("local", "worktree", "command")]
+    def _at(self, *levels: str) -> list[Setting]:
+        return [(key, value) for level, key, value in self.entries if level in levels]
 
 
-def _emptying(entries: list[Entry]) -> list[Setting]:
+def _for_hosts(settings: list[Setting]) -> list[Setting]:
+    return [(key, value) for key, value in settings if _PASSED_ON.fullmatch(key)]
+
+
+def _emptying(settings: list[Setting]) -> list[Setting]:
     """Some keys build up a list, which an empty value clears. No item may be there twice."""
-    lists = [entry.key for entry in entries if entry.key.endswith((".helper", ".extraheader"))]
+    lists = [key for key, _ in settings if key.endswith((".helper", ".extraheader"))]
     return [(key, "") for key in dict.fromkeys(lists)]
 
 

@@ -120,8 +120,8 @@ _NOISE = re.compile(
 def error_for(verb: str, said: str) -> RemoteFailed:
     """Return the error for a git command that failed. `said` is its standard error."""
     is_rejected = bool(re.search(r"(?m)^ ! \[(remote )?rejected\]", said))
-    # The name of a scope's branch could have any word in it.
-    telling = re.sub(r"memctl/(users|shared)/\S+", "", said)
+    # A URL, or the name of a scope's branch, could have any word in it.
+    telling = re.sub(r"(?m)memctl/(users|shared)/\S+|\w+://\S+|^To \S+$", "NAME", said)
     for trouble in (_REJECTIONS + _FAILURES) if is_rejected else _FAILURES:
         if re.search(trouble.sign, telling, re.IGNORECASE):
             return RemoteFailed(with_words(trouble.message, said), trouble.hint, trouble.cause)
