@@ -1,4 +1,4 @@
-"""One branch of a remote, read and written through a bare repository that lasts for one sync.
+"""One branch of a remote, read and written through a bare repository that is made for one sync.
 
 Git only carries files here. It checks nothing out and merges nothing.
 """
@@ -7,12 +7,14 @@ from __future__ import annotations
 
 import os
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 from memctl.exchange.sync import committing
 from memctl.exchange.sync.running import Git
 from memctl.model.errors import TooLarge
+from memctl.storage.disk import remove_tree
 
 _MOST_BYTES = 1 << 30
 
@@ -33,7 +35,7 @@ class Branch:
         self.folder = git.folder
         self.url = url
         self.ref = f"refs/heads/{name}"
-        self.tip: str | None = None  # the commit that was last fetched
+        self.tip: str | None = None  # the commit that was last fetched or pushed
         self.time = 0  # of the tip
 
     def heads(self) -> dict[str, str]:
@@ -45,32 +47,64 @@ class Branch:
             heads[ref] = tip
         return heads
 
-    def fetch(self, heads: Mapping[str, str]) -> list[TreeEntry]:
-        """Fetch the tip and list its files. Old commits, which may have purged text, stay there."""
-        if not os.path.exists(f"{self.folder}/HEAD"):
-            self._make_repository(heads)
-        self.tip = None
+    def make_repository(self, heads: Mapping[str, str]) -> bool:
+        """Returns False if it exists already.
+
+        It needs the remote's hash function. Only a clone can learn that of an empty remote.
+        """
+        if os.path.exists(f"{self.folder}/HEAD"):
+            return False
+        variables = {"GIT_DEFAULT_REF_FORMAT": "files"}  # as `start_from` writes a ref's file
+        if heads:
+            any_tip = next(iter(heads.values()))
+            hashing = "sha1" if len(any_tip) == 40 else "sha256"
+            command = ["init", "-q", "--bare", "--template=", f"--object-format={hashing}"]
+        else:
+            command = ["clone", "-q", "--bare", "--template=", "--", self.url, self.folder]
+        self.git.run(*command, variables=variables)
+        return True
+
+    def start_from(self, tip: str, seconds: int) -> None:
+        """Tell the repository that it has this commit whole, and none before it."""
+        self._write("shallow", tip)
+        self._write("refs/tip", tip)
+        self.tip, self.time = tip, seconds
+
+    def _write(self, name: str, line: str) -> None:
+        with open(f"{self.folder}/{name}", "wb") as file:
+            file.write(f"{line}\n".encode())
+
+    def fetch(self, heads: Mapping[str, str]) -> None:
+        """Fetch the tip, if it is new. Old commits, which may have purged text, stay there."""
         if self.ref not in heads:
-            return []
-        self.git.run(
-            "fetch", "-q", "--depth=1", "--no-tags", "--", self.url, f"+{self.ref}:refs/tip"
-        )
-        said = self.git.run(
-            "for-each-ref", "--format=%(objectname) %(committerdate:unix)", "refs/tip"
-        )
+            self.tip = None
+        elif heads[self.ref] != self.tip:
+            wanted = f"+{self.ref}:refs/tip"
+            self.git.run("fetch", "-q", "--depth=1", "--no-tags", "--", self.url, wanted)
+            self._take_tip_from("refs/tip")
+
+    def _take_tip_from(self, ref: str) -> None:
+        said = self.git.run("for-each-ref", "--format=%(objectname) %(committerdate:unix)", ref)
         self.tip, _, seconds = said.decode().strip().partition(" ")
         self.time = int(seconds or 0)
-        lines = self.git.run("ls-tree", "-r", "-l", "-z", self.tip).split(b"\0")[:-1]
-        return [_tree_entry(line) for line in lines]
 
-    def _make_repository(self, heads: Mapping[str, str]) -> None:
-        """It needs the remote's hash function. Only a clone can learn that of an empty remote."""
-        if not heads:
-            self.git.run("clone", "-q", "--bare", "--template=", "--", self.url, self.folder)
-            return
-        any_tip = next(iter(heads.values()))
-        hashing = "sha1" if len(any_tip) == 40 else "sha256"
-        self.git.run("init", "-q", "--bare", "--template=", f"--object-format={hashing}")
+    def entries(self, names: Sequence[str] = ()) -> list[TreeEntry]:
+        """List the tip's files at or below these names, or else all of them."""
+        if self.tip is None:
+            return []
+        literal = [f":(literal){name}" for name in names]
+        listed = self.git.run("ls-tree", "-r", "-l", "-z", self.tip, "--", *literal)
+        return [_tree_entry(line) for line in listed.split(b"\0")[:-1]]
+
+    def changes_since(self, commit: str) -> dict[str, bool]:
+        """Return each file that differs from an earlier tip, and whether that tip had it."""
+        assert self.tip
+        if commit == self.tip:
+            return {}
+        how = ("-r", "-z", "--name-status", "--no-renames", "--ignore-submodules=none")
+        listed = self.git.run("diff-tree", *how, commit, self.tip)
+        fields = listed.decode(errors="surrogateescape").split("\0")[:-1]
+        return {name: status != "A" for status, name in zip(fields[::2], fields[1::2], strict=True)}
 
     def read(self, entries: list[TreeEntry]) -> dict[str, bytes]:
         """Return the content of these files, by name."""
@@ -92,7 +126,25 @@ class Branch:
         """Push one commit on top of the tip. Returns False if someone else was quicker."""
         self.git.run("fast-import", "--quiet", "--force", stdin=self._import_script(changes, user))
         committing.as_user(self.git, "refs/next", self.tip, user)
-        return self.git.push(f"refs/next:{self.ref}", self._has_moved)
+        if not self.git.push(f"refs/next:{self.ref}", self._has_moved):
+            return False
+        self._take_tip_from("refs/next")
+        return True
+
+    def pack_tip_alone(self) -> None:
+        """Remove every object that the tip does not need, and with it all earlier text."""
+        assert self.tip
+        objects, packed = f"{self.folder}/objects", f"{self.folder}/packed"
+        self._write("shallow", self.tip)
+        os.mkdir(packed)
+        wanted = f"{self.tip}\n".encode()
+        self.git.run("pack-objects", "-q", "--revs", "--window=0", f"{packed}/pack", stdin=wanted)
+        remove_tree(objects)
+        os.mkdir(objects)
+        os.rename(packed, f"{objects}/pack")
+        with suppress(FileNotFoundError):
+            os.unlink(f"{self.folder}/refs/next")
+        self.start_from(self.tip, self.time)
 
     def _has_moved(self) -> bool:
         return self.heads().get(self.ref) != self.tip

@@ -30,7 +30,7 @@ class InStep(NamedTuple):
     """The note. A place is the hash of a path."""
 
     time: str = ""  # of the sync
-    token: str = ""  # random; the kept copy of the remote has the same one
+    token: str = ""  # the hash of the list of the kept copy
     files: Mapping[str, str] = {}  # the place of each file, by its name's checksum and its mark
     history: Mapping[str, int] = {}  # the mark of each place's revisions
     signatures: Mapping[str, str] = {}  # of what each place had when the remote had the same
@@ -53,19 +53,34 @@ class Survey:
         self._paths_by_key = {
             f"{crc32(path.encode())} {mark}": path for path, mark in self.files.items()
         }
-        self._new_keys = {
-            key: path_key(self._paths_by_key[key])
-            for key in self._paths_by_key.keys() - note.files.keys()
-        }
+        self._new_keys = self._paths_by_key.keys() - note.files.keys()
         self._lost_keys = note.files.keys() - self._paths_by_key.keys()
+        self._places_by_key = dict(note.files)
+        for key in self._lost_keys:
+            del self._places_by_key[key]
+        for key in self._new_keys:
+            self._places_by_key[key] = path_key(self._paths_by_key[key])
 
     def suspects(self) -> set[str]:
         """Return the places that may have changed. Nothing is opened for this."""
-        found = {*self.note.doubtful, *self._new_keys.values(), *self.unsure()}
+        found = {*self.note.doubtful, *self.unsure()}
+        found.update(self._places_by_key[key] for key in self._new_keys)
         found.update(self.note.files[key] for key in self._lost_keys)
         if self.history != self.note.history:
             found.update(place for place, _ in self.history.items() ^ self.note.history.items())
         return found
+
+    def differences(self, earlier: Survey) -> set[str]:
+        """Return the places that may have changed since an earlier survey."""
+        since = earlier.noted(doubtful=earlier.unsure())
+        keys = self._paths_by_key.keys() ^ since.files.keys()
+        places = {**since.files, **self._places_by_key}
+        found = {*since.doubtful, *self.unsure(), *(places[key] for key in keys)}
+        return found | {place for place, _ in self.history.items() ^ since.history.items()}
+
+    def places(self) -> set[str]:
+        """Return every place that has a file or a history."""
+        return {*self.history, *self._places_by_key.values()}
 
     def unsure(self) -> set[str]:
         """Return the places that changed so lately that a second change would not show."""
@@ -106,22 +121,15 @@ class Survey:
         """Return the paths of the files at each place. Only twins make that more than one."""
         found: dict[str, list[str]] = defaultdict(list)
         if places:
-            for key, place in self.places_of_files().items():
+            for key, place in self._places_by_key.items():
                 if place in places:
                     found[place].append(self._paths_by_key[key])
         return found
 
-    def places_of_files(self) -> dict[str, str]:
-        """Return what the next note has as its `files`."""
-        places = {**self.note.files, **self._new_keys}
-        for key in self._lost_keys:
-            del places[key]
-        return places
-
     def noted(self, doubtful: Iterable[str]) -> InStep:
         """Return the note with these marks."""
         return self.note._replace(
-            files=self.places_of_files(), history=self.history, doubtful=sorted(doubtful)
+            files=self._places_by_key, history=self.history, doubtful=sorted(doubtful)
         )
 
 

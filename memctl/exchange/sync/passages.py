@@ -9,8 +9,9 @@ from functools import partial
 from memctl.core import proposals
 from memctl.core.past import Past, Pasts
 from memctl.core.scope import Scope
-from memctl.core.write import transact
+from memctl.core.write import transact, transact_prepared
 from memctl.exchange.sync.report import Transfer, transfer
+from memctl.exchange.sync.watching import Watch
 from memctl.history import erasing, passages
 from memctl.history.passages import Notice
 from memctl.history.purge_text import Eraser
@@ -20,16 +21,22 @@ from memctl.model.revision import Revision
 from memctl.storage import Commit
 
 
-def catch_up(here: Scope, there: Scope) -> list[Transfer]:
+def catch_up(here: Scope, there: Scope, is_dry_run: bool) -> list[Transfer]:
     """This runs before any text is exchanged, so that neither side is sent the passage again."""
     paths: list[str] = []
     for notice in _new_notices(source=there, target=here):
-        commit, changed = transact(here, partial(_prepare_here, here, there, notice), access=None)
-        erasing.drop_derived(here, commit)
-        paths += changed
+        if is_dry_run:
+            paths += here.storage.view(partial(_plan, here, there, notice))[1]
+        else:
+            paths += _erase_here(here, there, notice)
     for notice in _new_notices(source=here, target=there):
         paths += transact(there, partial(_plan, there, here, notice), access=None)
     return [transfer("purged-text", path, reason="a passage was erased") for path in paths]
+
+
+def known_to(scope: Scope) -> set[str]:
+    """Return the names of the notices that a side has."""
+    return passages.notes(scope)
 
 
 def _new_notices(source: Scope, target: Scope) -> list[Notice]:
@@ -43,12 +50,21 @@ def _new_notices(source: Scope, target: Scope) -> list[Notice]:
     return sorted(found, key=lambda notice: notice.time)
 
 
-def _prepare_here(
-    here: Scope, there: Scope, notice: Notice
-) -> tuple[Commit, tuple[Commit, list[str]]]:
-    commit, paths = _plan(here, there, notice)
-    erasing.drop_derived(here, commit)  # also beforehand, in case this process dies
-    return commit, (commit, paths)
+def _erase_here(here: Scope, there: Scope, notice: Notice) -> list[str]:
+    watches: list[Watch] = []
+
+    def prepare() -> tuple[Commit, tuple[Commit, list[str]]]:
+        watches.append(here.storage.view(partial(Watch.of_whole, here)))
+        commit, paths = _plan(here, there, notice)
+        erasing.drop_derived(here, commit)  # also beforehand, in case this process dies
+        return commit, (commit, paths)
+
+    def still_holds(commit: Commit) -> bool:
+        return watches[-1].still_holds(commit)
+
+    commit, paths = transact_prepared(here, prepare, still_holds, access=None)
+    erasing.drop_derived(here, commit)
+    return paths
 
 
 def _plan(scope: Scope, informed: Scope, notice: Notice) -> tuple[Commit, list[str]]:

@@ -10,6 +10,7 @@ from memctl.core.scope import Scope
 from memctl.exchange import notes
 from memctl.exchange.notes import Notes
 from memctl.exchange.sync import last_sync
+from memctl.exchange.sync.gathering import Gathering
 from memctl.exchange.sync.merging import SYNC
 from memctl.exchange.sync.records import RecordExchange
 from memctl.exchange.sync.report import Transfer
@@ -27,6 +28,8 @@ class SyncPlan(NamedTuple):
     transfers: list[Transfer]
     remote_notes: Notes  # those that the remote has after the push
     side: SyncSide  # this machine's
+    refused_places: set[str]
+    open_places: set[str]  # those, and any others that the next sync must look at again
 
 
 def remote_scope(scope: Scope, remote: Snapshot) -> Scope:
@@ -34,11 +37,26 @@ def remote_scope(scope: Scope, remote: Snapshot) -> Scope:
     return Scope(scope.caller, scope.name, remote)
 
 
-def plan(scope: Scope, remote: Snapshot) -> SyncPlan:
-    here, there = SyncSide(scope), SyncSide(remote_scope(scope, remote))
-    exchange = RecordExchange(here, there)
-    exchange.erase_purged()
+def plan(gathering: Gathering) -> SyncPlan:
+    """A purge can reach any record, so every place is planned when one crosses."""
+    exchange = _with_purges(gathering)
+    has_purge = exchange.transfers or exchange.here.added or exchange.there.added
+    if has_purge and gathering.widen():
+        exchange = _with_purges(gathering)
+    return _plan(gathering.scope, gathering.remote, exchange)
 
+
+def _with_purges(gathering: Gathering) -> RecordExchange:
+    gathering.gather()
+    others = gathering.other_paths()
+    here, there = SyncSide(gathering.here, others), SyncSide(gathering.there, others)
+    exchange = RecordExchange(here, there, gathering.survey.history)
+    exchange.erase_purged()
+    return exchange
+
+
+def _plan(scope: Scope, remote: Snapshot, exchange: RecordExchange) -> SyncPlan:
+    here, there = exchange.here, exchange.there
     ours, refused_here = notes.load(here.scope)
     theirs, refused_there = notes.load(there.scope)
     refused = remote.refused | refused_here | refused_there
@@ -61,7 +79,15 @@ def plan(scope: Scope, remote: Snapshot) -> SyncPlan:
         exchange.report("refused", name, reason=error.message)
     here.notes |= last_sync.update(scope, remote.identity, theirs)
     pushed = {name: text for name, text in (theirs | there.notes).items() if text is not None}
-    return SyncPlan(here.planned_commit(), there.planned_commit(), exchange.transfers, pushed, here)
+    return SyncPlan(
+        here.planned_commit(),
+        there.planned_commit(),
+        exchange.transfers,
+        pushed,
+        here,
+        exchange.refused_places,
+        exchange.refused_places | exchange.revived_places(),
+    )
 
 
 def _proposals_for_purged_records(side: SyncSide, had: Notes, purged: set[str]) -> list[str]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 
 from memctl.core import proposals
 from memctl.core.state import State
@@ -24,16 +24,16 @@ Pair = tuple[PathHistory, PathHistory]  # one path's history here, and on the re
 class RecordExchange:
     """Reads both sides. `erase_purged` and then `merge` add to the commit of each."""
 
-    def __init__(self, here: SyncSide, there: SyncSide) -> None:
+    def __init__(self, here: SyncSide, there: SyncSide, taken: Container[str]) -> None:
+        """`taken` has the places of the records that the sync does not look at."""
         self.here = here
         self.there = there
         self.transfers: list[Transfer] = []
         self._sides = (here, there)
         self._paths = dict(sorted((there.paths | here.paths).items(), key=lambda item: item[1]))
-        for place, path in self._paths.items():
-            here.load(place, path)
-            there.load(place, path)
-        self._places = here.saved.keys() | there.saved.keys() | self._paths.keys()
+        self._places = here.saved.keys()
+        self._taken = taken
+        self.refused_places: set[str] = set()
 
         revisions = []
         for side in self._sides:
@@ -42,7 +42,8 @@ class RecordExchange:
         pasts = [*here.pasts.values(), *there.pasts.values()]
         drafted_on = proposals.bases(here.scope) | proposals.bases(there.scope)
         self.purged = purged_versions(revisions, pasts, drafted_on)
-        self._next_step = here.scope.storage.clock().including(revisions).step + 1
+        clock = here.scope.storage.clock().joined(there.scope.storage.clock())
+        self._next_step = clock.including(revisions).step + 1
 
     def report(
         self, action: str, path: str, id: str | None = None, reason: str | None = None
@@ -60,6 +61,16 @@ class RecordExchange:
         pasts = [past for past in self.here.pasts.values() if past.now.version in self.purged]
         self.here.notes |= dict.fromkeys(purge.offload_files(self.here.scope, pasts))
 
+    def revived_places(self) -> set[str]:
+        """Return the places where the sweep's erasure has given way. It may yet come into force."""
+        found = set()
+        for place in self._places:
+            erased = {version for one in self._tombstones(place) for version in one.erased or ()}
+            saved = self.here.saved[place] + self.there.saved[place]
+            if erased and any(one.version in erased - self.purged for one in saved):
+                found.add(place)
+        return found
+
     def _tombstones(self, place: str) -> list[Revision]:
         saved = self.here.saved[place] + self.there.saved[place]
         return list({one.version: one for one in saved if one.erased}.values())
@@ -75,12 +86,14 @@ class RecordExchange:
         results: dict[str, Merged] = {}
         for place, path in self._paths.items():
             if f"{path}/".startswith(left_alone):
+                self.refused_places.add(place)
                 continue
             try:
                 pair = self.here.history(place, self.purged), self.there.history(place, self.purged)
                 results[place] = self._checked_merge(merger, pair)
                 pairs[place] = pair
             except Refusal as error:
+                self.refused_places.add(place)
                 self.report("refused", path, reason=error.message)
 
         clashing = [place for place, merged in results.items() if merged.held]
@@ -92,9 +105,11 @@ class RecordExchange:
     def _is_free(self, path: str) -> bool:
         """Tell whether the path is valid, and has had no record on either side."""
         try:
-            return path_key(self.here.scope.clean(path)) not in self._places
+            place = path_key(self.here.scope.clean(path))
         except MemctlError:
             return False
+        is_used = place in self._paths or any(side.saved.get(place) for side in self._sides)
+        return not is_used and place not in self._taken
 
     def _checked_merge(self, merger: Merger, pair: Pair) -> Merged:
         ours, theirs = pair

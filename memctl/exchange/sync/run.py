@@ -2,31 +2,27 @@
 
 from __future__ import annotations
 
-import os
 import random
 import re
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from functools import partial
+from contextlib import suppress
 from typing import NamedTuple
 
 from memctl import guards
 from memctl.core.scope import Caller, Scope, home
-from memctl.core.write import transact
-from memctl.exchange.sync import choosing, in_step, last_sync, passages, planning, remotes, report
+from memctl.core.write import transact, transact_prepared
+from memctl.exchange.sync import choosing, kept, last_sync, passages, planning, remotes, report
+from memctl.exchange.sync.gathering import Gathering
 from memctl.exchange.sync.git import Branch
+from memctl.exchange.sync.keeping import Keeper
 from memctl.exchange.sync.planning import SyncPlan
 from memctl.exchange.sync.report import Transfer
 from memctl.exchange.sync.running import ATTENDED, Git, GitSettings
-from memctl.exchange.sync.snapshot import Snapshot
+from memctl.exchange.sync.snapshot import Changes, Snapshot
 from memctl.history import erasing
-from memctl.model import times
 from memctl.model.errors import ConnectionFailed, CrossScope
 from memctl.model.hints import Command, Flag, Message
-from memctl.model.sidefiles import PURGED_PASSAGES
 from memctl.storage import Commit
-from memctl.storage.disk import remove_tree
 
 _ATTEMPTS = 20
 
@@ -63,13 +59,14 @@ def sync(caller: Caller, given: str | None, options: SyncOptions = _AS_USUAL) ->
     may_choose = given is not None and scope.access == "write" and not options.dry_run
     if may_choose and not has_synced:
         remotes.remember(scope, chosen.url, chosen.name)
-    with _scratch_folder(scope) as folder:
+    with kept.scratch_folder(scope) as folder:
         branch = Branch(Git(folder, chosen, options.git), chosen.shown, _branch_name(scope))
+        keeper = Keeper(scope, branch, options.dry_run)
         heads = branch.heads()
         if may_choose:
             remotes.remember(scope, chosen.url, chosen.name)
         _point_out_other_users(scope, branch, heads)
-        transfers = _exchange(scope, branch, heads, is_known, options)
+        transfers = _exchange(scope, branch, keeper, heads, is_known, options)
     for warning in report.advice(transfers):
         caller.warn(warning)
     return Synced(chosen.shown, _branch_name(scope), transfers)
@@ -79,25 +76,6 @@ def _branch_name(scope: Scope) -> str:
     """Each scope has a branch, so that any number can share one repository and never mix."""
     unfit_for_git = r"[%\s~^\[{]|\.(?=\.|lock$)"
     return "memctl/" + re.sub(unfit_for_git, lambda found: f"%{ord(found[0]):02X}", scope.name)
-
-
-@contextmanager
-def _scratch_folder(scope: Scope) -> Iterator[str]:
-    """Make an empty folder for git. It holds records' texts, so nothing of it may stay behind."""
-    derived = scope.caller.storage.derived
-    scratch = erasing.sync_folder(scope)
-    own = f"{scratch}/{os.urandom(4).hex()}"
-    with derived.locked(f"{scratch}.lock", scope.limits.lock_seconds):
-        with suppress(OSError):  # a killed sync's git may live on, and write there
-            remove_tree(derived.path(scratch))
-        derived.make(own)
-        try:
-            yield derived.path(own)
-        finally:
-            try:
-                remove_tree(derived.path(scratch))
-            except OSError as error:
-                scope.caller.warn(f"remove {derived.path(scratch)} by hand: {error.strerror}")
 
 
 def _point_out_other_users(scope: Scope, branch: Branch, heads: dict[str, str]) -> None:
@@ -114,22 +92,34 @@ def _point_out_other_users(scope: Scope, branch: Branch, heads: dict[str, str]) 
 
 
 def _exchange(
-    scope: Scope, branch: Branch, heads: dict[str, str], is_known: bool, options: SyncOptions
+    scope: Scope,
+    branch: Branch,
+    keeper: Keeper,
+    heads: dict[str, str],
+    is_known: bool,
+    options: SyncOptions,
 ) -> list[Transfer]:
     """Fetch, commit here and push. Start again if another machine pushed in between."""
     transfers: list[Transfer] = []
     for attempt in range(_ATTEMPTS):
-        remote = Snapshot(scope, branch, branch.fetch(heads))
+        remote = keeper.fetch(heads)
         _require_grant(scope, remote, is_known)
         if options.dry_run:
-            return scope.storage.view(partial(planning.plan, scope, remote)).transfers
-        transfers += passages.catch_up(scope, planning.remote_scope(scope, remote))
-        survey = in_step.Survey(scope, in_step.InStep())
-        plan = _commit_here(scope, remote)
+            return _preview(Gathering(scope, keeper.note, remote), options)
+        if remote.has_lost_text:
+            keeper.drop_earlier_commits()
+        gathering = Gathering(scope, keeper.note, remote)
+        transfers += _catch_up_on_passages(gathering, is_dry_run=False)
+        plan = _commit_here(gathering, keeper)
         transfers += [one for one in plan.transfers if one.action != "sent"]
-        sent = [] if options.receive_only else _push(scope, branch, remote, plan)
-        if sent is not None:
-            _take_note(survey, remote, plan, is_sent=not options.receive_only)
+        changes = remote.changes_to_push(plan.there)
+        if not _is_to_send(scope, changes, options):
+            keeper.leave(gathering, plan, is_sent=not changes)
+            return list(dict.fromkeys(transfers))
+        if branch.push(changes, scope.caller.user):
+            _remember_notes(scope, remote, plan)
+            keeper.leave(gathering, plan, is_sent=True)
+            sent = [one for one in plan.transfers if one.action == "sent"]
             return list(dict.fromkeys(transfers + sent))
         time.sleep(random.uniform(0, 0.1 * attempt))
         heads = branch.heads()
@@ -137,18 +127,25 @@ def _exchange(
     raise ConnectionFailed("the remote changed during each attempt", hint)
 
 
-def _take_note(survey: in_step.Survey, remote: Snapshot, plan: SyncPlan, is_sent: bool) -> None:
-    signatures = {}
-    for place, (saved, digests) in plan.side.outcome().items():
-        if signature := in_step.signature(saved, digests):
-            signatures[place] = signature
-    waiting = set() if is_sent else {revision.place for revision, _ in plan.there.revisions}
-    note = survey.noted(waiting | survey.unsure())._replace(
-        time=times.iso(times.now()),
-        signatures=signatures | dict.fromkeys(waiting, in_step.NOT_IN_STEP),
-        notices=[f"{PURGED_PASSAGES}/{name}" for name in remote.notes(PURGED_PASSAGES)],
-    )
-    in_step.save(survey.scope, note)
+def _preview(gathering: Gathering, options: SyncOptions) -> list[Transfer]:
+    """A passage is not erased here, so a record that has it would seem to differ as well."""
+    erased = _catch_up_on_passages(gathering, is_dry_run=True)
+    paths = {one.path for one in erased}
+    planned = planning.plan(gathering).transfers
+    transfers = erased + [one for one in planned if one.path not in paths]
+    if options.receive_only or not gathering.scope.is_writable:
+        transfers = [one for one in transfers if one.action != "sent"]
+    return list(dict.fromkeys(transfers))
+
+
+def _catch_up_on_passages(gathering: Gathering, is_dry_run: bool) -> list[Transfer]:
+    here, there = gathering.scope, gathering.there.scope
+    gathering.notices = passages.known_to(here) | passages.known_to(there)
+    if passages.known_to(here) == passages.known_to(there):
+        return []
+    gathering.widen()
+    gathering.remote.load_all()
+    return passages.catch_up(here, there, is_dry_run)
 
 
 def _require_grant(scope: Scope, remote: Snapshot, is_known: bool) -> None:
@@ -169,34 +166,40 @@ def _require_grant(scope: Scope, remote: Snapshot, is_known: bool) -> None:
             scope.require("read")
 
 
-def _commit_here(scope: Scope, remote: Snapshot) -> SyncPlan:
-    """Plan the sync under the scope's lock, and carry out this side's half."""
+def _commit_here(gathering: Gathering, keeper: Keeper) -> SyncPlan:
+    """Plan the sync without the scope's lock, and carry out this side's half."""
+    scope = gathering.scope
 
     def prepare() -> tuple[Commit | None, SyncPlan]:
-        plan = planning.plan(scope, remote)
-        if plan.here.erase:
-            erasing.drop_derived(scope, plan.here)  # also beforehand, in case this process dies
-        if plan.here.clock or plan.here.notes:
-            return plan.here, plan
-        return None, plan
+        plan = planning.plan(gathering)
+        if not gathering.watch.notices <= gathering.notices:
+            raise ConnectionFailed("a purge interrupted the sync", Message("run ", Command("sync")))
+        if plan.here.erase:  # also beforehand, in case this process dies
+            keeper.drop_earlier_commits()
+            erasing.drop_derived(scope, plan.here)
+        if plan.here.is_empty:
+            return None, plan
+        return plan.here, plan
 
-    plan = transact(scope, prepare, access=None)
+    def still_holds(commit: Commit) -> bool:
+        return gathering.watch.still_holds(commit)
+
+    plan = transact_prepared(scope, prepare, still_holds, access=None)
     if plan.here.erase:
         erasing.drop_derived(scope, plan.here)
     return plan
 
 
-def _push(scope: Scope, branch: Branch, remote: Snapshot, plan: SyncPlan) -> list[Transfer] | None:
-    """Carry out the remote's half. Returns what was sent, or None if the remote has moved on."""
+def _is_to_send(scope: Scope, changes: Changes, options: SyncOptions) -> bool:
     with_new_grants = home(scope.caller)
-    changes = remote.changes_to_push(plan.there)
-    if not changes:
-        return []
+    if not changes or options.receive_only:
+        return False
     if not with_new_grants.is_writable:
         scope.caller.warn(f"nothing was sent, as you may only read {scope.name}")
-        return []
-    if not branch.push(changes, scope.caller.user):
-        return None
+        return False
+    return True
+
+
+def _remember_notes(scope: Scope, remote: Snapshot, plan: SyncPlan) -> None:
     if note := last_sync.update(scope, remote.identity, plan.remote_notes):
         transact(scope, lambda: (Commit(notes=note), None))
-    return [one for one in plan.transfers if one.action == "sent"]

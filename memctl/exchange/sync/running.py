@@ -52,9 +52,15 @@ class Git:
         self._environment = environment.for_git(remote, settings.unattended)
         self._started = time.monotonic()
 
-    def run(self, verb: str, *arguments: str, stdin: bytes = b"") -> bytes:
+    def run(
+        self,
+        verb: str,
+        *arguments: str,
+        stdin: bytes = b"",
+        variables: Mapping[str, str] | None = None,
+    ) -> bytes:
         """Run a git command, and return its output."""
-        done = self.attempt(verb, *arguments, stdin=stdin)
+        done = self.attempt(verb, *arguments, stdin=stdin, variables=variables)
         if done.returncode:
             raise refusals.error_for(verb, self.complaint(done))
         return done.stdout

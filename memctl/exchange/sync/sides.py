@@ -1,20 +1,16 @@
-"""One side of a sync: what it has, and the commit that is being put together for it.
-
-Records are looked up by their place, which is the hash of their path. A purge can erase the path
-itself, but it leaves the place.
-"""
+"""One side of a sync, and the commit that is being put together for it."""
 
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Collection
 from typing import NamedTuple
 
 from memctl.core.past import Past
-from memctl.core.scope import Scope
 from memctl.core.state import State
-from memctl.exchange import redaction, validation
+from memctl.exchange import redaction
 from memctl.exchange.redaction import Chain
-from memctl.model.errors import MemctlError, Refusal
+from memctl.exchange.sync.holdings import Holdings
 from memctl.model.names import fold, folders_of, require_portable
 from memctl.model.revision import DAMAGED, Revision, digest, path_key
 from memctl.storage import Commit, twin_error
@@ -47,17 +43,17 @@ class PathHistory(NamedTuple):
 
 
 class SyncSide:
-    def __init__(self, scope: Scope) -> None:
-        self.scope = scope
+    def __init__(self, holdings: Holdings, other_paths: Collection[str]) -> None:
+        """`other_paths` are the records at the places that the sync does not look at."""
+        self.scope = holdings.scope
 
         # What the side has, by place.
-        self.saved: dict[str, list[Revision]] = defaultdict(list)
-        self.paths: dict[str, str] = {}
-        self.pasts: dict[str, Past] = {}
-        self._faults: dict[str, MemctlError] = {}  # why a place cannot be synced
-        self._folders: dict[str, str] = {}  # the spelling of each folder, by its folded name
-        self._read_history()
-        self._read_file_names()
+        self.saved = holdings.saved
+        self.paths = holdings.paths
+        self.pasts = holdings.pasts
+        self._faults = holdings.faults
+        own_paths = [path for paths in holdings.files.values() for path in paths]
+        self._folders = _spellings_of_folders([*other_paths, *own_paths])
 
         # The parts of its commit.
         self.added: Chain = []
@@ -65,32 +61,6 @@ class SyncSide:
         self._erased: list[Revision] = []
         self._records: dict[str, str | None] = {}
         self._expected: dict[str, str | None] = {}
-
-    def _read_history(self) -> None:
-        for revision in self.scope.storage.history():
-            self.saved[revision.place].append(revision)
-            if revision.path:
-                self.paths.setdefault(revision.place, revision.path)
-
-    def _read_file_names(self) -> None:
-        """A file gives its path the present spelling. Two files at one place are a fault."""
-        files = sorted(self.scope.storage.scan())
-        self.paths |= {path_key(path): path for path in files}
-        for path in files:
-            if self.paths[path_key(path)] != path:
-                self._faults[path_key(path)] = twin_error(path)
-            for folder in folders_of(path):
-                self._folders[fold(folder)] = folder
-
-    def load(self, place: str, path: str) -> None:
-        """Read the past at a place. `path` is used if this side has no spelling of its own."""
-        try:
-            for revision in self.saved[place]:
-                validation.require_sound(self.scope, revision)
-            path = self.scope.clean(self.paths.get(place, path))
-            self.pasts[place] = Past(self.scope, path, self.saved[place])
-        except Refusal as error:
-            self._faults[place] = error
 
     def revisions(self, place: str) -> list[Revision]:
         """Return the revisions at a place, with the hand edit that is not yet saved, if any."""
@@ -171,7 +141,7 @@ class SyncSide:
         erased = {revision.version for revision in self._erased}
         found: dict[str, tuple[list[Revision], dict[str, str]]] = defaultdict(lambda: ([], {}))
         for place, saved in self.saved.items():
-            found[place][0].extend(one for one in saved if one.version not in erased)
+            found[place] = [one for one in saved if one.version not in erased], {}
         for revision, _ in self.added:
             found[revision.place][0].append(revision)
         for place, past in self.pasts.items():
@@ -198,3 +168,9 @@ class SyncSide:
             erase=self._erased,
             clock=clock,
         )
+
+
+def _spellings_of_folders(paths: list[str]) -> dict[str, str]:
+    """Return the spelling of each folder, by its folded name."""
+    innermost = sorted({path[: path.rfind("/") + 1] for path in paths})
+    return {fold(folder): folder for inner in innermost for folder in folders_of(inner)}

@@ -14,6 +14,8 @@ from memctl.core.past import Pasts
 from memctl.core.scope import Caller, Scope
 from memctl.core.write import transact
 from memctl.exchange.sync import remotes
+from memctl.exchange.sync.holdings import Holdings, load_pasts
+from memctl.exchange.sync.in_step import InStep, Survey
 from memctl.exchange.sync.records import RecordExchange
 from memctl.exchange.sync.sides import SyncSide
 from memctl.model import sidefiles
@@ -84,8 +86,8 @@ def _merge(old: Scope, new: Scope) -> bool:
     """Merge two worktrees' records as a sync does. Returns whether nothing was left behind."""
 
     def prepare() -> tuple[Commit, bool]:
-        here = SyncSide(new)
-        exchange = RecordExchange(here, SyncSide(old))
+        here, there = _whole_sides(new, old)
+        exchange = RecordExchange(here, there, taken=())
         exchange.erase_purged()
         exchange.merge(new.settings.review)
         commit = here.planned_commit()
@@ -95,6 +97,16 @@ def _merge(old: Scope, new: Scope) -> bool:
         return commit, has_all_records and has_all_other_files
 
     return transact(new, prepare, access=None)
+
+
+def _whole_sides(new: Scope, old: Scope) -> tuple[SyncSide, SyncSide]:
+    surveys = Survey(new, InStep()), Survey(old, InStep())
+    places = surveys[0].places() | surveys[1].places()
+    here, there = Holdings(new), Holdings(old)
+    for holdings, survey in zip((here, there), surveys, strict=True):
+        holdings.add(places, survey.revisions_at(places), survey.files_at(places))
+    load_pasts(here, there)
+    return SyncSide(here, other_paths=()), SyncSide(there, other_paths=())
 
 
 def _merged_notes(old: Scope, new: Scope) -> tuple[dict[str, bytes | None], bool]:
