@@ -53,7 +53,15 @@ def _unaccented(text: str) -> str:
 
 def words_of(text: str, *, asking: bool = False) -> list[str]:
     """Return the folded words of a text. `asking` says that it is a query, not a record."""
+    if text.isascii():
+        return list(chain.from_iterable(map(_words_between_spaces, text.split())))
     return list(chain.from_iterable(map(_words, _chunks(text), repeat(asking))))
+
+
+@lru_cache(maxsize=100_000)
+def _words_between_spaces(piece: str) -> tuple[str, ...]:
+    """Most pieces of an ASCII text have been met before, which spares it the patterns."""
+    return tuple(word for chunk in _chunks(piece) for word in _words(chunk, False))
 
 
 def _chunks(text: str) -> list[str]:

@@ -15,16 +15,19 @@ from memctl.index.rows import TEXT_OR_NULL
 from memctl.model.markdown import passages
 from memctl.model.record import Record, default_summary
 
-_BATCH = 2000  # records that are added in one transaction
+_BATCH = 500  # records that are added in one transaction
 _PAGE = 50  # matches that are fetched at a time
 _NO_LIMIT = -1
 _CITED_LINES = r":\d+(?:-\d+)?$"
 _UNSERVED = ("withheld", "broken", "draft", "quarantined")
 # Another process may have replaced the record, or added its text, since it was read.
+# One statement adds a whole batch, because FTS5 writes out its postings after each statement.
 _INSERT = """INSERT INTO texts (path, lines, length, context, terms)
-    SELECT path, :lines, :length, :context, :terms FROM records
-    WHERE path = :path AND version IS :version
-    AND NOT EXISTS (SELECT 1 FROM texts WHERE path = records.path)"""
+    SELECT records.path, json_extract(value, '$.lines'), json_extract(value, '$.length'),
+        json_extract(value, '$.context'), json_extract(value, '$.terms')
+    FROM json_each(?) CROSS JOIN records ON records.path = json_extract(value, '$.path')
+    WHERE version IS json_extract(value, '$.version')
+    AND NOT EXISTS (SELECT 1 FROM texts WHERE texts.path = records.path)"""
 _COLUMNS = f"data, checksum, {schema.STATUS}, body, terms, context"
 _WITH_SERVED_RECORDS = "CROSS JOIN records ON records.path = texts.path WHERE body IS NOT NULL"
 
@@ -98,8 +101,9 @@ def bring_up_to_date(connection: sqlite3.Connection) -> None:
         for words in batch:
             every_word.update(words.context, *words.lines)
         stems |= terms.stems(every_word - stems.keys())
+        added = json.dumps([_row_of(words, stems) for words in batch], ensure_ascii=False)
         with connection:
-            connection.executemany(_INSERT, [_row_of(words, stems) for words in batch])
+            connection.execute(_INSERT, (added,))
 
 
 def _create_tables(connection: sqlite3.Connection) -> None:
