@@ -3,7 +3,7 @@
 import json
 import sqlite3
 from collections.abc import Callable, Iterable
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from memctl import locate
 from memctl.core import approvals
@@ -14,11 +14,14 @@ from memctl.model.errors import Refusal
 from memctl.model.record import Record
 from memctl.model.revision import digest, path_key
 
+if TYPE_CHECKING:
+    from memctl.core.state import State
+
 _BATCH = 500  # rows to a transaction, so that an interrupted build keeps what it did
 # `doctor` reads every record itself. To show that a hook runs, it tries it on a few.
 _TRIAL_RECORDS = 100
 _REPLACE = """REPLACE INTO records VALUES (
-    :path, :change_mark, :version, :flagged, :fact, :status, :pinned, :time, :step,
+    :path, :change_mark, :digest, :version, :flagged, :fact, :status, :pinned, :time, :step,
     :expires, :last_turn, :checksum, :data, :kind, :refs, :targets, :labels, :cites,
     :place, :importance, :body
 )"""
@@ -63,7 +66,12 @@ def refresh_paths(
 
 def fill(connection: sqlite3.Connection, records: Iterable[Record]) -> None:
     """Put records into the table that do not come from the present files."""
-    _apply(connection, [_RowChange(_REPLACE, _row_of(record)) for record in records])
+    put(connection, [row_of(record) for record in records])
+
+
+def put(connection: sqlite3.Connection, new_rows: list[dict[str, Any]]) -> None:
+    with connection:
+        connection.executemany(_REPLACE, new_rows)
 
 
 def follow_approvals_and_zone(scope: Scope, connection: sqlite3.Connection) -> bool:
@@ -129,7 +137,7 @@ def _change_for(
     except (Refusal, OSError) as error:
         from memctl.core.state import unreadable
 
-        return _RowChange(_REPLACE, _row_of(unreadable(scope, path, error)))
+        return _RowChange(_REPLACE, row_of(unreadable(scope, path, error)))
 
 
 def _change_from_file(
@@ -148,23 +156,35 @@ def _change_from_file(
             return None
         if same_version:
             return _RowChange(_UPDATE_MARK, values)
-    row = _row_of(state.record)
-    row["change_mark"] = mark
+    return _RowChange(_REPLACE, row_of_file(state, mark))
+
+
+def row_of_file(state: "State", mark: int) -> dict[str, Any]:
+    row = row_of_clean_file(state, state.record, mark)
     row["flagged"] = state.objection is not None
     if state.document and state.document.depends_on_zone:
         row["flagged"] = True
+    return row
+
+
+def row_of_clean_file(state: "State", record: Record, mark: int) -> dict[str, Any]:
+    """Return the row of a file whose record is known, and is taken not to be flagged."""
+    row = row_of(record)
+    row["change_mark"] = mark
+    row["digest"] = state.digest
     row["time"] = times.iso(state.time, exact=True)[:-1]  # without the Z, times sort as text
     if state.head:
         row["step"] = state.head.step
-    return _RowChange(_REPLACE, row)
+    return row
 
 
-def _row_of(record: Record) -> dict[str, Any]:
+def row_of(record: Record) -> dict[str, Any]:
     """Return a record's row, with defaults for the columns that only its file can fill."""
     data = rows.encode_record(record)
     return {
         "path": record.path,
         "change_mark": 0,
+        "digest": None,
         "version": record.version,
         "flagged": False,
         "fact": fact_of(record.body or ""),

@@ -4,6 +4,7 @@ import json
 from collections import Counter
 from collections.abc import Callable, Container, Iterable, Sequence
 from contextlib import AbstractContextManager, suppress
+from functools import partial
 from itertools import islice
 from sqlite3 import Connection
 from typing import TYPE_CHECKING, NamedTuple, Self, TypeVar
@@ -281,9 +282,17 @@ class Index:
 
     # Upkeep
 
-    def rebuild(self) -> None:
+    def rebuild(self, progress: Callable[[int, int], None] | None = None) -> None:
         """Build the index afresh, with its full-text tables. The vectors stay."""
-        self.discard()
+        from memctl.index import building
+
+        self.scope.storage.view(lambda: None)  # finishes an interrupted write
+        try:
+            earlier = self._database.run(building.reusable)
+            self.discard()
+            self._database.run(partial(building.fill, self.scope, earlier, progress))
+        finally:
+            self._database.close()
         self._ask_texts(lambda connection: None)
 
     def discard(self) -> None:

@@ -19,6 +19,8 @@ TEXT = frozenset[type]({str})
 NUMBER = frozenset[type]({int})
 TEXT_OR_NULL = frozenset[type]({str, NoneType})
 
+_ENCODER = json.JSONEncoder(separators=(",", ":"), check_circular=False)
+
 
 class IndexEntry(NamedTuple):
     """What is needed to order and count a record. The rest is decoded only if it is asked for."""
@@ -50,7 +52,7 @@ def checked(found: Iterable[Row], *types: frozenset[type]) -> list[Row]:
 
 
 def encode_record(record: Record) -> str:
-    return json.dumps(record._replace(body=None), separators=(",", ":"))
+    return _ENCODER.encode(record._replace(body=None))
 
 
 def encode_names(names: Iterable[str]) -> str:

@@ -1,6 +1,6 @@
 """The tables of a scope's index, and of the file that keeps its vectors."""
 
-EDITION = 11  # raise it when a table of the index changes, or what is put in one
+EDITION = 12  # raise it when a table of the index changes, or what is put in one
 
 # What the hook after a tool call reads. `clues` has a row for each trigger of an active record,
 # and `without_clues` the records whose rows are still to be made.
@@ -27,6 +27,7 @@ _TRIGGERS = (
 
 # `records` has one row for each record's file:
 #   change_mark  what the storage's scan gave for the file; 0 means "read it again"
+#   digest       of the text from which the row was made
 #   flagged      it depends on the approvals, as the guards object to it, or on the time zone
 #   fact         a hash of its body, without the spacing
 #   time, step   when it was written, for ordering
@@ -40,7 +41,7 @@ _TRIGGERS = (
 RECORDS = (
     "CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT) WITHOUT ROWID",
     """CREATE TABLE records (
-        path TEXT PRIMARY KEY, change_mark INT, version TEXT, flagged INT, fact TEXT,
+        path TEXT PRIMARY KEY, change_mark INT, digest TEXT, version TEXT, flagged INT, fact TEXT,
         status TEXT, pinned INT, time TEXT, step INT, expires TEXT, last_turn INT,
         checksum INT, data TEXT, kind TEXT, refs TEXT, targets TEXT, labels TEXT, cites TEXT,
         place TEXT, importance REAL, body TEXT
@@ -93,7 +94,8 @@ PROFILES = (
 # The first search adds these. The triggers remove a record's terms when its row changes.
 TEXTS = (
     """CREATE TABLE IF NOT EXISTS texts (
-        id INTEGER PRIMARY KEY, path TEXT UNIQUE, lines INT, length INT, context TEXT, terms TEXT
+        id INTEGER PRIMARY KEY, path TEXT UNIQUE, lines INT, length INT, checksum INT,
+        context TEXT, terms TEXT
     )""",
     "CREATE INDEX IF NOT EXISTS sizes ON texts (lines, length)",
     """CREATE VIRTUAL TABLE IF NOT EXISTS postings USING fts5(

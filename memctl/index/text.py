@@ -6,6 +6,7 @@ FTS5 holds one row a record and picks the candidates; `recall.keywords` scores t
 import json
 import re
 import sqlite3
+import zlib
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
@@ -22,13 +23,14 @@ _CITED_LINES = r":\d+(?:-\d+)?$"
 _UNSERVED = ("withheld", "broken", "draft", "quarantined")
 # Another process may have replaced the record, or added its text, since it was read.
 # One statement adds a whole batch, because FTS5 writes out its postings after each statement.
-_INSERT = """INSERT INTO texts (path, lines, length, context, terms)
+_INSERT = """INSERT INTO texts (path, lines, length, checksum, context, terms)
     SELECT records.path, json_extract(value, '$.lines'), json_extract(value, '$.length'),
-        json_extract(value, '$.context'), json_extract(value, '$.terms')
+        json_extract(value, '$.checksum'), json_extract(value, '$.context'),
+        json_extract(value, '$.terms')
     FROM json_each(?) CROSS JOIN records ON records.path = json_extract(value, '$.path')
     WHERE version IS json_extract(value, '$.version')
     AND NOT EXISTS (SELECT 1 FROM texts WHERE texts.path = records.path)"""
-_COLUMNS = f"data, checksum, {schema.STATUS}, body, terms, context"
+_COLUMNS = f"data, records.checksum, {schema.STATUS}, body, terms, context"
 _WITH_SERVED_RECORDS = "CROSS JOIN records ON records.path = texts.path WHERE body IS NOT NULL"
 
 
@@ -38,6 +40,15 @@ class IndexedText(NamedTuple):
     record: Record  # with its body
     lines: list[list[str]]  # the terms of each passage
     context: list[str]  # the terms of its path, front matter and date
+
+
+class Terms(NamedTuple):
+    """A record's terms as the index keeps them."""
+
+    lines: int
+    length: int
+    context: str  # with spaces between
+    terms: str  # a line for each passage
 
 
 class TermCount(NamedTuple):
@@ -92,22 +103,50 @@ def date_term(prefix: str) -> str:
 
 def bring_up_to_date(connection: sqlite3.Connection) -> None:
     """Add the terms of every record that has none yet."""
-    _create_tables(connection)
+    create_tables(connection)
     due = _paths_without_text(connection)
-    stems: dict[str, str] = {}
     for start in range(0, len(due), _BATCH):
-        batch = _read_words(connection, due[start : start + _BATCH])
-        every_word: set[str] = set()
-        for words in batch:
-            every_word.update(words.context, *words.lines)
-        stems |= terms.stems(every_word - stems.keys())
-        added = json.dumps([_row_of(words, stems) for words in batch], ensure_ascii=False)
-        with connection:
-            connection.execute(_INSERT, (added,))
+        records = _records_at(connection, due[start : start + _BATCH])
+        add(connection, zip(records, terms_of(records), strict=True))
 
 
-def _create_tables(connection: sqlite3.Connection) -> None:
-    if connection.execute("SELECT 1 FROM sqlite_master WHERE name = 'record_removed'").fetchone():
+def terms_of(records: list[Record]) -> list[Terms]:
+    """Return the terms of each record. The words of all are stemmed together."""
+    batch = [_words_of(record, record.body or "") for record in records]
+    every_word: set[str] = set()
+    for words in batch:
+        every_word.update(words.context, *words.lines)
+    stems = terms.stems(every_word)
+    return [_stemmed(words, stems) for words in batch]
+
+
+def add(connection: sqlite3.Connection, batch: Iterable[tuple[Record, Terms]]) -> None:
+    added = [
+        {
+            "path": record.path,
+            "version": record.version,
+            "checksum": checksum_of(record, found),
+            **found._asdict(),
+        }
+        for record, found in batch
+    ]
+    with connection:
+        connection.execute(_INSERT, (json.dumps(added, ensure_ascii=False),))
+
+
+def checksum_of(record: Record, found: Terms) -> int:
+    """Return a number that shows damage to a record's body or its terms."""
+    parts = (record.version, record.body, *found)
+    return zlib.crc32("\0".join(map(str, parts)).encode(errors="replace"))
+
+
+def has_tables(connection: sqlite3.Connection) -> bool:
+    query = "SELECT 1 FROM sqlite_master WHERE name = 'record_removed'"
+    return connection.execute(query).fetchone() is not None
+
+
+def create_tables(connection: sqlite3.Connection) -> None:
+    if has_tables(connection):
         return
     with connection:
         connection.execute("BEGIN IMMEDIATE")
@@ -124,12 +163,12 @@ def _paths_without_text(connection: sqlite3.Connection) -> list[str]:
     return [path for (path,) in rows.checked(connection.execute(query), rows.TEXT)]
 
 
-def _read_words(connection: sqlite3.Connection, paths: list[str]) -> list[_Words]:
+def _records_at(connection: sqlite3.Connection, paths: list[str]) -> list[Record]:
     query = """SELECT body, data, checksum FROM records
         WHERE path IN (SELECT value FROM json_each(?))"""
     found = rows.checked(connection.execute(query, (json.dumps(paths),)), TEXT_OR_NULL)
     return [
-        _words_of(rows.decode_record(data, checksum), body or "") for body, data, checksum in found
+        rows.decode_record(data, checksum)._replace(body=body) for body, data, checksum in found
     ]
 
 
@@ -179,7 +218,7 @@ def _labels_of(record: Record) -> list[str]:
     return labels + [topic.removeprefix("topic:") for topic in topics]
 
 
-def _row_of(words: _Words, stems: Mapping[str, str]) -> dict[str, Any]:
+def _stemmed(words: _Words, stems: Mapping[str, str]) -> Terms:
     record, stem = words.record, stems.__getitem__
     context: set[str] = set()
     if record.status not in _UNSERVED:
@@ -190,14 +229,12 @@ def _row_of(words: _Words, stems: Mapping[str, str]) -> dict[str, Any]:
         [*map(stem, line), *line_forms]
         for line, line_forms in zip(words.lines, words.line_forms, strict=True)
     ]
-    return {
-        "path": record.path,
-        "version": record.version,
-        "lines": len(lines),
-        "length": sum(map(len, lines)),
-        "context": " ".join(context),
-        "terms": "\n".join(map(" ".join, lines)),
-    }
+    return Terms(
+        lines=len(lines),
+        length=sum(map(len, lines)),
+        context=" ".join(context),
+        terms="\n".join(map(" ".join, lines)),
+    )
 
 
 def statistics(connection: sqlite3.Connection, wanted: Iterable[str]) -> Statistics:

@@ -16,12 +16,16 @@ def rebuild(
     model: str | None,
     progress: Callable[[int, int], None] | None,
 ) -> None:
-    """With `semantic` None and no model named, semantic search stays as it is."""
+    """With `semantic` None and no model named, semantic search stays as it is.
+
+    `progress` follows the embedding if there is any, as that takes far longer than the rest.
+    """
+    embeds = bool(semantic or model)
     for index in map(Index, scopes):
-        index.rebuild()
+        index.rebuild(None if embeds else progress)
         if semantic is False:
             index.discard_vectors()
     if semantic is False:
         settings.choose(scopes[0].caller.storage.identity, None)
-    elif semantic or model:
+    elif embeds:
         meaning.enable(scopes, model, progress)
