@@ -67,7 +67,10 @@ def sweep_command(
     Example: memctl sweep --dry-run
     """
     store, screen = opened
-    result = store.sweep(if_due=if_due, dry_run=dry_run, reviewer=reviewer, timeout=timeout)
+    with screen.progress("Comparing") as bar:
+        result = store.sweep(
+            if_due=if_due, dry_run=dry_run, reviewer=reviewer, timeout=timeout, progress=bar
+        )
     text = [
         f"{action} {lines.fields(kind=kind, path=path, id=id)} "
         f"reason={lines.one_line(reason or kind)}"

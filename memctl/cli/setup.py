@@ -102,8 +102,10 @@ def doctor_command(
     from memctl.setup import doctor
 
     store = where.open()
+    with where.screen.progress("Checking") as bar:
+        found = list(doctor.examine(store, fix, bar))
     checks, text = [], []
-    for check in doctor.examine(store, fix):
+    for check in found:
         message = without_secrets(check.message)
         checks.append({"level": check.level, "topic": check.topic, "message": message})
         text.append(f"{check.level:<7} {check.topic}: {lines.one_line(message)}")
@@ -133,11 +135,8 @@ def index_command(
     store, screen = opened
     if name and not semantic:
         raise InvalidArgument("a model's name goes with --semantic", see_help("index"))
-    if semantic or model:
-        with screen.progress("Embedding") as bar:
-            count = store.index(semantic=semantic, model=model or name, progress=bar)
-    else:
-        count = store.index(semantic=semantic, model=model or name)
+    with screen.progress("Embedding" if semantic or model else "Indexing") as bar:
+        count = store.index(semantic=semantic, model=model or name, progress=bar)
     data = {"records": count, "model": store.for_adapters.semantic_model()}
     screen.show(data, f"indexed {lines.fields(**data)}")
 

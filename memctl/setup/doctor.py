@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from memctl.api import Store
 from memctl.model.check import Check
 from memctl.model.errors import MemctlError
 from memctl.model.hints import Command, Flag, Message
 from memctl.setup.doctor_hooks import check_hooks
+
+Progress = Callable[[int, int], None]
 
 _ORIGINS = {
     "flag": Message("given with ", Flag("user")),
@@ -18,17 +20,17 @@ _ORIGINS = {
 }
 
 
-def _all_checks(store: Store) -> Iterator[Check]:
+def _all_checks(store: Store, progress: Progress | None) -> Iterator[Check]:
     yield Check("ok", "store", f"{store.root} ({store.for_adapters.root_reason})")
     yield Check("ok", "user", f"{store.user} ({_ORIGINS[store.for_adapters.user_origin]})")
-    yield from store.for_adapters.checks()
+    yield from store.for_adapters.checks(progress)
     yield from store.for_adapters.notes.checks()
     yield from check_hooks(store)
 
 
-def examine(store: Store, fix: bool) -> Iterator[Check]:
+def examine(store: Store, fix: bool, progress: Progress | None = None) -> Iterator[Check]:
     """Yield each finding. With `fix`, those that have a safe repair are repaired."""
-    for check in _all_checks(store):
+    for check in _all_checks(store, progress):
         if check.repair and fix:
             yield _repaired(check)
         elif check.repair:
