@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 from conftest import git, memctl, snapshot
+from terminal import on_terminal
 from test_harnesses import fire
 
 from memctl import Store
@@ -208,3 +209,14 @@ def test_home_shows_each_scope_that_has_a_remote(three, remote, ui):
     assert "team failed 1 unsent" in team
     assert "the remote cannot be reached" in team
     assert "All projects" in personal
+
+
+def test_a_person_at_a_terminal_is_reminded_once_of_what_is_unsent(store, remote):
+    store.sync(remote=remote)
+    assert "1 unsent change in users/ana" in on_terminal("remember", "We use pnpm.")[1]
+    assert "unsent" not in on_terminal("remember", "Deploys are on Tuesdays.")[1]
+
+
+def test_a_program_gets_no_reminder(store, remote):
+    store.sync(remote=remote)
+    assert memctl("remember", "We use pnpm.").err == ""

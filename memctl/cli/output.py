@@ -98,6 +98,19 @@ class Screen:
         if record.personal and not self.wording.carries("personal"):
             self.warn("this went to your personal store, which every project recalls")
         self.show(record._replace(body=None).to_json(), written_line(record, verb))
+        if self.rich:
+            self._mention_unsent()
+
+    def _mention_unsent(self) -> None:
+        """A person who syncs by hand is reminded, but not after each write."""
+        from memctl.hooks.syncing import has_remotes
+
+        if self.store is None or not has_remotes():
+            return
+        with suppress(MemctlError, OSError):  # the write has worked, and `doctor` explains this
+            syncing = self.store.for_adapters.syncing
+            if not syncing.is_automatic and (reminder := syncing.take_reminder()):
+                self.warn(reminder)
 
     def progress(self, title: str) -> AbstractContextManager[Callable[[int, int], None] | None]:
         """Show a bar on a terminal. The context gives the function that moves it, or None."""

@@ -22,7 +22,7 @@ _WAIT_SECONDS = 0.9  # with the work around it, a start is then a second longer 
 def at_start(call: Call) -> str:
     """Sync if that is automatic, and wait briefly for it. Return what the user is to be told."""
     deadline = time.monotonic() + _WAIT_SECONDS
-    if not call.keeps_house or not _has_remotes():
+    if not call.keeps_house or not has_remotes():
         return ""
     return str(call.attempt(lambda: _fetch_or_remind(call, deadline)) or "")
 
@@ -72,7 +72,7 @@ def _start_worker(call: Call) -> None:
     worker.start(call, job=worker.SYNC)
 
 
-def _has_remotes() -> bool:
+def has_remotes() -> bool:
     return os.path.isdir(os.path.join(locate.user_folder("config"), "remotes"))
 
 
