@@ -220,3 +220,15 @@ def test_a_person_at_a_terminal_is_reminded_once_of_what_is_unsent(store, remote
 def test_a_program_gets_no_reminder(store, remote):
     store.sync(remote=remote)
     assert memctl("remember", "We use pnpm.").err == ""
+
+
+def test_log_shows_a_delete_beside_another_machines_move_of_the_record(clone):
+    one = clone("one")
+    version = one.put("a", "A fact.", if_version="new").version
+    one.sync()
+    other = clone("other")
+    one.delete("a", if_version=version)
+    other.move("a", "b", if_version=version)
+    for store in (one, other, one):
+        store.sync()
+    assert {"delete", "move"} <= {entry.op for entry in one.log()}

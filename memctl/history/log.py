@@ -144,9 +144,16 @@ def _revisions_of_tail(
 
 
 def _one_for_each_move(revisions: list[Revision]) -> list[Revision]:
-    """Leave out the removal that a move writes at the old path."""
+    """Leave out the removal that a move writes at the old path.
+
+    Another machine may have deleted the same record in a step of the same number, and that stays.
+    """
     arrivals = {(one.step, one.record) for one in revisions if one.moved and one.digest}
-    return [one for one in revisions if one.digest or (one.step, one.record) not in arrivals]
+    return [
+        one
+        for one in revisions
+        if one.digest or one.op == "delete" or (one.step, one.record) not in arrivals
+    ]
 
 
 def _since(revisions: list[Revision], start: datetime | None) -> list[Revision]:
