@@ -29,8 +29,9 @@ def index_file(store, scope):
     return scope.parent.parent / f"_index/users/{scope.name}.sqlite"
 
 
-def contents(file):
-    """All that the index says. A file's mark depends on how long ago it was written."""
+def contents(store, file):
+    """All that the index has at a search. A file's mark depends on how long ago it was written."""
+    store.search("deploys")
     with closing(sqlite3.connect(file)) as connection:
         connection.row_factory = lambda cursor, row: {
             column[0]: value
@@ -43,7 +44,7 @@ def contents(file):
 def built_from_nothing(store, file):
     file.unlink()
     store.index()
-    return contents(file)
+    return contents(store, file)
 
 
 def test_records_that_memctl_wrote_are_not_judged_again(store, index_file, monkeypatch):
@@ -81,14 +82,14 @@ def test_it_mends_any_damage(store, index_file, damage):
     with closing(sqlite3.connect(index_file)) as connection, connection:
         connection.execute(damage)
     store.index()
-    assert contents(index_file) == built_from_nothing(store, index_file)
+    assert contents(store, index_file) == built_from_nothing(store, index_file)
 
 
 def test_it_sees_a_change_of_history_alone(store, scope, index_file):
     for revision in scope.glob(".history/*/*/*.txt"):
         revision.unlink()
     store.index()
-    assert contents(index_file) == built_from_nothing(store, index_file)
+    assert contents(store, index_file) == built_from_nothing(store, index_file)
 
 
 def test_it_sees_a_text_that_changed_with_its_revision_under_one_version(store, scope, index_file):
