@@ -62,6 +62,18 @@ class Database:
         self._data_version = _data_version(connection)
         return work(connection)
 
+    def peek(self, work: Work[T]) -> T | None:
+        """Run `work`, which only reads, on the file as it is. None if there is no sound file."""
+        with suppress(UnusableIndex), closing(self):
+            with _reaching_file():
+                path = folder_of(self._scope).path(_name(self._scope, self._layout))
+                fingerprint = _fingerprint(self._scope, path)
+                connection = self._connect(path)
+            with diagnosed(connection, self._layout.sound):
+                _check_fingerprint(connection, fingerprint)
+                return work(connection)
+        return None
+
     def run_again(self, work: Work[T]) -> T:
         """Run `work` on the open connection. Raise `UnusableIndex` if that can no longer serve."""
         if self._connection is None:
