@@ -26,11 +26,14 @@ def has_passed(state: State) -> bool:
     return state.document is not None and state.objection is None
 
 
-def without_secrets(past: Past, revisions: list[Revision]) -> Chain:
-    """Return the revisions with their stored texts, and with no secret in either."""
+def without_secrets(past: Past, revisions: list[Revision], passed: str | None = None) -> Chain:
+    """Return the revisions with their stored texts, and with no secret in either.
+
+    `passed` is a text in which the guards are known to find nothing.
+    """
     scope = past.scope
     chain = _as_stored(past, revisions)
-    if any(_has_secret(past.now, text) for _, text in chain):
+    if any(_has_secret(past.now, text) for _, text in chain if text != passed):
         chain = [_redacted_whole(past, revision) for revision in revisions]
     return [(_with_clean_fields(scope, revision), text) for revision, text in chain]
 
