@@ -32,6 +32,7 @@ __all__ = [
     "transact",
     "transact_prepared",
     "write",
+    "write_prepared",
     "write_batch",
 ]
 
@@ -47,6 +48,15 @@ def write(scope: Scope, plan: Callable[[], Plan], options: Audit) -> list[Record
     Returns the record of each change, or only the first one's if the plan is held.
     """
     return _with_notice(scope, lambda: transact(scope, lambda: _prepare(scope, plan(), options)))
+
+
+def write_prepared(scope: Scope, plan: Callable[[], Plan], options: Audit) -> list[Record]:
+    """Do what `write` does for a plan that may be large, and so is made without the lock."""
+
+    def prepare() -> tuple[Commit | None, list[Record]]:
+        return _prepare(scope, plan(), options)
+
+    return _with_notice(scope, lambda: transact_prepared(scope, prepare))
 
 
 def write_batch(scope: Scope, plan: Callable[[], Plan], options: Audit) -> bool:

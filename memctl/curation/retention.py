@@ -54,7 +54,7 @@ class Retention:
         return purge.erase_overdue(self._scope, partial(self._still_overdue, overdue), dry_run)
 
     def _still_overdue(self, overdue: Mapping[str, str], pasts: Pasts) -> list[str]:
-        """Return the paths that, under the lock, are unchanged and have no change held."""
+        """Return the paths that are unchanged and have no change held."""
         awaited = awaited_paths(proposals.load_all(self._scope))
         return [
             path

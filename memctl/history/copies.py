@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -45,11 +45,7 @@ def find(
     scope: Scope, has_text: HasText, names: Iterable[str], revisions: Iterable[Revision]
 ) -> list[str]:
     """Those of a scope's files, and the paths of those of its revisions, that have the text."""
-    found = set()
-    for name in names:
-        with suppress(MemctlError, OSError):
-            if has_text(name) or has_text(_text_of(scope, name)):
-                found.add(name)
+    found = {name for name, text in texts(scope, names) if has_text(name) or has_text(text)}
     for revision in revisions:
         if not revision.path or revision.path in found:
             continue
@@ -58,6 +54,15 @@ def find(
             if any(has_text(part) for part in parts if part):
                 found.add(revision.path)
     return sorted(found)
+
+
+def texts(scope: Scope, names: Iterable[str]) -> Iterator[tuple[str, str]]:
+    """Yield each name with the text of its file, which is empty if that cannot be read."""
+    for name in names:
+        text = ""
+        with suppress(MemctlError, OSError):
+            text = _text_of(scope, name)
+        yield name, text
 
 
 def find_elsewhere(scope: Scope, has_text: HasText) -> list[OtherCopy]:

@@ -4,21 +4,22 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
 from typing import NamedTuple
 
 from memctl import guards
 from memctl.core.proposals import Author
 from memctl.core.scope import Scope
-from memctl.core.write import author_of, secret_error, transact
+from memctl.core.write import author_of, secret_error, transact_prepared
 from memctl.history.copies import OtherCopy
-from memctl.index import manifest, usage
+from memctl.history.survey import Survey
+from memctl.index import manifest, scrubbing, usage
 from memctl.index.index import Index
 from memctl.index.revisions import RevisionIndex
 from memctl.model import sidefiles
 from memctl.model.errors import MemctlError, StorageError
 from memctl.model.options import Audit
-from memctl.storage import Commit
+from memctl.storage import Commit, MarkedHistory
 from memctl.storage.disk import remove_tree
 from memctl.storage.files.git import GitUnavailable
 
@@ -60,36 +61,64 @@ def with_git(scope: Scope, report: Purge, names: Sequence[str] | None) -> Purge:
         return report._replace(git_problem=guards.safe_line(str(error)))
 
 
-def run(scope: Scope, prepare: Callable[[], tuple[Commit, Purge]], dry_run: bool) -> Purge:
-    """Make the commit that `prepare` works out, clear what was derived, and check the result."""
-    if dry_run:
-        return scope.storage.view(prepare)[1]
+def run(
+    survey: Survey,
+    prepare: Callable[[], tuple[Commit, Purge]],
+    still_holds: Callable[[Commit], bool],
+) -> Purge:
+    """Make the commit that `prepare` works out, clear what was derived, and check the result.
 
-    def prepare_and_clear() -> tuple[Commit | None, tuple[Commit, Purge]]:
-        commit, report = prepare()
-        if commit.is_empty:
-            return None, (commit, report)
-        commit = commit._replace(
-            notes={**dict.fromkeys(_stray_copies(scope, commit)), **commit.notes}
-        )
-        drop_derived(scope, commit)  # also beforehand, in case this process dies after the commit
-        return commit, (commit, report)
-
-    commit, report = transact(scope, prepare_and_clear)
-    with scope.storage.lock():
-        drop_derived(scope, commit)
-        _drop_sync_folder(scope)
-        _verify(scope, commit)
+    `prepare` runs without the lock. `still_holds` is asked under it, if another write came between.
+    """
+    scope = survey.scope
+    with closing(scrubbing.KeptIndexes(scope)) as indexes:
+        commit, report = _commit(survey, indexes, prepare, still_holds)
+        with scope.storage.lock():
+            drop_derived(scope, commit)
+            _drop_sync_folder(scope)
+            indexes.reserve()
+        indexes.restore()
+    _verify(scope, commit)
     manifest.refresh(scope.caller, {})
     return report
 
 
-def _stray_copies(scope: Scope, commit: Commit) -> list[str]:
+def _commit(
+    survey: Survey,
+    indexes: scrubbing.KeptIndexes,
+    prepare: Callable[[], tuple[Commit, Purge]],
+    still_holds: Callable[[Commit], bool],
+) -> tuple[Commit, Purge]:
+    scope = survey.scope
+
+    def prepare_with_strays() -> tuple[Commit | None, tuple[Commit, Purge]]:
+        commit, report = prepare()
+        if commit.is_empty:
+            return None, (commit, report)
+        strays = dict.fromkeys(_stray_copies(survey, commit))
+        commit = commit._replace(notes={**strays, **commit.notes})
+        return commit, (commit, report)
+
+    def before_commit(watched: Scope, commit: Commit) -> None:
+        """Clear what was derived beforehand too, in case this process dies after the commit."""
+        if scope.caller.watch:
+            scope.caller.watch(watched, commit)
+        indexes.take()
+        drop_derived(scope, commit)
+        _drop_sync_folder(scope)
+
+    clearing = Scope(scope.caller._replace(watch=before_commit), scope.name, scope.storage)
+    return transact_prepared(clearing, prepare_with_strays, still_holds)
+
+
+def _stray_copies(survey: Survey, commit: Commit) -> list[str]:
     """Return the conflict copies of the revisions and proposals that lose text in the commit."""
     revisions = [*commit.erase, *(revision for revision, _ in commit.rewritten)]
     versions = {revision.version for revision in revisions}
     found = []
-    for name in scope.storage.names():
+    for name in survey.names:
+        if not name.startswith("."):
+            continue
         revision = re.fullmatch(r"\.history/.+/[0-9]+-([0-9a-f]{16})[^/]*", name)
         proposal = re.fullmatch(rf"(\{sidefiles.PROPOSALS}/[0-9a-f]{{12}})[^/]+\.json", name)
         if revision and revision[1] in versions:
@@ -109,6 +138,7 @@ def drop_derived(scope: Scope, commit: Commit) -> None:
     changed = [revision for revision, _ in (*commit.revisions, *commit.rewritten)]
     with suppress(MemctlError):  # behind a symlink, memctl has written nothing
         usage.forget_reasons(scope.caller.storage, scope.name)
+        scrubbing.cancel(scope)
         Index(scope).discard()
         RevisionIndex(scope).discard()
         manifest.discard(scope.caller.storage.derived)
@@ -123,8 +153,12 @@ def _drop_sync_folder(scope: Scope) -> None:
 
 def _verify(scope: Scope, commit: Commit) -> None:
     removed_notes = {name for name, text in commit.notes.items() if text is None}
-    left = removed_notes.intersection(scope.storage.names())
-    left |= {revision.version for revision in {*commit.erase} & {*scope.storage.history()}}
+    left = set()
+    if removed_notes:
+        left = removed_notes.intersection(scope.storage.names())
+    assert isinstance(scope.storage, MarkedHistory)
+    remaining = scope.storage.history_at(list({revision.place for revision in commit.erase}))
+    left |= {revision.version for revision in set(commit.erase).intersection(remaining)}
     for path in commit.records:
         file = scope.storage.get(path)
         if file and file.digest == commit.expected[path]:

@@ -14,6 +14,7 @@ from memctl.core.proposals import Author, Proposal, Proposed
 from memctl.core.scope import Scope
 from memctl.history import copies, erasing
 from memctl.history.erasing import Purge
+from memctl.history.survey import Survey
 from memctl.index import usage
 from memctl.index.index import Index
 from memctl.model import sidefiles, times
@@ -31,9 +32,10 @@ from memctl.model.revision import (
     fresh_version,
     path_key,
 )
-from memctl.storage import Commit
+from memctl.storage import Clock, Commit
 
 _RETENTION_REASON = "retired for longer than retain_days"
+_MADE_FROM = ("evidence", "rollup")  # the relations of links
 
 
 class _Target(NamedTuple):
@@ -71,20 +73,26 @@ def purge_record(
     With the `seal` of a preview, it erases exactly what that showed, or nothing.
     """
     path = scope.clean(path)
+    if not dry_run:
+        scope.require("write")
+    survey = Survey(scope)
+    _, preview = _preview(survey, path, options)
+    if dry_run:
+        return preview
 
     def prepare() -> tuple[Commit, Purge]:
-        commit, report = _plan_for_record(scope, path, options)
+        _, commit, report = _plan_for_record(survey, path, options)
         if seal is not None and seal != _seal_of(commit):
             hint = Message("see ", Command("log", path))
             raise VersionMismatch(f"{path} has changed since, so nothing was erased", hint)
         return commit, report
 
-    return _run(scope, prepare, dry_run)
+    return _with_counts(preview, _run(survey, prepare))
 
 
 def preview_record(scope: Scope, path: str) -> tuple[Purge, str]:
     """Return the report of a dry run, and a seal that stands for all that would go."""
-    commit, report = scope.storage.view(lambda: _plan_for_record(scope, scope.clean(path), {}))
+    commit, report = _preview(Survey(scope), scope.clean(path), {})
     return report, _seal_of(commit)
 
 
@@ -93,63 +101,101 @@ def _seal_of(commit: Commit) -> str:
     return digest(*sorted(versions), *sorted(commit.notes))
 
 
-def _plan_for_record(scope: Scope, path: str, options: Audit) -> tuple[Commit, Purge]:
-    pasts = Pasts.whole(scope)
-    target = _target(pasts, pasts.lineage(path), [path])
-    commit, report = _plan(pasts, target, erasing.author(scope, options))
-    if not (report.proposals or pasts.at(path).revisions):
-        raise missing(pasts.at(path).now)
-    report = _with_copies(pasts, target, commit, report._replace(paths=report.paths or [path]))
+def _preview(survey: Survey, path: str, options: Audit) -> tuple[Commit, Purge]:
+    """Plan the purge, and then look through all else for what is left of the record."""
+    scope = survey.scope
+    target, commit, report = scope.storage.view(lambda: _plan_for_record(survey, path, options))
+    report = _with_remains(survey, target, commit, report)
     names = [*(past.path for past in target.pasts), path, *commit.notes]
     return commit, erasing.with_git(scope, report, names)
 
 
-def _run(scope: Scope, prepare: Callable[[], tuple[Commit, Purge]], dry_run: bool) -> Purge:
-    """Erase the records, and then the counts of their reads and deliveries."""
-    report = erasing.run(scope, prepare, dry_run)
-    if report.paths and not dry_run:
+def _plan_for_record(survey: Survey, path: str, options: Audit) -> tuple[_Target, Commit, Purge]:
+    survey.refresh()
+    pasts = survey.pasts()
+    target = _target(pasts, pasts.lineage(path), [path])
+    commit, report = _plan(survey.scope, target, erasing.author(survey.scope, options))
+    if not (report.proposals or pasts.at(path).revisions):
+        raise missing(pasts.at(path).now)
+    return target, commit, report._replace(paths=report.paths or [path])
+
+
+def _with_counts(preview: Purge, done: Purge) -> Purge:
+    """Return the preview's findings, with what was in fact erased."""
+    return preview._replace(
+        paths=done.paths, former=done.former, revisions=done.revisions, proposals=done.proposals
+    )
+
+
+def _run(survey: Survey, prepare: Callable[[], tuple[Commit, Purge]]) -> Purge:
+    """Erase the records, and then the counts of their reads and deliveries.
+
+    A write in between to any other record counts as one that came after the purge.
+    """
+    scope = survey.scope
+    report = erasing.run(survey, prepare, lambda commit: survey.changes_beside(commit)[1])
+    if report.paths:
         usage.forget(scope.caller.storage, scope.name, report.paths)
     return report
 
 
 def purge_scope(scope: Scope, dry_run: bool, options: Audit) -> Purge:
     """Erase every record, and with them editors' backups, approvals and all other stray files."""
+    if not dry_run:
+        scope.require("write")
+    survey = Survey(scope)
+
+    def everything() -> _Target:
+        scope.storage.view(survey.refresh)
+        pasts = survey.pasts(survey.places)
+        return _target(pasts, pasts.revisions(), [])
 
     def prepare() -> tuple[Commit, Purge]:
-        pasts = Pasts.whole(scope)
-        target = _target(pasts, pasts.revisions(), [])
-        commit, report = _plan(pasts, target, erasing.author(scope, options))
-        strays = (name for name in scope.storage.names() if name not in commit.records)
-        notes = dict.fromkeys(name for name in strays if sidefiles.may_hold_text(name))
-        erase = [revision for revision in scope.storage.history() if not revision.erased]
-        commit = commit._replace(notes=notes, erase=erase)
-        if notes and not commit.clock:
-            commit = commit._replace(clock=scope.storage.clock())
-        has_text = copies.has_a_line_of(target.pasts, target.revisions)
-        report = report._replace(
-            proposals=len(proposals.ids(scope)), elsewhere=copies.find_elsewhere(scope, has_text)
-        )
-        return commit, erasing.with_git(scope, report, None)
+        return _plan_for_scope(survey, everything(), options)
 
-    report = _run(scope, prepare, dry_run)
-    if not dry_run:
-        with suppress(MemctlError):
-            Index(scope).discard_vectors()
+    target = everything()
+    has_text = copies.has_a_line_of(target.pasts, target.revisions)
+    preview = Purge([], [], 0, 0, [], [], elsewhere=copies.find_elsewhere(scope, has_text))
+    preview = erasing.with_git(scope, preview, None)
+    if dry_run:
+        return _with_counts(preview, _plan_for_scope(survey, target, options)[1])
+    report = _with_counts(preview, _run(survey, prepare))
+    with suppress(MemctlError):
+        Index(scope).discard_vectors()
     return report
 
 
+def _plan_for_scope(survey: Survey, target: _Target, options: Audit) -> tuple[Commit, Purge]:
+    scope = survey.scope
+    commit, report = _plan(scope, target, erasing.author(scope, options))
+    strays = (name for name in scope.storage.names() if name not in commit.records)
+    notes = dict.fromkeys(name for name in strays if sidefiles.may_hold_text(name))
+    erase = [revision for revision in survey.history() if not revision.erased]
+    commit = commit._replace(notes=notes, erase=erase)
+    if notes and not commit.clock:
+        commit = commit._replace(clock=scope.storage.clock())
+    return commit, report._replace(proposals=len(proposals.ids(scope)))
+
+
 def erase_overdue(scope: Scope, overdue: Callable[[Pasts], list[str]], dry_run: bool) -> list[str]:
-    """Erase the records that `overdue` names once the lock is held. Returns their paths."""
+    """Erase the records that `overdue` names, and return their paths.
+
+    It is asked again if one of them, or any held change, is altered before the lock is taken.
+    """
+    survey = Survey(scope)
 
     def prepare() -> tuple[Commit, Purge]:
-        pasts = Pasts.whole(scope)
-        paths = overdue(pasts)
-        revisions = [revision for path in paths for revision in pasts.lineage(path)]
+        scope.storage.view(survey.refresh)
+        paths = overdue(survey.pasts())
+        revisions = [revision for path in paths for revision in survey.pasts().lineage(path)]
+        pasts = survey.pasts({revision.place for revision in revisions})
         author = erasing.author(scope, {"reason": _RETENTION_REASON})
-        commit, report = _plan(pasts, _target(pasts, revisions, paths), author, RETENTION)
+        commit, report = _plan(scope, _target(pasts, revisions, paths), author, RETENTION)
         return commit, report._replace(paths=paths)
 
-    return _run(scope, prepare, dry_run).paths
+    if dry_run:
+        return prepare()[1].paths
+    return _run(survey, prepare).paths
 
 
 def _target(pasts: Pasts, revisions: Iterable[Revision], asked: Sequence[str]) -> _Target:
@@ -165,12 +211,11 @@ def _target(pasts: Pasts, revisions: Iterable[Revision], asked: Sequence[str]) -
 
 
 def _plan(
-    pasts: Pasts, target: _Target, author: Author, cause: str | None = None
+    scope: Scope, target: _Target, author: Author, cause: str | None = None
 ) -> tuple[Commit, Purge]:
     """The commit that erases the target and leaves a tombstone at each of its paths."""
-    scope = pasts.scope
     clock = scope.storage.clock()
-    tombstones = [_tombstone(past, target, author, cause) for past in target.pasts]
+    tombstones = [_tombstone(past, target, author, cause, clock) for past in target.pasts]
     held = _proposals_without(scope, target)
     notes = held | dict.fromkeys(offload_files(scope, target.current, target.names))
     commit = Commit(
@@ -189,7 +234,7 @@ def _plan(
         former=sorted(past.path for past in target.former),
         revisions=len(target.revisions),
         proposals=len(held),
-        derived=_derived(pasts, target),
+        derived=[],
         copies=[],
     )
     return commit, report
@@ -230,10 +275,11 @@ def offload_files(scope: Scope, pasts: Iterable[Past], names: Container[str] = (
     return [*named, *(f"{OFFLOADS}/{name}" for name in files)]
 
 
-def _tombstone(past: Past, target: _Target, author: Author, cause: str | None) -> Revision:
+def _tombstone(
+    past: Past, target: _Target, author: Author, cause: str | None, clock: Clock
+) -> Revision:
     """The tombstone becomes the path's newest revision only if the newest one is erased."""
     erased = [revision for revision in past.revisions if revision in target.revisions]
-    clock = past.scope.storage.clock()
     number = erased[0].number
     if erased[0] == past.revisions[0]:
         number += 1
@@ -267,14 +313,15 @@ def _path_tells_the_text(past: Past, erased: list[Revision]) -> bool:
     return "-" in slug and past.path.rpartition("/")[2].startswith(slug)
 
 
-def _derived(pasts: Pasts, target: _Target) -> list[str]:
+def _derived(survey: Survey, target: _Target, linking: Iterable[str]) -> list[str]:
     """The records that superseded the target, rest on it as evidence, or archive its entries."""
     versions = target.versions
     successors = {
         revision.record
-        for revision in pasts.revisions()
-        if revision not in target.revisions and versions.intersection(revision.inputs or ())
+        for revision in survey.history()
+        if versions.intersection(revision.inputs or ()) and revision not in target.revisions
     }
+    pasts = survey.pasts({*survey.places_of(successors), *map(path_key, linking)})
     found = []
     for past in pasts.loaded.values():
         if not past.revisions or past in target.current or past.revisions[0].is_departure:
@@ -288,17 +335,24 @@ def _is_made_from(past: Past, names: set[str]) -> bool:
     if past.now.document is None:
         return False
     links = past.now.document.meta.get("links", {})
-    sources = [*links.get("evidence", ()), *links.get("rollup", ())]
+    sources = [path for relation in _MADE_FROM for path in links.get(relation, ())]
     return any(fold(path) in names for path in sources)
 
 
-def _with_copies(pasts: Pasts, target: _Target, commit: Commit, report: Purge) -> Purge:
-    scope = pasts.scope
+def _with_remains(survey: Survey, target: _Target, commit: Commit, report: Purge) -> Purge:
+    """Return the report with the copies of the target, and the records that were made from it."""
+    scope = survey.scope
     has_text = copies.has_a_line_of(target.pasts, target.revisions)
     going = commit.records.keys() | {name for name, text in commit.notes.items() if text is None}
-    names = [name for name in scope.storage.names() if name not in going]
-    revisions = [revision for revision in pasts.revisions() if revision not in target.revisions]
+    copying, linking = set(), []
+    for name, text in copies.texts(scope, (name for name in survey.names if name not in going)):
+        if has_text(name) or has_text(text):
+            copying.add(name)
+        if any(relation in text for relation in _MADE_FROM):
+            linking.append(name)
+    revisions = (revision for revision in survey.history() if revision not in target.revisions)
     return report._replace(
-        copies=copies.find(scope, has_text, names, revisions),
+        derived=_derived(survey, target, linking),
+        copies=sorted(copying.union(copies.find(scope, has_text, [], revisions))),
         elsewhere=copies.find_elsewhere(scope, has_text),
     )

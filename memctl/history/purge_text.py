@@ -7,7 +7,7 @@ so two machines that erase it from the same revisions end with the same ones.
 from __future__ import annotations
 
 import re
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterator, Mapping
 from contextlib import suppress
 
 from memctl import guards
@@ -18,11 +18,12 @@ from memctl.core.scope import Scope
 from memctl.history import copies, erasing
 from memctl.history.erasing import Purge
 from memctl.history.passages import MARKER, Notice, PurgedPassage
+from memctl.history.survey import Survey
 from memctl.index import usage
 from memctl.model.document import Document
 from memctl.model.errors import MemctlError, NotFound, StorageError
 from memctl.model.hints import Command, Message
-from memctl.model.names import fold, nearest_path, slug_of
+from memctl.model.names import nearest_path, slug_of
 from memctl.model.options import Audit
 from memctl.model.record import OFFLOADS
 from memctl.model.revision import DAMAGED, OUTSIDE, Revision, digest, path_key, splice_of
@@ -33,46 +34,76 @@ PURGE_TEXT = "purge-text"
 
 def purge_text(scope: Scope, text: str, dry_run: bool, options: Audit) -> Purge:
     passage = PurgedPassage(text)
-
-    def prepare() -> tuple[Commit, Purge]:
-        notice = Notice.of(passage, erasing.author(scope, options))
-        eraser = Eraser(scope, passage, notice)
-        commit, report = eraser.plan()
-        report = _with_copies(scope, passage, commit, report, eraser.skipped_revisions())
-        if commit.is_empty and not (report.copies or report.elsewhere):
-            hint = Message(
-                "copy it exactly from ", Command("read"), "; case and spacing do not count"
-            )
-            raise NotFound(f"nothing in {scope.name} has that text", hint)
-        return commit, erasing.with_git(scope, report, [*eraser.old_paths, *commit.notes])
-
     if not dry_run:  # the reason for a rejection may be the last thing that has the text
         scope.require("write")
         usage.forget_reasons(scope.caller.storage, scope.name)
-    report = erasing.run(scope, prepare, dry_run)
-    if not dry_run:
-        _verify(scope, passage, options)
-    return report
-
-
-def _verify(scope: Scope, passage: PurgedPassage, options: Audit) -> None:
-    notice = Notice.of(passage, erasing.author(scope, options))
-    commit, _ = scope.storage.view(lambda: Eraser(scope, passage, notice).plan())
-    if not commit.is_empty:
+    survey = Survey(scope)
+    search = _Search(survey, passage, Notice.of(passage, erasing.author(scope, options)))
+    commit, report = search.plan()
+    report = _with_copies(survey, passage, commit, report)
+    if commit.is_empty and not (report.copies or report.elsewhere):
+        hint = Message("copy it exactly from ", Command("read"), "; case and spacing do not count")
+        raise NotFound(f"nothing in {scope.name} has that text", hint)
+    report = erasing.with_git(scope, report, [*search.old_paths, *commit.notes])
+    if dry_run:
+        return report
+    done = erasing.run(survey, search.plan, search.still_holds)
+    if not scope.storage.view(search.plan)[0].is_empty:
         raise StorageError("the text was written again during the purge", "run the purge again")
+    return report._replace(
+        paths=done.paths, revisions=done.revisions, proposals=done.proposals, renamed=done.renamed
+    )
 
 
-def _with_copies(
-    scope: Scope, passage: PurgedPassage, commit: Commit, report: Purge, skipped: list[Revision]
-) -> Purge:
+class _Search:
+    """Goes through the whole scope once, and after that only where the passage was or may be."""
+
+    def __init__(self, survey: Survey, passage: PurgedPassage, notice: Notice) -> None:
+        self._survey, self._passage, self._notice = survey, passage, notice
+        self._due: set[str] = set()  # the places that are not known to be clean
+        self._new_paths: Mapping[str, str] | None = None
+        self.old_paths: list[str] = []
+
+    def plan(self) -> tuple[Commit, Purge]:
+        self._survey.scope.storage.view(self._refresh)
+        eraser = self._eraser(self._due)
+        if self._new_paths is not None and eraser.new_paths.keys() - self._new_paths.keys():
+            eraser = self._eraser(set(self._survey.places))  # any record may link to that path
+        commit, report = eraser.plan()
+        self._new_paths, self.old_paths = eraser.new_paths, eraser.old_paths
+        self._due = {*map(path_key, eraser.old_paths), *(one.place for one, _ in commit.rewritten)}
+        return commit, report
+
+    def still_holds(self, commit: Commit) -> bool:
+        """It does if what was written meanwhile is at other paths, and has nothing to erase."""
+        changed, is_apart = self._survey.changes_beside(commit)
+        self._due |= changed
+        if not is_apart:
+            return False
+        further, _ = self._eraser(changed, self._new_paths).plan()
+        if further.records or further.revisions or further.rewritten:
+            return False
+        return further.notes.items() <= commit.notes.items()
+
+    def _refresh(self) -> None:
+        self._due |= self._survey.refresh()
+
+    def _eraser(self, places: set[str], renamed: Mapping[str, str] | None = None) -> Eraser:
+        scope, pasts = self._survey.scope, self._survey.pasts(sorted(places))
+        return Eraser(scope, self._passage, self._notice, pasts=pasts, renamed=renamed)
+
+
+def _with_copies(survey: Survey, passage: PurgedPassage, commit: Commit, report: Purge) -> Purge:
     """Name the files that memctl does not change: stray ones, and those that it cannot read."""
+    scope = survey.scope
     handled = {*commit.records, *commit.notes}
-    names = [name for name in scope.storage.names() if name not in handled]
+    names = [name for name in survey.names if name not in handled]
 
     def has_text(text: str) -> bool:
         return passage.erased_from_record(text, scope.limits) != text
 
-    damaged = {one.path for one in scope.storage.history() if one.op == DAMAGED and one.path}
+    damaged = {one.path for one in survey.history() if one.op == DAMAGED and one.path}
+    skipped = [one for one in survey.history() if survey.past(one.place) is None]
     return report._replace(
         copies=sorted({*copies.find(scope, has_text, names, skipped), *damaged}),
         elsewhere=copies.find_elsewhere(scope, has_text),
@@ -83,13 +114,23 @@ class Eraser:
     """Works out the commit that takes a passage out of one scope."""
 
     def __init__(
-        self, scope: Scope, passage: PurgedPassage, notice: Notice, outdated: Container[str] = ()
+        self,
+        scope: Scope,
+        passage: PurgedPassage,
+        notice: Notice,
+        outdated: Container[str] = (),
+        *,
+        pasts: Pasts | None = None,
+        renamed: Mapping[str, str] | None = None,
     ) -> None:
-        """`outdated` has versions whose successor a sync is about to bring."""
+        """`outdated` has versions whose successor a sync is about to bring.
+
+        With `pasts`, only those paths are looked at. `renamed` has the new paths of the others.
+        """
         self._scope, self._passage, self._notice, self._outdated = scope, passage, notice, outdated
-        self._pasts = Pasts.whole(scope)
+        self._pasts = pasts or Pasts.whole(scope)
         self._proposals = proposals.load_all(scope)
-        self._new_paths = self._renames()
+        self.new_paths = {**(renamed or {}), **self._renames()}
         self._clock = scope.storage.clock()
         self._added: list[tuple[Revision, str]] = []
         self._rewritten: list[tuple[Revision, str]] = []
@@ -112,7 +153,7 @@ class Eraser:
         held = dict(self._clean_proposals())
         notes: dict[str, str | bytes | None] = {**held, **dict(self._clean_offloads())}
         paths = sorted(self._path(path) for path in self.old_paths)
-        renamed = [path for path in paths if path in self._new_paths.values()]
+        renamed = [path for path in paths if path in self.new_paths.values()]
         revisions = len(self._rewritten) + len(self._erased)
         report = Purge(paths, [], revisions, len(held), [], [], renamed=renamed)
         if not (paths or revisions or notes):
@@ -123,11 +164,6 @@ class Eraser:
             self._expected, self._added, self._records, notes, self._erased, clock, self._rewritten
         )
         return commit, report
-
-    def skipped_revisions(self) -> list[Revision]:
-        """Return the revisions of paths that cannot be opened, such as a symlink's."""
-        history = self._scope.storage.history()
-        return [one for one in history if fold(one.path) not in self._pasts.loaded]
 
     def _renames(self) -> dict[str, str]:
         """A new path for each one that spells out the passage, or was made from a text with it."""
@@ -166,11 +202,11 @@ class Eraser:
         return f"{new}-{path_key(old)[:6]}"
 
     def _path(self, path: str) -> str:
-        return self._new_paths.get(path, path)
+        return self.new_paths.get(path, path)
 
     def _relinked(self, text: str) -> str:
         """Return the text with the new path wherever it names a record that is renamed."""
-        for old, new in self._new_paths.items():
+        for old, new in self.new_paths.items():
             text = _with_new_name(text, old, new)
             if _file_name(old) != _file_name(new):  # a link may leave out the folder
                 text = _with_new_name(text, _file_name(old), _file_name(new))

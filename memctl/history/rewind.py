@@ -13,7 +13,7 @@ from memctl.core.explain import describe_change
 from memctl.core.past import Past, Pasts, order
 from memctl.core.scope import Scope
 from memctl.core.state import State
-from memctl.core.write import Change, Plan, write
+from memctl.core.write import Change, Plan, write_prepared
 from memctl.history import checkpoints, runs, tails
 from memctl.history.log import UNNAMED, timeline
 from memctl.model.errors import InvalidArgument, MemctlError, NotFound, VersionMismatch
@@ -93,7 +93,7 @@ def rewind(
         return Plan(changes, dict.fromkeys(one.note for one in runs.drafts(scope, target.run)))
 
     reason = options.get("reason") or f"rewind {target.described()}"
-    written = write(scope, plan, options | {"reason": reason})
+    written = write_prepared(scope, plan, options | {"reason": reason})
     return Rewind(effects, next((record for record in written if record.status in HELD), None))
 
 

@@ -85,6 +85,16 @@ class Database:
                 raise UnusableIndex("another process wrote to it")
         return result
 
+    def copy_in_memory(self) -> sqlite3.Connection:
+        """Return a copy of the file, which the caller closes. May raise `UnusableIndex`."""
+        try:
+            self._open_copy()
+            assert self._connection
+            copy, self._connection = self._connection, None
+            return copy
+        finally:
+            self.close()
+
     @property
     def is_open(self) -> bool:
         return self._connection is not None

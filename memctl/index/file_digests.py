@@ -27,6 +27,15 @@ def hand_edits(scope: Scope, connection: Connection) -> tuple[list[str], list[st
     return _paths(connection, _CHANGED), _paths(connection, _MISSING)
 
 
+def forget_changed(scope: Scope, connection: Connection) -> None:
+    """Remove the row of each file that has changed or gone."""
+    marks = scope.storage.scan()
+    known = connection.execute("SELECT path, mark FROM files").fetchall()
+    changed = [(path,) for path, mark in known if not mark or marks.get(path) != mark]
+    with connection:
+        connection.executemany("DELETE FROM files WHERE path = ?", changed)
+
+
 def _bring_up_to_date(scope: Scope, connection: Connection) -> None:
     marks = scope.storage.scan()
     known = dict(connection.execute("SELECT path, mark FROM files"))

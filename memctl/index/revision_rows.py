@@ -70,6 +70,14 @@ def bring_up_to_date(history: MarkedHistory, connection: Connection) -> None:
             connection.execute("REPLACE INTO history VALUES (1, ?)", (mark,))
 
 
+def forget_changed(history: MarkedHistory, connection: Connection) -> None:
+    """Remove the rows of each place that has changed. The next question reads those again."""
+    due, gone = _differences(history, connection)
+    with connection:
+        connection.execute("DELETE FROM history")
+        _remove(connection, [*due, *gone])
+
+
 def _differences(
     history: MarkedHistory, connection: Connection
 ) -> tuple[dict[str, int], list[str]]:

@@ -22,7 +22,7 @@ from memctl.storage import MarkedHistory
 
 T = TypeVar("T")
 
-_LAYOUT = Layout(".revisions", TABLES, (TABLES,))
+LAYOUT = Layout(".revisions", TABLES, (TABLES,))
 _UPDATING = threading.Lock()  # a server's request waits for the first build, and starts no second
 
 
@@ -80,7 +80,7 @@ class RevisionIndex:
 
     def __init__(self, scope: Scope) -> None:
         self.scope = scope
-        self._database = Database(scope, save=not locate.is_trial_run(), layout=_LAYOUT)
+        self._database = Database(scope, save=not locate.is_trial_run(), layout=LAYOUT)
         self._stays_open = False
 
     def __enter__(self) -> Self:
@@ -222,7 +222,7 @@ class RevisionIndex:
 
     def discard(self) -> None:
         self._database.close()
-        database.discard(self.scope, _LAYOUT)
+        database.discard(self.scope, LAYOUT)
 
     def _select(self, query: str, decode: Callable[[Iterable[rows.Row]], T], **values: object) -> T:
         return self._ask(lambda connection: decode(connection.execute(query, values)))

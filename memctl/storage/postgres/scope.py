@@ -97,8 +97,9 @@ class PostgresScope:
         return [place for (place,) in self._rows(query)]
 
     def place_marks(self, long: Container[str]) -> dict[str, int]:
-        query = """SELECT place, sum(hashtext(version))::bigint | 1 FROM memctl.revisions
-            WHERE scope = %s GROUP BY place"""
+        """A purge of a passage keeps a revision's version, but gives it a new row."""
+        query = """SELECT place, sum(hashtext(version || xmin::text))::bigint | 1
+            FROM memctl.revisions WHERE scope = %s GROUP BY place"""
         return dict(self._rows(query))
 
     def history_at(self, places: Sequence[str]) -> Iterator[Revision]:
