@@ -2,6 +2,7 @@
 
 import sqlite3
 from contextlib import contextmanager
+from pathlib import Path
 
 import pytest
 from conftest import holders
@@ -90,7 +91,8 @@ def test_the_next_commands_build_no_index(store, kind, monkeypatch):
 
 
 @pytest.mark.files_only
-def test_a_row_that_is_out_of_date_goes_too(store, scope):
+def test_a_row_that_is_out_of_date_goes_too(store):
+    scope = Path(store.root, "users/ana")
     for name in ("edited.md", "removed.md"):
         (scope / name).write_text(f"The door code is {CANARY}.")
     use_every_index(store)

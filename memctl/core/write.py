@@ -32,8 +32,8 @@ __all__ = [
     "transact",
     "transact_prepared",
     "write",
-    "write_prepared",
     "write_batch",
+    "write_prepared",
 ]
 
 T = TypeVar("T")

@@ -25,7 +25,7 @@ from memctl.model.errors import MemctlError, NotFound, StorageError
 from memctl.model.hints import Command, Message
 from memctl.model.names import nearest_path, slug_of
 from memctl.model.options import Audit
-from memctl.model.record import OFFLOADS
+from memctl.model.record import OFFLOADS, default_kind
 from memctl.model.revision import DAMAGED, OUTSIDE, Revision, digest, path_key, splice_of
 from memctl.storage import Commit
 
@@ -213,7 +213,14 @@ class Eraser:
         return text
 
     def _clean_record(self, text: str) -> str:
-        return self._passage.erased_from_record(self._relinked(text), self._scope.limits)
+        text = self._with_new_kind(self._relinked(text))
+        return self._passage.erased_from_record(text, self._scope.limits)
+
+    def _with_new_kind(self, text: str) -> str:
+        """A record's default kind is taken from its path, so it may spell the passage too."""
+        for old, new in self.new_paths.items():
+            text = text.replace(f"\nkind: {default_kind(old)}\n", f"\nkind: {default_kind(new)}\n")
+        return text
 
     def _clean_remark(self, text: str | None) -> str | None:
         return text and self._passage.erased_from(self._relinked(text))
