@@ -31,6 +31,7 @@ def survey(
 ) -> SweepSurvey:
     """`seen` has the versions that earlier sweeps compared, and `raised` their findings' keys."""
     with Index(scope) as index:
+        index.unserved()  # the first question may have to take the lock, so it is a small one
         served = index.served_with_facts()
         records = [record for record, _ in served]
         active = [record for record in records if record.status == "active"]

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, TypeGuard
 
 from memctl.core.scope import Scope
 from memctl.core.tokens import existing, readable
-from memctl.core.write import Change, Plan, transact, write
+from memctl.core.write import Change, Plan, transact_prepared, write
 from memctl.curation import budget, confirming, run
 from memctl.curation.findings import REPEAT, STALE, SweepFinding
 from memctl.curation.program import Program
@@ -202,7 +202,10 @@ def _note_sweep(scope: Scope, done: _LastSweep, versions: set[str], manner: _Man
             notes |= dict.fromkeys(offload.unused(scope))
         return Commit(notes=notes), None
 
-    transact(scope, prepare)
+    def removes_nothing(commit: Commit) -> bool:
+        return None not in commit.notes.values()
+
+    transact_prepared(scope, prepare, still_holds=removes_nothing)
 
 
 def _raise_all(scope: Scope, found: list[SweepFinding], dry_run: bool) -> list[Raised]:
