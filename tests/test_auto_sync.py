@@ -13,7 +13,7 @@ from test_harnesses import CONTRACTS
 
 from memctl import Store, hooks
 from memctl.curation import user_config
-from memctl.exchange.sync import attempts, notices
+from memctl.exchange.sync import attempts, notices, status
 from memctl.hooks import syncing, worker
 from memctl.hooks.call import Call
 from memctl.model import times
@@ -255,6 +255,34 @@ def test_a_stop_loads_nothing_of_sync_while_it_is_off(ana):
     loaded = memctl("hook", "stop", *flags, stdin={}, env=env, cwd=ana.project).err
     assert "memctl.hooks.syncing" in loaded
     assert "memctl.exchange" not in loaded
+
+
+def test_a_scope_with_nothing_unsent_is_examined_once(ana, monkeypatch):
+    examined = []
+    monkeypatch.setattr(status, "_unsent", lambda scope: examined.append(scope.name) or [])
+    answer(ana.team.root, "stop")
+    answer(ana.team.root, "stop")
+    assert examined == ["shared/team"]
+
+
+CHANGES = {
+    "hand edit": lambda mate: (mate.folder / "deep/a.md").write_text("B fact.\n"),
+    "renamed folder": lambda mate: (mate.folder / "deep").rename(mate.folder / "other"),
+    "settings": lambda mate: (mate.folder / ".scope.yaml").write_text("everyone: false\n"),
+    "checkpoint": lambda mate: mate.team.checkpoint("before"),
+    "purge": lambda mate: mate.team.purge("deep/a"),
+}
+
+
+@pytest.mark.parametrize("change", CHANGES.values(), ids=CHANGES)
+def test_any_change_after_a_quiet_stop_is_noticed(ana, started, change):
+    put(ana.team, "deep/a")
+    ana.team.sync()
+    until(lambda: all(ana.team._default_scope().storage.scan().values()))
+    answer(ana.team.root, "stop")
+    change(ana)
+    answer(ana.team.root, "stop")
+    assert started == [worker.SYNC]
 
 
 def test_a_store_cannot_turn_it_on(ana, started):

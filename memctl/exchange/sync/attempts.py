@@ -55,6 +55,22 @@ def file_name(scope: Scope, suffix: str) -> str:
     return digest(scope.name)[:16] + suffix
 
 
+def text(scope: Scope, suffix: str) -> str:
+    """Return the text of one of the scope's files. A missing file has none."""
+    data = folder(scope.caller).content(file_name(scope, suffix))
+    return (data or b"").decode(errors="replace")
+
+
+def set_text(scope: Scope, suffix: str, new: str) -> bool:
+    """Give one of the scope's files this text. Return False if it had that already."""
+    if text(scope, suffix) == new:
+        return False
+    place = folder(scope.caller)
+    place.make()
+    place.replace(file_name(scope, suffix), new.encode(), durable=False)
+    return True
+
+
 def load(scope: Scope) -> Attempts:
     return _read(folder(scope.caller), file_name(scope, _SUFFIX))
 
@@ -89,7 +105,5 @@ def _save(scope: Scope, attempts: Attempts) -> None:
     """A sync does not fail because the state folder cannot be written."""
     with suppress(OSError, MemctlError):
         is_empty = not scope.caller.storage.exists(scope.name)
-        text = json.dumps(attempts._replace(scope=scope.name, is_empty=is_empty)._asdict())
-        place = folder(scope.caller)
-        place.make()
-        place.replace(file_name(scope, _SUFFIX), text.encode(), durable=False)
+        saved = attempts._replace(scope=scope.name, is_empty=is_empty)
+        set_text(scope, _SUFFIX, json.dumps(saved._asdict()))

@@ -28,7 +28,7 @@ _SYNC_ALL = Command("sync", all=True)
 def note_outcome(scope: Scope) -> None:
     """After an automatic sync, leave word if the scope has another trouble than before."""
     trouble = _trouble(scope)
-    is_new = _replace(scope, _TROUBLE, _identity_of_trouble(scope))
+    is_new = attempts.set_text(scope, _TROUBLE, _identity_of_trouble(scope))
     if trouble and is_new:
         _untold().make()
         _untold().replace(_untold_name(scope), b"", durable=False)
@@ -106,11 +106,11 @@ def take_reminder(scopes: list[Scope]) -> str:
     named, count = [], 0
     for scope in scopes:
         occasion = f"{attempts.load(scope).synced} {times.iso(times.now())[:10]}"
-        if _content(scope, _REMINDED) == occasion:
+        if attempts.text(scope, _REMINDED) == occasion:
             continue
         if unsent := status.count_sendable(scope):
             with suppress(OSError):  # without a record of it, it would be said at each start
-                _replace(scope, _REMINDED, occasion)
+                attempts.set_text(scope, _REMINDED, occasion)
                 named.append(scope)
                 count += unsent
     if not named:
@@ -128,21 +128,6 @@ def _names(scopes: list[Scope]) -> str:
     from memctl.guards import screened
 
     return ", ".join(screened(scope.key) or "" for scope in scopes)
-
-
-def _content(scope: Scope, suffix: str) -> str:
-    data = attempts.folder(scope.caller).content(attempts.file_name(scope, suffix))
-    return (data or b"").decode(errors="replace")
-
-
-def _replace(scope: Scope, suffix: str, text: str) -> bool:
-    """Give one of the scope's files this text. Return False if it had that already."""
-    if _content(scope, suffix) == text:
-        return False
-    folder = attempts.folder(scope.caller)
-    folder.make()
-    folder.replace(attempts.file_name(scope, suffix), text.encode(), durable=False)
-    return True
 
 
 def _untold() -> Folder:

@@ -9,10 +9,13 @@ from typing import NamedTuple
 from memctl.core.scope import Scope
 from memctl.curation import user_config
 from memctl.exchange.sync import attempts, remotes
-from memctl.model import times, values
+from memctl.model import sidefiles, times, values
 from memctl.model.errors import MemctlError
+from memctl.model.revision import digest
+from memctl.storage.disk import READ_CAP
 
 _SWITCH = "auto_sync"
+_ALL_SENT = ".sent"  # the file with the change mark at which nothing was unsent
 # The causes of a failure in memctl's own words. A host's words could be anyone's.
 _CAUSES = {
     "offline": "the remote cannot be reached",
@@ -75,10 +78,37 @@ def phrase(cause: str) -> str:
 
 
 def count_sendable(scope: Scope) -> int:
-    """Return how many changes are unsent, or 0 if the user may not send them."""
+    """Return how many changes are unsent, or 0 if the user may not send them.
+
+    Hooks ask this often. A scope that had nothing unsent is not examined again until it changes.
+    """
     if not _is_writable(scope):
         return 0
-    return len(_unsent(scope))
+    mark = _change_mark(scope)
+    if mark and mark == attempts.text(scope, _ALL_SENT):
+        return 0
+    count = len(_unsent(scope))
+    if mark and not count:
+        with suppress(MemctlError, OSError):
+            attempts.set_text(scope, _ALL_SENT, mark)
+    return count
+
+
+def _change_mark(scope: Scope) -> str:
+    """Return a text that changes with anything that a sync carries, or "" if that is unsure."""
+    storage = scope.storage
+    try:
+        files = storage.scan()
+        names = [sidefiles.SETTINGS, sidefiles.LAST_SYNC]
+        for folder in (sidefiles.PROPOSALS, sidefiles.CHECKPOINTS, sidefiles.PURGED_PASSAGES):
+            names += [f"{folder}/{name}" for name in storage.notes(folder)]
+        notes = [(name, storage.blob(name, READ_CAP)) for name in names]
+        clock = storage.clock()
+    except (MemctlError, OSError):
+        return ""
+    if not all(files.values()):
+        return ""
+    return digest(ascii((files, notes, clock)))
 
 
 def _is_writable(scope: Scope) -> bool:
