@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 CONFIG, INDEX, USERS = "config.yaml", "_index", "users"
 WRITE_LOG = ".writes"  # added to the name of a large scope, it gives a file in INDEX
 OWN_NAME = f"{USERS}/.local/name"  # stands in for the config's `user`, and is never committed
+MOVES = "moves"  # in the state folder, only while a move into a space is unfinished
 SHIELD_MARK = "kept-by-memctl"  # a file in each empty repository that shields a folder from git
 TRIAL_RUN = "MEMCTL_KEEP_INDEX"
 # Why `find_root` chose a store. `doctor` shows these words.
@@ -114,6 +115,13 @@ def git_folder(checkout: str) -> str:
     if os.path.isfile(f"{checkout}/.git"):
         return _own_git_folder(checkout)
     return os.path.join(checkout, ".git")
+
+
+def git_index(checkout: str) -> str:
+    """The file in which git lists what this worktree has checked out."""
+    if os.path.isfile(f"{checkout}/.git"):
+        return os.path.join(_own_git_folder(checkout), "index")
+    return os.path.join(checkout, ".git", "index")
 
 
 def linked_worktrees(checkout: str) -> list[str]:

@@ -46,6 +46,21 @@ def test_two_facts_merge_on_a_host(host, ana, ben, case):
         assert_settled(ben)
 
 
+def test_two_corrections_of_one_fact_merge_on_a_host(host, ana, ben):
+    old = ana.store().remember("The port is 80.")
+    ana.push()
+    ben.git("pull")
+    for person, port in ((ana, 81), (ben, 82)):
+        person.store().remember(f"The port is {port}.", supersedes=[f"{old.path}@{old.version}"])
+        person.push(person.name)
+    git("merge-tree", "--write-tree", "ana", "ben", cwd=host)
+    ben.git("pull", "--no-rebase", "origin", "ana")
+    retired = ben.store().read(old.path)
+    assert retired.status == "superseded"
+    assert retired.version != old.version
+    assert_settled(ben)
+
+
 def test_a_fact_that_is_told_twice_waits_for_review_once(ana):
     ana.run("space", "set", "crew", "--review")
     assert ana.store().remember("We squash.").id == ana.store().remember("We squash.").id

@@ -110,7 +110,7 @@ def _belongs_in_a_commit(name: str) -> bool:
     return (
         is_record
         or sidefiles.travels(name)
-        or name.startswith((".history/", f"{sidefiles.CLOCK}/"))
+        or name.startswith((".history/", f"{sidefiles.CLOCK}/", f"{sidefiles.PURGES}/"))
     )
 
 

@@ -10,7 +10,7 @@ from memctl.core.change import Change, Notes
 from memctl.core.proposals import Author
 from memctl.core.scope import Scope
 from memctl.core.state import State
-from memctl.model import times
+from memctl.model import sidefiles, times
 from memctl.model.document import Document
 from memctl.model.record import Record, default_kind
 from memctl.model.revision import Revision, digest, fresh_version, splice_of
@@ -112,11 +112,20 @@ def _new_revision(
         moved=change.moved,
         inputs=change.inputs,
         restores=change.restores,
+        after_purges=_known_purges(change.before.scope),
         origin=origin,
     )
     if head:
         revision = revision._replace(number=head.number + 1, parent=head.version)
     return revision
+
+
+def _known_purges(scope: Scope) -> str | None:
+    """A passage that is written after its purge is meant, unlike one from an older branch."""
+    if not (scope.name.startswith("shared/") and scope.settings.team):
+        return None
+    notices = scope.storage.notes(sidefiles.PURGED_PASSAGES)
+    return " ".join(name.removesuffix(".json") for name in notices) or None
 
 
 def _stamped(
@@ -125,6 +134,8 @@ def _stamped(
     """Return the new text with the keys that every write sets."""
     if change.after is None:
         return None
+    if change.op == "supersede" and change.before.scope.settings.team:
+        return change.after  # so that two branches that retire one record leave the same file
     meta = change.after.meta
     fields: dict[str, object] = {
         "version": revision.version,

@@ -59,6 +59,7 @@ class Revision(NamedTuple):
     kept: str | None = None  # the digest of the text as history has it, if that has a redaction
     parent_text: str | None = None  # the parent's whole text, where this ends a run of appends
     tool: str | None = None  # the agent tool in whose conversation it was written
+    after_purges: str | None = None  # in a team's space: the notices of passages that it then had
 
     def to_json(self) -> dict[str, Any]:
         return {

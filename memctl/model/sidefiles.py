@@ -10,6 +10,7 @@ SETTINGS = ".scope.yaml"
 PROPOSALS = ".proposals"
 CHECKPOINTS = ".checkpoints"
 PURGED_PASSAGES = ".passages"
+PURGES = ".purges"
 CLOCK = ".clock"
 LOCK = ".local/lock"
 APPROVALS = ".local/approved"
@@ -18,6 +19,8 @@ OFFLOADS = ".local/offloads"
 LAST_SWEEP = ".local/sweep.json"
 LAST_UNATTENDED_SWEEP = ".local/unattended-sweep.json"
 COUNTDOWNS = ".local/countdowns"
+GIT_SEEN = ".local/git-seen"
+PURGES_CHECKED = ".local/purges-checked.json"
 LAST_SYNC = ".local/sync.json"
 
 
@@ -33,6 +36,9 @@ TABLE = (
     SideFile(CHECKPOINTS, travels=True, holds_text=False),
     # A notice has a hash, but it has to outlast every purge in order to reach other machines.
     SideFile(PURGED_PASSAGES, travels=True, holds_text=False),
+    SideFile(PURGES, travels=False, holds_text=False),
+    SideFile(GIT_SEEN, travels=False, holds_text=False),
+    SideFile(PURGES_CHECKED, travels=False, holds_text=False),
     SideFile(CLOCK, travels=False, holds_text=False),
     SideFile(LOCK, travels=False, holds_text=False),
     SideFile(APPROVALS, travels=False, holds_text=True),

@@ -10,7 +10,7 @@ from memctl import locate
 from memctl.locate import CONFIG, INDEX
 from memctl.model import encoding
 from memctl.model.config import Config, parse_config, starter_config
-from memctl.model.errors import InvalidConfig, InvalidRecord, MemctlError, NoStore
+from memctl.model.errors import InvalidConfig, InvalidRecord, MemctlError, NoStore, StorageError
 from memctl.model.hints import Command, Flag, Message
 from memctl.model.sidefiles import SETTINGS
 from memctl.storage.disk import Folder, TwinFinder
@@ -52,6 +52,7 @@ class FileStorage:
         if self._is_split and os.path.exists(os.path.join(self.private_root, CONFIG)):
             self.name = self.private_root
         self.folder: str | None = self.name
+        self.closed: set[str] = set()  # spaces with purged text that could not be erased again
 
     @property
     def _is_split(self) -> bool:
@@ -129,9 +130,12 @@ class FileStorage:
         roots = {self.root, self.private_root}
         names = {name for root in roots for name in Folder(root, group).names()}
         scopes = [f"{group}/{name}" for name in sorted(names) if not name.startswith(".")]
-        return [scope for scope in scopes if self.exists(scope)]
+        return [scope for scope in scopes if self.exists(scope) and scope not in self.closed]
 
     def has_twin(self, scope: str) -> bool:
+        if scope in self.closed:
+            hint = "see that its folder can be written, then run the command again"
+            raise StorageError(f"{scope} may have purged text, which could not be erased", hint)
         roots = {self.root, self.private_root}
         return any(TwinFinder(Folder(root)).find(scope) for root in roots)
 

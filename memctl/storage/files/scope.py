@@ -226,6 +226,10 @@ class FileScope:
             clock_steps = self._clock_steps(commit.clock)
             new_clock = clock_steps[0].name.removeprefix(f"{CLOCK}/")
             steps = steps + clock_steps
+        if any(revision.is_purge for revision, _ in commit.revisions):
+            from memctl.storage.files import purge_marks
+
+            steps = steps + purge_marks.steps(self.folder, commit)
         self.write_log.add(commit, new_clock)
         late = journal.run(self.folder, steps, ready)
         overtaken = [name for name in late if name in commit.records]
