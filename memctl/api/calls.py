@@ -7,6 +7,7 @@ from datetime import datetime
 from functools import wraps
 from typing import ParamSpec, TypeVar
 
+from memctl.api import arrears
 from memctl.index import usage
 from memctl.model.errors import MemctlError, from_os_error
 from memctl.model.options import Audit, Filters, WriteOptions
@@ -35,6 +36,8 @@ def public(method: Callable[P, T]) -> Callable[P, T]:
             name = method.__qualname__.rpartition(".")[2]
             raise TypeError(f"{name}() got an unexpected keyword argument {min(unknown)!r}")
         try:
+            if caller := getattr(args[0], "_caller", None):
+                arrears.before_each_call(caller)
             return method(*args, **kwargs)
         except OSError as error:
             raise from_os_error(error) from error

@@ -2,20 +2,23 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import NamedTuple
 
-from memctl.core.scope import (
-    Scope,
-)
+from memctl.core.scope import Scope
 from memctl.core.spaces import named_space
 from memctl.core.state import State
 from memctl.core.tokens import existing, readable
 from memctl.core.write import Change, Plan, write
-from memctl.model.errors import InvalidArgument, VersionMismatch
+from memctl.model.document import Document
+from memctl.model.errors import InvalidArgument, Refusal, VersionMismatch
 from memctl.model.hints import Flag, Help, Message, see_help
 from memctl.model.options import Audit
 from memctl.model.record import HELD, Record
+from memctl.model.revision import fresh_version
+from memctl.records import unfinished_moves
 from memctl.records.delete import delete
+from memctl.records.unfinished_moves import Move
 
 
 class PathTaken(VersionMismatch):
@@ -54,21 +57,53 @@ def promote(
 def move_into(
     scope: Scope, path: str, to: str | None, target: Scope, if_version: str, options: Audit
 ) -> Moved:
-    """Two scopes share no commit. The copy comes first, so a crash leaves both, never neither."""
+    """Move the record, under a lock that keeps other commands from finishing the move too."""
+    with unfinished_moves.alone(scope.limits.lock_seconds):
+        return copy_and_delete(scope, path, to, target, if_version, options)
+
+
+def copy_and_delete(
+    scope: Scope, path: str, to: str | None, target: Scope, if_version: str, options: Audit
+) -> Moved:
+    """Two scopes share no commit. The copy comes first, so a crash leaves both, never neither.
+
+    A note then tells the next command what is left to do.
+    """
     path = scope.clean(path)
     scope.require("write")
     document = readable(existing(scope, path, if_version))
     if target.name == scope.name:
         raise InvalidArgument(f"{path} is in that space already", see_help("move"))
 
-    def plan() -> Plan:
-        there = State.load(target, target.clean(to or path))
-        if there.is_live and not (arrival := Change(there, document, "promote")).is_void:
-            hint = Message("add ", Flag("to"), " with another path; see ", Help("move"))
-            raise PathTaken(f"{arrival.before.path} exists already in {target.name}", hint)
-        return Plan([Change(there, document, "promote")])
+    move = Move(
+        is_from_personal=scope.caller.personal and not target.caller.personal,
+        source=scope.name,
+        path=path,
+        version=str(if_version),
+        target=target.name,
+        to=target.clean(to or path),
+        copy=fresh_version(),
+    )
+    try:
+        record = write(target, partial(_plan_copy, target, document, move), options)[0]
+    except Refusal:
+        unfinished_moves.forget(target.caller, move)
+        raise
+    removal = None
+    if record.status not in HELD:
+        removal = delete(scope, path, if_version, {"reason": f"promoted to {target.name}"})
+    unfinished_moves.forget(target.caller, move)
+    return Moved(record, removal)
 
-    record = write(target, plan, options)[0]
-    if record.status in HELD:
-        return Moved(record, None)
-    return Moved(record, delete(scope, path, if_version, {"reason": f"promoted to {target.name}"}))
+
+def _plan_copy(target: Scope, document: Document, move: Move) -> Plan:
+    """The note is saved here, once it is known that the caller may write to the space."""
+    there = State.load(target, move.to)
+    arrival = Change(there, document, "promote", version=move.copy)
+    if there.is_live and not arrival.is_void:
+        hint = Message("add ", Flag("to"), " with another path; see ", Help("move"))
+        raise PathTaken(f"{there.path} exists already in {target.name}", hint)
+    if arrival.is_void:
+        move = move._replace(copy=there.version or "")
+    unfinished_moves.save(target.caller, move)
+    return Plan([arrival])

@@ -9,14 +9,16 @@ from typing import NamedTuple
 from memctl import locate
 from memctl.core.scope import Caller, Scope
 from memctl.core.spaces import named_space
+from memctl.core.write import transact
 from memctl.curation import spaces
 from memctl.guards.names import refuse_secret_name
 from memctl.model import encoding, yamltext
 from memctl.model.errors import InvalidArgument, InvalidUser
 from memctl.model.hints import Command, Message, shell_word
 from memctl.model.names import clean_name
+from memctl.storage import Commit
 from memctl.storage.disk import Folder
-from memctl.storage.files import FileStorage, driver, git
+from memctl.storage.files import FileStorage, driver, git, purge_marks
 
 _ATTRIBUTES = f"""\
 # A review shows the records of a space and its settings, and folds the rest away.
@@ -50,6 +52,8 @@ def set_up(caller: Caller, name: str, dry_run: bool) -> Team:
     folder = storage.folder_of(scope.name).path()
     if dry_run:
         return Team(folder, action, [])
+    if action == "updated":
+        _mark_earlier_purges(scope)
     _add_attributes(storage)
     notes = [*keep_user_here(storage), *_ignore_personal_records(storage)]
     driver.register(storage.name)
@@ -72,6 +76,17 @@ def _action(scope: Scope, name: str) -> str:
     if spaces.is_in_use(scope):
         return "updated"
     return "created"
+
+
+def _mark_earlier_purges(scope: Scope) -> None:
+    def prepare() -> tuple[Commit | None, None]:
+        tombstones = [revision for revision in scope.storage.history() if revision.is_purge]
+        if not tombstones:
+            return None, None
+        name, text = purge_marks.note_of(tombstones, scope.storage.scan())
+        return Commit(notes={name: text}), None
+
+    transact(scope, prepare)
 
 
 def _add_attributes(storage: FileStorage) -> None:
