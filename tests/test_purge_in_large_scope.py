@@ -10,7 +10,7 @@ from fakes import INJECTION
 
 from memctl import Store
 from memctl.core.past import Past
-from memctl.history import erasing, tails
+from memctl.history import erasing, purge, tails
 from memctl.index import scrubbing
 from memctl.model.revision import path_key
 from memctl.storage.disk import Folder
@@ -55,6 +55,18 @@ def meanwhile(monkeypatch, write, times=1):
         return found
 
     monkeypatch.setattr(erasing, "_stray_copies", then_write)
+
+
+def noting_commits(monkeypatch):
+    """Return a list that gets the number of records in each commit of a purge."""
+    sizes, original = [], erasing._stray_copies
+
+    def noting(survey, commit):
+        sizes.append(len(commit.records))
+        return original(survey, commit)
+
+    monkeypatch.setattr(erasing, "_stray_copies", noting)
+    return sizes
 
 
 def noting_reads(monkeypatch, is_wanted=lambda: True):
@@ -209,3 +221,28 @@ def test_no_other_record_is_read_under_the_lock(store, kind, busy_path, monkeypa
     PURGES[kind](store)
     assert opened == []
     assert holders(store.root, CANARY) == []
+
+
+def test_a_whole_scope_goes_in_batches_with_the_report_of_its_preview(store, monkeypatch):
+    monkeypatch.setattr(purge, "_BATCH", 2)
+    store.move("secret", "moved", if_version=store.read("secret").version)
+    store.put("secret", "Another record.", if_version="new")
+    store.append("moved", f"{INJECTION} {CANARY}")
+    preview = store.purge(all=True, dry_run=True)
+    commits = noting_commits(monkeypatch)
+    assert store.purge(all=True) == preview
+    assert len(commits) == 3
+    assert store.list() == []
+    assert holders(store.root, CANARY) == []
+    assert holders(store.root, "gradle") == []
+
+
+def test_retention_works_in_batches(store, at, monkeypatch):
+    monkeypatch.setattr(purge, "_BATCH", 3)
+    for path in OTHERS:
+        store.archive(path, if_version=store.read(path).version)
+    commits = noting_commits(monkeypatch)
+    at("2099-01-01")
+    store.sweep()
+    assert commits == [3, 1]
+    assert holders(store.root, "gradle") == []

@@ -61,32 +61,45 @@ def with_git(scope: Scope, report: Purge, names: Sequence[str] | None) -> Purge:
         return report._replace(git_problem=guards.safe_line(str(error)))
 
 
-def run(
-    survey: Survey,
-    prepare: Callable[[], tuple[Commit, Purge]],
-    still_holds: Callable[[Commit], bool],
-) -> Purge:
-    """Make the commit that `prepare` works out, clear what was derived, and check the result.
+Prepare = Callable[[], tuple[Commit, Purge]]
 
-    `prepare` runs without the lock. `still_holds` is asked under it, if another write came between.
+
+def run(
+    survey: Survey, batches: Sequence[Prepare], still_holds: Callable[[Commit], bool]
+) -> list[Purge]:
+    """Make the commit that each batch works out, clear what was derived, and check the result.
+
+    A batch runs without the lock. `still_holds` is asked under it, if another write came between.
     """
     scope = survey.scope
     with closing(scrubbing.KeptIndexes(scope)) as indexes:
-        commit, report = _commit(survey, indexes, prepare, still_holds)
+        done = [_commit(survey, indexes, prepare, still_holds) for prepare in batches]
+        whole = _joined([commit for commit, _ in done])
         with scope.storage.lock():
-            drop_derived(scope, commit)
+            drop_derived(scope, whole)
             _drop_sync_folder(scope)
             indexes.reserve()
         indexes.restore()
-    _verify(scope, commit)
+    _verify(scope, whole)
     manifest.refresh(scope.caller, {})
-    return report
+    return [report for _, report in done]
+
+
+def _joined(commits: list[Commit]) -> Commit:
+    return Commit(
+        expected={path: digest for one in commits for path, digest in one.expected.items()},
+        revisions=[added for one in commits for added in one.revisions],
+        records={path: text for one in commits for path, text in one.records.items()},
+        notes={name: text for one in commits for name, text in one.notes.items()},
+        erase=[revision for one in commits for revision in one.erase],
+        rewritten=[changed for one in commits for changed in one.rewritten],
+    )
 
 
 def _commit(
     survey: Survey,
     indexes: scrubbing.KeptIndexes,
-    prepare: Callable[[], tuple[Commit, Purge]],
+    prepare: Prepare,
     still_holds: Callable[[Commit], bool],
 ) -> tuple[Commit, Purge]:
     scope = survey.scope

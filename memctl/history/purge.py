@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Container, Iterable, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import NamedTuple
 
 from memctl import guards
@@ -13,7 +14,7 @@ from memctl.core.past import Past, Pasts
 from memctl.core.proposals import Author, Proposal, Proposed
 from memctl.core.scope import Scope
 from memctl.history import copies, erasing
-from memctl.history.erasing import Purge
+from memctl.history.erasing import Prepare, Purge
 from memctl.history.survey import Survey
 from memctl.index import usage
 from memctl.index.index import Index
@@ -36,6 +37,7 @@ from memctl.storage import Clock, Commit
 
 _RETENTION_REASON = "retired for longer than retain_days"
 _MADE_FROM = ("evidence", "rollup")  # the relations of links
+_BATCH = 500  # records to a commit, so that the lock is never held for long
 
 
 class _Target(NamedTuple):
@@ -87,7 +89,7 @@ def purge_record(
             raise VersionMismatch(f"{path} has changed since, so nothing was erased", hint)
         return commit, report
 
-    return _with_counts(preview, _run(survey, prepare))
+    return _with_counts(preview, _run(survey, [prepare]))
 
 
 def preview_record(scope: Scope, path: str) -> tuple[Purge, str]:
@@ -127,20 +129,42 @@ def _with_counts(preview: Purge, done: Purge) -> Purge:
     )
 
 
-def _run(survey: Survey, prepare: Callable[[], tuple[Commit, Purge]]) -> Purge:
+def _run(survey: Survey, batches: Sequence[Prepare]) -> Purge:
     """Erase the records, and then the counts of their reads and deliveries.
 
     A write in between to any other record counts as one that came after the purge.
     """
     scope = survey.scope
-    report = erasing.run(survey, prepare, lambda commit: survey.changes_beside(commit)[1])
-    if report.paths:
-        usage.forget(scope.caller.storage, scope.name, report.paths)
-    return report
+    reports = erasing.run(survey, batches, lambda commit: survey.changes_beside(commit)[1])
+    paths = sorted({path for report in reports for path in report.paths})
+    if paths:
+        usage.forget(scope.caller.storage, scope.name, paths)
+    return Purge(
+        paths=paths,
+        former=sorted({path for report in reports for path in report.former}),
+        revisions=sum(report.revisions for report in reports),
+        proposals=sum(report.proposals for report in reports),
+        derived=[],
+        copies=[],
+    )
+
+
+def _in_batches(paths: list[str]) -> list[list[str]]:
+    return [paths[start : start + _BATCH] for start in range(0, len(paths), _BATCH)]
+
+
+def _target_at(survey: Survey, paths: list[str]) -> _Target:
+    """Each lineage is sought apart, so that the search does not grow with those before it."""
+    revisions = [revision for path in paths for revision in survey.pasts().lineage(path)]
+    pasts = survey.pasts(sorted({revision.place for revision in revisions}))
+    return _target(pasts, revisions, paths)
 
 
 def purge_scope(scope: Scope, dry_run: bool, options: Audit) -> Purge:
-    """Erase every record, and with them editors' backups, approvals and all other stray files."""
+    """Erase every record, and with them editors' backups, approvals and all other stray files.
+
+    A large scope loses its records in batches. The last commit takes all that is left.
+    """
     if not dry_run:
         scope.require("write")
     survey = Survey(scope)
@@ -150,7 +174,11 @@ def purge_scope(scope: Scope, dry_run: bool, options: Audit) -> Purge:
         pasts = survey.pasts(survey.places)
         return _target(pasts, pasts.revisions(), [])
 
-    def prepare() -> tuple[Commit, Purge]:
+    def prepare_batch(paths: list[str]) -> tuple[Commit, Purge]:
+        scope.storage.view(survey.refresh)
+        return _plan(scope, _target_at(survey, paths), erasing.author(scope, options))
+
+    def prepare_rest() -> tuple[Commit, Purge]:
         return _plan_for_scope(survey, everything(), options)
 
     target = everything()
@@ -159,7 +187,10 @@ def purge_scope(scope: Scope, dry_run: bool, options: Audit) -> Purge:
     preview = erasing.with_git(scope, preview, None)
     if dry_run:
         return _with_counts(preview, _plan_for_scope(survey, target, options)[1])
-    report = _with_counts(preview, _run(survey, prepare))
+    held = len(proposals.ids(scope))
+    early = _in_batches([past.path for past in target.current])[:-1]
+    done = _run(survey, [*(partial(prepare_batch, paths) for paths in early), prepare_rest])
+    report = _with_counts(preview, done._replace(former=[], proposals=held))
     with suppress(MemctlError):
         Index(scope).discard_vectors()
     return report
@@ -180,22 +211,24 @@ def _plan_for_scope(survey: Survey, target: _Target, options: Audit) -> tuple[Co
 def erase_overdue(scope: Scope, overdue: Callable[[Pasts], list[str]], dry_run: bool) -> list[str]:
     """Erase the records that `overdue` names, and return their paths.
 
-    It is asked again if one of them, or any held change, is altered before the lock is taken.
+    It is asked again for each batch, and if one of its records or any held change is altered
+    before the lock is taken.
     """
     survey = Survey(scope)
 
-    def prepare() -> tuple[Commit, Purge]:
+    def prepare(batch: list[str]) -> tuple[Commit, Purge]:
         scope.storage.view(survey.refresh)
-        paths = overdue(survey.pasts())
-        revisions = [revision for path in paths for revision in survey.pasts().lineage(path)]
-        pasts = survey.pasts({revision.place for revision in revisions})
+        paths = sorted(set(batch).intersection(overdue(survey.pasts())))
         author = erasing.author(scope, {"reason": _RETENTION_REASON})
-        commit, report = _plan(scope, _target(pasts, revisions, paths), author, RETENTION)
+        commit, report = _plan(scope, _target_at(survey, paths), author, RETENTION)
         return commit, report._replace(paths=paths)
 
-    if dry_run:
-        return prepare()[1].paths
-    return _run(survey, prepare).paths
+    scope.storage.view(survey.refresh)
+    due = overdue(survey.pasts())
+    if dry_run or not due:
+        return due
+    erased = set(_run(survey, [partial(prepare, batch) for batch in _in_batches(due)]).paths)
+    return [path for path in due if path in erased]
 
 
 def _target(pasts: Pasts, revisions: Iterable[Revision], asked: Sequence[str]) -> _Target:

@@ -47,7 +47,7 @@ def purge_text(scope: Scope, text: str, dry_run: bool, options: Audit) -> Purge:
     report = erasing.with_git(scope, report, [*search.old_paths, *commit.notes])
     if dry_run:
         return report
-    done = erasing.run(survey, search.plan, search.still_holds)
+    (done,) = erasing.run(survey, [search.plan], search.still_holds)
     if not scope.storage.view(search.plan)[0].is_empty:
         raise StorageError("the text was written again during the purge", "run the purge again")
     return report._replace(

@@ -29,6 +29,7 @@ class Survey:
         self._files: dict[str, str] = {}  # the path of each record's file, by place
         self._pasts: dict[str, Past | None] = {}  # by place
         self._places_by_record: dict[str, set[str]] = {}
+        self.paths_by_version: dict[str, str] = {}
         self._long: set[str] = set()
         self._file_marks: dict[str, int] = {}
         self._place_marks: dict[str, int] = {}
@@ -62,8 +63,10 @@ class Survey:
             if revision.number >= LONG_HISTORY:
                 self._long.add(place)
         for place in places:
-            self._saved.pop(place, None)
+            for revision in self._saved.pop(place, ()):
+                self.paths_by_version.pop(revision.version, None)
         self._saved |= fresh
+        self.paths_by_version |= {one.version: one.path for own in fresh.values() for one in own}
 
     def _follow_files(self, marks: dict[str, int]) -> set[str]:
         """Return the places of the files that have changed. Two spellings share one place."""
@@ -156,8 +159,7 @@ class SurveyedPasts(Pasts):
         self.load(self._survey.places_of(one.record for one in self.at(path).revisions))
 
     def path_of_version(self, version: str) -> str | None:
-        found = [one.path for one in self._survey.history() if one.version == version]
-        return next(reversed(found), None)
+        return self._survey.paths_by_version.get(version)
 
 
 def _changed(before: dict[str, int], now: dict[str, int]) -> set[str]:
