@@ -33,13 +33,20 @@ def indexed(store, monkeypatch):
     monkeypatch.setattr("time.time_ns", lambda: 2**62)  # so that no file counts as just changed
     for path in OTHERS:
         store.put(path, f"Builds of {path} use gradle.", if_version="new")
-    store.put("secret", f"The door code is {CANARY}.", if_version="new", labels={"k": CANARY})
+    store.put(
+        "secret",
+        f"The door code is {CANARY}.",
+        if_version="new",
+        labels={"k": CANARY},
+        when=[f"command:{CANARY}"],
+    )
     use_every_index(store)
 
 
 def use_every_index(store):
     found = store.search("gradle")
     store.recall(prompt="How do builds use gradle here?")
+    store.recall(command="gradle build")
     store.log(limit=1)
     return found
 
@@ -96,6 +103,7 @@ def test_no_index_keeps_a_byte_of_the_text(store, kind):
 @pytest.mark.files_only
 @pytest.mark.parametrize("kind", PURGES)
 def test_the_next_commands_build_no_index(store, kind, monkeypatch):
+    monkeypatch.setattr(erasing.manifest, "refresh", lambda *_: None)  # it would build one itself
     PURGES[kind](store)
     opened = noting_reads(monkeypatch)
     use_every_index(store)

@@ -1,6 +1,7 @@
 """The tables of a scope's index, and of the file that keeps its vectors."""
 
 EDITION = 12  # raise it when a table of the index changes, or what is put in one
+# A purge keeps an index only if `scrubbing` knows each of its tables, so name a new one there.
 
 # What the hook after a tool call reads. `clues` has a row for each trigger of an active record,
 # and `without_clues` the records whose rows are still to be made.

@@ -24,11 +24,16 @@ from memctl.storage import MarkedHistory
 
 _RESERVED = ".scrubbed-"
 _FAULTS = (UnusableIndex, sqlite3.Error, MemctlError, OSError, ValueError)
-_FULL_TEXT = ("postings", "postings_data", "postings_idx", "postings_docsize", "postings_config")
-_WITHOUT_A_RECORD = {
-    "texts": "DELETE FROM texts WHERE path NOT IN (SELECT path FROM records)",
-    "profiles": "DELETE FROM profiles WHERE path NOT IN (SELECT path FROM records)",
-}
+_FULL_TEXT = (
+    "vocabulary",
+    "postings",
+    "postings_data",
+    "postings_idx",
+    "postings_docsize",
+    "postings_config",
+)
+_BY_PATH = ("texts", "profiles", "clues", "without_clues")  # tables whose rows go with a record's
+_BY_PROFILE = ("mentions", "quotables")
 
 
 class _Kind(NamedTuple):
@@ -118,8 +123,8 @@ def _clean_records(scope: Scope, connection: Connection) -> None:
     entries.bring_up_to_date(scope, connection)
     tables = _tables(connection)
     with connection:
-        for table in tables.intersection(_WITHOUT_A_RECORD):
-            connection.execute(_WITHOUT_A_RECORD[table])
+        for table in tables.intersection(_BY_PATH):
+            connection.execute(f"DELETE FROM {table} WHERE path NOT IN (SELECT path FROM records)")
         if "postings" in tables:
             connection.execute("INSERT INTO postings (postings) VALUES ('rebuild')")
 
@@ -130,8 +135,8 @@ def _clean_revisions(scope: Scope, connection: Connection) -> None:
     file_digests.forget_changed(scope, connection)
 
 
-_OF_RECORDS = {"meta", "records", "profiles", "mentions", "quotables", "texts", "vocabulary"}
+_OF_RECORDS = {"meta", "records", *_BY_PATH, *_BY_PROFILE, *_FULL_TEXT}
 _KINDS = (
-    _Kind(database._OF_RECORDS, _clean_records, {*_OF_RECORDS, *_FULL_TEXT}),
+    _Kind(database._OF_RECORDS, _clean_records, _OF_RECORDS),
     _Kind(revisions.LAYOUT, _clean_revisions, {"history", "places", "revisions", "files"}),
 )
