@@ -39,6 +39,8 @@ class Merger(NamedTuple):
     now: datetime
     under_review: bool
     is_free: Callable[[str], bool]  # whether a new record may take a path
+    # Gives a state's text with its links as they must be at a path, and is told if it is a base.
+    mended: Callable[[State, str, bool], Document | None] = lambda state, *_: state.document
 
     def merge(self, one: PathHistory, other: PathHistory) -> Merged:
         if ahead := _side_ahead(one, other):
@@ -50,20 +52,40 @@ class Merger(NamedTuple):
             return self._deleted_and_edited(loser, winner)
         return self._two_facts(winner, loser) or self._both_edited(winner, loser)
 
-    def follow_move(
-        self, gone: PathHistory, edited: PathHistory, arrived: PathHistory
-    ) -> tuple[Merged, Merged] | None:
-        """Carry an edit to where the other side moved the record.
+    def join(
+        self, staying: PathHistory, opposite: PathHistory, leaving: PathHistory, base: State | None
+    ) -> Merged:
+        """Merge the two copies of a moved record, at the path of `staying`.
 
-        Returns the results for the old path and for the new one, or None if a person must decide.
+        `opposite` is what the other side has had at that path.
         """
-        base, changed, moved = map(_document, (_base(gone, edited), edited.state, arrived.state))
-        if not (base and changed and moved) or arrived.head.record != gone.head.record:
+        loser, winner = sorted((staying, leaving), key=self._rank)
+        active, waiting = self._active_and_waiting(winner, loser, base, staying.path)
+        merged = _numbered_after(self._with_revision(staying, leaving, active), opposite)
+        if waiting:
+            return _holding(merged, loser.head, waiting)
+        return merged
+
+    def departure(self, leaving: PathHistory, opposite: PathHistory, to: str) -> Merged:
+        """Return the end of a copy whose text goes to another path."""
+        merged = self._with_revision(leaving, opposite, None)
+        assert merged.revision
+        return merged._replace(revision=merged.revision._replace(op=SYNC, moved=to))
+
+    def relinked(self, one: PathHistory, other: PathHistory) -> Merged:
+        """Merge, and mend the links even of a text that only one side has changed."""
+        ahead = _side_ahead(one, other)
+        if ahead is None or ahead.state is None or ahead.state.fault or ahead.state.objection:
+            return self.merge(one, other)
+        mended = self.mended(ahead.state, ahead.path, False)
+        if mended is ahead.state.document:
+            return Merged(ahead.path, ahead.text)
+        return self._with_revision(ahead, ahead._replace(revisions=[]), mended)
+
+    def _text_at(self, path: str, state: State | None, is_base: bool = False) -> Document | None:
+        if state is None or state.fault:
             return None
-        merged, lost = both_ways(base, changed, moved)
-        if lost or self._is_unreviewed(edited) or guards.judge_record(arrived.path, merged):
-            return None
-        return self._with_revision(gone, edited, None), self._with_revision(arrived, edited, merged)
+        return self.mended(state, path, is_base)
 
     def _is_unreviewed(self, side: PathHistory) -> bool:
         return self.under_review and side.head.op == OUTSIDE
@@ -129,33 +151,37 @@ class Merger(NamedTuple):
         return revision.keeping(text), text
 
     def _both_edited(self, winner: PathHistory, loser: PathHistory) -> Merged:
-        active, waiting = self._active_and_waiting(winner, loser)
+        base = _base(winner, loser)
+        active, waiting = self._active_and_waiting(winner, loser, base, winner.path)
         merged = self._with_revision(winner, loser, active)
         if waiting:
             return _holding(merged, loser.head, waiting)
         return merged
 
     def _active_and_waiting(
-        self, winner: PathHistory, loser: PathHistory
+        self, winner: PathHistory, loser: PathHistory, base: State | None, path: str
     ) -> tuple[Content, Content]:
         """Merge two edits by lines. Returns the text that stands, and any that waits in review."""
-        later, earlier = _document(winner.state), _document(loser.state)
+        later, earlier = self._text_at(path, winner.state), self._text_at(path, loser.state)
         if later is None or earlier is None:
             return later or winner.text, earlier or loser.text
-        base = _base(winner, loser)
-        start = _document(base)
+        start = self._text_at(path, base, is_base=True)
         if self._is_unreviewed(loser):
             start = None  # so that none of its lines is merged in unseen
         merged, lost = both_ways(start, later, earlier)
         if lost and _both_started_by_appending(winner, loser, base):
             merged, lost = later.changed({}, f"{earlier.body}\n{later.body}"), None
-        if guards.judge_record(winner.path, merged) and not guards.judge_record(winner.path, later):
+        if guards.judge_record(path, merged) and not guards.judge_record(path, later):
             return later, earlier  # the guards would withhold the merged text
         return merged, lost
 
     def _with_revision(self, first: PathHistory, second: PathHistory, content: Content) -> Merged:
-        """Return `content` at the path of `first`, in a new revision that follows both heads."""
-        parent, other = first.head, second.head
+        """Return `content` at the path of `first`, in a new revision that follows both heads.
+
+        `second` may have no revisions.
+        """
+        parent = first.head
+        other = next(iter(second.revisions), parent)
         version = digest(SYNC, first.path, parent.version, other.version, _unstamped(content))[:16]
         updated = max(times.parse_time(parent.time), times.parse_time(other.time))
         text = _stamped(content, version, updated)
@@ -167,7 +193,7 @@ class Merger(NamedTuple):
             version=version,
             number=max(revision.number for revision in first.revisions + second.revisions) + 1,
             parent=parent.version,
-            merges=other.version,
+            merges=None if other is parent else other.version,
             record=parent.record,
             step=self.step,
             op=op,
@@ -202,6 +228,13 @@ def clash(path: str, base: str, loser: Revision, content: Content) -> Proposal:
         ),
         changes=(Proposed(path, base, _stamped(content, loser.version, time), SYNC),),
     )
+
+
+def _numbered_after(merged: Merged, history: PathHistory) -> Merged:
+    """The revision with the highest number is the newest at its path."""
+    assert merged.revision
+    number = max([merged.revision.number, *(one.number + 1 for one in history.revisions)])
+    return merged._replace(revision=merged.revision._replace(number=number))
 
 
 def _holding(merged: Merged, loser: Revision, content: Content) -> Merged:

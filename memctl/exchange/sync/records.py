@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Iterable, Mapping
+from collections.abc import Container, Iterable
 
 from memctl.core import proposals
 from memctl.core.state import State
 from memctl.core.write_checks import secret_error
 from memctl.exchange import validation
+from memctl.exchange.sync import joining, moves
 from memctl.exchange.sync.merging import Merged, Merger
+from memctl.exchange.sync.moves import Pair
 from memctl.exchange.sync.report import Transfer, transfer
 from memctl.exchange.sync.sides import PathHistory, SyncSide
 from memctl.history import purge
@@ -17,8 +19,6 @@ from memctl.history.purge_reach import purged_versions
 from memctl.model import times
 from memctl.model.errors import MemctlError, Refusal
 from memctl.model.revision import Revision, path_key
-
-Pair = tuple[PathHistory, PathHistory]  # one path's history here, and on the remote
 
 
 class RecordExchange:
@@ -96,11 +96,19 @@ class RecordExchange:
                 self.refused_places.add(place)
                 self.report("refused", path, reason=error.message)
 
-        clashing = [place for place, merged in results.items() if merged.held]
-        for place in clashing:
-            results |= _following_a_move(merger, place, pairs, results)
+        if splits := [split for split in moves.find(pairs) if self._has_room(split.staying.own)]:
+            results |= joining.joined(merger, self._sides, splits, pairs, results)
         for place, merged in results.items():
             self._stage(place, pairs[place], merged)
+
+    def _has_room(self, record: PathHistory) -> bool:
+        """Tell whether both sides can have the record at its path."""
+        try:
+            for side in self._sides:
+                side.require_room(side.pasts[path_key(record.path)], record.path)
+        except Refusal:
+            return False
+        return True
 
     def _is_free(self, path: str) -> bool:
         """Tell whether the path is valid, and has had no record on either side."""
@@ -173,22 +181,3 @@ def _stage_on(side: SyncSide, own: PathHistory, place: str, pair: Pair, merged: 
         side.notes[merged.held.note] = merged.held.serialise()
     is_written = side.write(own.past, merged.path, merged.text)
     return is_written and merged.text != own.text
-
-
-def _following_a_move(
-    merger: Merger, place: str, pairs: Mapping[str, Pair], results: Mapping[str, Merged]
-) -> dict[str, Merged]:
-    """Return new results, if a clash is only that one side moved what the other edited."""
-    for mover, editor in ((0, 1), (1, 0)):
-        gone = pairs[place][mover]
-        target = path_key(gone.head.moved or "")
-        if not gone.head.is_departure or target not in results:
-            continue
-        arrived = pairs[target][mover]
-        if results[target].revision or results[target].text != arrived.text:
-            continue  # the other side has changed the new path too
-        followed = merger.follow_move(gone, pairs[place][editor], arrived)
-        if followed is None:
-            return {}
-        return {place: followed[0], target: followed[1]}
-    return {}

@@ -53,7 +53,9 @@ class SyncSide:
         self.pasts = holdings.pasts
         self._faults = holdings.faults
         own_paths = [path for paths in holdings.files.values() for path in paths]
-        self._folders = _spellings_of_folders([*other_paths, *own_paths])
+        self.other_paths = other_paths
+        self.all_paths = [*other_paths, *own_paths]
+        self._folders = _spellings_of_folders(self.all_paths)
 
         # The parts of its commit.
         self.added: Chain = []
