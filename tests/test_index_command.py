@@ -6,7 +6,9 @@ from contextlib import closing
 import pytest
 
 from memctl import guards
+from memctl.core.scope import home
 from memctl.index import terms
+from memctl.index.index import Index
 from memctl.model.revision import digest
 
 TABLES = {
@@ -102,6 +104,15 @@ def test_it_sees_a_text_that_changed_with_its_revision_under_one_version(store, 
         revision.write_text(text.replace(old, new).replace(digest(old), digest(new)))
     store.index()
     assert [record.path for record in store.list(labels={"area": "cd"})] == ["labelled.md"]
+
+
+def test_records_of_equal_rank_come_in_the_order_of_their_paths(store):
+    names = ["c", "a", "e", "b", "d"]
+    for name in names:
+        store.put(name, "Deploys go out on Tuesdays.", if_version="new")
+    store.index()
+    found = Index(home(store._caller)).matching(["tuesdai"], lambda record: True, 5)
+    assert [text.record.path for text in found] == [f"{name}.md" for name in sorted(names)]
 
 
 def test_it_reports_its_progress(store, index_file):

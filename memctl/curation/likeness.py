@@ -60,6 +60,7 @@ class _Word(NamedTuple):
     written: str
     folded: str  # in lower case, without accents and apostrophes
     stem: str
+    compared: str  # the form in which it counts in a clause
 
 
 class StatedLine(NamedTuple):
@@ -153,7 +154,11 @@ def _read_words(tokens: list[str]) -> dict[str, _Word]:
     written = {token: token.rstrip(".:") for token in tokens}
     folded = {raw: re.sub(_APOSTROPHE, "", terms.folded(raw)) for raw in written.values()}
     stems = terms.stems(folded.values())
-    return {token: _Word(raw, folded[raw], stems[folded[raw]]) for token, raw in written.items()}
+    words = {}
+    for token, raw in written.items():
+        plain = folded[raw]
+        words[token] = _Word(raw, plain, stems[plain], _compared_form(raw, plain, stems[plain]))
+    return words
 
 
 def _may_have(text: str, phrases: tuple[str, ...]) -> bool:
@@ -172,7 +177,7 @@ def _clauses(words: list[_Word]) -> frozenset[tuple[str, ...]]:
             if clauses[-1] and clauses[-1][0] in _RELATIONS:
                 clauses.append([])
         elif _bears_on_meaning(word, is_first=clauses == [[]]):
-            clauses[-1].append(_compared_form(word))
+            clauses[-1].append(word.compared)
     return frozenset(tuple(clause) for clause in clauses if clause)
 
 
@@ -183,12 +188,12 @@ def _bears_on_meaning(word: _Word, *, is_first: bool) -> bool:
     return word.folded != ""
 
 
-def _compared_form(word: _Word) -> str:
+def _compared_form(written: str, folded: str, stem: str) -> str:
     """Names, and tenses that are not the present, are compared as they are written."""
-    has_inner_capital = word.written[1:] != word.written[1:].lower()
-    if has_inner_capital or word.folded.endswith("ed") or terms.is_irregular(word.folded):
-        return word.written
-    return word.stem
+    has_inner_capital = written[1:] != written[1:].lower()
+    if has_inner_capital or folded.endswith("ed") or terms.is_irregular(folded):
+        return written
+    return stem
 
 
 def compare(first: str, second: str) -> str | None:

@@ -64,7 +64,7 @@ def fill(
     text.create_tables(connection)
     marks = scope.storage.scan()
     known = {path for (path,) in connection.execute("SELECT path FROM records")}
-    due = [path for path in marks if path not in known]
+    due = sorted(marks.keys() - known)  # the order decides between records of equal rank
     for start in range(0, len(due), _BATCH):
         if progress:
             progress(start, len(due))

@@ -35,9 +35,7 @@ class Ranker:
             both = {text: sums[text] + scores[text] for text in sums.keys() & scores.keys()}
             sums.update(scores)
             sums.update(both)
-        best = sorted(sums)  # of two equal records, the one that was added first comes first
-        best.sort(key=sums.__getitem__)
-        return [self._paths[text] for text in best[:most] if text in self._paths]
+        return [self._paths[text] for text in _best(sums, most) if text in self._paths]
 
     def _fetch(self, connection: Connection, terms: Sequence[str]) -> None:
         """An index that had to be opened again may have other ids, so nothing is kept then."""
@@ -50,3 +48,13 @@ class Ranker:
             if term not in self._scores:
                 self._scores[term] = dict(connection.execute(query, (quoted(term),)))
                 self._kept += len(self._scores[term])
+
+
+def _best(scores: Scores, most: int) -> list[int]:
+    """Of two records with one score, the one that was added first comes first."""
+    if not scores:
+        return []
+    worst = sorted(scores.values())[:most][-1]
+    good = sorted([text for text, score in scores.items() if score <= worst])
+    good.sort(key=scores.__getitem__)
+    return good[:most]
