@@ -2,7 +2,10 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
 from typing import NamedTuple
+
+_RAREST_FIRST = "_zqjx(/:kv-bywgpfm.ucdlhrsnioate "  # in notes; any other character is rarer still
 
 
 class Rule(NamedTuple):
@@ -29,12 +32,25 @@ class Rules:
 
     def __init__(self, rules: Iterable[Rule]) -> None:
         self._rules = [(rule, frozenset(rule.triggers.split("|"))) for rule in rules]
-        self._triggers = {trigger for _, triggers in self._rules for trigger in triggers}
+
+    @cached_property
+    def _by_rarest(self) -> dict[str, list[str]]:
+        """The triggers by their rarest character, which is sought much faster than a word is."""
+        groups: dict[str, list[str]] = {}
+        for trigger in {trigger for _, triggers in self._rules for trigger in triggers}:
+            groups.setdefault(min(trigger, key=_RAREST_FIRST.find, default=""), []).append(trigger)
+        return groups
 
     def scan(self, text: str, excerpt: str | None = None) -> list[Finding]:
         """Every confirmed match. Triggers are sought in `excerpt`, if there is one."""
         lowered = (excerpt or text).lower()
-        present = {trigger for trigger in self._triggers if trigger in lowered}
+        present = {
+            trigger
+            for character, triggers in self._by_rarest.items()
+            if character in lowered
+            for trigger in triggers
+            if trigger in lowered
+        }
         if not present:
             return []
         found: list[Finding] = []
