@@ -69,7 +69,7 @@ def _revised(
 def _with_clean_sources(changes: list[Change]) -> list[Change]:
     """Redact the sources that an import names. One search tells whether any of them needs it."""
     sources = [change.imported[1] for change in changes if change.imported]
-    if not sources or not guards.secrets.find("\n\0\n".join(sources)):
+    if not sources or not guards.has_secret(sources):
         return changes
     cleaned = []
     for change in changes:

@@ -77,7 +77,7 @@ def _with_clean_fields(scope: Scope, revision: Revision) -> Revision:
     """Redact the revision's remarks, and drop its spare copy of the parent if that has a secret."""
     fields: dict[str, Any] = {}
     remarks = {key: remark for key in REMARKS if (remark := getattr(revision, key))}
-    if guards.secrets.find("\n\0\n".join(remarks.values())):
+    if guards.has_secret(remarks.values()):
         fields = {key: guards.secrets.redact(remark) for key, remark in remarks.items()}
     if revision.parent_text and secret_in(scope, revision.parent_text):
         fields["parent_text"] = None

@@ -23,6 +23,9 @@ def secret_in(scope: Scope, text: str) -> str | None:
     """
     try:
         document = Document(text, scope.limits._replace(record_bytes=_ANY_SIZE))
+        decoded = [string for _, string in document.strings()]
+        if not guards.has_secret([document.body, *decoded, document.unstamped_header]):
+            return None
         verdict = guards.judge_record("", document)
     except MemctlError:
         verdict = guards.judge(("file", text))

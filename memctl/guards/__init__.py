@@ -1,6 +1,6 @@
 """Guards for text, used on the way into the store and on the way out."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import lru_cache
 from typing import NamedTuple
@@ -21,6 +21,7 @@ Part = tuple[str, str | None]  # what to call a text in a message, and the text
 SIZE, SECRET, INJECTION = "size", "secret", "injection"
 _VERBS = {SECRET: "looks like a secret", INJECTION: "reads like a prompt injection"}
 _SCREENED_CHARS, _MESSAGE_CHARS = 1000, 4000
+_APART = "\n\0\n"  # between texts that are searched together
 _MOST = 100  # findings whose lines are kept
 
 
@@ -53,11 +54,16 @@ def judge(*parts: Part) -> Verdict | None:
     return Verdict(flagged[0].kind, _reason(flagged[0]), digest(*offending), lines)
 
 
+def has_secret(texts: Iterable[str | None]) -> bool:
+    """Tell quickly whether `judge` could find a secret in one of the texts."""
+    return bool(secrets.find(_APART.join(filter(None, texts))))
+
+
 def _flagged(
     kind: str, find: Callable[[str], list[Finding]], texts: list[tuple[str, str]]
 ) -> list[_Flagged]:
     """Most texts are clean, and one search of them all together is the quickest way to tell."""
-    if not find("\n\0\n".join(text for _, text in texts)):
+    if not find(_APART.join(text for _, text in texts)):
         return []
     return [_Flagged(kind, name, text, found) for name, text in texts for found in find(text)]
 
