@@ -43,21 +43,24 @@ def clean_path(raw: str, limits: Limits) -> str:
     if _is_plain(raw, limits):
         return raw
     path = raw if raw.lower().endswith(".md") else f"{raw}.md"
-    *folders, _ = segments = path.split("/")
     if len(path.encode(errors="replace")) > limits.path_bytes:
         raise TooLarge(f"the path is over path_bytes ({limits.path_bytes})", _PATH_HINT)
     if not raw or raw.endswith("/"):
         raise InvalidPath("the path names no record", _PATH_HINT)
     if raw.startswith("/") or re.match(r"[A-Za-z]:|~/", raw):
         raise InvalidPath("the path is absolute", _PATH_HINT)
+    _require_sound_segments(path.split("/"), limits)
+    return path
+
+
+def _require_sound_segments(segments: list[str], limits: Limits) -> None:
     for segment in segments:
         if fault := _segment_fault(segment):
             raise InvalidPath(f"the path {fault}", _PATH_HINT)
-    if any(folder.lower().endswith(".md") for folder in folders):
+    if any(folder.lower().endswith(".md") for folder in segments[:-1]):
         raise InvalidPath("the path has a folder whose name ends in .md", _PATH_HINT)
     if len(segments) > limits.path_segments:
         raise TooLarge(f"the path is over path_segments ({limits.path_segments})", _PATH_HINT)
-    return path
 
 
 def _is_plain(path: str, limits: Limits) -> bool:

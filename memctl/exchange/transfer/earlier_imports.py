@@ -27,7 +27,8 @@ class EarlierImports:
     def history_of(self, scope: Scope) -> list[Revision]:
         """Return a scope's revisions, oldest first. They are read again only after a write."""
         scope.require("write")
-        moment = scope.name, scope.storage.clock()
+        clock = scope.storage.view(scope.storage.clock)  # which finishes an interrupted commit
+        moment = scope.name, clock
         if moment not in self._histories:
             history = scope.storage.history()
             self._histories = {moment: sorted(history, key=lambda revision: revision.step)}

@@ -43,6 +43,12 @@ class _History:
                 self.nameless.append(revision)
         self._unsure_places = {revision.place for revision in self.nameless}
 
+    def paths_with(self, files: list[str]) -> list[str]:
+        """Return each path that has a file or a revision, in order. A file's spelling counts."""
+        paths = {key: revisions[0].path for key, revisions in self.by_path.items()}
+        paths |= {fold(path): path for path in files}
+        return sorted(paths.values())
+
     def state_at(self, scope: Scope, path: str, file: RecordFile | None) -> State:
         """Where the file is as its newest revision left it, that need not be read again."""
         saved = self.by_path.get(fold(path))
@@ -64,9 +70,8 @@ def _rows(scope: Scope, with_history: bool, progress: Progress | None) -> list[R
     history = _History(scope.storage.history() if with_history else ())
     rows = [_row(scope, "revision", revision.to_json(), "") for revision in history.nameless]
     files, passed = _present(scope)
-    paths = {key: revisions[0].path for key, revisions in history.by_path.items()}
-    paths |= {fold(path): path for path in files}
-    for done, path in enumerate(sorted(paths.values()), 1):
+    paths = history.paths_with(files)
+    for done, path in enumerate(paths, 1):
         if path in passed and not with_history:
             rows.append(_passed_row(scope, passed[path]))
         elif state := _state_at(scope, path, history, passed.get(path)):

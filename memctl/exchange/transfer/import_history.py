@@ -5,6 +5,7 @@ A secret is refused here. The other guards act later, when a record is read.
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -13,18 +14,18 @@ from typing import NamedTuple
 from memctl import guards
 from memctl.core.past import Past
 from memctl.core.scope import Scope
-from memctl.core.write import transact
+from memctl.core.write import transact_prepared
 from memctl.core.write_checks import secret_error
 from memctl.exchange import notes, validation
 from memctl.exchange.redaction import Chain
 from memctl.exchange.transfer.formats import Row
-from memctl.model import names
+from memctl.model import names, sidefiles
 from memctl.model.errors import InvalidRecord, MemctlError, Refusal, VersionMismatch
 from memctl.model.hints import Flag, Message
-from memctl.model.revision import Revision, path_key
-from memctl.storage import Commit
+from memctl.model.revision import Revision, digest, path_key
+from memctl.storage import Clock, Commit
 
-_BATCH = 200  # paths to a commit
+_BATCH = 500  # revisions to a commit; those of one path are never parted
 
 
 class PathResult(NamedTuple):
@@ -43,22 +44,48 @@ class _Addition(NamedTuple):
     records: dict[str, str | None]
 
 
+class _Steps(NamedTuple):
+    """The steps that an import takes for itself, so that no write between its batches has one."""
+
+    offset: int  # is added to each exported step
+    last: int
+    note: str  # keeps the offset from the first batch to the last, for a run that resumes
+
+
 _Prepared = tuple[Commit | None, list[PathResult]]
 
 
 def has_every_revision(scope: Scope, rows: list[Row]) -> bool:
     versions = {str(row.get("version")) for row in rows if row["type"] == "revision"}
-    return versions <= {revision.version for revision in scope.storage.history()}
+    return versions <= _versions_in(scope)
 
 
-def run(scope: Scope, rows: list[Row], dry_run: bool) -> Iterator[PathResult]:
+def _versions_in(scope: Scope) -> set[str]:
+    scope.storage.view(scope.storage.clock)  # finishes an interrupted commit
+    return {revision.version for revision in scope.storage.history()}
+
+
+def run(
+    scope: Scope,
+    rows: list[Row],
+    dry_run: bool,
+    progress: Callable[[int, int], None] | None = None,
+) -> Iterator[PathResult]:
     """Import the rows of one scope. Notes come last, as the settings may start a review."""
-    chains, refusals = _chains(scope, [row for row in rows if row["type"] == "revision"])
+    revision_rows = [row for row in rows if row["type"] == "revision"]
+    known = _versions_in(scope)
+    chains, refusals = _chains(scope, revision_rows, known, progress)
     yield from refusals
-    offset = scope.storage.clock().step  # the imported operations come after those here
-    for start in range(0, len(chains), _BATCH):
-        batch = chains[start : start + _BATCH]
-        yield from _commit(scope, partial(_prepare_chains, scope, batch, offset), dry_run)
+    batches = list(_batches(chains))
+    steps = _steps_for(scope, chains, known)
+    done = len(revision_rows)
+    for batch in batches:
+        is_last = batch is batches[-1]
+        prepare = partial(_prepare_batch, scope, batch, known, steps, is_last)
+        yield from _commit(scope, prepare, dry_run)
+        done += sum(map(len, batch))
+        if progress:
+            progress(done, 2 * len(revision_rows))
     note_rows = [row for row in rows if row["type"] == "note"]
     yield from _commit(scope, partial(_prepare_notes, scope, note_rows), dry_run)
 
@@ -67,69 +94,138 @@ def _commit(scope: Scope, prepare: Callable[[], _Prepared], dry_run: bool) -> li
     if dry_run:
         _, results = prepare()
         return results
-    return transact(scope, prepare)
+    return transact_prepared(scope, prepare)
 
 
-def _chains(scope: Scope, rows: list[Row]) -> tuple[list[Chain], list[PathResult]]:
-    """Group the revisions by path, oldest first. One bad revision refuses its whole path."""
+def _chains(
+    scope: Scope, rows: list[Row], known: set[str], progress: Callable[[int, int], None] | None
+) -> tuple[list[Chain], list[PathResult]]:
+    """Group the revisions by path, oldest first. One bad revision refuses its whole path.
+
+    A path whose revisions are all `known` here adds nothing, so its texts are not judged.
+    """
+    with_news = {_place(row) for row in rows if str(row.get("version")) not in known}
     chains: dict[str, Chain] = {}
     refusals: dict[str, PathResult] = {}
-    for row in rows:
-        path = str(row.get("path"))
-        place = str(row.get("key") or path_key(path))
+    for done, row in enumerate(rows, 1):
+        place = _place(row)
         try:
-            chains.setdefault(place, []).append(_checked(scope, row))
+            revision, text = _well_formed(row)
+            if place in with_news:
+                _require_fit(scope, revision, text)
+            chains.setdefault(place, []).append((revision, text))
         except MemctlError as error:
-            refusals.setdefault(place, PathResult(path, "refused", error))
+            refusals.setdefault(place, PathResult(str(row.get("path")), "refused", error))
+        if progress:
+            progress(done, 2 * len(rows))  # writing them is the other half
     sound = [chain for place, chain in chains.items() if place not in refusals]
     for chain in sound:
         chain.sort(key=lambda link: link[0].number)
     return sound, list(refusals.values())
 
 
-def _checked(scope: Scope, row: Row) -> tuple[Revision, str]:
-    """Return the revision in a row and its text, unless it is malformed or holds a secret."""
+def _place(row: Row) -> str:
+    return str(row.get("key") or path_key(str(row.get("path"))))
+
+
+def _well_formed(row: Row) -> tuple[Revision, str]:
+    """Return the revision in a row and its text."""
     try:
         revision, text = Revision.from_json(row), row["text"]
         text.encode(errors="surrogateescape")
     except (ValueError, KeyError, AttributeError):
         raise InvalidRecord("a revision is malformed") from None
+    return revision, text
+
+
+def _require_fit(scope: Scope, revision: Revision, text: str) -> None:
+    """Refuse a revision that could not be stored, or that holds a secret."""
     validation.require_sound(scope, revision)
     names.require_portable(revision.path)
     for record_text in filter(None, (text, revision.parent_text)):
         if reason := validation.secret_in(scope, record_text):
             raise secret_error(reason)
-    remarks = [(key, getattr(revision, key)) for key in validation.REMARKS]
-    verdict = guards.judge(("path", revision.path), *remarks)
-    if verdict and verdict.kind == guards.SECRET:
-        raise secret_error(verdict.reason)
-    return revision, text
+    parts = [
+        ("path", revision.path),
+        *((key, getattr(revision, key)) for key in validation.REMARKS),
+    ]
+    if guards.has_secret(text for _, text in parts):
+        verdict = guards.judge(*parts)
+        if verdict and verdict.kind == guards.SECRET:
+            raise secret_error(verdict.reason)
 
 
-def _prepare_chains(scope: Scope, chains: list[Chain], offset: int) -> _Prepared:
-    added: Chain = []
-    expected: dict[str, str | None] = {}
-    records: dict[str, str | None] = {}
-    results = []
+def _batches(chains: list[Chain]) -> Iterator[list[Chain]]:
+    batch: list[Chain] = []
+    revisions = 0
     for chain in chains:
+        batch.append(chain)
+        revisions += len(chain)
+        if revisions >= _BATCH:
+            yield batch
+            batch, revisions = [], 0
+    if batch:
+        yield batch
+
+
+def _steps_for(scope: Scope, chains: list[Chain], known: set[str]) -> _Steps:
+    """The imported operations come after those here, or where an interrupted run began them."""
+    revisions = [revision for chain in chains for revision, _ in chain]
+    note = f"{sidefiles.UNFINISHED_IMPORTS}/{digest(*(one.version for one in revisions))}"
+    offset = scope.storage.clock().step
+    begun_at = scope.storage.note(note) or ""
+    if re.fullmatch("[0-9]{1,12}", begun_at):
+        offset = min(int(begun_at), offset)
+    last = max((one.step for one in revisions if one.version not in known), default=0)
+    return _Steps(offset, offset + last, note)
+
+
+def _prepare_batch(
+    scope: Scope, chains: list[Chain], known: set[str], steps: _Steps, is_last: bool
+) -> _Prepared:
+    addition, results = _additions(scope, chains, known)
+    added = [(one._replace(step=one.step + steps.offset), text) for one, text in addition.revisions]
+    marks: dict[str, str | None] = {}
+    if is_last and scope.storage.note(steps.note) is not None:
+        marks[steps.note] = None
+    if not added:
+        return (Commit(notes=marks) if marks else None), results
+    clock = scope.storage.clock().including([revision for revision, _ in added])
+    if not is_last:
+        marks[steps.note] = str(steps.offset)
+        clock = clock.joined(Clock(steps.last))
+    return Commit(addition.expected, added, addition.records, marks, clock=clock), results
+
+
+def _additions(
+    scope: Scope, chains: list[Chain], known: set[str]
+) -> tuple[_Addition, list[PathResult]]:
+    """Return what the chains add together, and what becomes of each that has a path."""
+    whole = _Addition(_missing_tombstones(scope, chains, known), {}, {})
+    results = []
+    for chain in filter(_newest_path, chains):
         path = _newest_path(chain)
-        if not path:
-            added += _missing(chain, {one.version for one in scope.storage.history()})
-            continue
+        addition = _Addition([], {}, {})
         try:
-            addition = _addition(Past(scope, path), chain)
+            if _missing(chain, known):
+                addition = _addition(Past(scope, path), chain)
         except Refusal as error:
             results.append(PathResult(path, "refused", error))
             continue
-        added += addition.revisions
-        expected |= addition.expected
-        records |= addition.records
+        whole.revisions.extend(addition.revisions)
+        whole.expected.update(addition.expected)
+        whole.records.update(addition.records)
         results.append(PathResult(path, "imported" if addition.revisions else "unchanged"))
-    if not added:
-        return None, results
-    added = [(revision._replace(step=revision.step + offset), text) for revision, text in added]
-    clock = scope.storage.clock().including([revision for revision, _ in added])
-    return Commit(expected, added, records, clock=clock), results
+    return whole, results
+
+
+def _missing_tombstones(scope: Scope, chains: list[Chain], known: set[str]) -> Chain:
+    """Return the new revisions of the records whose very path was purged."""
+    nameless = [link for chain in chains if not _newest_path(chain) for link in chain]
+    if not _missing(nameless, known):
+        return []
+    present = {revision.version for revision in scope.storage.history()}
+    return _missing(nameless, known | present)
 
 
 def _newest_path(chain: Chain) -> str:

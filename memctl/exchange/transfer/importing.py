@@ -210,7 +210,8 @@ class _Import:
             if is_checked and not import_history.has_every_revision(scope, rows):
                 continue
             imported.add(name)
-            for path, action, error in import_history.run(scope, rows, self._options.dry_run):
+            results = import_history.run(scope, rows, self._options.dry_run, self._options.progress)
+            for path, action, error in results:
                 if error:
                     self.outcomes.append(refusal(f"{source}#{path}", error))
                 else:
