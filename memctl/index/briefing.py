@@ -1,10 +1,9 @@
 """The questions that the briefing asks of an index."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from memctl.index import rows
-from memctl.index.faults import CorruptIndex
 from memctl.index.index import Index, IndexEntry
 from memctl.index.schema import STATUS
 
@@ -24,16 +23,14 @@ class BriefingIndex(Index):
 
     def active_paths(self, but_kinds: Sequence[str]) -> list[str]:
         """Return the paths of the active records, pinned and newest first."""
-        query = f"""SELECT path FROM records WHERE {STATUS} = 'active'
-            AND kind NOT IN (SELECT value FROM json_each(:kinds)) {_IN_ORDER}"""
-
-        def decode(found: Iterable[rows.Row]) -> list[str]:
-            paths = [path for (path,) in found]
-            if not rows.TEXT.issuperset(map(type, paths)):
-                raise CorruptIndex("a path is not text")
-            return paths
-
-        return self._select(query, decode, kinds=json.dumps(but_kinds))
+        query = f"""SELECT group_concat(path, '//') FROM (
+            SELECT path FROM records WHERE {STATUS} = 'active'
+            AND kind NOT IN (SELECT value FROM json_each(:kinds)) {_IN_ORDER}
+        )"""  # one long text comes faster than many rows, and no path has two slashes in a row
+        [(joined,)] = self._select(query, list, kinds=json.dumps(but_kinds))
+        if joined is None:
+            return []
+        return str(joined).split("//")
 
     def notable(self, kinds: Sequence[str], statuses: Sequence[str]) -> list[IndexEntry]:
         """Return a bare entry for each record that is pinned, or of such a kind or status."""

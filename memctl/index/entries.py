@@ -45,7 +45,11 @@ def fact_of(body: str) -> str:
 def bring_up_to_date(scope: Scope, connection: sqlite3.Connection) -> None:
     """Make the table say what the scope's files and approvals say now."""
     follow_approvals_and_zone(scope, connection)
-    marks = scope.storage.scan()
+    refresh_all(scope, connection, scope.storage.scan())
+
+
+def refresh_all(scope: Scope, connection: sqlite3.Connection, marks: dict[str, int]) -> None:
+    """`marks` is what the storage's scan has just given."""
     known = dict(connection.execute("SELECT path, change_mark FROM records"))
     _refresh(scope, connection, marks, known)
 

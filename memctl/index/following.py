@@ -11,6 +11,7 @@ from memctl.index import entries
 from memctl.storage.files.scope import FileScope
 
 MOST_RECORDS_LOOKED_AT = 2000  # by a hook; in a larger scope it follows the log
+_LOW_BITS = (1 << 40) - 1  # of a change mark; millions of those add up within 64 bits
 
 
 def look_at_every_file(scope: Scope, connection: Connection) -> None:
@@ -22,14 +23,26 @@ def look_at_every_file(scope: Scope, connection: Connection) -> None:
         entries.bring_up_to_date(scope, connection)
         return
     log = scope.storage.write_log
-    clock, changes_before = log.clock(), connection.total_changes
-    entries.bring_up_to_date(scope, connection)
+    clock = log.clock()
+    has_followed = follow_writes(scope, connection)
+    changes_before = connection.total_changes
+    if has_followed:
+        _find_hand_edits(scope, connection)
+    else:
+        entries.bring_up_to_date(scope, connection)
     if not _is_large(connection):
         log.remove()
-        return
-    position = _position(connection)
-    if connection.total_changes > changes_before or log.since(position) != (set(), position):
+    elif not has_followed or connection.total_changes > changes_before:
         _save_position(connection, log.start(clock))
+
+
+def _find_hand_edits(scope: Scope, connection: Connection) -> None:
+    """Mostly there are none. Two sums show that much sooner than a comparison of each mark."""
+    marks = scope.storage.scan()
+    query = f"SELECT count(*), sum(change_mark & {_LOW_BITS}) & {_LOW_BITS} FROM records"
+    known = connection.execute(query).fetchone()
+    if known != (len(marks), sum(marks.values()) & _LOW_BITS) or not all(marks.values()):
+        entries.refresh_all(scope, connection, marks)
 
 
 def follow_writes(scope: Scope, connection: Connection) -> bool:
@@ -37,6 +50,8 @@ def follow_writes(scope: Scope, connection: Connection) -> bool:
     if not isinstance(scope.storage, FileScope):
         return False
     position = _position(connection)
+    if not position:
+        return False
     found = scope.storage.write_log.since(position)
     if found is None or entries.follow_approvals_and_zone(scope, connection):
         return False

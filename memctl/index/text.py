@@ -8,6 +8,7 @@ import re
 import sqlite3
 import zlib
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import islice
 from typing import Any, NamedTuple
 
 from memctl.index import forms, rows, schema, terms
@@ -18,6 +19,7 @@ from memctl.model.record import Record, default_summary
 
 _BATCH = 500  # records that are added in one transaction
 _PAGE = 50  # matches that are fetched at a time
+_USUALLY_ENOUGH = 3 * _PAGE
 _NO_LIMIT = -1
 _CITED_LINES = r":\d+(?:-\d+)?$"
 _UNSERVED = ("withheld", "broken", "draft", "quarantined")
@@ -259,13 +261,22 @@ def matching(
     expression = " OR ".join(map(quoted, wanted))
     if not expression:
         return
-    query = "SELECT rowid FROM postings WHERE postings MATCH ? ORDER BY rank LIMIT ?"
-    ranked = [row_id for (row_id,) in connection.execute(query, (expression, most or _NO_LIMIT))]
+    ranked = _ranked(connection, expression, most)
     query = f"""SELECT {_COLUMNS} FROM json_each(:ids) AS ranked
         CROSS JOIN texts ON texts.id = ranked.value {_WITH_SERVED_RECORDS} ORDER BY ranked.key"""
-    for start in range(0, len(ranked), _PAGE):
-        ids = json.dumps(ranked[start : start + _PAGE])
-        yield from map(_decode, connection.execute(query, now | {"ids": ids}))
+    while page := list(islice(ranked, _PAGE)):
+        yield from map(_decode, connection.execute(query, now | {"ids": json.dumps(page)}))
+
+
+def _ranked(connection: sqlite3.Connection, expression: str, most: int | None) -> Iterator[int]:
+    """Most callers stop early, so all the matches are sorted only for one who does not."""
+    query = """SELECT rowid FROM postings WHERE postings MATCH ?
+        ORDER BY bm25(postings), rowid LIMIT ? OFFSET ?"""
+    best = connection.execute(query, (expression, most or _USUALLY_ENOUGH, 0)).fetchall()
+    yield from (row_id for (row_id,) in best)
+    if not most and len(best) == _USUALLY_ENOUGH:
+        others = connection.execute(query, (expression, _NO_LIMIT, len(best))).fetchall()
+        yield from (row_id for (row_id,) in others)
 
 
 def containing(

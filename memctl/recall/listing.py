@@ -5,10 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from datetime import datetime
 
-from memctl.core import drafts, proposals
 from memctl.core.cites import Project
 from memctl.core.scope import Caller, recalled
-from memctl.index import manifest
 from memctl.index.index import Index
 from memctl.model import values
 from memctl.model.document import FIELDS
@@ -25,6 +23,9 @@ def listing(
     caller: Caller, filters: Filters, as_of: str | datetime | None, turn: int | None
 ) -> Listing:
     """Return the records that pass the filters: today's, or those of an earlier time or turn."""
+    from memctl.core import drafts, proposals  # a search needs only `matcher`
+    from memctl.index import manifest
+
     project = Project(caller)
     wanted = matcher(filters, project)
     if as_of is not None or turn is not None:

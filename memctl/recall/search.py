@@ -7,7 +7,6 @@ from functools import reduce
 from itertools import islice
 from typing import NamedTuple
 
-from memctl.core import proposals
 from memctl.core.cites import Project
 from memctl.core.scope import Caller, Scope
 from memctl.index.index import Index, PastIndex
@@ -18,7 +17,7 @@ from memctl.model.options import Filters
 from memctl.model.record import WAITING, Listing, Record
 from memctl.recall import keywords, ranking, word_forms
 from memctl.recall.listing import matcher
-from memctl.recall.notices import warn_about
+from memctl.recall.notices import count_held, warn_about
 from memctl.recall.query import Query
 from memctl.recall.ranking import CandidateHit
 from memctl.recall.semantic import settings
@@ -113,7 +112,7 @@ def _pool(
 def _report_unserved(index: Index) -> int:
     """Warn of records that cannot be searched, and return how much waits for review."""
     unserved = index.unserved()
-    held = len(proposals.ids(index.scope)) + sum(one.status in WAITING for one in unserved)
+    held = count_held(index.scope, ()) + sum(one.status in WAITING for one in unserved)
     warn_about(index.scope, unserved)
     return held
 

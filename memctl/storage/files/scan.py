@@ -7,6 +7,7 @@ import stat
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from zlib import crc32
 
 from memctl.model.errors import MemctlError
 from memctl.storage.disk import Folder
@@ -45,13 +46,12 @@ def change_marks_at(folder: Folder, paths: Iterable[str]) -> dict[str, int]:
         parent, _, name = path.rpartition("/")
         try:
             status = os.lstat(f"{folder.path(parent)}/{name}")
+            if not stat.S_ISDIR(status.st_mode):
+                marks[path] = _mark_of(path, status, now)
         except (FileNotFoundError, NotADirectoryError, ValueError, MemctlError):
             continue  # it is gone, or behind a symlink
         except OSError:
             marks[path] = _UNSURE
-            continue
-        if not stat.S_ISDIR(status.st_mode):
-            marks[path] = _mark_of(status, now)
     return marks
 
 
@@ -75,19 +75,22 @@ def _scan_folder(folder: str, prefix: str, marks: dict[str, int]) -> list[tuple[
                 subfolders.append((os.path.join(folder, name), f"{path}/"))
             elif name.endswith((".md", ".MD", ".Md", ".mD")):
                 try:
-                    marks[path] = _mark_of(entry.stat(follow_symlinks=False), now)
+                    marks[path] = _mark_of(path, entry.stat(follow_symlinks=False), now)
                 except OSError:
                     marks[path] = _UNSURE
     return subfolders
 
 
-def _mark_of(status: os.stat_result, now: int) -> int:
-    """A second change within one tick would leave the same times, so a fresh file is unsure."""
+def _mark_of(path: str, status: os.stat_result, now: int) -> int:
+    """A second change within one tick would leave the same times, so a fresh file is unsure.
+
+    The path is part of the mark, so that the sum of all marks changes with a folder's name too.
+    """
     modified = status.st_mtime_ns
     changed = modified if _IS_WINDOWS else status.st_ctime_ns
     age = now - changed
     if age > _COARSE_TICK or (age > _FINE_TICK and changed % _SECOND):
-        return hash((modified, changed, status.st_size, status.st_ino))
+        return hash((modified, changed, status.st_size, status.st_ino, crc32(path.encode())))
     return _UNSURE
 
 
