@@ -31,7 +31,7 @@ if TYPE_CHECKING:
     from memctl.model.options import Audit
     from memctl.model.record import Record
     from memctl.recall.choices import Claim, Delivery, Earlier
-    from memctl.recall.conversations.adding import Cues
+    from memctl.recall.conversations.cues import Cues
     from memctl.recall.opening import Context
 
 StoreT = TypeVar("StoreT")  # stands for Store, whose module imports this one
@@ -209,7 +209,7 @@ class ForAdapters(Generic[StoreT]):
 
     def cues_of_notes(self) -> Cues:
         """Return every file and error that can bring back an earlier conversation."""
-        from memctl.recall.conversations.adding import cues_of
+        from memctl.recall.conversations.cues import cues_of
 
         return cues_of(self._caller)
 

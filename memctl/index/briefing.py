@@ -21,24 +21,25 @@ class BriefingIndex(Index):
         vars(sharing).update(vars(index))
         return sharing
 
-    def active_paths(self, but_kinds: Sequence[str]) -> list[str]:
+    def active_paths(self, but_kinds: tuple[str, str]) -> list[str]:
         """Return the paths of the active records, pinned and newest first."""
         query = f"""SELECT group_concat(path, '//') FROM (
             SELECT path FROM records WHERE {STATUS} = 'active'
-            AND kind NOT IN (SELECT value FROM json_each(:kinds)) {_IN_ORDER}
+            AND kind != :one AND kind != :other {_IN_ORDER}
         )"""  # one long text comes faster than many rows, and no path has two slashes in a row
-        [(joined,)] = self._select(query, list, kinds=json.dumps(but_kinds))
+        [(joined,)] = self._select(query, list, one=but_kinds[0], other=but_kinds[1])
         if joined is None:
             return []
         return str(joined).split("//")
 
-    def notable(self, kinds: Sequence[str], statuses: Sequence[str]) -> list[IndexEntry]:
-        """Return a bare entry for each record that is pinned, or of such a kind or status."""
-        query = f"""SELECT {_ENTRY}, NULL, '' FROM records
-            WHERE pinned OR kind IN (SELECT value FROM json_each(:kinds))
-            OR status IN (SELECT value FROM json_each(:statuses)) {_IN_ORDER}"""
-        values = {"kinds": json.dumps(kinds), "statuses": json.dumps(statuses)}
-        return self._select(query, rows.decode_bare_entries, **values)
+    def notable(self, kinds: Sequence[str]) -> list[IndexEntry]:
+        """Return a bare entry for each record that is pinned, not served, or of such a kind."""
+        query = f"""SELECT {_ENTRY}, NULL, '' FROM records NOT INDEXED WHERE rowid IN (
+            SELECT rowid FROM records WHERE pinned = 1
+            UNION SELECT rowid FROM records WHERE body IS NULL
+            UNION SELECT rowid FROM records WHERE kind IN (SELECT value FROM json_each(:kinds))
+        ) {_IN_ORDER}"""
+        return self._select(query, rows.decode_bare_entries, kinds=json.dumps(kinds))
 
     def bare_at(self, paths: list[str]) -> list[IndexEntry]:
         """Return a bare entry for each of these paths, in their order."""

@@ -13,14 +13,15 @@ from memctl.index import rows
 from memctl.index.faults import CorruptIndex
 from memctl.index.profiles import Mention
 from memctl.index.rows import NUMBER, TEXT
-from memctl.index.schema import STATUS
+from memctl.index.schema import MAY_BE_INACTIVE, STATUS
 from memctl.model.record import OFFLOAD
 
 IN_HEAD = 1.5  # a term can be worth this many times more in a record's head than elsewhere
 
-# This reads the table's index `outline`, and so no record's text.
-_LEFT_OUT = f"""SELECT id FROM records INDEXED BY outline CROSS JOIN profiles USING (path)
-    WHERE {STATUS} != 'active' OR kind = '{OFFLOAD}'"""
+_LEFT_OUT = f"""SELECT id FROM profiles WHERE path IN (
+    SELECT path FROM records INDEXED BY unsure WHERE {MAY_BE_INACTIVE} AND {STATUS} != 'active'
+    UNION SELECT path FROM records WHERE kind = '{OFFLOAD}'
+)"""
 _COUNT = "SELECT count(*) FROM mentions WHERE term = :term"
 _NOT_LEFT_OUT = " AND profile NOT IN (SELECT value FROM json_each(:left_out))"
 _PROMISING = f"""SELECT profile FROM json_each(:worth) AS worth

@@ -198,15 +198,18 @@ class Index:
         most: int,
         *,
         among_best: int | None = None,
+        common: Container[str] = (),
     ) -> "list[IndexedText]":
         """Return the `most` best records that have any of the terms and are `wanted`.
 
         With `among_best`, only that many records are looked at, whether wanted or not.
+        `common` is that of this scope's `statistics`, and makes it quicker.
         """
         from memctl.index import text
 
         def query(connection: Connection) -> "list[IndexedText]":
-            return _first(text.matching(connection, terms, self._now, among_best), wanted, most)
+            found = text.matching(connection, terms, self._now, among_best, common)
+            return _first(found, wanted, most)
 
         return self._ask_texts(query)
 

@@ -1,7 +1,10 @@
 """The tables of a scope's index, and of the file that keeps its vectors."""
 
-EDITION = 12  # raise it when a table of the index changes, or what is put in one
+EDITION = 13  # raise it when a table of the index changes, or what is put in one
 # A purge keeps an index only if `scrubbing` knows each of its tables, so name a new one there.
+
+# A query that has this very condition reads only the few such records.
+MAY_BE_INACTIVE = "(status != 'active' OR expires IS NOT NULL OR last_turn IS NOT NULL)"
 
 # What the hook after a tool call reads. `clues` has a row for each trigger of an active record,
 # and `without_clues` the records whose rows are still to be made.
@@ -59,6 +62,8 @@ RECORDS = (
         WHERE cites IS NOT NULL""",
     "CREATE INDEX places ON records (place, path)",
     "CREATE INDEX important ON records (path, importance) WHERE importance IS NOT NULL",
+    "CREATE INDEX kinds ON records (kind)",
+    f"CREATE INDEX unsure ON records (path, status, expires, last_turn) WHERE {MAY_BE_INACTIVE}",
     *_TRIGGERS,
 )
 

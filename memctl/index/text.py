@@ -7,7 +7,7 @@ import json
 import re
 import sqlite3
 import zlib
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -21,6 +21,11 @@ _BATCH = 500  # records that are added in one transaction
 _PAGE = 50  # matches that are fetched at a time
 _USUALLY_ENOUGH = 3 * _PAGE
 _NO_LIMIT = -1
+_RANKED = """SELECT rowid, bm25(postings) AS score FROM postings WHERE postings MATCH :any {}
+    ORDER BY score, rowid LIMIT :limit OFFSET :skip"""
+_HAS_A_RARE_TERM = "AND +rowid IN (SELECT rowid FROM postings WHERE postings MATCH :rare)"
+# FTS5 gives two millionths for a term that most records have, so such terms never add up to this.
+_BEYOND_COMMON_TERMS = 0.01
 _CITED_LINES = r":\d+(?:-\d+)?$"
 _UNSERVED = ("withheld", "broken", "draft", "quarantined")
 # Another process may have replaced the record, or added its text, since it was read.
@@ -65,6 +70,11 @@ class Statistics(NamedTuple):
     lines: int
     length: int  # in terms
     counts: dict[str, TermCount]
+
+    @property
+    def common(self) -> set[str]:
+        """The terms that most of the records have."""
+        return {term for term, count in self.counts.items() if 2 * count.records > self.records}
 
     def plus(self, other: "Statistics") -> "Statistics":
         """Add the statistics of another scope, which were taken for the same terms."""
@@ -255,28 +265,39 @@ def term_counts(connection: sqlite3.Connection, wanted: Iterable[str]) -> dict[s
 
 
 def matching(
-    connection: sqlite3.Connection, wanted: Iterable[str], now: dict[str, Any], most: int | None
+    connection: sqlite3.Connection,
+    wanted: Sequence[str],
+    now: dict[str, Any],
+    most: int | None,
+    common: Container[str] = (),
 ) -> Iterator[IndexedText]:
-    """Yield the records that have any of the terms, best first."""
-    expression = " OR ".join(map(quoted, wanted))
-    if not expression:
+    """Yield the records that have any of the terms, best first. `common` only saves time."""
+    if not wanted:
         return
-    ranked = _ranked(connection, expression, most)
+    ranked = _ranked(connection, wanted, most, common)
     query = f"""SELECT {_COLUMNS} FROM json_each(:ids) AS ranked
         CROSS JOIN texts ON texts.id = ranked.value {_WITH_SERVED_RECORDS} ORDER BY ranked.key"""
     while page := list(islice(ranked, _PAGE)):
         yield from map(_decode, connection.execute(query, now | {"ids": json.dumps(page)}))
 
 
-def _ranked(connection: sqlite3.Connection, expression: str, most: int | None) -> Iterator[int]:
+def _ranked(
+    connection: sqlite3.Connection, wanted: Sequence[str], most: int | None, common: Container[str]
+) -> Iterator[int]:
     """Most callers stop early, so all the matches are sorted only for one who does not."""
-    query = """SELECT rowid FROM postings WHERE postings MATCH ?
-        ORDER BY bm25(postings), rowid LIMIT ? OFFSET ?"""
-    best = connection.execute(query, (expression, most or _USUALLY_ENOUGH, 0)).fetchall()
-    yield from (row_id for (row_id,) in best)
-    if not most and len(best) == _USUALLY_ENOUGH:
-        others = connection.execute(query, (expression, _NO_LIMIT, len(best))).fetchall()
-        yield from (row_id for (row_id,) in others)
+    first = most or _USUALLY_ENOUGH
+    values = {"any": " OR ".join(map(quoted, wanted)), "limit": first, "skip": 0}
+    rare = [term for term in wanted if term not in common]
+    best = []
+    if 0 < len(rare) < len(wanted):
+        values["rare"] = " OR ".join(map(quoted, rare))
+        best = connection.execute(_RANKED.format(_HAS_A_RARE_TERM), values).fetchall()
+    if len(best) < first or -best[-1][1] < _BEYOND_COMMON_TERMS:
+        best = connection.execute(_RANKED.format(""), values).fetchall()
+    yield from (row_id for row_id, _ in best)
+    if not most and len(best) == first:
+        rest = values | {"limit": _NO_LIMIT, "skip": first}
+        yield from [row_id for row_id, _ in connection.execute(_RANKED.format(""), rest)]
 
 
 def containing(

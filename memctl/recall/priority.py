@@ -9,7 +9,7 @@ from memctl.index import usage
 from memctl.index.briefing import BriefingIndex
 from memctl.index.index import IndexEntry
 from memctl.model import times
-from memctl.model.record import OFFLOAD, WAITING
+from memctl.model.record import OFFLOAD
 from memctl.recall.notices import count_held, warn_about
 from memctl.recall.open_task import on_this_branch
 
@@ -68,7 +68,7 @@ def survey(scopes: list[Scope], most: int, open_index: OpenIndex = BriefingIndex
 
 def _add_scope(found: Survey, scope: Scope, most: int, open_index: OpenIndex) -> None:
     with open_index(scope) as index:
-        notable = index.notable([*_RANKS, "task"], [*WAITING, "broken"])
+        notable = index.notable([*_RANKS, "task"])
         broken = index.with_bodies([one.path for one in notable if one.status == "broken"])
         active, tasks = _worth_showing(index, notable)
         chosen = _best(index, active, notable, most)

@@ -54,9 +54,9 @@ def search(caller: Caller, scopes: list[Scope], request: SearchRequest) -> Listi
         word_forms.add_to(query, indexes)
         terms = [*query.terms, *map(label_term, query.terms)]
         for index in indexes:
-            for text in _pool(index, query, terms, wanted, pool_size):
-                candidates[text.record.place] = CandidateHit(text, index.scope.settings.labels)
             statistics.append(index.statistics(terms))
+            for text in _pool(index, query, statistics[-1], wanted, pool_size):
+                candidates[text.record.place] = CandidateHit(text, index.scope.settings.labels)
         result.held = sum(map(_report_unserved, of_records))
         corpus = reduce(Statistics.plus, statistics)
         for candidate in candidates.values():
@@ -100,10 +100,10 @@ def _index_of(scope: Scope, as_of: str | datetime | None) -> Index:
 
 
 def _pool(
-    index: Index, query: Query, terms: list[str], wanted: Callable[[Record], bool], size: int
+    index: Index, query: Query, own: Statistics, wanted: Callable[[Record], bool], size: int
 ) -> list[IndexedText]:
-    """Return the records of one scope whose lines are worth scoring."""
-    texts = index.matching(terms, wanted, size)
+    """Return the records of one scope whose lines are worth scoring. `own` has the terms."""
+    texts = index.matching(list(own.counts), wanted, size, common=own.common)
     if query.text and not texts:  # the query may be punctuation alone, or part of a word
         return index.containing(query.text, wanted, size)
     return texts

@@ -1,16 +1,9 @@
 """Add earlier conversations to a delivery. They get the room that the records have left."""
 
-import os
-from contextlib import suppress
-from typing import NamedTuple
-
 from memctl.core.cites import Project
-from memctl.core.conversations import NotesScope, notes_scope
-from memctl.core.scope import Caller
-from memctl.index.conversations import ERROR, FILE, ConversationIndex
+from memctl.core.conversations import NotesScope
+from memctl.index.conversations import ERROR, ConversationIndex
 from memctl.model import lines
-from memctl.model.conversations import FOLDER
-from memctl.model.errors import MemctlError
 from memctl.model.events import ToolEvent
 from memctl.model.record import Record
 from memctl.recall.choices import Choice, Delivery, Room
@@ -18,15 +11,6 @@ from memctl.recall.conversations import matching
 from memctl.recall.conversations.matching import Match
 from memctl.recall.conversations.opening import IN_A_HOOK, index_of
 from memctl.recall.prompt_terms import terms_of
-
-
-class Cues(NamedTuple):
-    """Every file and error that can bring back a conversation."""
-
-    folder: str  # that has the notes' files
-    files: list[str]
-    errors: list[str]
-    is_complete: bool
 
 
 def for_prompt(scope: NotesScope, current: str | None, prompt: str, room: Room) -> Delivery:
@@ -57,16 +41,6 @@ def for_tool_event(
         keys = {match.found.key for match in matches}
         by_file = matching.for_files(index, happening.project_paths)
     return _with(scope, matches + [one for one in by_file if one.found.key not in keys], room)
-
-
-def cues_of(caller: Caller) -> Cues:
-    """These serve every conversation, so none is skipped. Notes out of reach give no cues."""
-    scope = notes_scope(caller)
-    folder = os.path.join(scope.folder.top, FOLDER)
-    if os.path.isdir(folder):
-        with suppress(MemctlError, OSError), index_of(scope, None, IN_A_HOOK) as index:
-            return Cues(folder, index.cues(FILE), index.cues(ERROR), index.is_complete)
-    return Cues(folder, [], [], is_complete=True)
 
 
 def _for_errors(scope: NotesScope, index: ConversationIndex, signatures: list[str]) -> list[Match]:
