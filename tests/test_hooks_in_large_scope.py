@@ -228,3 +228,12 @@ def test_a_scope_that_has_shrunk_is_looked_at_again(store, folder, hook):
     store.list()
     (folder / "filler-3.md").write_text(WHEN + OLD)
     assert OLD in hook(store)
+
+
+def test_a_command_sees_that_a_folder_was_renamed(store, folder, monkeypatch):
+    """Nothing about the file itself changes, and it is old enough for its mark to be trusted."""
+    put(store, path="zoo/zebra")
+    monkeypatch.setattr(scan, "_COARSE_TICK", -(10**12))
+    store.list()
+    (folder / "zoo").rename(folder / "park")
+    assert [hit.path for hit in store.search("zebra")] == ["park/zebra.md"]
