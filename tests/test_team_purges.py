@@ -135,10 +135,10 @@ def test_no_way_out_serves_it_in_a_fresh_clone(tmp_path, returned, command):
     assert holders(cy.folder / "memory", "Pine") == []
 
 
-def test_the_browser_view_that_is_open_does_not_serve_it(ana, returned):
+def test_a_store_that_is_opened_again_erases_it(ana, returned):
     running = ana.store()
     ana.git("pull")
-    running.for_adapters.reopen(lambda _: None)  # as for each request
+    running.for_adapters.reopen(lambda _: None)  # as the browser view does for each request
     assert holders(ana.folder / "memory", "Pine") == []
 
 

@@ -30,9 +30,12 @@ def _texts_of(past: Past, notice: Notice) -> Iterator[str | None]:
         yield from (past.path, re.sub(r"[_-]", " ", past.path))
     for revision in past.revisions:
         if revision not in informed:
-            lines = _stored_text(past, revision).split("\n")
-            yield "\n".join(line for line in lines if line not in known_lines)
+            yield _without_lines(_stored_text(past, revision), known_lines)
             yield from (revision.reason, revision.source, revision.parent_text)
+
+
+def _without_lines(text: str, known: set[str]) -> str:
+    return "\n".join(line for line in text.split("\n") if line not in known)
 
 
 def _stored_text(past: Past, revision: Revision) -> str:

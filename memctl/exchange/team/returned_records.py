@@ -72,20 +72,26 @@ def plan(scope: Scope) -> Commit:
     affected = [past for past in pasts.loaded.values() if purged & past.by_version.keys()]
     if not affected:
         return Commit(notes=notes)
-    clock = scope.storage.clock()
+    return _erasure(pasts, affected, purged)._replace(notes=notes)
+
+
+def _erasure(pasts: Pasts, affected: list[Past], purged: set[str]) -> Commit:
+    """Each new tombstone names whoever purged the record, and not whoever has met it again."""
+    clock = pasts.scope.storage.clock()
     clock = clock._replace(step=clock.step + 1)
+    purgers = {tombstone.place: tombstone.user for tombstone in _tombstones(pasts)}
     tombstones = []
     records = {}
     for past in affected:
         newest = _newest_that_stays(past, purged)
-        tombstones.append(_tombstone(past, purged, newest)._replace(step=clock.step))
+        tombstone = _tombstone(past, purged, newest)
+        tombstones.append(tombstone._replace(step=clock.step, user=purgers.get(tombstone.place)))
         if past.revisions[0].version in purged and past.now.file:
             records[past.path] = newest and past.saved_text(newest)
     return Commit(
         expected={past.path: past.now.digest for past in affected},
         revisions=[(tombstone, "") for tombstone in tombstones],
         records=records,
-        notes=notes,
         erase=[one for past in affected for one in past.saved if one.version in purged],
         clock=clock,
     )
@@ -111,7 +117,6 @@ def _tombstone(past: Past, purged: set[str], staying: Revision | None) -> Revisi
         number=number,
         op=PURGE,
         time=times.iso(times.now(), exact=True),
-        user=past.scope.caller.user,
         reason=_REASON,
         erased=tuple(one.version for one in past.revisions if one.version in purged),
     )
