@@ -202,7 +202,7 @@ def test_home_shows_each_scope_that_has_a_remote(three, remote, ui):
     three[0].sync_all()
     three[0].sync_auto()
     card = ui.go().page.get_by_role("region", name="Sync")
-    own, team, personal = card.locator("li").all_inner_texts()
+    own, team, personal, _ = card.locator("li").all_inner_texts()
     assert "automatic" in card.locator(".card-top").inner_text()
     assert "This project nothing unsent" in own
     assert "Last synced just now" in own
