@@ -30,6 +30,7 @@ class Gathering:
         self.here = Holdings(scope)
         self.there = Holdings(Scope(scope.caller, scope.name, remote))
         self.notices: set[str] = set()  # of the purged passages that both sides have dealt with
+        self.put_off: set[str] = set()  # the places that are left for a further round
         self._note = note
         self._is_whole = remote.changed is None
         self._places = set(remote.open_places)
@@ -95,6 +96,13 @@ class Gathering:
                 changes = proposals.load(scope, proposal_id).changes
                 found |= {path_key(change.path) for change in changes}
         return found
+
+    def put_off_written(self, places: set[str]) -> None:
+        """Leave out those of the places that were written to since they were read."""
+        further = self.watch.touched(places)
+        while further := further - self.put_off:
+            self.put_off |= further
+            further = self.here.tied_to(further) | self.there.tied_to(further)
 
     def other_paths(self) -> set[str]:
         """Return the records that were not read, which are the same on both sides."""

@@ -17,6 +17,12 @@ from memctl.model.errors import TooLarge
 from memctl.storage.disk import remove_tree
 
 _MOST_BYTES = 1 << 30
+_LITERAL_NAMES = {
+    "GIT_LITERAL_PATHSPECS": "1",
+    "GIT_GLOB_PATHSPECS": "0",
+    "GIT_NOGLOB_PATHSPECS": "0",
+    "GIT_ICASE_PATHSPECS": "0",
+}
 
 
 class TreeEntry(NamedTuple):
@@ -92,8 +98,8 @@ class Branch:
         """List the tip's files at or below these names, or else all of them."""
         if self.tip is None:
             return []
-        literal = [f":(literal){name}" for name in names]
-        listed = self.git.run("ls-tree", "-r", "-l", "-z", self.tip, "--", *literal)
+        arguments = ("-r", "-l", "-z", self.tip, "--", *names)
+        listed = self.git.run("ls-tree", *arguments, variables=_LITERAL_NAMES)
         return [_tree_entry(line) for line in listed.split(b"\0")[:-1]]
 
     def changes_since(self, commit: str) -> dict[str, bool]:

@@ -18,6 +18,7 @@ from memctl.core.scope import Scope
 from memctl.model.errors import MemctlError
 from memctl.model.revision import DAMAGED, Revision, digest, path_key
 from memctl.storage import LONG_HISTORY, MarkedHistory
+from memctl.storage.disk import remove_tree
 
 NOT_IN_STEP = ""  # a signature that nothing matches
 
@@ -165,7 +166,13 @@ def load(scope: Scope) -> InStep:
 def save(scope: Scope, note: InStep) -> None:
     derived = scope.caller.storage.derived
     seal = _seal_name(scope)
-    if not os.path.lexists(derived.path(seal)):
+    for name in (seal, _name(scope)):  # a clone may have put something else in their place
+        path = os.path.join(derived.top, name)
+        if os.path.islink(path):
+            derived.remove(name)
+        elif os.path.isdir(path):
+            remove_tree(derived.path(name))
+    if not os.path.exists(derived.path(seal)):
         derived.write(seal, b"", durable=False)
     body = json.dumps(note._asdict(), separators=(",", ":")).encode()
     derived.replace(_name(scope), _proof(scope, body) + b"\n" + body, durable=False)

@@ -60,11 +60,14 @@ class Keeper:
 
     def leave(self, gathering: Gathering, plan: SyncPlan, is_sent: bool) -> None:
         """Save the note and the copy. If that fails, the next sync is a full one."""
+        token = ""
+        with suppress(OSError, MemctlError):
+            token = self._keep(gathering, plan, is_sent)
         with suppress(OSError, MemctlError):
             note = _note_after(gathering, plan, is_sent)
             if len(plan.here.revisions) > _FEW:
                 note = _with_new_marks(self._scope, note)
-            in_step.save(self._scope, note._replace(token=self._keep(gathering, plan, is_sent)))
+            in_step.save(self._scope, note._replace(token=token))
 
     def _keep(self, gathering: Gathering, plan: SyncPlan, is_sent: bool) -> str:
         """Keep the repository's objects, unless they have text that was purged here."""

@@ -43,7 +43,7 @@ def plan(gathering: Gathering) -> SyncPlan:
     has_purge = exchange.transfers or exchange.here.added or exchange.there.added
     if has_purge and gathering.widen():
         exchange = _with_purges(gathering)
-    return _plan(gathering.scope, gathering.remote, exchange)
+    return _plan(gathering, exchange)
 
 
 def _with_purges(gathering: Gathering) -> RecordExchange:
@@ -55,7 +55,8 @@ def _with_purges(gathering: Gathering) -> RecordExchange:
     return exchange
 
 
-def _plan(scope: Scope, remote: Snapshot, exchange: RecordExchange) -> SyncPlan:
+def _plan(gathering: Gathering, exchange: RecordExchange) -> SyncPlan:
+    scope, remote = gathering.scope, gathering.remote
     here, there = exchange.here, exchange.there
     ours, refused_here = notes.load(here.scope)
     theirs, refused_there = notes.load(there.scope)
@@ -71,7 +72,9 @@ def _plan(scope: Scope, remote: Snapshot, exchange: RecordExchange) -> SyncPlan:
     settings = wanted.get(SETTINGS, "")
     if SETTINGS in refused:
         settings = ours.get(SETTINGS, "")
-    exchange.merge(parse_scope_settings(settings, SETTINGS).review, remote.refused)
+    exchange.merge(
+        parse_scope_settings(settings, SETTINGS).review, remote.refused, gathering.put_off
+    )
 
     _report_notes(exchange, here, "received")
     _report_notes(exchange, there, "sent")

@@ -75,16 +75,21 @@ class RecordExchange:
         saved = self.here.saved[place] + self.there.saved[place]
         return list({one.version: one for one in saved if one.erased}.values())
 
-    def merge(self, under_review: bool, refused_files: Iterable[str] = ()) -> None:
+    def merge(
+        self, under_review: bool, refused_files: Iterable[str] = (), put_off: Container[str] = ()
+    ) -> None:
         """Give each path the same text and history on both sides.
 
         A path at or below one of the `refused_files` is left alone, lest it pass for deleted.
+        So are the places that are `put_off`.
         """
         merger = Merger(self._next_step, times.now(), under_review, self._is_free)
         left_alone = tuple(f"{name}/" for name in refused_files)
         pairs: dict[str, Pair] = {}
         results: dict[str, Merged] = {}
         for place, path in self._paths.items():
+            if place in put_off:
+                continue
             if f"{path}/".startswith(left_alone):
                 self.refused_places.add(place)
                 continue
@@ -96,10 +101,17 @@ class RecordExchange:
                 self.refused_places.add(place)
                 self.report("refused", path, reason=error.message)
 
-        if splits := [split for split in moves.find(pairs) if self._has_room(split.staying.own)]:
-            results |= joining.joined(merger, self._sides, splits, pairs, results)
+        results |= self._joined_moves(merger, pairs, results)
         for place, merged in results.items():
             self._stage(place, pairs[place], merged)
+
+    def _joined_moves(
+        self, merger: Merger, pairs: dict[str, Pair], results: dict[str, Merged]
+    ) -> dict[str, Merged]:
+        splits = [split for split in moves.find(pairs) if self._has_room(split.staying.own)]
+        if not splits:
+            return {}
+        return joining.joined(merger, self._sides, splits, pairs, results)
 
     def _has_room(self, record: PathHistory) -> bool:
         """Tell whether both sides can have the record at its path."""

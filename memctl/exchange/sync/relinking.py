@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping
+from functools import partial
 
 from memctl.model import links
 from memctl.model.document import Document
@@ -20,15 +21,7 @@ class Relinker:
 
     def mended(self, document: Document, source: str, to: str) -> Document:
         """Return a text that stood at `source`, with its links as they must be spelled at `to`."""
-
-        def target(reference: Reference) -> str | None:
-            meant, exists = self._before.resolve(source, reference) or ("", False)
-            meant = self._renamed.get(meant, meant)
-            is_affected = source != to or meant in self._renamed.values()
-            if not (exists and is_affected) or self._after.resolve(to, reference) == (meant, True):
-                return None
-            return links.spelled(to, reference, meant)
-
+        target = partial(self._target, source, to)
         old_typed = document.meta.get("links", {})
         typed = {
             relation: [target(Reference(links.TYPED, one, relation)) or one for one in paths]
@@ -46,3 +39,12 @@ class Relinker:
         if body != document.body:
             return document.changed({}, body)
         return document
+
+    def _target(self, source: str, to: str, reference: Reference) -> str | None:
+        """Return the link's new spelling, if it needs one."""
+        meant, exists = self._before.resolve(source, reference) or ("", False)
+        meant = self._renamed.get(meant, meant)
+        is_affected = source != to or meant in self._renamed.values()
+        if not (exists and is_affected) or self._after.resolve(to, reference) == (meant, True):
+            return None
+        return links.spelled(to, reference, meant)

@@ -1,4 +1,4 @@
-"""A sync: fetch, commit here, push. Each step is whole, and the next sync starts afresh."""
+"""A sync: fetch, commit here, push. Each step is whole, and the next sync finishes what is left."""
 
 from __future__ import annotations
 
@@ -18,13 +18,15 @@ from memctl.exchange.sync.keeping import Keeper
 from memctl.exchange.sync.planning import SyncPlan
 from memctl.exchange.sync.report import Transfer
 from memctl.exchange.sync.running import ATTENDED, Git, GitSettings
-from memctl.exchange.sync.snapshot import Changes, Snapshot
+from memctl.exchange.sync.snapshot import Snapshot
+from memctl.exchange.sync.watching import places_of
 from memctl.history import erasing
 from memctl.model.errors import ConnectionFailed, CrossScope
 from memctl.model.hints import Command, Flag, Message
 from memctl.storage import Commit
 
 _ATTEMPTS = 20
+_LARGE = 50  # places; to plan more under the lock would keep other writers waiting
 
 
 class Synced(NamedTuple):
@@ -38,6 +40,11 @@ class SyncOptions(NamedTuple):
     receive_only: bool = False  # push nothing; what is here stays unsent
     git: GitSettings = ATTENDED
     agreed: bool = False  # personal memory may go to one of the project's own remotes
+
+
+class _Sent(NamedTuple):
+    transfers: list[Transfer]
+    is_all: bool  # whether the remote now has all that was planned for it
 
 
 _AS_USUAL = SyncOptions()
@@ -99,29 +106,32 @@ def _exchange(
     is_known: bool,
     options: SyncOptions,
 ) -> list[Transfer]:
-    """Fetch, commit here and push. Start again if another machine pushed in between."""
+    """Fetch, commit here and push.
+
+    Start again if another machine pushed in between, or if a record had to be put off.
+    """
     transfers: list[Transfer] = []
+    may_put_off = True
     for attempt in range(_ATTEMPTS):
         remote = keeper.fetch(heads)
         _require_grant(scope, remote, is_known)
+        gathering = Gathering(scope, keeper.note, remote)
         if options.dry_run:
-            return _preview(Gathering(scope, keeper.note, remote), options)
+            return _preview(gathering, options)
         if remote.has_lost_text:
             keeper.drop_earlier_commits()
-        gathering = Gathering(scope, keeper.note, remote)
         transfers += _catch_up_on_passages(gathering, is_dry_run=False)
-        plan = _commit_here(gathering, keeper)
+        plan = _commit_here(gathering, keeper, may_put_off)
         transfers += [one for one in plan.transfers if one.action != "sent"]
-        changes = remote.changes_to_push(plan.there)
-        if not _is_to_send(scope, changes, options):
-            keeper.leave(gathering, plan, is_sent=not changes)
-            return list(dict.fromkeys(transfers))
-        if branch.push(changes, scope.caller.user):
-            _remember_notes(scope, remote, plan)
-            keeper.leave(gathering, plan, is_sent=True)
-            sent = [one for one in plan.transfers if one.action == "sent"]
-            return list(dict.fromkeys(transfers + sent))
-        time.sleep(random.uniform(0, 0.1 * attempt))
+        sent = _push(gathering, branch, plan, options)
+        if sent is None:
+            time.sleep(random.uniform(0, 0.1 * attempt))
+        else:
+            transfers += sent.transfers
+            if not gathering.put_off:
+                keeper.leave(gathering, plan, sent.is_all)
+                return list(dict.fromkeys(transfers))
+            may_put_off = False
         heads = branch.heads()
     hint = Message("run ", Command("sync"))
     raise ConnectionFailed("the remote changed during each attempt", hint)
@@ -166,12 +176,20 @@ def _require_grant(scope: Scope, remote: Snapshot, is_known: bool) -> None:
             scope.require("read")
 
 
-def _commit_here(gathering: Gathering, keeper: Keeper) -> SyncPlan:
-    """Plan the sync without the scope's lock, and carry out this side's half."""
+def _commit_here(gathering: Gathering, keeper: Keeper, may_put_off: bool) -> SyncPlan:
+    """Plan the sync without the scope's lock, and carry out this side's half.
+
+    A record that someone keeps writing to would spoil each attempt, until one took the lock
+    throughout. If that would be for long, the record is put off instead.
+    """
     scope = gathering.scope
+    planned: set[str] = set()
 
     def prepare() -> tuple[Commit | None, SyncPlan]:
+        if may_put_off and len(planned) > _LARGE:
+            gathering.put_off_written(planned)
         plan = planning.plan(gathering)
+        planned.update(places_of(plan.here))
         if not gathering.watch.notices <= gathering.notices:
             raise ConnectionFailed("a purge interrupted the sync", Message("run ", Command("sync")))
         if plan.here.erase:  # also beforehand, in case this process dies
@@ -190,16 +208,20 @@ def _commit_here(gathering: Gathering, keeper: Keeper) -> SyncPlan:
     return plan
 
 
-def _is_to_send(scope: Scope, changes: Changes, options: SyncOptions) -> bool:
+def _push(
+    gathering: Gathering, branch: Branch, plan: SyncPlan, options: SyncOptions
+) -> _Sent | None:
+    """Carry out the remote's half. Returns None if the remote has moved on."""
+    scope, remote = gathering.scope, gathering.remote
     with_new_grants = home(scope.caller)
+    changes = remote.changes_to_push(plan.there)
     if not changes or options.receive_only:
-        return False
+        return _Sent([], is_all=not changes)
     if not with_new_grants.is_writable:
         scope.caller.warn(f"nothing was sent, as you may only read {scope.name}")
-        return False
-    return True
-
-
-def _remember_notes(scope: Scope, remote: Snapshot, plan: SyncPlan) -> None:
+        return _Sent([], is_all=False)
+    if not branch.push(changes, scope.caller.user):
+        return None
     if note := last_sync.update(scope, remote.identity, plan.remote_notes):
         transact(scope, lambda: (Commit(notes=note), None))
+    return _Sent([one for one in plan.transfers if one.action == "sent"], is_all=True)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext, suppress
@@ -243,7 +244,7 @@ def _may_be_purge(name: str, was_there: bool) -> bool:
 def _can_be_asked_for(name: str) -> bool:
     """Git tidies a name that it is given, so an odd one is found only in a full listing."""
     is_odd = bool({"..", ".", ""} & set(name.split("/"))) or "\\" in name
-    return name.isprintable() and not is_odd
+    return name.isprintable() and unicodedata.is_normalized("NFC", name) and not is_odd
 
 
 def _is_wanted(scope: Scope, entry: TreeEntry) -> bool:
