@@ -107,7 +107,7 @@ def test_it_sees_a_text_that_changed_with_its_revision_under_one_version(store, 
 
 
 def test_records_of_equal_rank_come_in_the_order_of_their_paths(store):
-    names = ["c", "a", "e", "b", "d"]
+    names = ["m", "k", "p", "l", "n"]
     for name in names:
         store.put(name, "Deploys go out on Tuesdays.", if_version="new")
     store.index()
