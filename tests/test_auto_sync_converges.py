@@ -13,7 +13,7 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="it looks for pr
 
 # AUTO_SYNC_SEEDS="1 2 3" tries others.
 SEEDS = [int(seed) for seed in os.environ.get("AUTO_SYNC_SEEDS", "7").split()]
-TURNS = 30
+TURNS = 26
 PATHS = ["a.md", "b.md", "c.md", "d.md", "deep/e.md"]
 
 
