@@ -86,14 +86,18 @@ def run(
 
 
 def _joined(commits: list[Commit]) -> Commit:
-    return Commit(
-        expected={path: digest for one in commits for path, digest in one.expected.items()},
-        revisions=[added for one in commits for added in one.revisions],
-        records={path: text for one in commits for path, text in one.records.items()},
-        notes={name: text for one in commits for name, text in one.notes.items()},
-        erase=[revision for one in commits for revision in one.erase],
-        rewritten=[changed for one in commits for changed in one.rewritten],
-    )
+    """Return one commit with the changes of all, for clearing up and checking."""
+    whole = Commit()
+    for commit in commits:
+        whole = Commit(
+            expected={**whole.expected, **commit.expected},
+            revisions=[*whole.revisions, *commit.revisions],
+            records={**whole.records, **commit.records},
+            notes={**whole.notes, **commit.notes},
+            erase=[*whole.erase, *commit.erase],
+            rewritten=[*whole.rewritten, *commit.rewritten],
+        )
+    return whole
 
 
 def _commit(

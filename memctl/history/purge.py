@@ -372,13 +372,18 @@ def _is_made_from(past: Past, names: set[str]) -> bool:
     return any(fold(path) in names for path in sources)
 
 
+def _staying(survey: Survey, commit: Commit) -> list[str]:
+    """Return the names of the records and the other files that the commit does not remove."""
+    going = commit.records.keys() | {name for name, text in commit.notes.items() if text is None}
+    return [name for name in survey.names if name not in going]
+
+
 def _with_remains(survey: Survey, target: _Target, commit: Commit, report: Purge) -> Purge:
     """Return the report with the copies of the target, and the records that were made from it."""
     scope = survey.scope
     has_text = copies.has_a_line_of(target.pasts, target.revisions)
-    going = commit.records.keys() | {name for name, text in commit.notes.items() if text is None}
     copying, linking = set(), []
-    for name, text in copies.texts(scope, (name for name in survey.names if name not in going)):
+    for name, text in copies.texts(scope, _staying(survey, commit)):
         if has_text(name) or has_text(text):
             copying.add(name)
         if any(relation in text for relation in _MADE_FROM):

@@ -141,15 +141,7 @@ class Eraser:
 
     def plan(self) -> tuple[Commit, Purge]:
         """The commit is empty if there is nothing to erase."""
-        for past in self._pasts.loaded.values():
-            had_revisions = self._erase_from_history(past)
-            had_file = self._erase_from_file(past)
-            if had_revisions or had_file:
-                self.old_paths.append(past.path)
-        for tombstone in self._pasts.nameless:
-            self._replace_revision(
-                tombstone, self._with_clean_fields(tombstone), "", has_new_text=False
-            )
+        self._erase_from_records()
         held = dict(self._clean_proposals())
         notes: dict[str, str | bytes | None] = {**held, **dict(self._clean_offloads())}
         paths = sorted(self._path(path) for path in self.old_paths)
@@ -164,6 +156,17 @@ class Eraser:
             self._expected, self._added, self._records, notes, self._erased, clock, self._rewritten
         )
         return commit, report
+
+    def _erase_from_records(self) -> None:
+        for past in self._pasts.loaded.values():
+            had_revisions = self._erase_from_history(past)
+            had_file = self._erase_from_file(past)
+            if had_revisions or had_file:
+                self.old_paths.append(past.path)
+        for tombstone in self._pasts.nameless:
+            self._replace_revision(
+                tombstone, self._with_clean_fields(tombstone), "", has_new_text=False
+            )
 
     def _renames(self) -> dict[str, str]:
         """A new path for each one that spells out the passage, or was made from a text with it."""
