@@ -61,6 +61,15 @@ def test_two_corrections_of_one_fact_merge_on_a_host(host, ana, ben):
     assert_settled(ben)
 
 
+def test_the_sweep_keeps_the_triggers_of_a_fact_that_was_told_again(ana):
+    store = ana.store()
+    for topic in ("one", "two"):
+        store.remember("We squash.", when=[f"topic:{topic}"])
+    store.sweep()
+    triggers = [trigger for record in store.list() for trigger in record.when or ()]
+    assert sorted(triggers) == ["topic:one", "topic:two"]
+
+
 def test_a_fact_that_is_told_twice_waits_for_review_once(ana):
     ana.run("space", "set", "crew", "--review")
     assert ana.store().remember("We squash.").id == ana.store().remember("We squash.").id

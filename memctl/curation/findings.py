@@ -153,6 +153,8 @@ def _keeping_order(record: Record, linked: set[str]) -> tuple[bool | str, ...]:
 
 def _would_lose_something(record: Record, keeper: Record) -> bool:
     """Whether anything tells a record apart from the one that would be kept in its place."""
+    if not set(record.when or ()) <= set(keeper.when or ()):
+        return True
     has_own_summary = record.summary not in (keeper.summary, default_summary(record.body or ""))
     has_own_labels = not record.labels.items() <= keeper.labels.items()
     is_spaced_otherwise = _text(record) != _text(keeper)
