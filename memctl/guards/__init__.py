@@ -41,10 +41,15 @@ class _Flagged(NamedTuple):
     finding: Finding
 
 
-def judge(*parts: Part) -> Verdict | None:
-    """The first secret in any part, or else the first injection."""
+def judge(*parts: Part, without_secret: str | None = None) -> Verdict | None:
+    """The first secret in any part, or else the first injection.
+
+    `without_secret` is a text in which `secrets.find` has found nothing already.
+    """
     texts = [(name, text) for name, text in parts if text]
-    flagged = _flagged(SECRET, secrets.find, texts) + _flagged(INJECTION, injections.find, texts)
+    unsearched = [(name, text) for name, text in texts if text != without_secret]
+    flagged = _flagged(SECRET, secrets.find, unsearched)
+    flagged += _flagged(INJECTION, injections.find, texts)
     if not flagged:
         return None
     offending = sorted({one.text for one in flagged})
@@ -98,7 +103,8 @@ def judge_record(path: str, document: Document, known: int = 0) -> Verdict | Non
     header = ("front matter", document.unstamped_header)
     if known and not judge(("body", document.body[known:]), *decoded, header, ("path", path)):
         return None
-    return judge(("body", document.body), *decoded, header, ("path", path))
+    parts = [("body", document.body), *decoded, header, ("path", path)]
+    return judge(*parts, without_secret=document.without_secret)
 
 
 @lru_cache(maxsize=1024)

@@ -63,6 +63,7 @@ class Document:
     """
 
     passed_at: str | None = None  # the path at which the write path's guards found nothing in it
+    without_secret: str | None = None  # its body, if that was searched for secrets and has none
 
     def __init__(self, text: str, limits: Limits) -> None:
         self.text, self.limits = text, limits
@@ -72,7 +73,7 @@ class Document:
         self.faults: dict[str, str] = {}
         self.ignored: dict[str, str] = {}
         self._is_simple = True  # no line of the header bears on how a line after it is read
-        if opening := _OPENING.match(text):
+        if text and (opening := _OPENING.match(text)):
             self._read_header(opening.end())
 
     @property
@@ -159,7 +160,9 @@ class Document:
 
     def _changes(self, fields: Mapping[str, Any]) -> dict[str, Any]:
         """Return the fields that differ, in the order of writing and as the header spells them."""
-        changes = {}
+        changes: dict[str, Any] = {}
+        if not fields:
+            return changes
         for key in filter(fields.__contains__, _ORDER):
             if key in self.meta and self.meta[key] == fields[key]:
                 continue
