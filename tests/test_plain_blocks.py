@@ -23,4 +23,4 @@ def test_they_agree_with_the_parser(text):
 def test_a_summary_from_a_plain_start_needs_no_parser(monkeypatch):
     monkeypatch.delattr(sections, "blocks")
     body = "# Notes\n\n- Builds need\nNode 20. Really.\n- More.\n\n```\ncode\n```"
-    assert summaries.of_file({}, body, "a.md") == "Builds need Node 20."
+    assert summaries.of_body(body, "a.md") == "Builds need Node 20."

@@ -70,6 +70,8 @@ def read(text: str, limits: Limits) -> Reading:
     """Return the text as a document. What cannot be taken for a header stays in the body."""
     as_body = Document("", limits).changed({}, text.removesuffix("\n"))
     start = text.lstrip("\n")
+    if not start.startswith(("---", "+++", "{", "}")):
+        return Reading(as_body)
     handler = frontmatter.detect_format(start, _HANDLERS)
     if handler is None:
         return Reading(as_body)

@@ -63,7 +63,7 @@ def import_path(caller: Caller, given: str | os.PathLike[str], options: Options)
     if options.all_users and caller.space:
         message = Message(Flag("all_users"), " and ", Flag("space"), " do not go together")
         raise InvalidArgument(message, "leave one of them out")
-    run = _Import(caller, options)
+    run = _Import(caller, options, has_several_sources=False)
     run.add_path(top)
     run.write_records()
     return run.outcomes
@@ -78,7 +78,7 @@ def import_found(
     """
     tops = [_checked_source(caller, path) for path in also]
     named = {os.path.realpath(top): top for top in tops}
-    run = _Import(caller, options)
+    run = _Import(caller, options, has_several_sources=True)
     run.outcomes.found = finding.find_sources()
     for found in run.outcomes.found:
         is_named = named.pop(os.path.realpath(found.path), None) is not None
@@ -126,7 +126,7 @@ def _hint_for_source(error: MemctlError) -> str:
 class _Import:
     """One import. History is written file by file, and records once all files have been read."""
 
-    def __init__(self, caller: Caller, options: Options) -> None:
+    def __init__(self, caller: Caller, options: Options, *, has_several_sources: bool) -> None:
         self.outcomes = Outcomes()
         self._caller = caller
         self._options = options
@@ -138,7 +138,9 @@ class _Import:
         self._earlier = EarlierImports(self._own_scope, options.into)
         bases = cache(finding.base_of_globs)
         self._reading = sources.Reading(caller.limits, self._earlier, bases, options.split)
-        self._real_folder: Callable[[str], str] = cache(os.path.realpath)
+        self._real_path: Callable[[Path], str] = str
+        if has_several_sources:  # only then can two paths lead to one file
+            self._real_path = cache(os.path.realpath)
 
     def add_path(self, top: Path) -> None:
         for source in sources.read(top, self._reading):
@@ -178,10 +180,7 @@ class _Import:
         """One record can be met twice. mem0 names its own, which stand in two of its files."""
         if record.key == record.source:
             return record.key
-        if os.path.islink(file):
-            return f"{os.path.realpath(file)}#{record.key}"
-        folder, name = os.path.split(file)
-        return f"{os.path.join(self._real_folder(folder), name)}#{record.key}"
+        return f"{self._real_path(file)}#{record.key}"
 
     def _require_one_scope(self, exported_from: set[str | None]) -> None:
         if len(exported_from - {None}) > 1 and not self._options.all_users:

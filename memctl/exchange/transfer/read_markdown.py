@@ -65,11 +65,19 @@ class MarkdownFile:
 
     def _whole(self) -> IncomingRecord:
         body = self._document.body
-        summary = summaries.of_file(self._header, self._prose(body), self._path)
+        summary = summaries.of_header(self._header, self._path)
+        without_secret = None
+        if summary is None:
+            # One search for secrets serves both the summary and the write.
+            if summaries.is_looked_at_whole(body) and not guards.secrets.find(body):
+                without_secret = body
+            summary = summaries.of_body(self._prose(body), self._path, without_secret)
+        document = self._described(self._document, summary, self._name)
+        document.without_secret = without_secret
         return IncomingRecord(
             source=self._name,
             path=self._path,
-            document=self._described(self._document, summary, self._name),
+            document=document,
             time=self._time,
             warnings=self._warnings,
             sections=self._sections,

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
@@ -89,7 +90,7 @@ def _read_entry(entry: Entry, name: str, reading: Reading) -> SourceFile:
 def _with_content(source: SourceFile, path: str, reading: Reading) -> SourceFile:
     file, limits = source.file, reading.limits
     largest = max(json_files.LARGEST, 8 * (limits.record_bytes + limits.header_bytes))
-    with open(file, "rb") as stream:
+    with open(file, "rb", buffering=io.DEFAULT_BUFFER_SIZE) as stream:
         status = os.fstat(stream.fileno())
         modified = file_time(status.st_mtime)
         head = _head_of(stream, status.st_size, largest + 1)

@@ -45,23 +45,28 @@ _WORD = re.compile(r"[^\W_]+")
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)(?<!\bvs\.)(?<!\b[A-Z]\.)\s+(?![a-z])")
 
 
-def of_file(header: dict[str, object], body: str, path: str) -> str:
-    """Return the description or the title, or else the first real sentence."""
+def of_header(header: dict[str, object], path: str) -> str | None:
+    """Return the description or the title, if either says anything."""
     description, title = header.get("description"), header.get("title")
     if isinstance(description, str) and _is_said(description) and not _is_name(description, path):
         return " ".join(description.split())
     if isinstance(title, str) and _is_real_title(title, path):
         return default_summary(guards.secrets.redact(title))
-    return _of_body(body, path)
+    return None
 
 
-def _of_body(body: str, path: str) -> str:
-    texts = _texts(body)
+def of_body(body: str, path: str, without_secret: str | None = None) -> str:
+    """Return the title, or else the first real sentence. `without_secret` needs no redaction."""
+    texts = _texts(body, without_secret)
     first = list(islice(texts, 1))
     for tag, text in first:
         if tag == "h1" and _is_real_title(text, path):
             return default_summary(guards.secrets.redact(text))
     return default_summary(_first_said(chain(first, texts), path) or NOTHING_SAID)
+
+
+def is_looked_at_whole(body: str) -> bool:
+    return len(body) <= _LOOKED_AT
 
 
 def of_section(title: str, text: str, path: str) -> str:
@@ -91,12 +96,15 @@ def _first_said(found: Iterable[tuple[str, str]], path: str) -> str:
     return "; ".join([text for text in others if _is_real_title(text, path)][:8])
 
 
-def _texts(body: str) -> Iterator[tuple[str, str]]:
+def _texts(body: str, without_secret: str | None = None) -> Iterator[tuple[str, str]]:
     """Yield the tag and the plain text of each block at the start of a body."""
     if "<!--" in body or "%%" in body:
         body = _HIDDEN.sub("", body)
-    # A secret that is cut short would no longer be recognised.
-    for tag, content in blocks(guards.secrets.redact(body[:_LOOKED_AT])):
+    start = body[:_LOOKED_AT]
+    if start != without_secret:
+        # A secret that is cut short would no longer be recognised.
+        start = guards.secrets.redact(start)
+    for tag, content in blocks(start):
         if text := _plain(content):
             yield tag, text
 
@@ -120,8 +128,11 @@ def _is_real_title(title: str, path: str) -> bool:
 
 def _is_name(text: str, path: str) -> bool:
     """Tell whether the text is just the name of the file."""
+    letters = _words(text).replace(" ", "")
+    if len(letters) > len(path) + len("mdc"):
+        return False
     name = _words(PurePosixPath(path).stem).replace(" ", "")
-    return _words(text).replace(" ", "") in (name, f"{name}md", f"{name}mdc")
+    return letters in (name, f"{name}md", f"{name}mdc")
 
 
 def _words(text: str) -> str:
