@@ -8,8 +8,9 @@ from pathlib import Path
 
 import pytest
 
+from memctl import Store
 from memctl.core.past import Pasts
-from memctl.history import tails
+from memctl.history import rewind, tails
 from memctl.model.errors import MemctlError
 from memctl.model.revision import path_key
 from memctl.storage.disk import Folder
@@ -150,3 +151,22 @@ def test_a_small_job_after_a_write_opens_no_other_record(store, scope, job, monk
     signs = [*others, *map(path_key, others)]
     assert opened
     assert [name for name in opened if any(sign in name for sign in signs)] == []
+
+
+def test_a_rewind_undoes_a_write_that_lands_while_it_is_planned(store, monkeypatch):
+    store.put("a", "One.", if_version="new")
+    store.put("b", "One.", if_version="new")
+    store.checkpoint("start")
+    store.append("a", "Two.")
+    work_out = rewind._work_out
+
+    def then_write(*arguments):
+        monkeypatch.setattr(rewind, "_work_out", work_out)
+        planned = work_out(*arguments)
+        Store(store.root).append("b", "Late.")
+        return planned
+
+    monkeypatch.setattr(rewind, "_work_out", then_write)
+    assert [effect.path for effect in store.rewind("start").effects] == ["a.md", "b.md"]
+    store.rewind(steps=1)
+    assert store.read("b").body == "One.\nLate."

@@ -16,6 +16,7 @@ from memctl.core.state import State
 from memctl.core.write import Change, Plan, write_prepared
 from memctl.history import checkpoints, runs, tails
 from memctl.history.log import UNNAMED, timeline
+from memctl.history.survey import Survey
 from memctl.model.errors import InvalidArgument, MemctlError, NotFound, VersionMismatch
 from memctl.model.hints import Command, Flag, Help, Message
 from memctl.model.lines import count
@@ -80,14 +81,15 @@ def rewind(
     _check(target)
     if target.run and previewed is None:
         runs.warn_of_other_places(scope, target.run)
+    survey = Survey(scope)
     if dry_run:
-        _, effects = scope.storage.view(lambda: _work_out(_load(scope, target), target))
+        _, effects = scope.storage.view(lambda: _work_out(_load(survey, target), target))
         return Rewind(effects)
     effects = []
 
     def plan() -> Plan:
         nonlocal effects
-        changes, effects = _work_out(_load(scope, target), target)
+        changes, effects = _work_out(_load(survey, target), target)
         if previewed is not None and effects != previewed.effects:
             raise VersionMismatch("memory has changed since the preview", "run the rewind again")
         return Plan(changes, dict.fromkeys(one.note for one in runs.drafts(scope, target.run)))
@@ -119,11 +121,16 @@ def _check(target: Target) -> None:
         raise InvalidArgument(Message("a rewind takes one of ", choices), hint)
 
 
-def _load(scope: Scope, target: Target) -> _Loaded:
-    """To go back by steps, the end of a large history is enough."""
-    tail = None
-    if target.steps is not None:
-        tail = tails.of_last_steps(scope, target.steps)
+def _load(survey: Survey, target: Target) -> _Loaded:
+    """To go back by steps, the end of a large history is enough.
+
+    The other targets need all of it. After another's write, only what that changed is read again.
+    """
+    scope = survey.scope
+    if target.steps is None:
+        survey.refresh()
+        return _Loaded(survey.pasts(survey.places))
+    tail = tails.of_last_steps(scope, target.steps)
     if tail and (pasts := tail.load(scope)):
         return _Loaded(pasts, tail.latest_before)
     return _Loaded(Pasts.whole(scope))
@@ -153,6 +160,8 @@ def _work_out(loaded: _Loaded, target: Target) -> tuple[list[Change], list[Effec
 def _present_paths(pasts: Pasts, goals: list[_Goal]) -> dict[str, str]:
     """Return the path that each of the goals' records has now, by the record's identity."""
     for goal in goals:
+        if goal.revision is None or goal.revision.version == goal.past.now.version:
+            continue
         with suppress(MemctlError, OSError):
             pasts.load_moves_of(goal.past.path)
     return {one.record: one.path for one in sorted(pasts.revisions(), key=order)}
@@ -182,6 +191,8 @@ def _way_back(goal: _Goal, present_paths: dict[str, str]) -> tuple[Change | None
     past, revision = goal
     if revision is None:
         return _removal(past)
+    if revision.version == past.now.version:
+        return None, None
     then = past.state(revision)
     if revision.digest and not then.file:
         return None, Effect("lost", past.path, revision.version, "history has lost its text")

@@ -1,5 +1,6 @@
-"""All of a scope's revisions, read once for a purge without the lock, and then kept up to date.
+"""All of a scope's revisions, read once without the lock, and then kept up to date.
 
+A purge or a rewind can then plan again quickly, when another write has come in between.
 No index is asked, since a purge has to erase what the files themselves have.
 """
 
