@@ -96,12 +96,13 @@ def test_a_late_edit_at_the_losing_path_follows(machines):
     assert "3rd" in one.read("c").body
 
 
-def test_a_purge_reaches_both_former_copies(machines):
+@pytest.mark.parametrize(("machine", "path"), [(2, "a"), (0, "c")])
+def test_a_purge_reaches_both_former_copies(machines, machine, path):
     one, two, three = machines
     move(one, "a", "b")
     move(two, "a", "c")
     settle(one, two)
-    three.purge("a")
+    machines[machine].purge(path)
     settle(three, one, two)
     assert paths(one) == ["list.md"]
     assert holders(one.root, "second\nthird") == []

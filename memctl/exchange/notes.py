@@ -6,6 +6,8 @@ sync has to act on each one, so they go their own way: see `sync.passages`.
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 from memctl.core import proposals
 from memctl.core.scope import Scope
 from memctl.core.write_checks import secret_error
@@ -22,15 +24,21 @@ _COPIED_KINDS = [
 ]
 
 
-def load(scope: Scope) -> tuple[Notes, dict[str, MemctlError]]:
-    """Return the notes that may leave the scope, and the error of each one that may not."""
+def load(
+    scope: Scope, has_passed: Callable[[str, str], bool] = lambda name, text: False
+) -> tuple[Notes, dict[str, MemctlError]]:
+    """Return the notes that may leave the scope, and the error of each one that may not.
+
+    A note is not checked again if `has_passed` knows its name and its text.
+    """
     found: Notes = {}
     refused: dict[str, MemctlError] = {}
     for name in filter(is_copied, names(scope)):
         try:
             text = scope.storage.note(name)
             if text is not None:
-                require_sound(scope, name, text)
+                if not has_passed(name, text):
+                    require_sound(scope, name, text)
                 found[name] = text
         except Refusal as error:
             refused[name] = error

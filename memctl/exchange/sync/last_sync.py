@@ -34,6 +34,11 @@ def seen_notes(scope: Scope, identity: str | None) -> Notes:
     return {}
 
 
+def is_seen(seen: Notes, name: str, text: str) -> bool:
+    """Tell whether the remote had this very note at the last sync."""
+    return summary({name: text})[name] == seen.get(name)
+
+
 def update(scope: Scope, identity: str | None, remote_notes: Notes) -> Notes:
     """Return the note that remembers this sync, or nothing if the scope has it already."""
     text = json.dumps({"remote": identity, "notes": summary(remote_notes)}, sort_keys=True)

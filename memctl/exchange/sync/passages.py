@@ -11,7 +11,7 @@ from memctl.core.past import Past, Pasts
 from memctl.core.scope import Scope
 from memctl.core.write import transact, transact_prepared
 from memctl.exchange.sync.report import Transfer, transfer
-from memctl.exchange.sync.watching import Watch
+from memctl.exchange.sync.watching import Watch, places_of
 from memctl.history import erasing, passages
 from memctl.history.passages import Notice
 from memctl.history.purge_text import Eraser
@@ -60,7 +60,7 @@ def _erase_here(here: Scope, there: Scope, notice: Notice) -> list[str]:
         return commit, (commit, paths)
 
     def still_holds(commit: Commit) -> bool:
-        return watches[-1].still_holds(commit)
+        return watches[-1].still_holds(commit, places_of(commit))
 
     commit, paths = transact_prepared(here, prepare, still_holds, access=None)
     erasing.drop_derived(here, commit)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Container
+from functools import partial
 from typing import NamedTuple
 
 from memctl.core import proposals
@@ -58,10 +59,12 @@ def _with_purges(gathering: Gathering) -> RecordExchange:
 def _plan(gathering: Gathering, exchange: RecordExchange) -> SyncPlan:
     scope, remote = gathering.scope, gathering.remote
     here, there = exchange.here, exchange.there
-    ours, refused_here = notes.load(here.scope)
-    theirs, refused_there = notes.load(there.scope)
-    refused = remote.refused | refused_here | refused_there
     seen = last_sync.seen_notes(scope, remote.identity)
+    # What the remote had before has passed the checks, if this machine's own note says so.
+    has_passed = partial(last_sync.is_seen, {} if remote.changed is None else seen)
+    ours, refused_here = notes.load(here.scope, has_passed)
+    theirs, refused_there = notes.load(there.scope, has_passed)
+    refused = remote.refused | refused_here | refused_there
     wanted = last_sync.merge_notes(seen, ours, theirs, scope.caller.warn)
     for side, had in ((here, ours), (there, theirs)):
         for name in _proposals_for_purged_records(side, had, exchange.purged):
@@ -96,6 +99,8 @@ def _plan(gathering: Gathering, exchange: RecordExchange) -> SyncPlan:
 def _proposals_for_purged_records(side: SyncSide, had: Notes, purged: set[str]) -> list[str]:
     """Return the proposals that a side made for a record before it heard of its purge."""
     newly_purged = {revision.place for revision, _ in side.added if revision.is_purge}
+    if not (purged or newly_purged):
+        return []
     found = []
     for name, text in had.items():
         if not name.startswith(PROPOSALS):

@@ -40,7 +40,9 @@ class RecordExchange:
             for place in self._places:
                 revisions += side.revisions(place)
         pasts = [*here.pasts.values(), *there.pasts.values()]
-        drafted_on = proposals.bases(here.scope) | proposals.bases(there.scope)
+        drafted_on: set[str | None] = set()
+        if any(revision.erased for revision in revisions):
+            drafted_on = proposals.bases(here.scope) | proposals.bases(there.scope)
         self.purged = purged_versions(revisions, pasts, drafted_on)
         clock = here.scope.storage.clock().joined(there.scope.storage.clock())
         self._next_step = clock.including(revisions).step + 1

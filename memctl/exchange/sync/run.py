@@ -183,12 +183,13 @@ def _commit_here(gathering: Gathering, keeper: Keeper, may_put_off: bool) -> Syn
     throughout. If that would be for long, the record is put off instead.
     """
     scope = gathering.scope
-    planned: set[str] = set()
+    planned: set[str] = set()  # the places that the latest plan changes here
 
     def prepare() -> tuple[Commit | None, SyncPlan]:
         if may_put_off and len(planned) > _LARGE:
             gathering.put_off_written(planned)
         plan = planning.plan(gathering)
+        planned.clear()
         planned.update(places_of(plan.here))
         if not gathering.watch.notices <= gathering.notices:
             raise ConnectionFailed("a purge interrupted the sync", Message("run ", Command("sync")))
@@ -200,7 +201,7 @@ def _commit_here(gathering: Gathering, keeper: Keeper, may_put_off: bool) -> Syn
         return plan.here, plan
 
     def still_holds(commit: Commit) -> bool:
-        return gathering.watch.still_holds(commit)
+        return gathering.watch.still_holds(commit, planned)
 
     plan = transact_prepared(scope, prepare, still_holds, access=None)
     if plan.here.erase:

@@ -58,7 +58,7 @@ def _changed_notes(scope: Scope) -> set[str]:
             text = scope.storage.note(name)
             if text is None:
                 found |= {name} & seen.keys()
-            elif last_sync.summary({name: text})[name] != seen.get(name):
+            elif not last_sync.is_seen(seen, name, text):
                 notes.require_sound(scope, name, text)
                 found.add(name)
     return found

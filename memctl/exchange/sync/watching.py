@@ -42,8 +42,8 @@ class Watch:
         survey = Survey(scope, InStep())
         return cls(scope, survey.note, survey.history, survey.revisions_at(survey.history))
 
-    def still_holds(self, commit: Commit) -> bool:
-        """Tell whether all that was written since lies apart from the commit."""
+    def still_holds(self, commit: Commit, places: Collection[str]) -> bool:
+        """Tell whether all that was written since lies apart from the commit and its places."""
         if passages.notes(self._scope) != self.notices:
             return False
         if (commit.erase or commit.rewritten) and proposals.ids(self._scope) != self._proposals:
@@ -51,7 +51,7 @@ class Watch:
         present = self._present_notes()
         if any(present.get(name) != self._notes.get(name) for name in commit.notes):
             return False
-        return not self.touched(places_of(commit))
+        return not self.touched(places)
 
     def touched(self, places: Collection[str]) -> set[str]:
         """Return those of the places whose history has changed."""
