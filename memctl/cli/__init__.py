@@ -9,6 +9,7 @@ if sys.platform == "linux":
     _OF_PLATFORM["system"] = lambda: "Linux"  # `uuid` asks this while it is imported
 
 # Typer needs these only for help, for errors, to open a browser, and to install completion.
+# `pathlib` needs the last one only for a URL.
 import_without(
     "typer",
     deferred={
@@ -17,5 +18,6 @@ import_without(
         "shellingham": {},
         "shutil": {"get_terminal_size": later("shutil", "get_terminal_size")},
         "difflib": {"get_close_matches": later("difflib", "get_close_matches")},
+        "urllib.parse": {"quote_from_bytes": later("urllib.parse", "quote_from_bytes")},
     },
 )

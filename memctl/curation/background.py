@@ -4,8 +4,6 @@ A job is a module with `is_due(caller)`, which is quick and loads little, and `r
 raises if it fails. The process around them is in `hooks/worker.py`.
 """
 
-from __future__ import annotations
-
 import os
 import time
 from collections.abc import Callable

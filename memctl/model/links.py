@@ -1,7 +1,5 @@
 """Links between the records of a scope: finding, resolving and retargeting them."""
 
-from __future__ import annotations
-
 import posixpath
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
