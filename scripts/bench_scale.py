@@ -24,7 +24,15 @@ from timing import note
 
 GROWTH_TARGET = 2.5
 DELAY_TARGET = 1.0  # seconds
-SPEED_TARGETS = {"import": 3, "index": 3, "export": 3, "doctor": 3, "first sweep": 5, "purge": 5}
+SPEED_TARGETS = {
+    "import": 3,
+    "index, from nothing": 3,
+    "index, again": 3,
+    "export": 3,
+    "doctor": 3,
+    "first sweep": 5,
+    "purge": 5,
+}
 # It appends five times a second until its input is closed, and prints its slowest write.
 WRITER = """
 import select, sys, time
@@ -180,7 +188,8 @@ def large_costs(project: Project) -> dict[str, float]:
     """Import the notes, and run each job that has to read all of them once."""
     costs = {"import": project.run(IMPORT)}
     project.forget_index()
-    costs["index"] = project.run(["index"])
+    costs["index, from nothing"] = project.run(["index"])
+    costs["index, again"] = project.run(["index"])
     costs["export"] = project.run(["export"])
     costs["doctor"] = project.run(["doctor"])
     costs["purge"] = project.run(["purge", "topics/note-999.md", "--yes"])

@@ -235,8 +235,8 @@ def test_the_local_index_misses_no_commit_and_keeps_no_purged_text(database, tmp
 
 @pytest.mark.contract
 def test_a_search_is_not_fooled_by_a_slower_process_that_shares_its_index(store, monkeypatch):
-    def then_put_back(scope, index):
-        real(scope, index)
+    def then_put_back(scope, index, *rest):
+        real(scope, index, *rest)
         if file := index.execute("PRAGMA database_list").fetchone()[2]:
             with sqlite3.connect(file) as other:
                 other.execute("DELETE FROM records")
