@@ -217,6 +217,22 @@ def test_names_that_differ_in_case_cost_only_themselves(pair):
     assert len(one.list()) == 4
 
 
+def test_an_empty_folder_or_a_file_in_the_way_costs_one_path(pair):
+    one, two = pair
+    for path in ("topics/x", "notes/y", "z"):
+        one.append(path, "Text.")
+    one.sync()
+    Path(two.root, "users/ana/Topics").mkdir()
+    Path(two.root, "users/ana/notes").touch()
+    assert {change.path: change.action for change in two.sync().changes} == {
+        "notes/y.md": "refused",
+        "topics/x.md": "refused",
+        "z.md": "received",
+    }
+    Path(two.root, "users/ana/Topics").rmdir()
+    assert ("received", "topics/x.md") in [change[:2] for change in two.sync().changes]
+
+
 def test_a_space_brings_its_settings_and_drafts(clone, warnings, remote):
     ana = clone("one", space="team")
     ana.space_create("team", review=True)

@@ -297,6 +297,7 @@ def act(store, generator, number):
 def outcome(store, remote):
     """Sync, and return the report and both sides' files. A revision's name has its version."""
     changes = sorted(change[:2] for change in store.sync(remote=str(remote)).changes)
+    changes = [one for one in changes if one[0] != "withheld"]  # approvals do not hold in a copy
     here = {}
     for name, data in snapshot(Path(store.root, "users/ana")).items():
         if data is not None and not name.startswith((".local", ".clock")):

@@ -14,6 +14,7 @@ from memctl.exchange.sync.holdings import Holdings
 from memctl.model.names import fold, folders_of, require_portable
 from memctl.model.revision import DAMAGED, Revision, digest, path_key
 from memctl.storage import Commit, twin_error
+from memctl.storage.files.scope import FileScope
 
 
 class PathHistory(NamedTuple):
@@ -88,6 +89,14 @@ class SyncSide:
                 raise twin_error(past.path)
             return
         require_portable(path)
+        self._require_folders(path)
+
+    def _require_folders(self, path: str) -> None:
+        """An empty folder or a stray file can be in the way too, which only the disk can tell."""
+        storage = self.scope.storage
+        is_new = any(fold(folder) not in self._folders for folder in folders_of(path))
+        if is_new and isinstance(storage, FileScope):
+            storage.refuse_twins(Commit(records={path: ""}))
         for folder in folders_of(path):
             spelling = self._folders.setdefault(fold(folder), folder)
             if spelling != folder:
