@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from sqlite3 import Connection
 
 from memctl.core.scope import Scope
-from memctl.index import entries
+from memctl.index import entries, rows
 from memctl.storage.files.scope import FileScope
 
 MOST_RECORDS_LOOKED_AT = 2000  # by a hook; in a larger scope it follows the log
@@ -39,10 +39,19 @@ def look_at_every_file(scope: Scope, connection: Connection) -> None:
 def _find_hand_edits(scope: Scope, connection: Connection) -> None:
     """Mostly there are none. Two sums show that much sooner than a comparison of each mark."""
     marks = scope.storage.scan()
+    if _adds_up(connection, marks):
+        return
+    # A hook that comes just after a write reads a file that is too fresh to have a mark.
+    unsure = connection.execute("SELECT path FROM records WHERE change_mark = 0")
+    look_at(scope, connection, [path for (path,) in rows.checked(unsure, rows.TEXT)])
+    if not _adds_up(connection, marks):
+        entries.refresh_all(scope, connection, marks)
+
+
+def _adds_up(connection: Connection, marks: dict[str, int]) -> bool:
     query = f"SELECT count(*), sum(change_mark & {_LOW_BITS}) & {_LOW_BITS} FROM records"
     known = connection.execute(query).fetchone()
-    if known != (len(marks), sum(marks.values()) & _LOW_BITS) or not all(marks.values()):
-        entries.refresh_all(scope, connection, marks)
+    return known == (len(marks), sum(marks.values()) & _LOW_BITS) and all(marks.values())
 
 
 def follow_writes(scope: Scope, connection: Connection) -> bool:
