@@ -34,7 +34,7 @@ _REJECTIONS = (
     _Trouble(
         r"exists; cannot create|directory.file conflict|refname conflict",
         "refused",
-        "the host cannot make this scope's branch, as a branch with a name like "memctl" is in the way",
+        "the host cannot make this scope's branch, as a branch named like memctl is in the way",
         Message("rename that branch in the repository", _OR_ELSEWHERE),
     ),
     _Trouble(
