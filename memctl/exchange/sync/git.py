@@ -17,6 +17,16 @@ from memctl.model.errors import TooLarge
 from memctl.storage.disk import remove_tree
 
 _MOST_BYTES = 1 << 30
+_SMALL_COMMIT = 1 << 16  # bytes
+# A small commit rewrites the listings of large folders. To compress those on this machine would
+# take longer than all the rest, and they travel as differences anyway.
+_UNCOMPRESSED = {
+    "GIT_CONFIG_COUNT": "2",
+    "GIT_CONFIG_KEY_0": "core.compression",
+    "GIT_CONFIG_VALUE_0": "0",
+    "GIT_CONFIG_KEY_1": "fastimport.unpackLimit",
+    "GIT_CONFIG_VALUE_1": "0",
+}
 _LITERAL_NAMES = {
     "GIT_LITERAL_PATHSPECS": "1",
     "GIT_GLOB_PATHSPECS": "0",
@@ -85,8 +95,8 @@ class Branch:
         if self.ref not in heads:
             self.tip = None
         elif heads[self.ref] != self.tip:
-            wanted = f"+{self.ref}:refs/tip"
-            self.git.run("fetch", "-q", "--depth=1", "--no-tags", "--", self.url, wanted)
+            arguments = ("-q", "--depth=1", "--no-tags", "--", self.url, f"+{self.ref}:refs/tip")
+            self.git.run("fetch", *arguments, variables=_UNCOMPRESSED)
             self._take_tip_from("refs/tip")
 
     def _take_tip_from(self, ref: str) -> None:
@@ -130,7 +140,9 @@ class Branch:
 
     def push(self, changes: Mapping[str, bytes | None], user: str) -> bool:
         """Push one commit on top of the tip. Returns False if someone else was quicker."""
-        self.git.run("fast-import", "--quiet", "--force", stdin=self._import_script(changes, user))
+        script = self._import_script(changes, user)
+        variables = _UNCOMPRESSED if len(script) < _SMALL_COMMIT else None
+        self.git.run("fast-import", "--quiet", "--force", stdin=script, variables=variables)
         committing.as_user(self.git, "refs/next", self.tip, user)
         if not self.git.push(f"refs/next:{self.ref}", self._has_moved):
             return False
