@@ -134,6 +134,13 @@ def test_a_purge_leaves_no_text_in_any_copy(pair, what):
         assert not has_canary(store)
 
 
+def test_a_secret_on_the_remote_is_not_kept(pair, remote):
+    one, _ = pair
+    by_hand(remote, lambda top: (top / "key.md").write_text(github_token()))
+    assert effects(one) == [("refused", "key.md")]
+    assert not copy_of(one).exists()
+
+
 def spoil_objects(top):
     for file in (top / "ana.sync/kept/objects").rglob("*"):
         if file.is_file():
@@ -208,7 +215,7 @@ def test_a_refused_path_is_told_each_time_until_it_is_mended(pair, remote):
     one, _ = pair
     own = Path(one.root, "users/ana/own.md")
     own.write_text(github_token())
-    by_hand(remote, lambda top: (top / "theirs.md").write_text(github_token()))
+    by_hand(remote, lambda top: (top / "theirs.md").write_bytes(b"\xff\xfa"))
     by_hand(remote, lambda top: (top / "link").symlink_to("topics"))
     for _ in range(3):
         assert sorted(effects(one)) == [

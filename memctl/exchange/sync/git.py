@@ -96,7 +96,7 @@ class Branch:
             self.tip = None
         elif heads[self.ref] != self.tip:
             arguments = ("-q", "--depth=1", "--no-tags", "--", self.url, f"+{self.ref}:refs/tip")
-            self.git.run("fetch", *arguments, variables=_UNCOMPRESSED)
+            self.git.run("fetch", *arguments)
             self._take_tip_from("refs/tip")
 
     def _take_tip_from(self, ref: str) -> None:

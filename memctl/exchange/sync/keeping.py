@@ -6,6 +6,7 @@ import time
 from contextlib import suppress
 
 from memctl.core.scope import Scope
+from memctl.exchange import validation
 from memctl.exchange.sync import in_step, kept
 from memctl.exchange.sync.gathering import Gathering
 from memctl.exchange.sync.git import Branch
@@ -70,10 +71,10 @@ class Keeper:
             in_step.save(self._scope, note._replace(token=token))
 
     def _keep(self, gathering: Gathering, plan: SyncPlan, is_sent: bool) -> str:
-        """Keep the repository's objects, unless they have text that was purged here."""
+        """Keep the repository's objects, unless they have a secret, or text that was purged here."""
         branch, remote = self._branch, gathering.remote
         must_lose_text = remote.has_purged_passage or _loses_text(plan, remote)
-        if branch.tip is None or (must_lose_text and not is_sent):
+        if branch.tip is None or (must_lose_text and not is_sent) or _has_secret(gathering, plan):
             self._copy.drop()
             return ""
         before = self._kept
@@ -108,6 +109,13 @@ def _loses_text(plan: SyncPlan, remote: Snapshot) -> bool:
     if any(one.action == "purged" for one in plan.transfers):
         return True
     return any(name.startswith(PROPOSALS) and remote.has(name) for name in plan.there.notes)
+
+
+def _has_secret(gathering: Gathering, plan: SyncPlan) -> bool:
+    """Tell whether one of the remote's files that were refused holds a secret."""
+    records = [path for place in plan.refused_places for path in gathering.there.files[place]]
+    files = filter(None, map(gathering.remote.get, [*records, *plan.refused_notes]))
+    return any(validation.secret_in(gathering.scope, file.text) for file in files)
 
 
 def _names_to_retry(gathering: Gathering, plan: SyncPlan, is_sent: bool) -> set[str]:

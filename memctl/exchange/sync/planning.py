@@ -31,6 +31,7 @@ class SyncPlan(NamedTuple):
     side: SyncSide  # this machine's
     refused_places: set[str]
     open_places: set[str]  # those, and any others that the next sync must look at again
+    refused_notes: set[str]  # on the remote
 
 
 def remote_scope(scope: Scope, remote: Snapshot) -> Scope:
@@ -93,6 +94,7 @@ def _plan(gathering: Gathering, exchange: RecordExchange) -> SyncPlan:
         here,
         exchange.refused_places,
         exchange.refused_places | exchange.revived_places(),
+        set(refused_there),
     )
 
 
