@@ -71,7 +71,7 @@ class Keeper:
             in_step.save(self._scope, note._replace(token=token))
 
     def _keep(self, gathering: Gathering, plan: SyncPlan, is_sent: bool) -> str:
-        """Keep the repository's objects, unless they have a secret, or text that was purged here."""
+        """Keep the repository's objects, unless they have a secret or purged text."""
         branch, remote = self._branch, gathering.remote
         must_lose_text = remote.has_purged_passage or _loses_text(plan, remote)
         if branch.tip is None or (must_lose_text and not is_sent) or _has_secret(gathering, plan):
