@@ -1,6 +1,7 @@
 """A large commit is prepared and staged without the lock, and is still all or nothing."""
 
 import itertools
+import json
 import os
 import shutil
 import subprocess
@@ -223,3 +224,27 @@ def test_a_reader_that_a_commit_overlaps_reads_again_without_the_lock(store):
 
     home(store._caller).storage.view(read)
     assert len(reads) == 2
+
+
+@pytest.mark.files_only
+@pytest.mark.parametrize(
+    "name", [".git/config", "a/.GIT/config", ".git./HEAD", ".g\u200cit/config"]
+)
+def test_a_shipped_plan_cannot_make_a_repository(store, scope, name):
+    (scope / ".local").mkdir()
+    (scope / ".local/staged-0").write_text("[core]\n\tfsmonitor = planted\n")
+    (scope / ".local/pending").write_text(json.dumps([[name, True, None]]))
+    assert store.list() == []
+    assert os.listdir(scope) == [".local"]
+
+
+def test_before_commit_gets_the_commit_while_the_old_text_stands(store):
+    store.append("a", "old")
+    scope = home(store._caller)
+    seen = []
+
+    def look(commit):
+        seen.append((list(commit.records), scope.storage.get("a.md").text.endswith("old\n")))
+
+    transact_prepared(scope, lambda: (commit_of(scope, {"a.md": "new"}), None), before_commit=look)
+    assert seen == [(["a.md"], True)]

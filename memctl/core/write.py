@@ -37,6 +37,7 @@ __all__ = [
 ]
 
 T = TypeVar("T")
+BeforeCommit = Callable[[Commit], None] | None  # is called under the lock, just before the commit
 
 _ATTEMPTS = 10
 _ATTEMPTS_WITHOUT_LOCK = 4
@@ -87,7 +88,10 @@ def _is_established(scope: Scope) -> bool:
 
 
 def transact(
-    scope: Scope, prepare: Callable[[], tuple[Commit | None, T]], access: str | None = "write"
+    scope: Scope,
+    prepare: Callable[[], tuple[Commit | None, T]],
+    access: str | None = "write",
+    before_commit: BeforeCommit = None,
 ) -> T:
     """Check the caller's access, take the lock, and make the commit that `prepare` returns.
 
@@ -102,7 +106,7 @@ def transact(
             if commit is None:
                 return result
             with suppress(Conflict):
-                _apply(scope, commit, scope.storage.commit)
+                _apply(scope, commit, scope.storage.commit, before_commit)
                 return result
     hint = "close the program that keeps saving it, then run the command again"
     raise StorageError("a file changed during each attempt to write it", hint)
@@ -113,6 +117,7 @@ def transact_prepared(
     prepare: Callable[[], tuple[Commit | None, T]],
     still_holds: Callable[[Commit], bool] | None = None,
     access: str | None = "write",
+    before_commit: BeforeCommit = None,
 ) -> T:
     """Do what `transact` does, for a job that is too large to keep other writers waiting.
 
@@ -128,8 +133,8 @@ def transact_prepared(
     if isinstance(storage, TakesJobs):
         for _ in range(_ATTEMPTS_WITHOUT_LOCK):
             with storage.job() as job, suppress(Conflict):
-                return _attempt_job(scope, job, prepare, still_holds)
-    return transact(scope, prepare, access)
+                return _attempt_job(scope, job, prepare, still_holds, before_commit)
+    return transact(scope, prepare, access, before_commit)
 
 
 def _attempt_job(
@@ -137,6 +142,7 @@ def _attempt_job(
     job: Job,
     prepare: Callable[[], tuple[Commit | None, T]],
     still_holds: Callable[[Commit], bool] | None,
+    before_commit: BeforeCommit,
 ) -> T:
     """Raises Conflict if the job has to begin again."""
     try:
@@ -153,7 +159,7 @@ def _attempt_job(
         if job.is_disturbed() and not (still_holds and still_holds(commit or Commit())):
             raise Conflict
         if commit is not None:
-            _apply(scope, _with_latest_clock(scope, commit), job.commit)
+            _apply(scope, _with_latest_clock(scope, commit), job.commit, before_commit)
     return result
 
 
@@ -164,10 +170,14 @@ def _with_latest_clock(scope: Scope, commit: Commit) -> Commit:
     return commit._replace(clock=commit.clock.joined(scope.storage.clock()))
 
 
-def _apply(scope: Scope, commit: Commit, make: Callable[[Commit], None]) -> None:
+def _apply(
+    scope: Scope, commit: Commit, make: Callable[[Commit], None], before_commit: BeforeCommit
+) -> None:
     """Make a commit, under the lock. Raises Conflict if nothing was written."""
     if scope.caller.watch:
         scope.caller.watch(scope, commit)
+    if before_commit:
+        before_commit(commit)
     try:
         make(commit)
     except Overtaken as overtaken:

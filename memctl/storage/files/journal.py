@@ -37,8 +37,12 @@ class Planned(NamedTuple):
     """A step as the plan has it."""
 
     name: str
-    source: str | bool  # the folder where a job has the file; True for `staged-N`; False to remove
+    writes: bool  # False removes the file
     over: str | None
+    job: str | None = None  # the folder where a job has the new file; otherwise it is `staged-N`
+
+    def to_json(self) -> list[object]:
+        return [self.name, self.writes and (self.job or True), self.over]
 
 
 class Ready(NamedTuple):
@@ -129,7 +133,7 @@ def run(folder: Folder, steps: Sequence[Step], ready: Ready | None = None) -> li
     first = len(plan)
     plan += [Planned(step.name, step.data is not None, step.over) for step in steps]
     try:
-        folder.write(_PLAN, json.dumps(plan).encode())
+        folder.write(_PLAN, json.dumps([step.to_json() for step in plan]).encode())
         check_targets(folder, steps)
         _stage(folder, steps, first)
         if not _are_untouched(folder, plan):
@@ -154,8 +158,7 @@ def _plan_of(ready: Ready | None) -> list[Planned]:
     if ready is None:
         return []
     return [
-        Planned(step.name, step.data is not None and ready.folder, step.over)
-        for step in ready.steps
+        Planned(step.name, step.data is not None, step.over, ready.folder) for step in ready.steps
     ]
 
 
@@ -175,7 +178,7 @@ def _stage(folder: Folder, steps: Sequence[Step], first: int) -> None:
 
 def _are_untouched(folder: Folder, plan: Sequence[Planned]) -> bool:
     folders = Folders(folder)
-    for name, _, over in plan:
+    for name, _, over, _ in plan:
         if over is None:
             continue
         if over == fingerprint(None) and folders.first_missing(name.rpartition("/")[0]):
@@ -201,11 +204,28 @@ def _parse(data: bytes) -> list[Planned] | None:
     plan = []
     try:
         for name, source, over in json.loads(data):
-            is_from_job = isinstance(source, str) and source.startswith(JOB)
-            plan.append(Planned(str(name), source if is_from_job else bool(source), over))
+            step = Planned(str(name), bool(source), over)
+            if isinstance(source, str) and source.startswith(JOB):
+                step = step._replace(job=source)
+            plan.append(step)
     except (ValueError, TypeError, RecursionError):
         return None
+    if any(step.writes and _is_in_repository(step.name) for step in plan):
+        return None
     return plan
+
+
+def _is_in_repository(name: str) -> bool:
+    """Tell whether a file system could take a part of the name for `.git`.
+
+    A clone can bring a plan, but git never checks out such a name: its config can name commands.
+    """
+    for part in name.split("/"):
+        plain = "".join(filter(str.isascii, part)).lower().rstrip(". ")
+        is_short_name = os.name == "nt" and plain == "git~1"
+        if plain == ".git" or is_short_name:
+            return True
+    return False
 
 
 def _set_aside(folder: Folder) -> None:
@@ -230,14 +250,14 @@ class _Placing:
     def take(self, number: int, step: Planned) -> bool:
         """False if a person's later edit has overtaken the step."""
         parent = step.name.rpartition("/")[0]
-        if isinstance(step.source, str) and self._move_new_folder(step.source, parent):
+        if step.writes and step.job and self._move_new_folder(step.job, parent):
             return True
         self.changed_folders.add(parent)
-        if isinstance(step.source, str):
-            return self._replace(step, f"{step.source}/{step.name}")
-        if step.source:
-            return self._replace(step, f"{_STAGED}{number}")
-        return self._remove(number, step)
+        if not step.writes:
+            return self._remove(number, step)
+        if step.job:
+            return self._replace(step, f"{step.job}/{step.name}")
+        return self._replace(step, f"{_STAGED}{number}")
 
     def _move_new_folder(self, job: str, parent: str) -> bool:
         """If the scope lacks a file's folder, give it the job's, with all that is in it."""
@@ -288,7 +308,7 @@ def _finish(folder: Folder, plan: Sequence[Planned], bin: str | None = None) -> 
         with suppress(MemctlError):
             changed += filter(os.path.isdir, [folder.path(name)])
     sync_all((), changed)
-    removed = [step.name for step in plan if not step.source]
+    removed = [step.name for step in plan if not step.writes]
     _clean(folder, removed + overtaken, _PENDING)
     return overtaken
 

@@ -315,6 +315,7 @@ class _FileJob:
         if folder is None:
             self._scope.make()
             folder = self._open()
+            # Another writer may have made the scope while this job's commit was prepared.
             self._began_late = self._has_content()
         self._scope.refuse_twins(commit)
         old = layout.expected_files(self._scope.folder, commit)
