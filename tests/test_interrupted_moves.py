@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from faults import interrupted, kill
 
-from memctl import Store, locate
+from memctl import Store, VersionMismatch, locate
 from memctl.records import move_to_space, unfinished_moves
 
 TEXT = "- One.\n- Two."
@@ -28,13 +28,14 @@ def notes_folder():
 @pytest.fixture
 def crew(store):
     store.space_create("crew")
+    store.space_grant("crew", "ben", access="write")
     store.space_create("other")
     Store(store.root, space="crew").put("there", "Text.", if_version="new")
     return Store(store.root, space="crew")
 
 
 @pytest.mark.parametrize("is_edited", [False, True])
-def test_a_kill_at_each_step_leaves_the_record_in_one_place(store, crew, is_edited):
+def test_a_kill_at_each_step_loses_nothing_and_shares_no_later_edit(store, crew, is_edited):
     places = []
     for step in itertools.count(1):
         name = f"r{step}.md"
@@ -42,13 +43,16 @@ def test_a_kill_at_each_step_leaves_the_record_in_one_place(store, crew, is_edit
         move = lambda: store.move(name, if_version=version, to_space="crew")  # noqa: B023, E731
         if not interrupted(move, step, kill):
             break
-        expected = TEXT
         file = Path(store.root, "users/ana", name)
-        if is_edited and file.exists():
-            file.write_text(file.read_text() + "- Edited.\n")
-            expected += "\n- Edited."
+        was_edited = is_edited and file.exists()
+        if was_edited:
+            file.write_text(file.read_text() + "- Private.\n")
         own, shared = bodies(store.root, name)
-        assert own + shared == [expected], step
+        if was_edited:
+            assert own == [f"{TEXT}\n- Private."], step
+            assert shared in ([], [TEXT]), step
+        else:
+            assert own + shared == [TEXT], step
         assert not notes_folder().exists(), step
         places.append(bool(shared))
     assert places == sorted(places)
@@ -79,10 +83,51 @@ def test_the_next_call_says_that_it_finished_the_move(store, halfway, warnings):
     assert warnings == ["the interrupted move of a.md to shared/crew is finished"]
 
 
-def test_edits_of_both_halves_are_joined(root, halfway):
-    rewrite(root, "users/ana", "One", "First")
+def test_an_edit_of_the_copy_does_not_hinder_it(root, halfway):
     rewrite(root, "shared/crew", "Two", "Second")
-    assert bodies(root, "a.md") == [[], ["- First.\n- Second."]]
+    assert bodies(root, "a.md") == [[], ["- One.\n- Second."]]
+
+
+def test_a_later_edit_of_the_original_is_not_shared(store, halfway, warnings):
+    rewrite(store.root, "users/ana", "One", "Private")
+    store.list()
+    assert "it has changed since" in warnings[0]
+    assert bodies(store.root, "a.md") == [["- Private.\n- Two."], [TEXT]]
+
+
+def test_an_append_between_the_two_commits_is_not_shared(store, crew, monkeypatch, warnings):
+    version = store.put("a", TEXT, if_version="new").version
+    delete = move_to_space.delete
+
+    def append_first(*arguments):
+        store.append("a", "- Private.")
+        return delete(*arguments)
+
+    monkeypatch.setattr(move_to_space, "delete", append_first)
+    with pytest.raises(VersionMismatch):
+        store.move("a", if_version=version, to_space="crew")
+    assert "a.md was not deleted from users/ana" in warnings[-1]
+    assert not notes_folder().exists()
+    assert bodies(store.root, "a.md") == [[f"{TEXT}\n- Private."], [TEXT]]
+
+
+@pytest.mark.parametrize("removal", ["purge", "delete", "archive", "replace"])
+def test_the_original_stays_if_a_teammate_has_removed_the_copy(store, halfway, warnings, removal):
+    ben = Store(store.root, user="ben", space="crew")
+    version = ben.read("a").version
+    if removal == "purge":
+        ben.purge("a")
+    elif removal == "archive":
+        ben.archive("a", if_version=version)
+    else:
+        ben.delete("a", if_version=version)
+    if removal == "replace":
+        ben.put("a", "Another.", if_version="new")
+    store.list()
+    own, shared = bodies(store.root, "a.md")
+    assert "is given up" in warnings[0]
+    assert own == [TEXT]
+    assert TEXT not in shared
 
 
 def test_edits_that_clash_both_stay(store, halfway, warnings):

@@ -88,6 +88,10 @@ class Message(str):
         return message
 
 
+class ForUser(Message):
+    """A warning of work that nobody asked for. A hook passes it on, so it quotes no stored text."""
+
+
 def parts_of(text: Part) -> list[Part]:
     """The parts of a message. Any other text is one part."""
     if isinstance(text, Message):

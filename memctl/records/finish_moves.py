@@ -1,4 +1,8 @@
-"""Finish a move into a space that was interrupted between its two commits."""
+"""Finish a move into a space that was interrupted between its two commits.
+
+Nobody has asked for this command to share anything. So it never writes to the space, and it
+deletes the original only where the space is seen to have all of it.
+"""
 
 from __future__ import annotations
 
@@ -7,12 +11,10 @@ from contextlib import suppress
 from memctl.core.past import Past
 from memctl.core.scope import Caller, Scope
 from memctl.core.state import State
-from memctl.core.tokens import readable
-from memctl.core.write import Change, Plan, write
-from memctl.model.errors import MemctlError, MergeConflict, Refusal
-from memctl.model.merge import both_ways
+from memctl.model.errors import MemctlError, Refusal
+from memctl.model.hints import ForUser
 from memctl.model.record import HELD
-from memctl.records import move_to_space, unfinished_moves
+from memctl.records import unfinished_moves
 from memctl.records.delete import delete
 from memctl.records.unfinished_moves import Move
 
@@ -31,9 +33,9 @@ def _finish_or_give_up(person: Caller, move: Move) -> None:
     what = f"the interrupted move of {move.path} to {move.target}"
     try:
         if outcome := _finish(person, move):
-            person.warn(f"{what} {outcome}")
-    except Refusal as error:
-        person.warn(f"{what} is given up, and it stays in {move.source}: {error.message}")
+            person.warn(ForUser(f"{what} {outcome}"))
+    except Refusal as error:  # its message may quote the space's settings
+        person.warn(f"{what} {_given_up(move, error.message)}")
     unfinished_moves.forget(person, move)
 
 
@@ -42,40 +44,45 @@ def _finish(person: Caller, move: Move) -> str | None:
     source = _source_of(person, move)
     target = Scope(person._replace(space=move.target.removeprefix("shared/")), move.target)
     original = source.storage.view(lambda: State.load(source, source.clean(move.path)))
-    there = target.storage.view(lambda: Past(target, target.clean(move.to)))
-    if original.file is None:
+    if original.file is None:  # only the note was left to remove
         return None
-    version = original.version or ""
-    if move.copy not in there.by_version:
-        # A change since then was not meant for the space, so it is refused by its version.
-        moved = move_to_space.copy_and_delete(source, move.path, move.to, target, move.version, {})
-        is_held = moved.waiting is not None
-    else:
-        is_held = version != move.version and not _carry_edit(original, target, move)
-        if not is_held:
-            reason = f"promoted to {target.name}"
-            is_held = delete(source, move.path, version, {"reason": reason}).status in HELD
-    if is_held:
+    there = target.storage.view(lambda: Past(target, target.clean(move.to)))
+    if obstacle := _obstacle(move, original, there):
+        return _given_up(move, obstacle)
+    removal = delete(source, move.path, move.version, {"reason": f"promoted to {target.name}"})
+    if removal.status in HELD:
         return f"waits for review, so it stays in {move.source} for now"
     return "is finished"
+
+
+def _obstacle(move: Move, original: State, there: Past) -> str | None:
+    """Return why the original has to stay, if it has to."""
+    if move.copy not in there.by_version:
+        # The copy may never have been made. But it may as well have been purged, rejected in
+        # review or left on another branch, and a second copy would undo that.
+        return "the space does not have it; move it again if you still want that"
+    if not _is_still_served(move, original, there):
+        # Without the original, the record would be live nowhere.
+        return "its copy has been taken out of use since"
+    if original.version != move.version:
+        # What was written since may be private, and it would be lost with the original.
+        return "it has changed since, and the space has only the earlier text; compare the two"
+    return None
+
+
+def _is_still_served(move: Move, original: State, there: Past) -> bool:
+    """After a deletion or a move, whatever stands at the copy's path is another text."""
+    copy = there.by_version[move.copy]
+    if any(one.digest is None and one.number > copy.number for one in there.revisions):
+        return False
+    return there.now.is_live and there.now.record.status in ("active", original.record.status)
+
+
+def _given_up(move: Move, cause: str) -> str:
+    return f"is given up, and it stays in {move.source}: {cause}"
 
 
 def _source_of(person: Caller, move: Move) -> Scope:
     if move.is_from_personal:
         return Scope(person.beside() or person, move.source)
     return Scope(person, move.source)
-
-
-def _carry_edit(original: State, target: Scope, move: Move) -> bool:
-    """Bring a later edit of the original into its copy. False if that waits for review."""
-
-    def plan() -> Plan:
-        there = Past(target, target.clean(move.to))
-        copied = there.at_version(move.copy)
-        base = copied.document if copied else None
-        merged, lost = both_ways(base, readable(original), readable(there.now))
-        if lost:
-            raise MergeConflict("it and its copy have both changed the same lines since", "")
-        return Plan([Change(there.now, merged, "promote")])
-
-    return write(target, plan, {})[0].status not in HELD

@@ -59,10 +59,10 @@ def move_into(
 ) -> Moved:
     """Move the record, under a lock that keeps other commands from finishing the move too."""
     with unfinished_moves.alone(scope.limits.lock_seconds):
-        return copy_and_delete(scope, path, to, target, if_version, options)
+        return _copy_and_delete(scope, path, to, target, if_version, options)
 
 
-def copy_and_delete(
+def _copy_and_delete(
     scope: Scope, path: str, to: str | None, target: Scope, if_version: str, options: Audit
 ) -> Moved:
     """Two scopes share no commit. The copy comes first, so a crash leaves both, never neither.
@@ -91,9 +91,22 @@ def copy_and_delete(
         raise
     removal = None
     if record.status not in HELD:
-        removal = delete(scope, path, if_version, {"reason": f"promoted to {target.name}"})
+        removal = _delete_original(scope, target, move)
     unfinished_moves.forget(target.caller, move)
     return Moved(record, removal)
+
+
+def _delete_original(scope: Scope, target: Scope, move: Move) -> Record:
+    """A refusal ends the move, so no note is left for the next command to act on."""
+    try:
+        return delete(scope, move.path, move.version, {"reason": f"promoted to {target.name}"})
+    except Refusal:
+        unfinished_moves.forget(target.caller, move)
+        scope.caller.warn(
+            f"{target.name} has {move.to} as it was when you asked for the move. "
+            f"{move.path} was not deleted from {scope.name}; compare the two"
+        )
+        raise
 
 
 def _plan_copy(target: Scope, document: Document, move: Move) -> Plan:
