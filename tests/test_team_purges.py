@@ -1,6 +1,7 @@
 """No merge brings purged text back into a team's space."""
 
 import builtins
+import json
 import os
 import time
 
@@ -133,6 +134,16 @@ def test_no_way_out_serves_it_in_a_fresh_clone(tmp_path, returned, command):
     assert "Parcels go to" in done.out
     assert "Pine" not in done.out
     assert holders(cy.folder / "memory", "Pine") == []
+
+
+@pytest.mark.parametrize("hook", ["session-start", "prompt"])
+def test_a_hook_tells_the_user_once_why_the_checkout_has_changed(ana, returned, hook):
+    ana.git("pull")
+    command = f"hook {hook} --harness claude --wiring 2".split()
+    payload = {"session_id": "one", "prompt": "Hello"}
+    first, second = (ana.run(*command, stdin=payload) for _ in range(2))
+    assert "It is erased again; commit that" in json.loads(first.out)["systemMessage"]
+    assert "erased again" not in second.out
 
 
 def test_a_store_that_is_opened_again_erases_it(ana, returned):

@@ -49,7 +49,7 @@ def _start_context(call: Call, budget: int | None) -> Reply:
     if call.wiring == FIRST_WIRING:
         reply = _adding(call, store.context(budget=budget))
     else:
-        reply = _with_briefing(call, store, budget)
+        reply = _with_briefing(call, store, budget, warnings)
     if warnings:
         from memctl.render.wording import Wording
 
@@ -57,7 +57,7 @@ def _start_context(call: Call, budget: int | None) -> Reply:
     return reply
 
 
-def _with_briefing(call: Call, store: Store, budget: int | None) -> Reply:
+def _with_briefing(call: Call, store: Store, budget: int | None, warnings: list[str]) -> Reply:
     if call.hook != "session-start":
         return _adding(call, _briefing(call, store, budget))
     noting.at_start(call, store)
@@ -65,7 +65,16 @@ def _with_briefing(call: Call, store: Store, budget: int | None) -> Reply:
     briefing = _briefing(call, store, budget)
     if noting.is_notice_due(call, store):
         notices.append(noting.NOTICE)
-    return _adding(call, briefing, " ".join(filter(None, notices)))
+    return _adding(call, briefing, *_for_user(warnings), *notices)
+
+
+def _for_user(warnings: list[str]) -> list[str]:
+    """Return the warnings that the user has to see. An agent tool does not show a hook's stderr."""
+    if not warnings:
+        return []
+    from memctl.model.hints import ForUser
+
+    return [f"memctl: {warning}." for warning in warnings if isinstance(warning, ForUser)]
 
 
 def _briefing(call: Call, store: Store, budget: int | None) -> str:
@@ -89,7 +98,8 @@ def _briefing(call: Call, store: Store, budget: int | None) -> str:
 
 
 def _reminder(call: Call, budget: int | None) -> Reply:
-    opened = call.open_store(warn=lambda _: None)
+    warnings: list[str] = []
+    opened = call.open_store(warnings.append)
     store = opened.for_adapters
     prompt = call.harness.user_prompt(call.payload)
     if call.wiring == FIRST_WIRING:
@@ -105,7 +115,7 @@ def _reminder(call: Call, budget: int | None) -> Reply:
         conversation.note_key_of_notes(store.key_of_notes(conversation.id))
     if is_worth_saving and conversation.claim_invitation():
         text += INVITATION + "\n"
-    return _adding(call, text, syncing.at_prompt(call))
+    return _adding(call, text, *_for_user(warnings), syncing.at_prompt(call))
 
 
 def _is_worth_saving(call: Call, store: Store, prompt: str) -> bool:
@@ -123,8 +133,8 @@ def _is_worth_saving(call: Call, store: Store, prompt: str) -> bool:
         return False
 
 
-def _adding(call: Call, text: str, notice: str = "") -> Reply:
-    if notice:
+def _adding(call: Call, text: str, *notices: str) -> Reply:
+    if notice := " ".join(filter(None, notices)):
         return call.harness.add_context_and_tell(call.hook, text, notice)
     if not text:
         return Reply()

@@ -20,6 +20,7 @@ from memctl.history.passages import Notice
 from memctl.history.purge_text import PURGE_TEXT
 from memctl.model import sidefiles
 from memctl.model.errors import InvalidConfig, InvalidRecord, MemctlError
+from memctl.model.hints import ForUser
 from memctl.model.revision import path_key
 from memctl.storage import Commit
 from memctl.storage.files import FileStorage
@@ -146,4 +147,4 @@ def _erase(scope: Scope, plan: Callable[[], Commit]) -> bool:
 
 
 def _erased_again(scope: Scope, what: str) -> str:
-    return f"git brought {what} back into {scope.name}. It is erased again; commit that"
+    return ForUser(f"git brought {what} back into {scope.name}. It is erased again; commit that")
