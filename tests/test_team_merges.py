@@ -1,6 +1,7 @@
 """Two branches write to a team's space, and are merged on a host or in a clone."""
 
 import os
+import random
 import shutil
 import sys
 
@@ -176,6 +177,9 @@ def test_a_project_without_a_team_gets_no_driver(store):
     [
         ("- a", "- a|- x|- y", "- a|- x|- z", "- a|- x|- y|- z"),
         ("- a", "- A|- y", "- a|- z", "- A|- y|- z"),
+        ("- a", "- A|- x", "- a|- x|- z", "- A|- x|- z"),
+        ("port 1", "port 1|z", "Service||port 2", "Service||port 2|z"),
+        ("- a|- b", "- b|- x", "- b|- y", "- b|- x|- y"),
         ("- a|- b", "- a", "- a|- b|- c", "- a|- c"),
         ("- a|- b", "- 0|- a|- b", "- a|- b|- c", "- 0|- a|- b|- c"),
         ("- a", "- a|- a", "- a|- b", "- a|- a|- b"),
@@ -197,6 +201,8 @@ def test_joined_lines(base, ours, theirs, result):
     "texts",
     [
         ("- a\n", "- b\n", "- c\n"),
+        ("Service\nport 1\n", "Service\n\nport 2\n", "Service\n\nport 3\n"),
+        ("red\n", "# was red\ngreen\n", "# was red\nblue\n"),
         ("- a\n- b\n", "- a\n", "- a\n- B\n"),
         ("", "The port is 80.\n", "The port is 81.\n"),
         [f"---\nkind: {kind}\n---\nx\n" for kind in "abc"],
@@ -205,3 +211,45 @@ def test_joined_lines(base, ours, theirs, result):
 def test_a_clash_is_never_decided(texts):
     with pytest.raises(MergeConflict):
         joined(*texts, False)
+
+
+def test_two_different_changes_of_one_line_always_clash():
+    chance = random.Random(1)
+
+    def filler():
+        return chance.choices(["", "- a", "- b", "# Notes", "```", "text"], k=chance.randrange(3))
+
+    for _ in range(3000):
+        before, after = ["Service", *filler()], filler()
+        around = [filler() for _ in range(3)]
+        texts = [[*before, "port 1", *after]]
+        for port in (2, 3):
+            above, below, appended = (chance.choice([same, filler()]) for same in around)
+            texts.append([*before, *above, f"port {port}", *below, *after, *appended])
+        with pytest.raises(MergeConflict):
+            print(texts, joined(*("\n".join(lines) + "\n" for lines in texts), False))
+
+
+def test_blame_names_the_author_of_each_merged_line(ana, ben):
+    written = {}
+    for number in range(3):
+        for person in (ana, ben):
+            line = f"- {person.name} {number}"
+            written[line] = person.name, person.store().append("rules", line).version
+    ana.push()
+    ben.commit()
+    ben.git("pull", "--no-rebase")
+    for _ in ("before the merge is saved", "after"):
+        origins = {one.text: one.revision for one in ben.store().blame("rules")}
+        assert {line: (origins[line].actor, origins[line].version) for line in written} == written
+        ben.store().append("rules", "- Later.")
+
+
+def test_a_merged_line_that_is_removed_and_typed_again_is_a_hand_edit(ana, ben):
+    append_on_both(ana, ben)
+    ben.git("merge", "origin/main")
+    store = ben.store()
+    store.put("rules", "- Squash merges.", if_version=store.read("rules").version)
+    file = ben.file("rules.md")
+    file.write_text(file.read_text() + "- From Ana.\n- From Ben.\n")
+    assert [one.revision.actor for one in store.blame("rules")] == ["ana", "outside", "outside"]

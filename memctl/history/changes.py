@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Iterable
+from collections.abc import Iterable
+from itertools import pairwise
 from operator import itemgetter
 from typing import Any, NamedTuple
 
@@ -17,7 +18,9 @@ from memctl.model import diffs
 from memctl.model.document import line_provenance
 from memctl.model.errors import InvalidRecord
 from memctl.model.hints import Command, Message
-from memctl.model.revision import Revision
+from memctl.model.revision import OUTSIDE, Revision
+
+_MERGING = (OUTSIDE, "sync")  # the ops of revisions that may join two branches
 
 
 class Diff(NamedTuple):
@@ -126,7 +129,7 @@ def _blame(pasts: Pasts, path: str) -> list[Origin]:
         raise InvalidRecord(trouble(now.record) or f"{path} cannot be served", hint)
     revisions = _states_of_record(pasts, path)
     states = ((revision, _state_or_warning(pasts, revision)) for revision in reversed(revisions))
-    lines = trace(states, {revision.restores for revision in revisions})
+    lines = trace(states, revisions[::-1])
     entries = {line.revision: entry(line.revision) for line in lines}
     origins = []
     for number, line in enumerate(lines, 1):
@@ -135,26 +138,77 @@ def _blame(pasts: Pasts, path: str) -> list[Origin]:
     return origins
 
 
-def trace(
-    states: Iterable[tuple[Revision, State]], restored_versions: Container[str | None]
-) -> list[TracedLine]:
-    """Follow the lines from the oldest state to the newest."""
+def trace(states: Iterable[tuple[Revision, State]], revisions: list[Revision]) -> list[TracedLine]:
+    """Follow the lines from the oldest state to the newest. `revisions` are those of the states.
+
+    The revisions of two branches come mixed. So each goes on from its own parent, and the lines
+    that only the other branch has are set aside until a merge brings them in.
+    """
+    forks = _forks(revisions)
+    needed_later = {*forks.values(), *(revision.restores for revision in revisions)}
+    kept: dict[str | None, list[TracedLine]] = {}
+    set_aside: dict[str, TracedLine] = {}
     lines: list[TracedLine] = []
     provenance = ""
-    kept_for_restores: dict[str | None, list[TracedLine]] = {}
     for revision, state in states:
         if state.file and not state.document:
             continue  # a broken header hides the body for one revision
         earlier_provenance = provenance
         texts, provenance = _body_and_provenance(state)
-        if revision.restores in kept_for_restores:
-            lines = kept_for_restores[revision.restores]
+        if revision.version in forks:
+            parents_lines = kept.get(forks[revision.version], lines)
+            set_aside |= _left_behind(lines, parents_lines, texts)
+            lines = parents_lines
+        if revision.restores in kept:
+            lines = kept[revision.restores]
         elif provenance != earlier_provenance:
             lines = _relabelled(lines, texts, provenance)
         lines = _carried_over(lines, texts, TracedLine("", revision, provenance))
-        if revision.version in restored_versions:
-            kept_for_restores[revision.version] = lines
+        if revision.op in _MERGING:
+            lines = _with_merged_origins(lines, revision, set_aside)
+        if revision.version in needed_later:
+            kept[revision.version] = lines
     return lines
+
+
+def _forks(revisions: list[Revision]) -> dict[str, str]:
+    """Return each version that does not follow its parent, with the version that it goes on from.
+
+    A record that has just moved has no parent at its path, and goes on from the revision before.
+    """
+    with_text = {revision.version for revision in revisions if revision.digest}
+    found = {}
+    for previous, revision in pairwise(revisions):
+        if revision.parent == previous.version:
+            continue
+        found[revision.version] = previous.version
+        if revision.parent in with_text and not revision.moved:
+            found[revision.version] = revision.parent
+    return found
+
+
+def _left_behind(
+    lines: list[TracedLine], parents_lines: list[TracedLine], texts: list[str]
+) -> dict[str, TracedLine]:
+    """Return, by text, the lines that do not reach the next state through its parent."""
+    carried = {line.text for line in parents_lines}.intersection(texts)
+    return {line.text: line for line in lines if line.text not in carried}
+
+
+def _with_merged_origins(
+    lines: list[TracedLine], merge: Revision, set_aside: dict[str, TracedLine]
+) -> list[TracedLine]:
+    """Give the other branch's lines their origin back. They are then no longer set aside."""
+    if not set_aside:
+        return lines
+    found = []
+    for line in lines:
+        origin = set_aside.pop(line.text, line)
+        if line.revision == merge:
+            found.append(origin)
+        else:
+            found.append(line)
+    return found
 
 
 def _body_and_provenance(state: State) -> tuple[list[str], str]:

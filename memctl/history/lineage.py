@@ -125,7 +125,7 @@ def blame(now: State, most: int | None) -> list[BlamedLines]:
     links = list(islice(remaining, most))
     is_cut = next(remaining, None) is not None
     states = ((link.revision, state_of(now, link)) for link in reversed(links))
-    lines = changes.trace(states, {link.revision.restores for link in links})
+    lines = changes.trace(states, [link.revision for link in reversed(links)])
     runs: list[tuple[Revision, list[str]]] = []
     for line in lines:
         if not runs or runs[-1][0] != line.revision:

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from typing import Any
+from functools import cache
+from typing import Any, NamedTuple
 
 from memctl.exchange.sync import settings
 from memctl.model import logs
@@ -18,6 +19,28 @@ _TICKED = r"^([-*+]) \[[xX]\] "
 # A heading, a fence, a table, a quotation, a gap or an indent gives meaning to the lines around it.
 _STRUCTURE = r"[#`~|>=\s]|---|$"
 _DATED = r"- (?:\w+: )?(\d{4}-\d\d-\d\dT[\d:]{8}Z) "
+
+
+class _Step(NamedTuple):
+    """One step of a diff, with its range of the base's lines and of the side's."""
+
+    tag: str
+    base_start: int
+    base_end: int
+    side_start: int
+    side_end: int
+
+    @property
+    def is_empty(self) -> bool:
+        return self.base_start == self.base_end and self.side_start == self.side_end
+
+
+class _Side(NamedTuple):
+    """One branch's body, split where its appended lines begin."""
+
+    start: str  # its counterpart of the base
+    appended: list[str]
+    rewritten: list[str]  # the last lines of `start`, if they replace the last lines of the base
 
 
 def joined(base: str, ours: str, theirs: str, began_by_appending: bool) -> str:
@@ -76,27 +99,74 @@ def _joined_collections(
 
 def _joined_bodies(base: str, ours: str, theirs: str) -> str:
     """Merge what each side appended apart from its other changes, so that the two never clash."""
-    our_start, our_end = _split_at_appended(base, ours)
-    their_start, their_end = _split_at_appended(base, theirs)
-    start = merge(base, our_start, their_start, "")
-    end = _joined_ends(our_end, their_end)
+    _refuse_rival_changes(base, ours, theirs)
+    mine, other = _split_at_appended(base, ours), _split_at_appended(base, theirs)
+    start = merge(base, mine.start, other.start, "")
+    end = _joined_ends(_appended_beyond(mine, other), _appended_beyond(other, mine))
     if not start:
         return "\n".join(end)
     return "\n".join([start, *end])
 
 
-def _split_at_appended(base: str, side: str) -> tuple[str, list[str]]:
-    """Return the side's counterpart of the base, and the lines that follow that."""
+def _refuse_rival_changes(base: str, ours: str, theirs: str) -> None:
+    """A diff can take a changed line for a removed one and an unrelated new one.
+
+    Two removals agree and two new lines are both kept, so a clash would then pass unseen.
+    """
+    old, mine, other = (_unticked_lines(text) for text in (base, ours, theirs))
+    known = set(old)
+    my_new, other_new = ([line for line in side if line not in known] for side in (mine, other))
+    for line in known.difference(mine, other):
+        first, second = _successor(line, my_new), _successor(line, other_new)
+        if first and second and first != second:
+            raise MergeConflict("both sides changed one line", "")
+
+
+def _successor(line: str, new_lines: list[str]) -> str | None:
+    """Return the new line that has the most words of the line, if it has at least half."""
+    words = set(_words(line))
+    best = max(new_lines, key=lambda new: len(words.intersection(_words(new))), default="")
+    if words and 2 * len(words.intersection(_words(best))) >= len(words):
+        return best
+    return None
+
+
+@cache
+def _words(line: str) -> tuple[str, ...]:
+    return tuple(re.findall(r"\w+", line.lower()))
+
+
+def _split_at_appended(base: str, side: str) -> _Side:
+    """Lines count as appended only if they follow the base's last line, unchanged or ticked.
+
+    Where that line was changed, nothing tells which of the new lines stands for it.
+    """
     lines = side.split("\n")
+    if not side:
+        return _Side("", [], [])
     if not base:
-        return "", lines if side else []
-    old = base.split("\n")
-    steps = [
-        step for step in opcodes_between_ends(old, lines) if step[1] < step[2] or step[3] < step[4]
-    ]
-    _, start, end, new_start, _ = steps[-1]
-    cut = new_start + (end - start)
-    return "\n".join(lines[:cut]), lines[cut:]
+        return _Side("", lines, [])
+    steps = map(_Step._make, opcodes_between_ends(_unticked_lines(base), _unticked_lines(side)))
+    last = [step for step in steps if not step.is_empty][-1]
+    if last.tag == "insert":
+        return _Side("\n".join(lines[: last.side_start]), lines[last.side_start :], [])
+    if last.tag == "replace":
+        return _Side(side, [], lines[last.side_start :])
+    return _Side(side, [], [])
+
+
+def _unticked_lines(text: str) -> list[str]:
+    return [_unticked(line) for line in text.split("\n")]
+
+
+def _appended_beyond(side: _Side, other: _Side) -> list[str]:
+    """Leave out the first appended lines if the other side ends with them, as after a squash."""
+    for count in range(min(len(side.appended), len(other.rewritten)), 0, -1):
+        shared = side.appended[:count]
+        has_text = not all(re.match(_STRUCTURE, line) for line in shared)
+        if has_text and shared == other.rewritten[-count:]:
+            return side.appended[count:]
+    return side.appended
 
 
 def _joined_ends(ours: list[str], theirs: list[str]) -> list[str]:
