@@ -9,6 +9,7 @@ from memctl.checks.files import check_files, check_git
 from memctl.checks.history import check_history
 from memctl.checks.reading import Progress, ScopeReading
 from memctl.checks.reviewers import check_reviewers
+from memctl.checks.split_records import check_split_records
 from memctl.checks.syncing import check_sync
 from memctl.core import proposals
 from memctl.core.explain import trouble
@@ -88,7 +89,9 @@ def _files(reading: ScopeReading) -> Iterator[Check]:
 
 
 def _history(reading: ScopeReading) -> Iterator[Check]:
-    return check_history(reading.pasts())
+    pasts = reading.pasts()
+    yield from check_history(pasts)
+    yield from check_split_records(pasts)
 
 
 def _semantic_model(caller: Caller) -> Iterator[Check]:

@@ -41,7 +41,7 @@ def move_all(scope: Scope, moves: Sequence[tuple[str, str, str]], options: Audit
 def plan_of_moves(scope: Scope, moves: Sequence[tuple[State, Document, str]]) -> Plan:
     """Each move is a record's state, the text with which it arrives, and its new path."""
     renamed = {source.path: to for source, _, to in moves}
-    mender = _Mender(scope, renamed, [document for _, document, _ in moves])
+    mender = Mender(scope, renamed, [document for _, document, _ in moves])
     changes = []
     for source, document, to in moves:
         target = State.load(scope, to)
@@ -51,11 +51,7 @@ def plan_of_moves(scope: Scope, moves: Sequence[tuple[State, Document, str]]) ->
         arrived = mender.mended(source.path, document)
         changes.append(Change(target, arrived, "move", source.path, source.identity, always=True))
         changes.append(Change(source, None, "move", to))
-    for path in sorted(mender.affected() - {*renamed, *renamed.values()}):
-        state = State.load(scope, path)
-        if state.is_live and state.document and state.record.body is not None:
-            changes.append(Change(state, mender.mended(path, state.document), "relink"))
-    return Plan(changes)
+    return Plan([*changes, *mender.relinks(scope)])
 
 
 def _typed_references(document: Document) -> list[Reference]:
@@ -64,7 +60,7 @@ def _typed_references(document: Document) -> list[Reference]:
     return [Reference(links.TYPED, path, key) for key, paths in typed.items() for path in paths]
 
 
-class _Mender:
+class Mender:
     """Keeps every link on the record that it meant before the move.
 
     A link can only mean a file of the name that it spells. So the links that can break are those
@@ -87,6 +83,15 @@ class _Mender:
     def affected(self) -> set[str]:
         found = self.references.items()
         return {path for path, references in found if any(self.target(path, r) for r in references)}
+
+    def relinks(self, scope: Scope) -> list[Change]:
+        """Return the changes of the other records whose links have to follow."""
+        changes = []
+        for path in sorted(self.affected() - {*self.renamed, *self.renamed.values()}):
+            state = State.load(scope, path)
+            if state.is_live and state.document and state.record.body is not None:
+                changes.append(Change(state, self.mended(path, state.document), "relink"))
+        return changes
 
     def target(self, source: str, reference: Reference) -> str | None:
         """The link's new spelling, if it needs one."""
