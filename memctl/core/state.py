@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING
 
 from memctl.core import approvals
 from memctl.core.scope import Scope
-from memctl.model import conflict_copies, faults, names, times
+from memctl.model import conflict_copies, faults, times
 from memctl.model.document import FIELDS, QUOTATION, STAMPS, Document, has_merge_markers
 from memctl.model.errors import InvalidRecord, MemctlError, Refusal
 from memctl.model.hints import Command, Message
 from memctl.model.record import HELD, Record, default_kind, default_summary
-from memctl.model.revision import OUTSIDE, Revision, derived_version, digest
+from memctl.model.revision import OUTSIDE, Revision, derived_version, digest, new_identity
 from memctl.storage import Clock, RecordFile
 
 if TYPE_CHECKING:
@@ -223,7 +223,7 @@ class State:
         """Which record the path holds. It outlasts a delete, and leaves with a move."""
         if self.head and self.head.record and not self.head.is_departure:
             return self.head.record
-        return digest(names.fold(self.path), self.head.version if self.head else "")[:16]
+        return new_identity(self.path, self.head.version if self.head else None)
 
     def as_revision(self, clock: Clock) -> Revision:
         """A hand edit, as history will have it."""

@@ -135,7 +135,7 @@ def _run(survey: Survey, batches: Sequence[Prepare]) -> Purge:
     A write in between to any other record counts as one that came after the purge.
     """
     scope = survey.scope
-    reports = erasing.run(survey, batches, lambda commit: survey.changes_beside(commit)[1])
+    reports = erasing.run(survey, batches, lambda commit: survey.changes_beside(commit).are_apart)
     paths = sorted({path for report in reports for path in report.paths})
     if paths:
         usage.forget(scope.caller.storage, scope.name, paths)
@@ -186,10 +186,13 @@ def purge_scope(scope: Scope, dry_run: bool, options: Audit) -> Purge:
     preview = Purge([], [], 0, 0, [], [], elsewhere=copies.find_elsewhere(scope, has_text))
     preview = erasing.with_git(scope, preview, None)
     if dry_run:
-        return _with_counts(preview, _plan_for_scope(survey, target, options)[1])
+        _, planned = _plan_for_scope(survey, target, options)
+        return _with_counts(preview, planned)
     held = len(proposals.ids(scope))
-    early = _in_batches([past.path for past in target.current])[:-1]
-    done = _run(survey, [*(partial(prepare_batch, paths) for paths in early), prepare_rest])
+    batches = _in_batches([past.path for past in target.current])
+    all_but_last = batches[:-1]  # `prepare_rest` takes the last batch, with all else that is left
+    early = [partial(prepare_batch, paths) for paths in all_but_last]
+    done = _run(survey, [*early, prepare_rest])
     report = _with_counts(preview, done._replace(former=[], proposals=held))
     with suppress(MemctlError):
         Index(scope).discard_vectors()

@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property
+from typing import NamedTuple
 
 from memctl.core.past import Past, Pasts
 from memctl.core.scope import Scope
@@ -19,6 +20,11 @@ from memctl.model.record import OFFLOADS
 from memctl.model.revision import Revision, path_key
 from memctl.storage import LONG_HISTORY, Commit, MarkedHistory
 from memctl.storage.disk import READ_CAP
+
+
+class ChangesBeside(NamedTuple):
+    places: set[str]
+    are_apart: bool  # the commit has no part in any of them
 
 
 class Survey:
@@ -87,14 +93,14 @@ class Survey:
                 held[name] = storage.blob(f"{sidefiles.PROPOSALS}/{name}", READ_CAP)
         return held | dict.fromkeys(f"{OFFLOADS}/{name}" for name in storage.notes(OFFLOADS))
 
-    def changes_beside(self, commit: Commit) -> tuple[set[str], bool]:
-        """Refresh. Return the changed places, and whether the commit has no part in any change."""
+    def changes_beside(self, commit: Commit) -> ChangesBeside:
+        """Refresh, and tell what others have written since the commit was prepared."""
         held = self._held
         changed = self.refresh()
         written = [revision for revision, _ in (*commit.revisions, *commit.rewritten)]
         own = {revision.place for revision in (*written, *commit.erase)}
         own.update(map(path_key, commit.expected))
-        return changed, held == self._held and own.isdisjoint(changed)
+        return ChangesBeside(changed, held == self._held and own.isdisjoint(changed))
 
     @property
     def places(self) -> list[str]:

@@ -168,6 +168,11 @@ def fresh_version() -> str:
     return os.urandom(8).hex()
 
 
+def new_identity(path: str, previous_version: str | None) -> str:
+    """The identity of a record that begins at `path`, after whatever revision was last there."""
+    return digest(fold(path), previous_version or "")[:16]
+
+
 def derived_version(path: str, head: Revision | None, text_digest: str | None) -> str:
     """The version of a state that was made outside memctl, on top of `head`."""
     return digest(fold(path), head.version if head else "", text_digest or "")[:16]

@@ -11,8 +11,7 @@ from memctl.core.past import Past, Pasts
 from memctl.core.scope import Scope
 from memctl.history.purge_reach import purged_versions
 from memctl.model import sidefiles, times
-from memctl.model.names import fold
-from memctl.model.revision import OUTSIDE, PURGE, Revision, digest, fresh_version, path_key
+from memctl.model.revision import OUTSIDE, PURGE, Revision, fresh_version, new_identity, path_key
 from memctl.storage import Commit
 from memctl.storage.files import git
 from memctl.storage.files.purge_marks import SHORT_PLACE
@@ -20,6 +19,7 @@ from memctl.storage.files.scope import FileScope
 
 _STAMP = r"(?im)^version *: *['\"]?([0-9a-f]{16})"
 _ERASED = "erased"  # stands for the version that an heir of a purged record comes from
+_ANY_SPLICE = (0, 0, 0)  # it marks a revision as an append; no text is put together from it
 _REASON = "git brought it back after a purge"
 
 
@@ -126,7 +126,18 @@ class _Reach:
     """Follows the purges of a space into what other branches have made of their records.
 
     A sync sees the erased revisions on the other side. After a merge they are gone, and only
-    a parent or a stamp that names one of them is left.
+    a parent or a stamp that names one of them is left. A revision that has one is an heir.
+
+    For example, Ana purges a.md at version v1. On his branch, Ben edits it (v2, with the parent
+    v1), edits it again (v3), and copies the file over b.md by hand (v4, with the stamp v3).
+    The merge has her tombstone, which lists v1, and his v2 to v4. It does not have v1.
+
+    1. v2 is an heir, as the tombstone lists its parent.
+    2. `purged_versions` follows a child only if it sees that the parent is of the same record,
+       and v1 is not there to be seen. But it follows an append by the parent's version alone.
+       So v2 is handed to it as an append to the made-up version `_ERASED`, and it finds v3.
+    3. No tombstone lists v3, so only now is the stamp of v4 known to be a purged one. That makes
+       v4 an heir, and a second pass finds what was built on it.
     """
 
     def __init__(self, pasts: Pasts) -> None:
@@ -140,17 +151,19 @@ class _Reach:
 
     def versions(self) -> set[str]:
         pasts = list(self._pasts.loaded.values())
-        heirs = {
-            revision.version
-            for past in pasts
-            for revision in past.revisions
-            if self._builds_on_erased(revision) or self._has_erased_stamp(past, revision)
-        }
-        heirs |= {past.revisions[0].version for past in pasts if _is_in_conflict_with_purge(past)}
-        later = self._with_all_built_on(heirs).difference(self._tombstone_of)
+        heirs = self._direct_heirs(pasts)
+        built_on_heirs = self._with_all_built_on(heirs).difference(self._tombstone_of)
+        return self._with_all_built_on(heirs | _stamped_with(built_on_heirs, pasts))
+
+    def _direct_heirs(self, pasts: list[Past]) -> set[str]:
+        heirs = set()
         for past in pasts:
-            heirs |= {one.version for one in past.revisions if later & {*_stamps(past, one)}}
-        return self._with_all_built_on(heirs)
+            for revision in past.revisions:
+                if self._builds_on_erased(revision) or self._has_erased_stamp(past, revision):
+                    heirs.add(revision.version)
+            if _is_in_conflict_with_purge(past):
+                heirs.add(past.revisions[0].version)
+        return heirs
 
     def _with_all_built_on(self, heirs: set[str]) -> set[str]:
         """An heir is given as an erased version's child, so that its rollups are followed too."""
@@ -164,7 +177,7 @@ class _Reach:
         tombstone = self._tombstone_of.get(revision.parent or "")
         if tombstone is None or revision.erased:
             return False
-        is_new = revision.record == digest(fold(revision.path), revision.parent or "")[:16]
+        is_new = revision.record == new_identity(revision.path, revision.parent)
         has_arrived = revision.moved is not None and revision.digest is not None
         stayed = revision.place[:SHORT_PLACE] in self._stayed.get(tombstone.version, ())
         return not (is_new or has_arrived or stayed)
@@ -180,9 +193,19 @@ class _Reach:
         return False
 
 
+def _stamped_with(versions: set[str], pasts: list[Past]) -> set[str]:
+    """Return the versions of the hand edits whose text has the stamp of one of these."""
+    return {
+        revision.version
+        for past in pasts
+        for revision in past.revisions
+        if not versions.isdisjoint(_stamps(past, revision))
+    }
+
+
 def _as_append(revision: Revision) -> Revision:
     """An append belongs to its parent's record, even where that parent is no longer there."""
-    return revision._replace(parent=_ERASED, splice=(0, 0, 0))
+    return revision._replace(parent=_ERASED, splice=_ANY_SPLICE)
 
 
 def _places_that_stayed(scope: Scope) -> dict[str, frozenset[str]]:
