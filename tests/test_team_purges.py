@@ -146,6 +146,18 @@ def test_a_hook_tells_the_user_once_why_the_checkout_has_changed(ana, returned, 
     assert "erased again" not in second.out
 
 
+@pytest.mark.parametrize("hook", ["stop", "subagent-start"])
+def test_the_next_prompt_tells_what_a_silent_hook_has_erased(ana, returned, hook):
+    ana.git("pull")
+    payload = {"session_id": "one", "prompt": "Hello"}
+    flags = ["--harness", "claude", "--wiring", "2"]
+    ana.run("hook", hook, *flags, stdin=payload)
+    assert holders(ana.folder / "memory", "Pine") == []
+    first, second = (ana.run("hook", "prompt", *flags, stdin=payload) for _ in range(2))
+    assert "It is erased again; commit that" in json.loads(first.out)["systemMessage"]
+    assert "erased again" not in second.out
+
+
 def test_a_store_that_is_opened_again_erases_it(ana, returned):
     running = ana.store()
     ana.git("pull")

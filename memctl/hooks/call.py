@@ -91,8 +91,16 @@ class Call:
     def quiet_store(self) -> Store:
         """Return the store without its warnings. It is opened once for all steps of the hook."""
         if self._store is None:
-            self._store = self.open_store(warn=lambda _: None)
+            self._store = self.open_store(self.keep_for_user)
         return self._store
+
+    def keep_for_user(self, warning: str) -> None:
+        """Drop a warning, unless the user has to see it. That one waits for the next prompt."""
+        from memctl.hooks import untold
+        from memctl.model.hints import ForUser
+
+        if self.keeps_house and isinstance(warning, ForUser):
+            self.attempt(lambda: untold.keep(self.root_to_open, warning))
 
     def attempt(self, step: Callable[[], object]) -> object:
         """Run a step that must not cost the hook its answer. A logged failure gives None."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from memctl.harnesses.base import FIRST_WIRING, Reply
-from memctl.hooks import noting, syncing
+from memctl.hooks import noting, syncing, untold
 from memctl.hooks.call import Call
 from memctl.hooks.conversation import Conversation, forget_old_conversations
 
@@ -59,22 +59,26 @@ def _start_context(call: Call, budget: int | None) -> Reply:
 
 def _with_briefing(call: Call, store: Store, budget: int | None, warnings: list[str]) -> Reply:
     if call.hook != "session-start":
-        return _adding(call, _briefing(call, store, budget))
+        reply = _adding(call, _briefing(call, store, budget))
+        for warning in warnings:
+            call.keep_for_user(warning)
+        return reply
     noting.at_start(call, store)
     notices = [syncing.at_start(call)]
     briefing = _briefing(call, store, budget)
     if noting.is_notice_due(call, store):
         notices.append(noting.NOTICE)
-    return _adding(call, briefing, *_for_user(warnings), *notices)
+    return _adding(call, briefing, *_for_user(call, warnings), *notices)
 
 
-def _for_user(warnings: list[str]) -> list[str]:
+def _for_user(call: Call, warnings: list[str]) -> list[str]:
     """Return the warnings that the user has to see. An agent tool does not show a hook's stderr."""
-    if not warnings:
-        return []
     from memctl.model.hints import ForUser
 
-    return [f"memctl: {warning}." for warning in warnings if isinstance(warning, ForUser)]
+    due = [str(warning) for warning in warnings if isinstance(warning, ForUser)]
+    if call.keeps_house:
+        due = untold.take(call.root_to_open) + due
+    return [f"memctl: {warning}." for warning in due]
 
 
 def _briefing(call: Call, store: Store, budget: int | None) -> str:
@@ -115,7 +119,7 @@ def _reminder(call: Call, budget: int | None) -> Reply:
         conversation.note_key_of_notes(store.key_of_notes(conversation.id))
     if is_worth_saving and conversation.claim_invitation():
         text += INVITATION + "\n"
-    return _adding(call, text, *_for_user(warnings), syncing.at_prompt(call))
+    return _adding(call, text, *_for_user(call, warnings), syncing.at_prompt(call))
 
 
 def _is_worth_saving(call: Call, store: Store, prompt: str) -> bool:

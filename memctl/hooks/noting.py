@@ -93,7 +93,7 @@ def _note_call(call: Call, transcript: Transcript) -> None:
 
 
 def _take_in(call: Call, transcript: Transcript, told: list[Happening]) -> None:
-    store = call.open_store(warn=lambda _: None)
+    store = call.open_store(call.keep_for_user)
     store.for_adapters.notes.take_in(transcript, told, is_stop=False)
 
 

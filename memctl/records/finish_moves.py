@@ -60,7 +60,7 @@ def _obstacle(move: Move, original: State, there: Past) -> str | None:
     if move.copy not in there.by_version:
         # The copy may never have been made. But it may as well have been purged, rejected in
         # review or left on another branch, and a second copy would undo that.
-        return "the space does not have it; move it again if you still want that"
+        return "its copy was never made, is in review, or has been purged; move it again if need be"
     if not _is_still_served(move, original, there):
         # Without the original, the record would be live nowhere.
         return "its copy has been taken out of use since"
