@@ -5,11 +5,12 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
-from conftest import holders
+from conftest import holders, memctl
 from syncing import settle
 
 from memctl import MemctlError, Store
 from memctl.exchange.sync import planning
+from memctl.storage.files import journal, scope
 
 
 @pytest.fixture
@@ -89,3 +90,31 @@ def test_a_passage_that_is_purged_meanwhile_does_not_come_in(store, behind, monk
             store.sync()
     settle(store, behind)
     assert holders(store.root, "quokka") == []
+
+
+@pytest.mark.parametrize("what", [["a"], ["--text", "Zanzibar"]])
+def test_an_index_built_while_a_purge_is_planned_is_gone_before_its_commit(
+    clone, monkeypatch, what
+):
+    one = clone("one")
+    one.append("a", "Lives at Zanzibar Street.")
+    one.sync()
+    two = clone("two")
+    memctl("purge", *what, "--yes", "--root", one.root)
+    one.sync()
+    stage, run = scope._FileJob.stage, journal.run
+
+    def stage_and_search(job, commit):
+        stage(job, commit)
+        two.search("Lives")
+
+    def run_and_die(*arguments):
+        run(*arguments)
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(scope._FileJob, "stage", stage_and_search)
+    monkeypatch.setattr(journal, "run", run_and_die)
+    with pytest.raises(KeyboardInterrupt):
+        two.sync()
+    files = [path for path in Path(two.root).rglob("*") if path.is_file()]
+    assert [path for path in files if b"zanzibar" in path.read_bytes().lower()] == []

@@ -11,6 +11,8 @@ from test_harnesses import fire
 
 from memctl import Store
 from memctl.curation import user_config
+from memctl.model.hints import Command
+from memctl.render.command_line import CommandLineWording
 
 
 def put(store, path):
@@ -232,3 +234,18 @@ def test_log_shows_a_delete_beside_another_machines_move_of_the_record(clone):
     for store in (one, other, one):
         store.sync()
     assert {"delete", "move"} <= {entry.op for entry in one.log()}
+
+
+@pytest.mark.parametrize("flag", ["all", "auto"])
+def test_advice_about_every_scope_names_no_space(flag):
+    wording = CommandLineWording(user="ben", space="ops")
+    assert wording.command(Command("sync", **{flag: True})) == f"`memctl sync --{flag} --user ben`"
+
+
+@pytest.mark.parametrize("words", ["sync --remote", "init --team", "sweep --all-users"])
+def test_the_guard_names_the_command_with_its_flag(store, project, words):
+    store.append("a", "A.")
+    command = {"command": f"memctl {words} x"}
+    payload = {"tool_name": "Bash", "tool_input": command, "cwd": str(project)}
+    result = memctl("hook", "guard", stdin=payload)
+    assert f"`memctl {words}` is for a person" in result.out + result.err

@@ -39,6 +39,7 @@ def second(tmp_path):
 
 @pytest.mark.contract
 def test_a_remote_is_known_by_its_name(store, space, remote):
+    space.sync(remote=remote)  # which adds a line to info/exclude
     before = snapshot(".git")
     assert space.sync(remote="origin").remote == remote
     assert branches(remote) == [OF_TEAM]

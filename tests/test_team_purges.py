@@ -251,3 +251,18 @@ def test_the_check_reads_only_what_git_has_changed(ana, monkeypatch):
     ana.commit()
     ana.store()
     assert {name for name in opened if name.endswith((".md", ".txt"))} == {str(ana.file("new.md"))}
+
+
+@pytest.mark.parametrize("what", [["people"], ["--text", PASSAGE]])
+def test_a_purge_that_comes_by_pull_takes_the_kept_copy_of_a_sync(ana, ben, remote, what):
+    ana.store().put("people", FACT, if_version="new")
+    ana.push()
+    ben.git("pull")
+    ben.crew("sync", "--remote", remote)
+    kept = ben.folder / "memory/_index/shared/crew.sync/kept"
+    assert kept.exists()
+    ana.crew("purge", *what, "--yes")
+    ana.push()
+    ben.git("pull")
+    ben.crew("list")
+    assert not kept.exists()

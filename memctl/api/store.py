@@ -751,7 +751,7 @@ class Store:
         """Exchange the scope with a git remote, which is remembered for the next time.
 
         `remote` is a URL, a path, or the name of one of the project's remotes. Personal memory goes
-        to one of those only with `yes`.
+        to one of those only with `yes`. An empty `remote` forgets the present one instead.
         """
         from memctl.exchange.sync import several
         from memctl.exchange.sync.run import SyncOptions

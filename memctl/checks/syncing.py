@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import partial
 
 from memctl.core.scope import Caller, Scope
-from memctl.exchange.sync import automatic, scopes, status
+from memctl.exchange.sync import automatic, scopes, sharing, status
 from memctl.exchange.sync.status import SyncStatus
 from memctl.model import lines
 from memctl.model.check import Check
@@ -24,6 +25,7 @@ def check_sync(caller: Caller) -> Iterator[Check]:
     yield _switch()
     for scope in covered:
         yield from _scope(scope)
+        yield from _folder(scope)
 
 
 def _switch() -> Check:
@@ -56,6 +58,18 @@ def _scope(scope: Scope) -> Iterator[Check]:
     if found.refused:
         refusal = f"{found.scope}: the last sync refused {lines.count(found.refused, 'path')}"
         yield Check("note", _TOPIC, Message(refusal, "; ", sync, " says why"))
+
+
+def _folder(scope: Scope) -> Iterator[Check]:
+    if status.has_lost_files(scope):
+        sync = scopes.addressed(Message(Command("sync")), scope)
+        loss = f"{scope.key}: files have vanished here since the last sync; "
+        yield Check("note", _TOPIC, Message(loss, sync, " fetches them again"))
+    if clash := sharing.clash(scope):
+        yield Check("note", _TOPIC, scopes.addressed(clash, scope))
+    elif sharing.is_exposed(scope):
+        message = f"{scope.key} is not yet safe from `git clean` and `git stash`"
+        yield Check("note", _TOPIC, message, partial(sharing.protect, scope))
 
 
 def _unsent(found: SyncStatus) -> str:

@@ -27,9 +27,17 @@ _IN_A_DRY_RUN = {
     "purged-text": "would-purge-text",
     "withheld": "would-withhold",
     "refused": "would-refuse",
+    "also-sent": "would-also-send",
+    "also-received": "would-also-receive",
 }
 _LISTED = 50  # of the changes that need no attention
 _NAME_A_REMOTE = Message("name a git repository: ", Command("sync", remote="URL"))
+_NAME_ANY_REMOTE = Message(
+    _NAME_A_REMOTE,
+    " for your own memory, or ",
+    Command("sync", space="NAME", remote="URL"),
+    " for a space",
+)
 
 
 class _Report(NamedTuple):
@@ -43,7 +51,8 @@ class _Report(NamedTuple):
 def sync_command(
     *,
     remote: Annotated[
-        Str, flag("--remote", "URL", "A git URL, or a remote's name; it is remembered.")
+        Str,
+        flag("--remote", "URL", "A git URL or a remote's name, to remember; '' forgets it."),
     ] = None,
     every: Annotated[bool, Option("--all", help="Every scope that has a remote.")] = False,
     dry_run: DryRun = False,
@@ -71,6 +80,8 @@ def sync_command(
     reports = []
     if every:
         reports.append(_sync_all(opened, dry_run))
+    elif remote == "":
+        reports.append(_forget(opened, dry_run))
     elif remote is not None or auto is None:
         reports.append(_sync_one(opened, remote, dry_run, yes))
     if auto is not None:
@@ -99,6 +110,15 @@ def _show(screen: Screen, reports: list[_Report]) -> None:
         raise Exit(1)
 
 
+def _forget(opened: Opened, dry_run: bool) -> _Report:
+    former = opened.store.sync(remote="", dry_run=dry_run).remote
+    data = {"forgotten": former or None, "dry_run": dry_run}
+    if not former:
+        return _Report(data, [with_reason("unchanged", "there is no remote to forget")])
+    verb = "would-forget" if dry_run else "forgot"
+    return _Report(data, [f"{verb} {lines.fields(remote=former)}"])
+
+
 def _sync_one(opened: Opened, remote: Str, dry_run: bool, yes: bool) -> _Report:
     store, screen = opened
     try:
@@ -119,6 +139,7 @@ def _report_of(result: "Synced", dry_run: bool, scope: Str = None) -> _Report:
     where = {"remote": result.remote, "branch": result.branch}
     changes = [one._asdict() for one in result.changes]
     data = {**where, **counts, "changes": changes, "dry_run": dry_run}
+    data["also"] = [one._asdict() for one in result.also]
     totals = lines.fields(scope=scope, **where, **counts)
     last_line = f"synced {totals}"
     if dry_run:
@@ -129,7 +150,7 @@ def _report_of(result: "Synced", dry_run: bool, scope: Str = None) -> _Report:
 def _change_lines(result: "Synced", dry_run: bool, scope: Str) -> list[str]:
     """Name the first changes, or in a dry run all of them, and then those that have a reason."""
     routine, notable = [], []
-    for action, path, id, reason in result.changes:
+    for action, path, id, reason in (*result.changes, *result.also):
         if dry_run:
             action = _IN_A_DRY_RUN.get(action, action)
         line = with_reason(f"{action} {lines.fields(scope=scope, path=path, id=id)}", reason)
@@ -146,7 +167,7 @@ def _sync_all(opened: Opened, dry_run: bool) -> _Report:
     store, screen = opened
     outcomes = store.sync_all(dry_run=dry_run)
     if not outcomes:
-        raise InvalidArgument("no scope has a remote yet", _NAME_A_REMOTE)
+        raise InvalidArgument("no scope has a remote yet", _NAME_ANY_REMOTE)
     scopes, text = [], []
     for outcome in outcomes:
         report = _report_of_outcome(screen, outcome, dry_run)
@@ -186,7 +207,7 @@ def _switch(opened: Opened, is_on: bool) -> _Report:
     covers = [{"scope": one.scope, "remote": one.remote} for one in store.sync_status()]
     missing = []
     if not covers:
-        missing.append(Message("no scope here has a remote yet; ", _NAME_A_REMOTE))
+        missing.append(Message("no scope here has a remote yet; ", _NAME_ANY_REMOTE))
     missing += missing_hooks(store)
     for message in missing:
         screen.warn(message)

@@ -224,7 +224,10 @@ def remove(caller: Caller, name: str) -> None:
             hint = Message("erase them first: ", Command("purge", all=True, space=name))
             raise InvalidArgument(f"space {name} still has records or history", hint)
         marks = [f"{sidefiles.BINDINGS}/{mark}" for mark in scope.storage.notes(sidefiles.BINDINGS)]
-        return Commit(notes=dict.fromkeys([sidefiles.SETTINGS, *marks])), None
+        notes: dict[str, str | None] = dict.fromkeys([sidefiles.SETTINGS, *marks])
+        if scope.storage.note(sidefiles.LAST_SYNC):
+            notes[sidefiles.REMOVED] = "removed\n"
+        return Commit(notes=notes), None
 
     transact(scope, prepare)
 

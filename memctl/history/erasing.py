@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Sequence
-from contextlib import closing, suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
 from typing import NamedTuple
 
 from memctl import guards
@@ -73,16 +73,43 @@ def run(
     """
     scope = survey.scope
     with closing(scrubbing.KeptIndexes(scope)) as indexes:
-        done = [_commit(survey, indexes, prepare, still_holds) for prepare in batches]
-        whole = _joined([commit for commit, _ in done])
-        with scope.storage.lock():
-            drop_derived(scope, whole)
-            _drop_sync_folder(scope)
-            indexes.reserve()
+        with clearing(scope, afterwards=indexes.reserve) as clear:
+
+            def before_commit(commit: Commit) -> None:
+                indexes.take()
+                clear(commit)
+
+            done = [_commit(survey, prepare, still_holds, before_commit) for prepare in batches]
+            whole = _joined([commit for commit, _ in done])
+            if whole.is_empty:  # an earlier purge may have died before it had cleared up
+                clear(whole)
         indexes.restore()
     _verify(scope, whole)
     manifest.refresh(scope.caller, {})
     return [report for _, report in done]
+
+
+@contextmanager
+def clearing(
+    scope: Scope, *, is_sync: bool = False, afterwards: Callable[[], None] | None = None
+) -> Iterator[Callable[[Commit], None]]:
+    """Drop derived data before and after the commits that erase text, each time under the lock.
+
+    The context gives the function to pass as `before_commit`. It drops the data first in case
+    this process dies after the commit. The second time catches what a reader has built meanwhile.
+    """
+    commits: list[Commit] = []
+
+    def clear(commit: Commit) -> None:
+        commits.append(commit)
+        drop_derived(scope, commit, is_sync=is_sync)
+
+    yield clear
+    if commits:
+        with scope.storage.lock():
+            drop_derived(scope, _joined(commits), is_sync=is_sync)
+            if afterwards:
+                afterwards()
 
 
 def _joined(commits: list[Commit]) -> Commit:
@@ -102,12 +129,10 @@ def _joined(commits: list[Commit]) -> Commit:
 
 def _commit(
     survey: Survey,
-    indexes: scrubbing.KeptIndexes,
     prepare: Prepare,
     still_holds: Callable[[Commit], bool],
+    before_commit: Callable[[Commit], None],
 ) -> tuple[Commit, Purge]:
-    scope = survey.scope
-
     def prepare_with_strays() -> tuple[Commit | None, tuple[Commit, Purge]]:
         commit, report = prepare()
         if commit.is_empty:
@@ -116,16 +141,9 @@ def _commit(
         commit = commit._replace(notes={**strays, **commit.notes})
         return commit, (commit, report)
 
-    def before_commit(watched: Scope, commit: Commit) -> None:
-        """Clear what was derived beforehand too, in case this process dies after the commit."""
-        if scope.caller.watch:
-            scope.caller.watch(watched, commit)
-        indexes.take()
-        drop_derived(scope, commit)
-        _drop_sync_folder(scope)
-
-    clearing = Scope(scope.caller._replace(watch=before_commit), scope.name, scope.storage)
-    return transact_prepared(clearing, prepare_with_strays, still_holds)
+    return transact_prepared(
+        survey.scope, prepare_with_strays, still_holds, before_commit=before_commit
+    )
 
 
 def _stray_copies(survey: Survey, commit: Commit) -> list[str]:
@@ -150,8 +168,13 @@ def sync_folder(scope: Scope) -> str:
     return f"{scope.name}.sync"
 
 
-def drop_derived(scope: Scope, commit: Commit) -> None:
-    """Delete the indexes and the manifest. Deleted rows would stay in SQLite's free pages."""
+def drop_derived(scope: Scope, commit: Commit, *, is_sync: bool = False) -> None:
+    """Delete the indexes, the manifest and the kept copy of the branch.
+
+    Deleted rows would stay in SQLite's free pages. A sync clears its own copy.
+    """
+    if not is_sync:
+        _drop_sync_folder(scope)
     changed = [revision for revision, _ in (*commit.revisions, *commit.rewritten)]
     with suppress(MemctlError):  # behind a symlink, memctl has written nothing
         usage.forget_reasons(scope.caller.storage, scope.name)

@@ -97,9 +97,7 @@ class Survey:
         """Refresh, and tell what others have written since the commit was prepared."""
         held = self._held
         changed = self.refresh()
-        written = [revision for revision, _ in (*commit.revisions, *commit.rewritten)]
-        own = {revision.place for revision in (*written, *commit.erase)}
-        own.update(map(path_key, commit.expected))
+        own = places_of(commit).union(map(path_key, commit.expected))
         return ChangesBeside(changed, held == self._held and own.isdisjoint(changed))
 
     @property
@@ -173,3 +171,10 @@ def _changed(before: dict[str, int], now: dict[str, int]) -> set[str]:
     """A mark of 0 is unsure, so it counts as a change."""
     differing = {name for name, mark in now.items() if not mark or before.get(name) != mark}
     return differing | (before.keys() - now.keys())
+
+
+def places_of(commit: Commit) -> set[str]:
+    """Return the places whose record or history a commit changes."""
+    written = [revision for revision, _ in (*commit.revisions, *commit.rewritten)]
+    places = {revision.place for revision in (*written, *commit.erase)}
+    return places | {path_key(path) for path in commit.records}

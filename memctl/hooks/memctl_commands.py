@@ -111,7 +111,17 @@ def _reserved_part(line: CommandLine) -> str | None:
         return f"sync {min(switches)}"
     if line.command == "space" and action not in ("", "list"):
         return f"space {action}"
-    return next((flag for flag in line.options if flag in _PERSON_FLAGS), None)
+    return _reserved_flag(line)
+
+
+def _reserved_flag(line: CommandLine) -> str | None:
+    """Return the first flag that is for a person, after the name of its command."""
+    for flag in line.options:
+        if flag in _PERSON_FLAGS:
+            # The command's word is the agent's own text, so only a plain name is repeated.
+            name = line.command if line.command.isalpha() else ""
+            return f"{name} {flag}".strip()
+    return None
 
 
 def _check_everyday(shell: ShellState, line: CommandLine, command: ShellCommand) -> None:

@@ -22,6 +22,7 @@ COUNTDOWNS = ".local/countdowns"
 GIT_SEEN = ".local/git-seen"
 PURGES_CHECKED = ".local/purges-checked.json"
 LAST_SYNC = ".local/sync.json"
+REMOVED = ".local/removed"  # tells the next sync that the settings went on purpose
 UNFINISHED_IMPORTS = ".local/importing"
 
 
@@ -49,6 +50,7 @@ TABLE = (
     SideFile(LAST_UNATTENDED_SWEEP, travels=False, holds_text=True),
     SideFile(COUNTDOWNS, travels=False, holds_text=True),
     SideFile(LAST_SYNC, travels=False, holds_text=False),
+    SideFile(REMOVED, travels=False, holds_text=False),
     SideFile(UNFINISHED_IMPORTS, travels=False, holds_text=False),
 )
 

@@ -43,4 +43,6 @@ class CommandLineWording(Wording):
         settled = {flag.name for flag in command.flags}
         if "personal" in settled:
             settled.add("root")  # each of the two names a store
+        if command.name == "sync" and settled & {"all", "auto"}:
+            settled.add("space")  # these are about every scope
         return [flag for flag in self._carried if flag.name not in settled]

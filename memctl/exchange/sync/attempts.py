@@ -25,7 +25,6 @@ class Attempts(NamedTuple):
     scope: str = ""
     synced: float = 0.0  # when the last sync that worked ended
     refused: int = 0  # paths that this sync left as they were
-    is_empty: bool = False  # the scope did not exist after it, as neither side had anything
     cause: str = ""  # why the last attempt failed, if it did
     failed: float = 0.0  # when it did
     failures: int = 0  # in a row
@@ -75,11 +74,11 @@ def load(scope: Scope) -> Attempts:
     return _read(folder(scope.caller), file_name(scope, _SUFFIX))
 
 
-def empty_scopes(caller: Caller) -> list[str]:
-    """Return the scopes that were synced, but that the store does not list as they had nothing."""
+def noted_scopes(caller: Caller) -> list[str]:
+    """Return the scopes that were synced. The store does not list one whose folder has vanished."""
     place = folder(caller)
     found = [_read(place, name) for name in place.names() if name.endswith(_SUFFIX)]
-    return [attempts.scope for attempts in found if attempts.is_empty]
+    return [attempts.scope for attempts in found if attempts.scope]
 
 
 def note_success(scope: Scope, refused: int) -> None:
@@ -92,6 +91,11 @@ def note_failure(scope: Scope, error: MemctlError) -> None:
     _save(scope, before._replace(cause=cause, failed=now(), failures=before.failures + 1))
 
 
+def forget(scope: Scope) -> None:
+    with suppress(OSError, MemctlError):
+        folder(scope.caller).remove(file_name(scope, _SUFFIX))
+
+
 def _read(place: Folder, name: str) -> Attempts:
     """A file that is damaged counts as missing."""
     with suppress(OSError, MemctlError, ValueError, TypeError, KeyError):
@@ -102,8 +106,13 @@ def _read(place: Folder, name: str) -> Attempts:
 
 
 def _save(scope: Scope, attempts: Attempts) -> None:
-    """A sync does not fail because the state folder cannot be written."""
+    """A sync does not fail because the state folder cannot be written.
+
+    Nothing is noted of a space that has never been here, so a mistyped name is listed nowhere.
+    """
     with suppress(OSError, MemctlError):
-        is_empty = not scope.caller.storage.exists(scope.name)
-        saved = attempts._replace(scope=scope.name, is_empty=is_empty)
+        is_absent = scope.caller.space and not scope.caller.storage.exists(scope.name)
+        if is_absent and not load(scope).scope:
+            return
+        saved = attempts._replace(scope=scope.name)
         set_text(scope, _SUFFIX, json.dumps(saved._asdict()))

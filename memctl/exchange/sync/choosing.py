@@ -22,6 +22,7 @@ class Remote(NamedTuple):
     push_url: str
     project: Project  # whose config applies
     name: str | None = None  # if it was chosen as one of the project's remotes
+    former_name: str | None = None  # if that remote has been given another URL since
 
     @property
     def shown(self) -> str:
@@ -54,7 +55,10 @@ def _remembered(scope: Scope, url: str, projects: list[Project]) -> Remote:
     for one in projects:
         if name in one.remote_names() and (remote := _by_name(one, name)).shown == url:
             return remote
-    return _by_url(_project_for_url(scope, projects), url)
+    remote = _by_url(_project_for_url(scope, projects), url)
+    if any(name in one.remote_names() for one in projects):
+        return remote._replace(former_name=name)
+    return remote
 
 
 def _given(scope: Scope, given: str, projects: list[Project]) -> Remote:

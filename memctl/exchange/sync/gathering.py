@@ -12,7 +12,7 @@ from collections.abc import Iterable
 from memctl.core import proposals
 from memctl.core.scope import Scope
 from memctl.exchange.sync.holdings import Holdings, load_pasts
-from memctl.exchange.sync.in_step import InStep, Survey, is_long
+from memctl.exchange.sync.in_step import InStep, MarkedScope, is_long
 from memctl.exchange.sync.snapshot import Snapshot, place_of
 from memctl.exchange.sync.watching import Watch
 from memctl.model.revision import path_key
@@ -21,7 +21,7 @@ from memctl.model.revision import path_key
 class Gathering:
     """It can be repeated after a write here, and then reads only what that write has changed."""
 
-    survey: Survey
+    survey: MarkedScope
     watch: Watch
 
     def __init__(self, scope: Scope, note: InStep, remote: Snapshot) -> None:
@@ -50,7 +50,7 @@ class Gathering:
         self.scope.storage.view(self._gather)
 
     def _gather(self) -> None:
-        survey = Survey(self.scope, self._note)
+        survey = MarkedScope(self.scope, self._note)
         if self.here.saved:
             self.here.forget(survey.differences(self.survey))
             # The note may not know yet that these have to be marked in another way.
@@ -71,9 +71,14 @@ class Gathering:
         new_here = self._places - self.here.saved.keys()
         self.here.add(new_here, self.survey.revisions_at(new_here), self.survey.files_at(new_here))
         new_there = self._places - self.there.saved.keys()
+        names = self._names_at(new_there)
         if not self._is_whole:
-            self.remote.load(new_there, self._names_at(new_there))
-        self.there.add(new_there, self.remote.revisions_at(new_there), self.remote.files)
+            self.remote.load(new_there, names)
+        saved_there = self.remote.revisions_at(new_there)
+        # Where the history here has vanished, only the remote's own knows the file's name.
+        spelled = {one.path for saved in saved_there.values() for one in saved if one.path}
+        self.remote.load((), spelled - names)
+        self.there.add(new_there, saved_there, self.remote.files)
         tied = self.here.tied_to(new_here) | self.there.tied_to(new_there)
         further = tied - self._places
         self._places |= further

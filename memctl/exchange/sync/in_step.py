@@ -39,9 +39,10 @@ class InStep(NamedTuple):
     long: Sequence[str] = ()  # the places with a long history
     refused: Sequence[str] = ()  # the places that the sync had to leave as they were
     notices: Sequence[str] = ()  # the notices of purged passages that the remote has
+    newest: Sequence[str] = ()  # the place and the version of the latest revision
 
 
-class Survey:
+class MarkedScope:
     """The marks of a scope's files and history at one moment, set against the note."""
 
     def __init__(self, scope: Scope, note: InStep) -> None:
@@ -71,7 +72,7 @@ class Survey:
             found.update(place for place, _ in self.history.items() ^ self.note.history.items())
         return found
 
-    def differences(self, earlier: Survey) -> set[str]:
+    def differences(self, earlier: MarkedScope) -> set[str]:
         """Return the places that may have changed since an earlier survey."""
         since = earlier.noted(doubtful=earlier.unsure())
         keys = self._paths_by_key.keys() ^ since.files.keys()
@@ -99,6 +100,23 @@ class Survey:
                 names = [*files[place], *(revision.path for revision in saved[place])]
                 found[place] = next(filter(None, names), "")
         return found
+
+    def vanished(self) -> set[str]:
+        """Return the places that were in step, and now have no history. Even a purge leaves one."""
+        lacking = self.note.signatures.keys() - self.history.keys()
+        return {place for place in lacking if self.note.signatures[place] != NOT_IN_STEP}
+
+    def has_lost_history(self) -> bool:
+        """Tell whether revisions have gone without a purge, as when git restores an older state."""
+        if self.vanished():
+            return True
+        if not self.note.newest:
+            return False
+        place, version = self.note.newest
+        if place not in self.suspects():
+            return False
+        saved = self.revisions_at([place])[place]
+        return not any(one.version == version or one.erased for one in saved)
 
     def _signature(self, saved: list[Revision], paths: list[str]) -> str | None:
         digests = {}

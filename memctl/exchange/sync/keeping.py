@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import time
+from collections.abc import Sequence
 from contextlib import suppress
 
 from memctl.core.scope import Scope
@@ -10,12 +11,12 @@ from memctl.exchange import validation
 from memctl.exchange.sync import in_step, kept
 from memctl.exchange.sync.gathering import Gathering
 from memctl.exchange.sync.git import Branch
-from memctl.exchange.sync.in_step import NOT_IN_STEP, InStep, Survey
+from memctl.exchange.sync.in_step import NOT_IN_STEP, InStep, MarkedScope
 from memctl.exchange.sync.kept import Kept, KeptCopy
 from memctl.exchange.sync.planning import SyncPlan
 from memctl.exchange.sync.snapshot import Snapshot
-from memctl.exchange.sync.watching import places_of
 from memctl.history import passages
+from memctl.history.survey import places_of
 from memctl.model import times
 from memctl.model.errors import MemctlError
 from memctl.model.sidefiles import PROPOSALS
@@ -153,11 +154,21 @@ def _note_after(gathering: Gathering, plan: SyncPlan, is_sent: bool) -> InStep:
         long=sorted(long),
         refused=sorted(plan.refused_places),
         notices=sorted(notices),
+        newest=_newest(survey.note, plan),
     )
+
+
+def _newest(note: InStep, plan: SyncPlan) -> Sequence[str]:
+    """Return the place and the version of the latest revision that has crossed."""
+    crossed = [revision for revision, _ in (*plan.here.revisions, *plan.there.revisions)]
+    if not crossed:
+        return note.newest
+    latest = max(crossed, key=lambda revision: revision.step)
+    return latest.place, latest.version
 
 
 def _with_new_marks(scope: Scope, note: InStep) -> InStep:
     """Mark what the sync has written, so that the next one need not read it."""
     time.sleep(_TICK)
-    survey = Survey(scope, note)
+    survey = MarkedScope(scope, note)
     return survey.noted(doubtful=survey.changed())

@@ -10,11 +10,12 @@ from memctl.core import proposals
 from memctl.core.past import Past, Pasts
 from memctl.core.scope import Scope
 from memctl.core.write import transact, transact_prepared
-from memctl.exchange.sync.report import Transfer, transfer
-from memctl.exchange.sync.watching import Watch, places_of
+from memctl.exchange.sync.report import ALSO, Transfer, transfer
+from memctl.exchange.sync.watching import Watch
 from memctl.history import erasing, passages
 from memctl.history.passages import Notice
 from memctl.history.purge_text import Eraser
+from memctl.history.survey import places_of
 from memctl.model.errors import InvalidRecord
 from memctl.model.hints import Message
 from memctl.model.revision import Revision
@@ -23,14 +24,22 @@ from memctl.storage import Commit
 
 def catch_up(here: Scope, there: Scope, is_dry_run: bool) -> list[Transfer]:
     """This runs before any text is exchanged, so that neither side is sent the passage again."""
-    paths: list[str] = []
+    transfers = []
     for notice in _new_notices(source=there, target=here):
         if is_dry_run:
-            paths += here.storage.view(partial(_plan, here, there, notice))[1]
+            paths = here.storage.view(partial(_plan, here, there, notice))[1]
         else:
-            paths += _erase_here(here, there, notice)
+            paths = _erase_here(here, there, notice)
+        transfers += _reported(notice, paths, "received")
     for notice in _new_notices(source=here, target=there):
-        paths += transact(there, partial(_plan, there, here, notice), access=None)
+        paths = transact(there, partial(_plan, there, here, notice), access=None)
+        transfers += _reported(notice, paths, "sent")
+    return transfers
+
+
+def _reported(notice: Notice, paths: list[str], action: str) -> list[Transfer]:
+    if not paths:
+        return [transfer(ALSO[action], notice.note, reason="the notice of a purged passage")]
     return [transfer("purged-text", path, reason="a passage was erased") for path in paths]
 
 
@@ -53,18 +62,15 @@ def _new_notices(source: Scope, target: Scope) -> list[Notice]:
 def _erase_here(here: Scope, there: Scope, notice: Notice) -> list[str]:
     watches: list[Watch] = []
 
-    def prepare() -> tuple[Commit, tuple[Commit, list[str]]]:
+    def prepare() -> tuple[Commit, list[str]]:
         watches.append(here.storage.view(partial(Watch.of_whole, here)))
-        commit, paths = _plan(here, there, notice)
-        erasing.drop_derived(here, commit)  # also beforehand, in case this process dies
-        return commit, (commit, paths)
+        return _plan(here, there, notice)
 
     def still_holds(commit: Commit) -> bool:
         return watches[-1].still_holds(commit, places_of(commit))
 
-    commit, paths = transact_prepared(here, prepare, still_holds, access=None)
-    erasing.drop_derived(here, commit)
-    return paths
+    with erasing.clearing(here, is_sync=True) as clear:
+        return transact_prepared(here, prepare, still_holds, access=None, before_commit=clear)
 
 
 def _plan(scope: Scope, informed: Scope, notice: Notice) -> tuple[Commit, list[str]]:

@@ -10,11 +10,11 @@ from memctl.core import proposals
 from memctl.core.scope import Scope
 from memctl.exchange import notes
 from memctl.exchange.notes import Notes
-from memctl.exchange.sync import last_sync
+from memctl.exchange.sync import last_sync, losses
 from memctl.exchange.sync.gathering import Gathering
 from memctl.exchange.sync.merging import SYNC
 from memctl.exchange.sync.records import RecordExchange
-from memctl.exchange.sync.report import Transfer
+from memctl.exchange.sync.report import ALSO, Transfer
 from memctl.exchange.sync.sides import SyncSide
 from memctl.exchange.sync.snapshot import Snapshot
 from memctl.model.config import parse_scope_settings
@@ -53,6 +53,7 @@ def _with_purges(gathering: Gathering) -> RecordExchange:
     others = gathering.other_paths()
     here, there = SyncSide(gathering.here, others), SyncSide(gathering.there, others)
     exchange = RecordExchange(here, there, gathering.survey.history)
+    exchange.vanished = gathering.survey.vanished()
     exchange.erase_purged()
     return exchange
 
@@ -66,7 +67,7 @@ def _plan(gathering: Gathering, exchange: RecordExchange) -> SyncPlan:
     ours, refused_here = notes.load(here.scope, has_passed)
     theirs, refused_there = notes.load(there.scope, has_passed)
     refused = remote.refused | refused_here | refused_there
-    wanted = last_sync.merge_notes(seen, ours, theirs, scope.caller.warn)
+    wanted = _merged_notes(gathering, seen, ours, theirs)
     for side, had in ((here, ours), (there, theirs)):
         for name in _proposals_for_purged_records(side, had, exchange.purged):
             wanted.pop(name, None)
@@ -85,6 +86,7 @@ def _plan(gathering: Gathering, exchange: RecordExchange) -> SyncPlan:
     for name, error in refused.items():
         exchange.report("refused", name, reason=error.message)
     here.notes |= last_sync.update(scope, remote.identity, theirs)
+    here.notes |= losses.spent_mark(scope, theirs, wanted)
     pushed = {name: text for name, text in (theirs | there.notes).items() if text is not None}
     return SyncPlan(
         here.planned_commit(),
@@ -96,6 +98,18 @@ def _plan(gathering: Gathering, exchange: RecordExchange) -> SyncPlan:
         exchange.refused_places | exchange.revived_places(),
         set(refused_there),
     )
+
+
+def _merged_notes(gathering: Gathering, seen: Notes, ours: Notes, theirs: Notes) -> Notes:
+    """What has vanished here is fetched again."""
+    marked = gathering.survey
+    # Without the note of `in_step`, all that shows of a loss is that nothing is left.
+    is_bare = not (marked.note.time or marked.history or ours) and any(
+        gathering.there.saved.values()
+    )
+    if is_bare or losses.has_lost_files(marked, seen):
+        seen = losses.still_seen(seen, ours)
+    return last_sync.merge_notes(seen, ours, theirs, gathering.scope.caller.warn)
 
 
 def _proposals_for_purged_records(side: SyncSide, had: Notes, purged: set[str]) -> list[str]:
@@ -126,6 +140,8 @@ def _report_notes(exchange: RecordExchange, side: SyncSide, action: str) -> None
     """Report the notes that a side gets. So a clash is told on each machine that it reaches."""
     for name, text in side.notes.items():
         if text is None:
+            if notes.is_copied(name):
+                exchange.report(ALSO[action], name, reason="it is removed")
             continue
         proposal_id = name.rpartition("/")[2][:12]
         held = proposals.parse(side.scope, proposal_id, text)

@@ -11,7 +11,7 @@ from memctl.exchange import validation
 from memctl.exchange.sync import joining, moves
 from memctl.exchange.sync.merging import Merged, Merger
 from memctl.exchange.sync.moves import Pair
-from memctl.exchange.sync.report import Transfer, transfer
+from memctl.exchange.sync.report import ALSO, Transfer, transfer
 from memctl.exchange.sync.sides import PathHistory, SyncSide
 from memctl.history import purge
 from memctl.history.log import UNNAMED
@@ -34,6 +34,7 @@ class RecordExchange:
         self._places = here.saved.keys()
         self._taken = taken
         self.refused_places: set[str] = set()
+        self.vanished: Container[str] = ()  # the places whose history has vanished here
 
         revisions = []
         for side in self._sides:
@@ -56,12 +57,25 @@ class RecordExchange:
         """Erase on both sides what either one has purged, with the files that it offloaded."""
         for place in self._places:
             tombstones = self._tombstones(place)
+            path = next((one.path for one in tombstones if one.path), UNNAMED)
+            counts = self._added_counts()
             erased_here = self.here.erase(place, self.purged, tombstones)
             erased_there = self.there.erase(place, self.purged, tombstones)
             if erased_here or erased_there:
-                self.report("purged", next((one.path for one in tombstones if one.path), UNNAMED))
+                self.report("purged", path)
+            else:
+                self._report_history(path, counts, "the notice of its purge")
         pasts = [past for past in self.here.pasts.values() if past.now.version in self.purged]
         self.here.notes |= dict.fromkeys(purge.offload_files(self.here.scope, pasts))
+
+    def _added_counts(self) -> dict[str, int]:
+        return {"received": len(self.here.added), "sent": len(self.there.added)}
+
+    def _report_history(self, path: str, before: dict[str, int], reason: str) -> None:
+        """Report the revisions that a side has got since the counts, though its text stays."""
+        for action, count in self._added_counts().items():
+            if count > before[action]:
+                self.report(ALSO[action], path, reason=reason)
 
     def revived_places(self) -> set[str]:
         """Return the places where the sweep's erasure has given way. It may yet come into force."""
@@ -96,7 +110,7 @@ class RecordExchange:
                 self.refused_places.add(place)
                 continue
             try:
-                pair = self.here.history(place, self.purged), self.there.history(place, self.purged)
+                pair = self._pair(place)
                 results[place] = self._checked_merge(merger, pair)
                 pairs[place] = pair
             except Refusal as error:
@@ -106,6 +120,14 @@ class RecordExchange:
         results |= self._joined_moves(merger, pairs, results)
         for place, merged in results.items():
             self._stage(place, pairs[place], merged)
+
+    def _pair(self, place: str) -> Pair:
+        """A file that has lost its history is no edit, if the remote's history has that text."""
+        ours, theirs = self.here.history(place, self.purged), self.there.history(place, self.purged)
+        is_bare_file = place in self.vanished and ours.revisions
+        if is_bare_file and any(one.digest == ours.head.digest for one in theirs.revisions):
+            ours = ours._replace(revisions=[], state=None)
+        return ours, theirs
 
     def _joined_moves(
         self, merger: Merger, pairs: dict[str, Pair], results: dict[str, Merged]
@@ -155,10 +177,11 @@ class RecordExchange:
     def _stage(self, place: str, pair: Pair, merged: Merged) -> None:
         """Add a merged path to both commits, and report it."""
         ours, theirs = pair
+        counts = self._added_counts()
         changed_here = _stage_on(self.here, ours, place, pair, merged)
         changed_there = _stage_on(self.there, theirs, place, pair, merged)
         if not merged.held:  # a clash is reported with the proposal that holds it
-            self._report_change(merged, changed_here, changed_there)
+            self._report_change(merged, changed_here, changed_there, counts)
         if changed_here and merged.text and theirs.state:
             arrived = State(self.here.scope, merged.path, theirs.state.file, None)
             if arrived.verdict:
@@ -166,7 +189,9 @@ class RecordExchange:
         if merged.second_fact:
             self._stage_second_fact(*merged.second_fact)
 
-    def _report_change(self, merged: Merged, changed_here: bool, changed_there: bool) -> None:
+    def _report_change(
+        self, merged: Merged, changed_here: bool, changed_there: bool, counts: dict[str, int]
+    ) -> None:
         if merged.revision:
             action = "merged"
         elif changed_here:
@@ -174,6 +199,7 @@ class RecordExchange:
         elif changed_there:
             action = "sent"
         else:
+            self._report_history(merged.path, counts, "only its history")
             return
         if merged.text is None:
             self.report(action, merged.path, reason="it is deleted or moved")

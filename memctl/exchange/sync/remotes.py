@@ -38,6 +38,11 @@ def remember(scope: Scope, url: str, name: str | None = None) -> None:
         scope.caller.warn("the remote is remembered without its credentials; give those to git")
 
 
+def forget(scope: Scope) -> None:
+    for name in (_name(scope), f"{_name(scope)}.name"):
+        _folder().remove(name)
+
+
 def _folder() -> Folder:
     return Folder(locate.user_folder("config"), "remotes")
 

@@ -17,6 +17,9 @@ _ADVICE = {
     "purged": _OLD_COMMITS,
     "purged-text": _OLD_COMMITS,
 }
+# What crosses without a new text: a removed note, earlier revisions, or the notice of a purge.
+ALSO = {"sent": "also-sent", "received": "also-received"}
+SENDING = ("sent", ALSO["sent"])
 
 
 class Transfer(NamedTuple):

@@ -5,24 +5,35 @@ from __future__ import annotations
 import random
 import re
 import time
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
 from memctl import guards
 from memctl.core.scope import Caller, Scope, home
 from memctl.core.write import transact, transact_prepared
-from memctl.exchange.sync import choosing, kept, last_sync, passages, planning, remotes, report
+from memctl.exchange.sync import (
+    attempts,
+    choosing,
+    kept,
+    last_sync,
+    passages,
+    planning,
+    remotes,
+    report,
+    sharing,
+)
 from memctl.exchange.sync.gathering import Gathering
 from memctl.exchange.sync.git import Branch
 from memctl.exchange.sync.keeping import Keeper
 from memctl.exchange.sync.planning import SyncPlan
-from memctl.exchange.sync.report import Transfer
+from memctl.exchange.sync.report import ALSO, SENDING, Transfer
 from memctl.exchange.sync.running import ATTENDED, Git, GitSettings
 from memctl.exchange.sync.snapshot import Snapshot
-from memctl.exchange.sync.watching import places_of
 from memctl.history import erasing
-from memctl.model.errors import ConnectionFailed, CrossScope
-from memctl.model.hints import Command, Flag, Message
+from memctl.history.survey import places_of
+from memctl.model.errors import ConnectionFailed, CrossScope, RemoteFailed
+from memctl.model.hints import Command, Flag, Message, shell_word
 from memctl.storage import Commit
 
 _ATTEMPTS = 20
@@ -33,6 +44,7 @@ class Synced(NamedTuple):
     remote: str  # without a password
     branch: str
     changes: list[Transfer]
+    also: Sequence[Transfer] = ()  # what crossed without a new text, and is in no count
 
 
 class SyncOptions(NamedTuple):
@@ -62,21 +74,60 @@ def sync(caller: Caller, given: str | None, options: SyncOptions = _AS_USUAL) ->
     if scope.access != "write" and not (is_known or has_synced):
         scope.require("write")
 
-    # A first remote is remembered at once. A later one replaces it only when it has answered.
     may_choose = given is not None and scope.access == "write" and not options.dry_run
+    # A first remote is remembered at once. A later one replaces it only when it has answered.
     if may_choose and not has_synced:
         remotes.remember(scope, chosen.url, chosen.name)
     with kept.scratch_folder(scope) as folder:
         branch = Branch(Git(folder, chosen, options.git), chosen.shown, _branch_name(scope))
         keeper = Keeper(scope, branch, options.dry_run)
-        heads = branch.heads()
+        heads = _first_heads(branch, chosen)
         if may_choose:
             remotes.remember(scope, chosen.url, chosen.name)
         _point_out_other_users(scope, branch, heads)
+        _point_out_unknown_space(scope, branch, heads)
         transfers = _exchange(scope, branch, keeper, heads, is_known, options)
+    _look_after_space(scope, given, options)
+    return _result(scope, chosen.shown, transfers)
+
+
+def forget(caller: Caller, dry_run: bool) -> Synced:
+    """Forget the scope's remote, and with it a yes to sending personal memory there."""
+    scope = Scope(caller, caller.scope_name)
+    known = remotes.remembered(scope)
+    if known is not None and not dry_run:
+        remotes.forget(scope)
+        attempts.forget(scope)
+        sharing.release(scope)
+    return Synced(known or "", _branch_name(scope), [])
+
+
+def _first_heads(branch: Branch, chosen: choosing.Remote) -> dict[str, str]:
+    try:
+        return branch.heads()
+    except RemoteFailed as error:
+        if chosen.former_name:
+            error.hint = Message(
+                f"{shell_word(chosen.former_name)} has another URL now; name the remote again: ",
+                Command("sync", remote=chosen.former_name),
+            )
+        raise
+
+
+def _look_after_space(scope: Scope, given: str | None, options: SyncOptions) -> None:
+    scope = Scope(scope.caller, scope.name)  # with the settings that have arrived
+    if given is not None and (clash := sharing.clash(scope)):
+        scope.caller.warn(clash)
+    if not options.dry_run and remotes.remembered(scope) is not None:
+        sharing.protect(scope)
+
+
+def _result(scope: Scope, remote: str, transfers: list[Transfer]) -> Synced:
     for warning in report.advice(transfers):
-        caller.warn(warning)
-    return Synced(chosen.shown, _branch_name(scope), transfers)
+        scope.caller.warn(warning)
+    changes = [one for one in transfers if one.action not in ALSO.values()]
+    also = [one for one in transfers if one.action in ALSO.values()]
+    return Synced(remote, _branch_name(scope), changes, also)
 
 
 def _branch_name(scope: Scope) -> str:
@@ -96,6 +147,21 @@ def _point_out_other_users(scope: Scope, branch: Branch, heads: dict[str, str]) 
         scope.caller.warn(
             Message(f"the remote has the memory of {names}; if that is you, add ", Flag("user"))
         )
+
+
+def _point_out_unknown_space(scope: Scope, branch: Branch, heads: dict[str, str]) -> None:
+    """The name may be mistyped, or a teammate may be about to send the space."""
+    caller = scope.caller
+    if not caller.space or branch.ref in heads or caller.storage.exists(scope.name):
+        return
+    caller.warn(
+        Message(
+            f"{scope.name} exists neither here nor on the remote; check the name. "
+            "Until it exists here, ",
+            Command("sync", all=True),
+            " and automatic sync leave it out",
+        )
+    )
 
 
 def _exchange(
@@ -120,9 +186,10 @@ def _exchange(
             return _preview(gathering, options)
         if remote.has_lost_text:
             keeper.drop_earlier_commits()
-        transfers += _catch_up_on_passages(gathering, is_dry_run=False)
+        erased = _catch_up_on_passages(gathering, is_dry_run=False)
         plan = _commit_here(gathering, keeper, may_put_off)
-        transfers += [one for one in plan.transfers if one.action != "sent"]
+        plan = plan._replace(transfers=erased + plan.transfers)
+        transfers += _without_sending(plan.transfers)
         sent = _push(gathering, branch, plan, options)
         if sent is None:
             time.sleep(random.uniform(0, 0.1 * attempt))
@@ -137,6 +204,10 @@ def _exchange(
     raise ConnectionFailed("the remote changed during each attempt", hint)
 
 
+def _without_sending(transfers: list[Transfer]) -> list[Transfer]:
+    return [one for one in transfers if one.action not in SENDING]
+
+
 def _preview(gathering: Gathering, options: SyncOptions) -> list[Transfer]:
     """A passage is not erased here, so a record that has it would seem to differ as well."""
     erased = _catch_up_on_passages(gathering, is_dry_run=True)
@@ -144,7 +215,7 @@ def _preview(gathering: Gathering, options: SyncOptions) -> list[Transfer]:
     planned = planning.plan(gathering).transfers
     transfers = erased + [one for one in planned if one.path not in paths]
     if options.receive_only or not gathering.scope.is_writable:
-        transfers = [one for one in transfers if one.action != "sent"]
+        transfers = _without_sending(transfers)
     return list(dict.fromkeys(transfers))
 
 
@@ -193,9 +264,8 @@ def _commit_here(gathering: Gathering, keeper: Keeper, may_put_off: bool) -> Syn
         planned.update(places_of(plan.here))
         if not gathering.watch.notices <= gathering.notices:
             raise ConnectionFailed("a purge interrupted the sync", Message("run ", Command("sync")))
-        if plan.here.erase:  # also beforehand, in case this process dies
+        if plan.here.erase:
             keeper.drop_earlier_commits()
-            erasing.drop_derived(scope, plan.here)
         if plan.here.is_empty:
             return None, plan
         return plan.here, plan
@@ -203,10 +273,13 @@ def _commit_here(gathering: Gathering, keeper: Keeper, may_put_off: bool) -> Syn
     def still_holds(commit: Commit) -> bool:
         return gathering.watch.still_holds(commit, planned)
 
-    plan = transact_prepared(scope, prepare, still_holds, access=None)
-    if plan.here.erase:
-        erasing.drop_derived(scope, plan.here)
-    return plan
+    with erasing.clearing(scope, is_sync=True) as clear:
+
+        def before_commit(commit: Commit) -> None:
+            if commit.erase:
+                clear(commit)
+
+        return transact_prepared(scope, prepare, still_holds, None, before_commit)
 
 
 def _push(
@@ -225,4 +298,4 @@ def _push(
         return None
     if note := last_sync.update(scope, remote.identity, plan.remote_notes):
         transact(scope, lambda: (Commit(notes=note), None))
-    return _Sent([one for one in plan.transfers if one.action == "sent"], is_all=True)
+    return _Sent([one for one in plan.transfers if one.action in SENDING], is_all=True)

@@ -38,7 +38,7 @@ def _of_store(caller: Caller) -> list[Scope]:
 
 def _space_names(caller: Caller) -> list[str]:
     try:
-        names = {*caller.storage.scopes("shared"), *attempts.empty_scopes(caller)}
+        names = {*caller.storage.scopes("shared"), *attempts.noted_scopes(caller)}
     except (CrossScope, InvalidPath, OSError):  # `doctor` explains these
         return []
     return sorted(name.removeprefix(_SPACES) for name in names if name.startswith(_SPACES))

@@ -22,6 +22,8 @@ class ScopeOutcome(NamedTuple):
 
 def sync_one(caller: Caller, given: str | None, options: SyncOptions) -> Synced:
     """Sync the caller's scope. Only an attempt at its own remote is noted, and no dry run."""
+    if given == "":
+        return run.forget(caller, options.dry_run)
     if options.dry_run:
         return run.sync(caller, given, options)
     try:

@@ -140,3 +140,12 @@ def _iso(seconds: float) -> str | None:
         if seconds:
             return times.iso(datetime.fromtimestamp(seconds, UTC))
     return None
+
+
+def has_lost_files(scope: Scope) -> bool:
+    """Tell whether files of the scope have vanished, which the next sync fetches again."""
+    from memctl.exchange.sync.unsent import unsent
+
+    with suppress(MemctlError, OSError):
+        return scope.access is not None and unsent(scope).has_lost_files
+    return False

@@ -8,9 +8,8 @@ from typing import NamedTuple
 from memctl import guards
 from memctl.core.scope import Scope
 from memctl.exchange import notes
-from memctl.exchange.sync import in_step, last_sync
+from memctl.exchange.sync import in_step, last_sync, losses
 from memctl.history import passages
-from memctl.history.log import UNNAMED
 from memctl.model.errors import MemctlError
 from memctl.model.sidefiles import SETTINGS
 
@@ -21,6 +20,7 @@ class Unsent(NamedTuple):
     settings: bool
     last_sync: str | None  # its time; None if none is known, and then everything is unsent
     refused: list[str]  # the paths that the last sync refused, and that have not changed since
+    has_lost_files: bool  # whether files have vanished, which a sync fetches again
 
     @property
     def is_empty(self) -> bool:
@@ -31,10 +31,15 @@ class Unsent(NamedTuple):
 def unsent(scope: Scope) -> Unsent:
     """Compare the scope with the note of the last sync. A hand edit counts as a change."""
     note = in_step.load(scope)
-    survey = in_step.Survey(scope, note)
+    survey = in_step.MarkedScope(scope, note)
     changed = survey.changed()
     refused = survey.files_at(set(note.refused) - changed.keys())
-    changed_notes = _changed_notes(scope)
+    seen = last_sync.seen_notes(scope, last_sync.remote_identity(scope))
+    has_lost_files = losses.has_lost_files(survey, seen)
+    changed_notes = _changed_notes(scope, seen)
+    if has_lost_files:
+        changed = _without_vanished(survey, changed)
+        changed_notes = {name for name in changed_notes if name not in seen}
     has_new_notice = bool(passages.notes(scope).difference(note.notices))
     return Unsent(
         paths=sorted(_shown(path) for path in changed.values()),
@@ -42,16 +47,21 @@ def unsent(scope: Scope) -> Unsent:
         settings=SETTINGS in changed_notes,
         last_sync=note.time or None,
         refused=sorted(_shown(paths[0]) for paths in refused.values()),
+        has_lost_files=has_lost_files,
     )
 
 
+def _without_vanished(survey: in_step.MarkedScope, changed: dict[str, str]) -> dict[str, str]:
+    """A place that has nothing left has nothing to send."""
+    return {place: path for place, path in changed.items() if path or place in survey.history}
+
+
 def _shown(path: str) -> str:
-    return guards.screened(path) or UNNAMED
+    return guards.screened(path) or "a purged record"
 
 
-def _changed_notes(scope: Scope) -> set[str]:
+def _changed_notes(scope: Scope, seen: notes.Notes) -> set[str]:
     """Return the notes that differ from the remote's, apart from those that may not be sent."""
-    seen = last_sync.seen_notes(scope, last_sync.remote_identity(scope))
     found = set()
     for name in filter(notes.is_copied, {*seen, *notes.names(scope)}):
         with suppress(MemctlError):

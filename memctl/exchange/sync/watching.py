@@ -8,10 +8,10 @@ from contextlib import suppress
 from memctl.core import proposals
 from memctl.core.scope import Scope
 from memctl.exchange import notes
-from memctl.exchange.sync.in_step import InStep, Survey, is_long
+from memctl.exchange.sync.in_step import InStep, MarkedScope, is_long
 from memctl.history import passages
 from memctl.model.errors import MemctlError
-from memctl.model.revision import Revision, path_key
+from memctl.model.revision import Revision
 from memctl.storage import Commit, MarkedHistory
 from memctl.storage.disk import READ_CAP
 
@@ -39,7 +39,7 @@ class Watch:
 
     @classmethod
     def of_whole(cls, scope: Scope) -> Watch:
-        survey = Survey(scope, InStep())
+        survey = MarkedScope(scope, InStep())
         return cls(scope, survey.note, survey.history, survey.revisions_at(survey.history))
 
     def still_holds(self, commit: Commit, places: Collection[str]) -> bool:
@@ -72,10 +72,3 @@ class Watch:
             with suppress(MemctlError):
                 found[name] = self._scope.storage.blob(name, READ_CAP)
         return found
-
-
-def places_of(commit: Commit) -> set[str]:
-    """Return the places whose record or history a commit changes."""
-    written = [revision for revision, _ in (*commit.revisions, *commit.rewritten)]
-    places = {revision.place for revision in (*written, *commit.erase)}
-    return places | {path_key(path) for path in commit.records}

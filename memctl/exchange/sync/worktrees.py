@@ -15,7 +15,7 @@ from memctl.core.scope import Caller, Scope
 from memctl.core.write import transact
 from memctl.exchange.sync import remotes
 from memctl.exchange.sync.holdings import Holdings, load_pasts
-from memctl.exchange.sync.in_step import InStep, Survey
+from memctl.exchange.sync.in_step import InStep, MarkedScope
 from memctl.exchange.sync.records import RecordExchange
 from memctl.exchange.sync.sides import SyncSide
 from memctl.model import sidefiles
@@ -100,7 +100,7 @@ def _merge(old: Scope, new: Scope) -> bool:
 
 
 def _whole_sides(new: Scope, old: Scope) -> tuple[SyncSide, SyncSide]:
-    surveys = Survey(new, InStep()), Survey(old, InStep())
+    surveys = MarkedScope(new, InStep()), MarkedScope(old, InStep())
     places = surveys[0].places() | surveys[1].places()
     here, there = Holdings(new), Holdings(old)
     for holdings, survey in zip((here, there), surveys, strict=True):

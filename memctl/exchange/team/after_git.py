@@ -27,7 +27,7 @@ from memctl.storage.files import FileStorage
 from memctl.storage.files.scope import FileScope
 
 
-class _Survey(NamedTuple):
+class _Checked(NamedTuple):
     """A space as it was checked. It has hashes and counts, and no path or text."""
 
     purges: list[str]  # the names of their files, and of the notices of passages
@@ -40,9 +40,9 @@ def check(caller: Caller, storage: FileStorage, space: str, mark_of_git: str) ->
     scope = Scope(caller._replace(watch=None), space)
     assert isinstance(scope.storage, FileScope)
     try:
-        survey = None
+        checked = None
         if _is_a_teams(scope):
-            survey = _erase_what_returned(scope, scope.storage)
+            checked = _erase_what_returned(scope, scope.storage)
     except (MemctlError, OSError) as error:
         storage.closed.add(space)
         caller.warn(f"{space} is left out, as purged text may have come back into it: {error}")
@@ -51,8 +51,8 @@ def check(caller: Caller, storage: FileStorage, space: str, mark_of_git: str) ->
     with suppress(MemctlError, OSError):  # a read-only store is checked each time
         folder = scope.storage.folder
         folder.make(".local")
-        if survey:
-            folder.replace(sidefiles.PURGES_CHECKED, json.dumps(survey).encode(), durable=False)
+        if checked:
+            folder.replace(sidefiles.PURGES_CHECKED, json.dumps(checked).encode(), durable=False)
         folder.replace(sidefiles.GIT_SEEN, mark_of_git.encode(), durable=False)
 
 
@@ -64,8 +64,8 @@ def _is_a_teams(scope: Scope) -> bool:
         return "\nteam: true" in f"\n{scope.storage.note(sidefiles.SETTINGS)}"
 
 
-def _erase_what_returned(scope: Scope, files: FileScope) -> _Survey:
-    last = _last_survey(scope)
+def _erase_what_returned(scope: Scope, files: FileScope) -> _Checked:
+    last = _last_checked(scope)
     paths = {path_key(path): (path, mark) for path, mark in files.view(files.scan).items()}
     marks = _marks(files, paths)
     purges = sorted({*files.notes(sidefiles.PURGES), *passages.notes(scope)})
@@ -85,7 +85,7 @@ def _erase_what_returned(scope: Scope, files: FileScope) -> _Survey:
             scope.caller.warn(_erased_again(scope, "a purged record"))
         erased = returned_records.erased_versions(pasts := Pasts.whole(scope))
     _erase_passages(scope, pasts)
-    return _Survey(purges, marks, sorted(erased))
+    return _Checked(purges, marks, sorted(erased))
 
 
 def _clear_indexes(scope: Scope, pasts: Pasts, has_new_purge: bool) -> None:
@@ -108,11 +108,11 @@ def _differs(mark: list[int], last: list[int] | None) -> bool:
     return mark != last or 0 in mark
 
 
-def _last_survey(scope: Scope) -> _Survey:
+def _last_checked(scope: Scope) -> _Checked:
     with suppress(MemctlError, ValueError, TypeError, RecursionError):
         purges, marks, erased = json.loads(scope.storage.note(sidefiles.PURGES_CHECKED) or "")
-        return _Survey(list(map(str, purges)), dict(marks), list(map(str, erased)))
-    return _Survey([], {}, [])
+        return _Checked(list(map(str, purges)), dict(marks), list(map(str, erased)))
+    return _Checked([], {}, [])
 
 
 def _erase_passages(scope: Scope, pasts: Pasts) -> None:
@@ -137,12 +137,10 @@ def _erase(scope: Scope, plan: Callable[[], Commit]) -> bool:
         commit = plan()
         if commit.is_empty:
             return None, commit
-        erasing.drop_derived(scope, commit)  # also beforehand, in case this process dies
         return commit, commit
 
-    commit = transact(scope, prepare, access=None)
-    if not commit.is_empty:
-        erasing.drop_derived(scope, commit)
+    with erasing.clearing(scope) as clear:
+        commit = transact(scope, prepare, access=None, before_commit=clear)
     return not commit.is_empty
 
 

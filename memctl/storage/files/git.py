@@ -21,6 +21,21 @@ def is_tracked(path: str) -> bool:
     return bool(_ask(["ls-files"], [path]))
 
 
+def branch_with(folder: str) -> str | None:
+    """Return a local branch whose tip has the folder."""
+    top = locate.checkout_of(folder)
+    if top is None:
+        return None
+    place = os.path.relpath(folder, top).replace(os.sep, "/")
+    branches = _run(top, ["for-each-ref", "--format=%(refname)", "refs/heads"]).splitlines()
+    questions = b"".join(branch + os.fsencode(f":{place}\n") for branch in branches)
+    answers = _run(top, ["cat-file", "--batch-check=%(objecttype)"], questions).splitlines()
+    for branch, answer in zip(branches, answers, strict=False):
+        if answer == b"tree":
+            return os.fsdecode(branch).removeprefix("refs/heads/")
+    return None
+
+
 def has_copy(paths: Sequence[str]) -> bool:
     """Whether git's index, or any commit or stash, has one of these files or folders."""
     if _ask(["ls-files"], paths):
@@ -75,13 +90,15 @@ def _ask(command: list[str], paths: Sequence[str], literal: bool = True) -> byte
     return _run(top, [*command, "--", *names])
 
 
-def _run(top: str, arguments: list[str]) -> bytes:
+def _run(top: str, arguments: list[str], given: bytes = b"") -> bytes:
     import subprocess
 
     env = {name: value for name, value in os.environ.items() if name not in _OVERRIDES}
     command = ["git", "-c", "core.fsmonitor=", *arguments]
     try:
-        done = subprocess.run(command, cwd=top, env=env, capture_output=True, timeout=_SECONDS)
+        done = subprocess.run(
+            command, cwd=top, env=env, input=given, capture_output=True, timeout=_SECONDS
+        )
     except (OSError, subprocess.TimeoutExpired) as error:
         raise GitUnavailable(f"git could not be run: {error}") from None
     if done.returncode not in (0, 1):  # check-ignore exits 1 to say no

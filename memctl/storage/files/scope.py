@@ -142,6 +142,8 @@ class FileScope:
         top = self.folder.path()
         found = []
         for place, folders, files in os.walk(top):
+            if place == top and locate.is_shielded(top):
+                folders.remove(".git")
             links = [name for name in folders if os.path.islink(f"{place}/{name}")]
             for name in files + links:
                 found.append(f"{place}/{name}"[len(top) + 1 :].replace(os.sep, "/"))

@@ -9,6 +9,8 @@ The store's .gitignore is not enough. It is absent on a branch from before `init
 The .gitignore still decides. When a person removes a folder's line from it, both are taken away,
 unless someone has committed to that repository.
 Each scope's `.local/` is never meant for a commit, so its lines always stay.
+
+A space that travels by sync gets the same two things; `exchange.sync.sharing` decides that.
 """
 
 from __future__ import annotations
@@ -74,6 +76,30 @@ class Shield:
                 remove_tree(self._repository(name).path())
         self._exclude()
 
+    def covers_space(self, space: Folder) -> bool:
+        """Whether the space is out of git's reach, or lies in no checkout."""
+        if self._checkout is None:
+            return True
+        return self._is_excluded(_escaped(space.base)) and self._beside(space)._is_repository(
+            space.base
+        )
+
+    def cover_space(self, space: Folder) -> None:
+        """Protect a space as `users/` is protected. The store's .gitignore has no say in this."""
+        if self._checkout is not None:
+            self._exclude(_escaped(space.base))
+            self._beside(space)._make_repository(space.base)
+
+    def uncover_space(self, space: Folder) -> None:
+        beside = self._beside(space)
+        if self._checkout is not None and beside._is_removable(space.base):
+            remove_tree(beside._repository(space.base).path())
+            self._stop_excluding(_escaped(space.base))
+
+    def _beside(self, space: Folder) -> Shield:
+        """A space can lie in a linked worktree, apart from the private folders."""
+        return Shield(self._root, space.root, self._settings_root)
+
     def _repository(self, name: str) -> Folder:
         return Folder(self._private_root, f"{name}/.git")
 
@@ -114,8 +140,7 @@ class Shield:
         place = os.path.relpath(self._root, self._checkout).replace(os.sep, "/")
         if place == ".":
             return os.fsencode(f"/{name}/")
-        escaped = re.sub(r"[\\*?\[]", r"\\\g<0>", place).replace("\n", "?")
-        return os.fsencode(f"/{escaped}/{name}/")
+        return os.fsencode(f"/{_escaped(place)}/{name}/")
 
     def _is_excluded(self, name: str) -> bool:
         return self._pattern(name) in self._exclude_lines()
@@ -136,3 +161,8 @@ class Shield:
         folder, name = os.path.split(os.path.realpath(self._exclude_file()))
         make_folders(folder)
         Folder(folder).replace(name, b"\n".join(lines) + b"\n", mode=0o666)
+
+
+def _escaped(path: str) -> str:
+    """Return the ignore pattern that matches only this path."""
+    return re.sub(r"[\\*?\[]", r"\\\g<0>", path).replace("\n", "?")
