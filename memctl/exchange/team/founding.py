@@ -54,6 +54,7 @@ def set_up(caller: Caller, name: str, dry_run: bool) -> Team:
         return Team(folder, action, [])
     if action == "updated":
         _mark_earlier_purges(scope)
+    storage.shield.uncover_space(storage.folder_of(scope.name))  # a sync may have hidden it
     _add_attributes(storage)
     notes = [*keep_user_here(storage), *_ignore_personal_records(storage)]
     driver.register(storage.name)
