@@ -106,14 +106,18 @@ def test_a_slow_fetch_goes_on_after_the_start_and_counts_from_the_next_hook(ana,
     assert "Fridays" in ana.prompt("Can we deploy now?")
 
 
-def test_a_space_that_was_empty_at_its_first_sync_is_fetched_later(tmp_path, host):
+def test_a_space_that_was_on_neither_side_is_covered_once_it_is_here(tmp_path, host):
     early = Teammate(tmp_path, "cy", host.url)
     (founder,) = found_team(tmp_path, host.url, "ana")
     put(founder.team, "late")
     founder.team.sync()
     founder.team.sync_auto()
+    assert "shared/team" not in early.run("doctor").out
+    early.run("sync", "--space", "team")
+    put(founder.team, "later")
+    founder.team.sync()
     told_at_start(early)
-    assert (early.folder / "late.md").exists()
+    assert (early.folder / "later.md").exists()
 
 
 @pytest.mark.parametrize("harness", CONTRACTS)

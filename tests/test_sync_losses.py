@@ -198,3 +198,31 @@ def test_a_remote_that_has_moved_is_to_be_named_again(synced, remote, tmp_path):
     git("remote", "set-url", "origin", tmp_path / "moved.git")
     said = memctl("sync", "--space", "ops").err
     assert "name the remote again: `memctl sync --remote origin --space ops`" in said
+
+
+def test_a_space_that_becomes_the_teams_can_be_committed(remote):
+    Store(space="crew").append("a", "Ours.")
+    memctl("sync", "--space", "crew", "--remote", "origin")
+    memctl("init", "--team", "crew")
+    commit()
+    assert "memory/shared/crew/a.md" in git("ls-files")
+
+
+def test_a_linked_worktree_uses_the_protected_space(synced, tmp_path):
+    git("worktree", "add", tmp_path / "tree")
+    done = memctl("sync", "--space", "ops", cwd=tmp_path / "tree")
+    assert " sent=0 received=0 " in done.out
+    assert git("status", "--porcelain", cwd=tmp_path / "tree") == ""
+
+
+@pytest.mark.parametrize("what", [["a"], ["--text", "Record a"]])
+@pytest.mark.parametrize("loss", ["clean", "history"])
+def test_a_purge_holds_against_a_copy_that_has_lost_files(synced, remote, tmp_path, loss, what):
+    elsewhere = ("--root", tmp_path / "other")
+    ops("sync", "--remote", remote, *elsewhere)
+    ops("purge", *what, "--yes", *elsewhere)
+    ops("sync", *elsewhere)
+    expose()
+    LOSSES[loss]()
+    ops("sync")
+    assert [name for name, data in files().items() if b"Record a" in data] == []

@@ -25,7 +25,7 @@ def purged_versions(
     purged = _with_all_built_on(by_person, ordered, pasts)
     kept = [revision for revision in ordered if revision.version not in purged]
     retired = _erased_by(_retention_in_force(tombstones, kept, drafted_on))
-    purged |= _put_back(purged, pasts)
+    purged |= _put_back(purged, pasts, {one.place for one in tombstones})
     return purged | _with_descendants(retired, ordered)
 
 
@@ -128,14 +128,14 @@ def _appearances_like(past: Past, marks: set[str | None], vanished: set[str]) ->
     return found
 
 
-def _put_back(purged: set[str], pasts: Iterable[Past]) -> set[str]:
+def _put_back(purged: set[str], pasts: Iterable[Past], erased_places: set[str]) -> set[str]:
     """A file that git or a person has put back still has the stamp of the revision that it was.
 
     At another path, it may be a copy that someone has made into a record of its own.
     """
     found = set()
     for past in pasts:
-        if not any(one.erased or one.version in purged for one in past.revisions):
+        if not any(one.place in erased_places or one.version in purged for one in past.revisions):
             continue
         for revision in takewhile(lambda one: one.op == OUTSIDE, past.revisions):
             if _stamp(past, revision) in purged:
