@@ -216,7 +216,10 @@ def test_a_token_in_the_projects_config_is_used_and_left_nowhere(
     assert holders(tmp_path, secret) == ["project/.git/config"]
     ours = [line for line in running if http.base[7:].encode() in line or b"protocol.ext" in line]
     assert [line for line in ours if secret.encode() in line] == []
-    assert snapshot(".git") == before
+    after = snapshot(".git")
+    added = after.pop("info/exclude").removeprefix(before.pop("info/exclude"))
+    assert added == b"/memory/shared/team/\n"
+    assert after == before
 
 
 def test_a_setting_with_quotes_and_an_equals_sign_arrives_whole(space, http, remote):
