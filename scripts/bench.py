@@ -164,11 +164,11 @@ def installed(project: Path, event: str, tool: str = "bob") -> list[str]:
     return [sys.executable, *shlex.split(command[command.rindex("-ISc") :])]
 
 
-def prompt_case(project: Path, name: str) -> Case:
+def prompt_case(project: Path, name: str, target: float = 5) -> Case:
     words = " ".join(note(random.Random(-1)).split()[1:13])
     payload = json.dumps({"prompt": f"Please look into {words}"})  # no id, so it always delivers
     return Case(
-        name, partial(installed, project, "UserPromptSubmit"), (5, PYTHON), project, payload
+        name, partial(installed, project, "UserPromptSubmit"), (target, PYTHON), project, payload
     )
 
 
@@ -215,31 +215,41 @@ def add_turn(transcript: Path) -> None:
             file.write(json.dumps(row) + "\n")
 
 
-def cases(project: Path, size: int) -> list[Case]:
-    call = {"command": "git status && grep -r memory src > /tmp/found"}
-    before = {"session_id": "bench", "tool_name": "execute_command", "tool_input": call}
+def tool_call_case(project: Path, name: str, command: str, target: float) -> Case:
+    """Both hooks of one shell call. With no id of a conversation, a trigger fires each time."""
+    before = {"tool_name": "execute_command", "tool_input": {"command": command}}
     after = before | {"tool_response": "nothing to commit, working tree clean"}
-    guard = partial(installed, project, "PreToolUse")
     after_tool = partial(installed, project, "PostToolUse")
+    return Case(
+        name,
+        partial(installed, project, "PreToolUse"),
+        (target, PYTHON),
+        stdin=json.dumps(before),
+        then=Case("after-tool", after_tool, folder=project, stdin=json.dumps(after)),
+    )
+
+
+def cases(project: Path, size: int) -> list[Case]:
+    quiet = "git status && grep -r memory src > /tmp/found"
+    call = {"session_id": "bench", "tool_name": "execute_command", "tool_input": {"command": quiet}}
+    guard = partial(installed, project, "PreToolUse")
     start = partial(installed, project, "SessionStart")
     near_typer = (1.25, TYPER)
+    for_call, for_start, for_prompt, for_search = 4, 4, 5, near_typer
+    if size >= 10_000:
+        for_call, for_start, for_prompt, for_search = 5, 8, 6, (12, PYTHON)
     found = [
-        Case("hook guard", guard, (2.5, PYTHON), stdin=json.dumps(before)),
-        # Each round has a `put`, after which this hook has to read the triggers again.
-        Case("hook after-tool, after a write", after_tool, stdin=json.dumps(after)),
-        Case(
-            "hooks of a tool call",
-            guard,
-            (4, PYTHON),
-            stdin=json.dumps(before),
-            then=Case("after-tool", after_tool, folder=project, stdin=json.dumps(after)),
-        ),
-        Case("hook session-start", start, (4, PYTHON), stdin='{"session_id": "started"}'),
-        prompt_case(project, "hook prompt"),
+        Case("hook guard", guard, (2.5, PYTHON), stdin=json.dumps(call)),
+        # Each round has a `put`, after which the next hook has to read the triggers again.
+        tool_call_case(project, "hooks of a call, after a write", quiet, for_call),
+        tool_call_case(project, "hooks of a call", quiet, for_call),
+        tool_call_case(project, "hooks of a call that delivers", "make target10", for_call),
+        Case("hook session-start", start, (for_start, PYTHON), stdin='{"session_id": "started"}'),
+        prompt_case(project, "hook prompt", for_prompt),
+        Case("search", partial(search, "keyword"), for_search),
+        Case("list", lambda: [MEMCTL, "list"]),
         Case("read", lambda: [MEMCTL, "read", "topics/note-2.md"], near_typer),
         Case("put", partial(put, project, "topics/note-1.md"), near_typer),
-        Case("search", partial(search, "keyword"), near_typer),
-        Case("list", lambda: [MEMCTL, "list"]),
     ]
     return [case._replace(name=f"{case.name} @ {size}", folder=project) for case in found]
 

@@ -38,11 +38,11 @@ WRITER = """
 import select, sys, time
 from memctl import Store
 slowest = 0
-Store().append("diary", "The first line.")
+Store().append("diary", f"Began at {time.time()}.")
 print(flush=True)
 while not select.select([sys.stdin], [], [], 0.2)[0]:
     start = time.perf_counter()
-    Store().append("diary", "One more line.")
+    Store().append("diary", f"A line at {start}.")
     slowest = max(slowest, time.perf_counter() - start)
 print(slowest)
 """
