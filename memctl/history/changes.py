@@ -20,8 +20,6 @@ from memctl.model.errors import InvalidRecord
 from memctl.model.hints import Command, Message
 from memctl.model.revision import OUTSIDE, Revision
 
-_MERGING = (OUTSIDE, "sync")  # the ops of revisions that may join two branches
-
 
 class Diff(NamedTuple):
     path: str
@@ -164,7 +162,7 @@ def trace(states: Iterable[tuple[Revision, State]], revisions: list[Revision]) -
         elif provenance != earlier_provenance:
             lines = _relabelled(lines, texts, provenance)
         lines = _carried_over(lines, texts, TracedLine("", revision, provenance))
-        if revision.op in _MERGING:
+        if revision.op == OUTSIDE:  # a merge by git; a sync's own revision names the other side
             lines = _with_merged_origins(lines, revision, set_aside)
         if revision.version in needed_later:
             kept[revision.version] = lines
