@@ -3,6 +3,7 @@
 import os
 import re
 import sys
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from memctl.model import times
@@ -160,6 +161,7 @@ def digest(*parts: str) -> str:
     return sha256("\0".join(parts).encode(errors="surrogatepass")).hexdigest()[:32]
 
 
+@lru_cache(maxsize=64)  # the same path is asked for several times in a row
 def path_key(path: str) -> str:
     return digest(fold(path))[:20]
 

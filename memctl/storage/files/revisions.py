@@ -20,6 +20,7 @@ from memctl.storage.disk import READ_CAP
 
 HISTORY = ".history"
 _NAME = r"([0-9]{1,12})-([0-9a-f]{16})\.txt"
+_WHOLE_NAME = rf"\{HISTORY}/\w+/(0|[1-9][0-9]*)/(?!0[0-9]){_NAME}"
 _LARGEST_FILE = 2 * READ_CAP
 
 
@@ -48,7 +49,9 @@ def _file_in(folder: str, number: int, version: str) -> str:
 
 def is_file_name(name: str) -> bool:
     """Tell whether `file_name` could have given this name."""
-    found = re.fullmatch(rf"\{HISTORY}/\w+/(0|[1-9][0-9]*)/(?!0[0-9]){_NAME}", name)
+    if not name.startswith(HISTORY):
+        return False
+    found = re.fullmatch(_WHOLE_NAME, name)
     return found is not None and int(found[2]) // 100 == int(found[1])
 
 

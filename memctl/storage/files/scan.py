@@ -6,7 +6,7 @@ import os
 import stat
 import time
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from zlib import crc32
 
 from memctl.model.errors import MemctlError
@@ -57,6 +57,22 @@ def change_marks_at(folder: Folder, paths: Iterable[str]) -> dict[str, int]:
 
 def _is_record_path(path: str) -> bool:
     return path[-3:].lower() == ".md" and "/." not in f"/{path}"
+
+
+def all_names(top: str, leaving_out: str | None) -> list[str]:
+    """Return the name of every file and symlink below a folder, but for one of its subfolders."""
+    found = []
+    pending = [""]
+    while pending:
+        prefix = pending.pop()
+        with suppress(OSError), os.scandir(f"{top}/{prefix}") as entries:
+            for entry in entries:
+                name = prefix + entry.name
+                if not entry.is_dir(follow_symlinks=False):
+                    found.append(name)
+                elif name != leaving_out:
+                    pending.append(f"{name}/")
+    return found
 
 
 def _scan_folder(folder: str, prefix: str, marks: dict[str, int]) -> list[tuple[str, str]]:

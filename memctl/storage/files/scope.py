@@ -140,13 +140,7 @@ class FileScope:
 
     def names(self) -> list[str]:
         top = self.folder.path()
-        found = []
-        for place, folders, files in os.walk(top):
-            if place == top and locate.is_shielded(top):
-                folders.remove(".git")
-            links = [name for name in folders if os.path.islink(f"{place}/{name}")]
-            for name in files + links:
-                found.append(f"{place}/{name}"[len(top) + 1 :].replace(os.sep, "/"))
+        found = scan.all_names(top, leaving_out=".git" if locate.is_shielded(top) else None)
         return [name for name in found if not _is_revision_or_staged(name)]
 
     def view(self, read: Callable[[], T]) -> T:
