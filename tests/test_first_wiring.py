@@ -1,7 +1,4 @@
-"""A project that the first release wired behaves as it did, until `init` is run again.
-
-`released/` holds the settings and the stub that `init --recall --digest --mcp` wrote then.
-"""
+"""A project that the first release wired behaves as it did, until `init` is run again."""
 
 import json
 import subprocess
@@ -9,27 +6,14 @@ from pathlib import Path
 
 import pytest
 from conftest import memctl, snapshot
+from first_release import SETTINGS, wire_project
 
-RELEASED = Path(__file__).parent / "released"
-SETTINGS = json.loads((RELEASED / "settings.json").read_text())
 GUARD_EVENTS = {".gemini/settings.json": "BeforeTool", ".cursor/hooks.json": "preToolUse"}
 
 
 @pytest.fixture(autouse=True)
 def wired(project, store):
-    stub = (RELEASED / "stub.txt").read_text()
-    for name, settings in SETTINGS.items():
-        folder = (project / name).parent
-        (folder / "hooks").mkdir(parents=True)
-        (project / name).write_text(json.dumps(settings, indent=2))
-        for hook in ("session-start", "guard", "prompt", "stop"):
-            if (folder.name, hook) != (".cursor", "prompt"):
-                path = folder / "hooks" / f"{hook.replace('-', '_')}.py"
-                path.write_text(stub.replace("EVENT", hook))
-    for folder in (".bob", ".claude", ".agents"):
-        (skill := project / folder / "skills/agent-memory").mkdir(parents=True)
-        for name in ("SKILL.md", "reference.md"):
-            (skill / name).write_text("<!-- Written by `memctl init` -->\nAn earlier text.\n")
+    wire_project(project)
 
 
 def fire(name, event, **payload):
