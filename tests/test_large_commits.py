@@ -17,7 +17,8 @@ from memctl.core import revising
 from memctl.core.change import Change
 from memctl.core.scope import home
 from memctl.core.state import State
-from memctl.core.write import author_of, transact_prepared
+from memctl.core.transactions import transact_prepared
+from memctl.core.write_checks import author_of
 from memctl.model.document import Document
 
 pytestmark = pytest.mark.contract

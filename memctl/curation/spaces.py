@@ -20,7 +20,8 @@ from memctl.core.scope import (
     spaces_of,
 )
 from memctl.core.spaces import named_space
-from memctl.core.write import secret_error, transact
+from memctl.core.transactions import transact
+from memctl.core.write_checks import secret_error
 from memctl.guards.names import refuse_secret_name
 from memctl.index.index import Index
 from memctl.model import sidefiles, yamltext

@@ -10,7 +10,8 @@ from typing import Any, NamedTuple, TypeGuard
 
 from memctl.core.scope import Scope
 from memctl.core.tokens import existing, readable
-from memctl.core.write import Change, Plan, transact_prepared, write
+from memctl.core.transactions import transact_prepared
+from memctl.core.write import Change, Plan, write
 from memctl.curation import budget, confirming, run
 from memctl.curation.findings import REPEAT, STALE, SweepFinding
 from memctl.curation.program import Program

@@ -9,7 +9,8 @@ from memctl import guards
 from memctl.core.hand_edits import capture
 from memctl.core.past import Pasts
 from memctl.core.scope import Scope
-from memctl.core.write import secret_error, transact
+from memctl.core.transactions import transact
+from memctl.core.write_checks import secret_error
 from memctl.model import sidefiles, times
 from memctl.model.errors import InvalidArgument, InvalidPath, InvalidRecord, MemctlError, NotFound
 from memctl.model.hints import Command, Flag, Message

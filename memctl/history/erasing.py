@@ -10,7 +10,8 @@ from typing import NamedTuple
 from memctl import guards
 from memctl.core.proposals import Author
 from memctl.core.scope import Scope
-from memctl.core.write import author_of, secret_error, transact_prepared
+from memctl.core.transactions import transact_prepared
+from memctl.core.write_checks import author_of, secret_error
 from memctl.history.copies import OtherCopy
 from memctl.history.survey import Survey
 from memctl.index import manifest, scrubbing, usage

@@ -12,7 +12,7 @@ from memctl.core.explain import missing
 from memctl.core.past import Pasts, order
 from memctl.core.scope import Scope
 from memctl.core.state import State
-from memctl.core.write import save_hand_edits
+from memctl.core.transactions import save_hand_edits
 from memctl.guards import screened
 from memctl.history.indexed_pasts import IndexedPasts
 from memctl.model import times

@@ -10,7 +10,8 @@ from typing import NamedTuple
 from memctl.core.past import Past
 from memctl.core.scope import Scope
 from memctl.core.state import State
-from memctl.core.write import Change, Plan, transact, write
+from memctl.core.transactions import transact
+from memctl.core.write import Change, Plan, write
 from memctl.model import sidefiles
 from memctl.model.document import Document
 from memctl.model.errors import MemctlError, NotFound, VersionMismatch

@@ -9,7 +9,8 @@ from memctl.core import metadata
 from memctl.core.scope import Scope
 from memctl.core.state import State
 from memctl.core.tokens import expect, readable
-from memctl.core.write import Change, Plan, secret_error, write
+from memctl.core.write import Change, Plan, write
+from memctl.core.write_checks import secret_error
 from memctl.model import lines, repeats, times
 from memctl.model.document import PROVENANCES
 from memctl.model.errors import InvalidArgument

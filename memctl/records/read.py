@@ -19,7 +19,7 @@ def read(scope: Scope, path: str) -> Record:
     path = scope.clean(path)
     state = scope.storage.view(lambda: State.load(scope, path))
     if state.edited:
-        from memctl.core.write import save_hand_edits
+        from memctl.core.transactions import save_hand_edits
         from memctl.index.following import expect_hand_edits
 
         save_hand_edits(scope, [state])

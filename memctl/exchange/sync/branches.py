@@ -15,7 +15,8 @@ from memctl.core.change import Change, Plan
 from memctl.core.past import Past
 from memctl.core.scope import Scope
 from memctl.core.state import State
-from memctl.core.write import transact, write
+from memctl.core.transactions import transact
+from memctl.core.write import write
 from memctl.exchange.sync import markers, settings
 from memctl.exchange.sync.merging import SYNC, clash, second_path
 from memctl.model import encoding, times, yamltext

@@ -9,7 +9,7 @@ from functools import partial
 from memctl.core import proposals
 from memctl.core.past import Past, Pasts
 from memctl.core.scope import Scope
-from memctl.core.write import transact, transact_prepared
+from memctl.core.transactions import transact, transact_prepared
 from memctl.exchange.sync.report import ALSO, Transfer, transfer
 from memctl.exchange.sync.watching import Watch
 from memctl.history import erasing, passages

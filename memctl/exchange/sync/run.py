@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from memctl import guards
 from memctl.core.scope import Caller, Scope, home
-from memctl.core.write import transact, transact_prepared
+from memctl.core.transactions import transact, transact_prepared
 from memctl.exchange.sync import (
     attempts,
     choosing,

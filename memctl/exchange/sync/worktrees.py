@@ -12,7 +12,7 @@ from memctl import locate
 from memctl.core import approvals
 from memctl.core.past import Pasts
 from memctl.core.scope import Caller, Scope
-from memctl.core.write import transact
+from memctl.core.transactions import transact
 from memctl.exchange.sync import remotes
 from memctl.exchange.sync.holdings import Holdings, load_pasts
 from memctl.exchange.sync.in_step import InStep, MarkedScope

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from memctl.core.past import Pasts
 from memctl.core.scope import Caller, Scope
-from memctl.core.write import transact
+from memctl.core.transactions import transact
 from memctl.exchange.team import returned_passages, returned_records
 from memctl.history import erasing, passages
 from memctl.history.passages import Notice

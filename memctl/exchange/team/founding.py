@@ -9,7 +9,7 @@ from typing import NamedTuple
 from memctl import locate
 from memctl.core.scope import Caller, Scope
 from memctl.core.spaces import named_space
-from memctl.core.write import transact
+from memctl.core.transactions import transact
 from memctl.curation import spaces
 from memctl.guards.names import refuse_secret_name
 from memctl.model import encoding, yamltext

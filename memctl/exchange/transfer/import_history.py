@@ -14,7 +14,7 @@ from typing import NamedTuple
 from memctl import guards
 from memctl.core.past import Past
 from memctl.core.scope import Scope
-from memctl.core.write import transact_prepared
+from memctl.core.transactions import transact_prepared
 from memctl.core.write_checks import secret_error
 from memctl.exchange import notes, validation
 from memctl.exchange.redaction import Chain

@@ -20,7 +20,7 @@ from memctl.core.policy import enforced
 from memctl.core.scope import Scope
 from memctl.core.state import State
 from memctl.core.tokens import expect
-from memctl.core.write import write, write_batch
+from memctl.core.write import write, write_prepared
 from memctl.core.write_checks import objection, secret_error
 from memctl.exchange.transfer.import_links import LinkBinder, Placed
 from memctl.exchange.transfer.incoming import IncomingRecord
@@ -375,9 +375,12 @@ class RecordImporter:
         """Write the batch as one operation. Returns whether it is held for review."""
         plan = partial(self._changes, batch)
         if len(batch) > 1:
-            return write_batch(self._scope, plan, {"redact": self._redact})
-        (written,) = write(self._scope, plan, {"redact": self._redact})
-        return written.status in HELD
+            written = write_prepared(
+                self._scope, plan, {"redact": self._redact}, wants_records=False
+            )
+        else:
+            written = write(self._scope, plan, {"redact": self._redact})
+        return bool(written) and written[0].status in HELD
 
     def _changes(self, batch: list[_PendingWrite]) -> Plan:
         changes = []
