@@ -33,13 +33,13 @@ class Layout:
         self.sound = sound
 
 
-_OF_RECORDS = Layout(".sqlite", schema.RECORDS, schema.INDEX_LAYOUTS)
+RECORDS_LAYOUT = Layout(".sqlite", schema.RECORDS, schema.INDEX_LAYOUTS)
 
 
 class Database:
     """The connection to a scope's index. With `save` off, the index lives only in memory."""
 
-    def __init__(self, scope: Scope, *, save: bool, layout: Layout = _OF_RECORDS) -> None:
+    def __init__(self, scope: Scope, *, save: bool, layout: Layout = RECORDS_LAYOUT) -> None:
         self._scope = scope
         self._layout = layout
         self._save = save
@@ -67,7 +67,7 @@ class Database:
         with suppress(UnusableIndex), closing(self):
             with _reaching_file():
                 path = folder_of(self._scope).path(_name(self._scope, self._layout))
-                fingerprint = _fingerprint(self._scope, path)
+                fingerprint = fingerprint_of(self._scope, path)
                 connection = self._connect(path)
             with diagnosed(connection, self._layout.sound):
                 _check_fingerprint(connection, fingerprint)
@@ -122,7 +122,7 @@ class Database:
         with _reaching_file():
             path = make_file(folder_of(self._scope), _name(self._scope, self._layout))
             connection = self._connect(path)
-            fingerprint = _fingerprint(self._scope, path)
+            fingerprint = fingerprint_of(self._scope, path)
             is_new = os.path.getsize(path) == 0
         with diagnosed(connection, self._layout.sound):
             if is_new:
@@ -137,7 +137,7 @@ class Database:
             path = folder_of(self._scope).path(_name(self._scope, self._layout))
             if not os.path.isfile(path):
                 raise UnusableIndex("there is no file to copy")
-            fingerprint = _fingerprint(self._scope, path)
+            fingerprint = fingerprint_of(self._scope, path)
             source = sqlite3.connect(path, timeout=BUSY_SECONDS / 5)
         with closing(source), diagnosed(source, self._layout.sound):
             # The check takes the read lock, for which `backup` would wait without end.
@@ -175,7 +175,7 @@ def make_file(folder: Folder, name: str) -> str:
     return path
 
 
-def discard(scope: Scope, layout: Layout = _OF_RECORDS) -> None:
+def discard(scope: Scope, layout: Layout = RECORDS_LAYOUT) -> None:
     for suffix in ("-journal", "-wal", "-shm", ""):
         folder_of(scope).remove(_name(scope, layout) + suffix)
 
@@ -194,7 +194,7 @@ def is_damaged(scope: Scope) -> bool:
         return True
 
 
-def _name(scope: Scope, layout: Layout = _OF_RECORDS) -> str:
+def _name(scope: Scope, layout: Layout = RECORDS_LAYOUT) -> str:
     return scope.name + layout.ending
 
 
@@ -229,7 +229,7 @@ def _check_fingerprint(connection: sqlite3.Connection, fingerprint: int) -> None
         raise CorruptIndex("it was made by another edition, under other settings, or elsewhere")
 
 
-def _fingerprint(scope: Scope, path: str) -> int:
+def fingerprint_of(scope: Scope, path: str) -> int:
     """Return a number that ties an index to the rules that filled it, and to this very file.
 
     The file's inode is part of it, so an index that comes with a clone is never believed.

@@ -81,7 +81,7 @@ class KeptIndexes:
         if not _tables(copy) <= kind.tables:
             return
         # This comes first, since a purge on another machine changes it for a database.
-        fingerprint = database._fingerprint(self._scope, reserved)
+        fingerprint = database.fingerprint_of(self._scope, reserved)
         self._scope.storage.view(lambda: kind.clean(self._scope, copy))
         copy.execute(f"PRAGMA user_version = {fingerprint}")
         data = _rewritten(copy)
@@ -135,8 +135,8 @@ def _clean_revisions(scope: Scope, connection: Connection) -> None:
     file_digests.forget_changed(scope, connection)
 
 
-_OF_RECORDS = {"meta", "records", *_BY_PATH, *_BY_PROFILE, *_FULL_TEXT}
+_TABLES_OF_RECORDS = {"meta", "records", *_BY_PATH, *_BY_PROFILE, *_FULL_TEXT}
 _KINDS = (
-    _Kind(database._OF_RECORDS, _clean_records, _OF_RECORDS),
+    _Kind(database.RECORDS_LAYOUT, _clean_records, _TABLES_OF_RECORDS),
     _Kind(revisions.LAYOUT, _clean_revisions, {"history", "places", "revisions", "files"}),
 )
