@@ -10,7 +10,7 @@ from syncing import settle
 
 from memctl import MemctlError, Store
 from memctl.exchange.sync import planning
-from memctl.storage.files import journal, scope
+from memctl.storage.files import jobs, journal
 
 
 @pytest.fixture
@@ -102,7 +102,7 @@ def test_an_index_built_while_a_purge_is_planned_is_gone_before_its_commit(
     two = clone("two")
     memctl("purge", *what, "--yes", "--root", one.root)
     one.sync()
-    stage, run = scope._FileJob.stage, journal.run
+    stage, run = jobs.FileJob.stage, journal.run
 
     def stage_and_search(job, commit):
         stage(job, commit)
@@ -112,7 +112,7 @@ def test_an_index_built_while_a_purge_is_planned_is_gone_before_its_commit(
         run(*arguments)
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(scope._FileJob, "stage", stage_and_search)
+    monkeypatch.setattr(jobs.FileJob, "stage", stage_and_search)
     monkeypatch.setattr(journal, "run", run_and_die)
     with pytest.raises(KeyboardInterrupt):
         two.sync()

@@ -12,12 +12,82 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
+from typing import Protocol
 
 from memctl.model.errors import LockTimeout, MemctlError
+from memctl.storage import Commit
 from memctl.storage.disk import Folder, remove_tree, sync_all
-from memctl.storage.files import journal
-from memctl.storage.files.journal import JOB, LOCAL, Step
+from memctl.storage.files import journal, layout
+from memctl.storage.files.journal import JOB, LOCAL, Ready, Step
+
+
+class ScopeOfJob(Protocol):
+    """What a job needs from the `FileScope` that it changes."""
+
+    folder: Folder
+
+    def lock(self) -> AbstractContextManager[None]: ...
+
+    def make(self) -> None: ...
+
+    def refuse_twins(self, commit: Commit) -> None: ...
+
+    def run_journal(
+        self, commit: Commit, old: dict[str, bytes | None], steps: list[Step], ready: Ready
+    ) -> None: ...
+
+
+class FileJob:
+    """`Job` says what each method does. A scope that does not exist yet is made by `stage`."""
+
+    def __init__(self, scope: ScopeOfJob, cleanup: ExitStack) -> None:
+        self._scope = scope
+        self._cleanup = cleanup
+        self._folder: JobFolder | None = None
+        self._staged: tuple[Ready, dict[str, bytes | None]] | None = None
+        self._began_late = False
+        if os.path.isdir(scope.folder.path()):
+            self._open()
+
+    def _open(self) -> JobFolder:
+        with self._scope.lock():
+            self._folder = self._cleanup.enter_context(_opened(self._scope.folder))
+        return self._folder
+
+    def is_disturbed(self) -> bool:
+        if self._folder is None:
+            return self._has_content()
+        return self._began_late or self._folder.is_disturbed()
+
+    def _has_content(self) -> bool:
+        return any(name != LOCAL for name in self._scope.folder.names())
+
+    def stage(self, commit: Commit) -> None:
+        folder = self._folder
+        if folder is None:
+            self._scope.make()
+            folder = self._open()
+            # Another writer may have made the scope while this job's commit was prepared.
+            self._began_late = self._has_content()
+        self._scope.refuse_twins(commit)
+        old = layout.expected_files(self._scope.folder, commit)
+        steps = layout.steps(commit, old)
+        journal.check_targets(self._scope.folder, steps)
+        folder.stage(steps)
+        self._staged = Ready(folder.files, steps, folder.bin), old
+
+    def commit(self, commit: Commit) -> None:
+        assert self._staged is not None, "`stage` comes first"
+        ready, old = self._staged
+        if self.is_disturbed():
+            self._scope.refuse_twins(commit)
+        # The journal compares the records that change. The others may have been edited too.
+        only_read = {
+            path: digest for path, digest in commit.expected.items() if path not in commit.records
+        }
+        layout.expected_files(self._scope.folder, Commit(expected=only_read))
+        self._scope.run_journal(commit, old, [], ready)
 
 
 class JobFolder:
@@ -54,7 +124,7 @@ def _folders_above(names: Iterable[str]) -> set[str]:
 
 
 @contextmanager
-def opened(scope: Folder) -> Iterator[JobFolder]:
+def _opened(scope: Folder) -> Iterator[JobFolder]:
     """Make a job's folder, and remove it afterwards. The caller has the scope's lock at first."""
     name = f"{JOB}{os.urandom(4).hex()}"
     try:

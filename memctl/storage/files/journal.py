@@ -42,7 +42,9 @@ class Planned(NamedTuple):
     job: str | None = None  # the folder where a job has the new file; otherwise it is `staged-N`
 
     def to_json(self) -> list[object]:
-        return [self.name, self.writes and (self.job or True), self.over]
+        if self.writes and self.job:
+            return [self.name, self.job, self.over]
+        return [self.name, self.writes, self.over]
 
 
 class Ready(NamedTuple):
@@ -74,15 +76,15 @@ def needs(folder: Folder, job: str) -> bool:
 def damaged(folder: Folder) -> list[str]:
     """The journals that were cut short after their commit point, so that none can be finished."""
     found = [f"{LOCAL}/{name}" for name in folder.names(LOCAL) if name.startswith(_SET_ASIDE)]
-    pending = folder.read(_PENDING, _LARGEST_PLAN)
-    if pending and _parse(pending[0]) is None:
+    pending = folder.content(_PENDING, _LARGEST_PLAN)
+    if pending is not None and _parse(pending) is None:
         found.append(_PENDING)
     return found
 
 
 def check_targets(folder: Folder, steps: Sequence[Step]) -> None:
     """Whatever would stop a rename has to show while giving up is still possible."""
-    folders = Folders(folder)
+    folders = _KnownFolders(folder)
     parents = set()
     for step in steps:
         parent = step.name.rpartition("/")[0]
@@ -106,7 +108,7 @@ def _check_way(folder: Folder, name: str, missing: str | None) -> None:
         raise FileExistsError(errno.EEXIST, os.strerror(errno.EEXIST), folder.path(missing))
 
 
-class Folders:
+class _KnownFolders:
     """Remembers which of a scope's folders exist, as many steps share a few."""
 
     def __init__(self, scope: Folder) -> None:
@@ -177,7 +179,7 @@ def _stage(folder: Folder, steps: Sequence[Step], first: int) -> None:
 
 
 def _are_untouched(folder: Folder, plan: Sequence[Planned]) -> bool:
-    folders = Folders(folder)
+    folders = _KnownFolders(folder)
     for name, _, over, _ in plan:
         if over is None:
             continue
@@ -189,15 +191,19 @@ def _are_untouched(folder: Folder, plan: Sequence[Planned]) -> bool:
 
 
 def recover(folder: Folder) -> None:
-    if found := folder.read(_PENDING, _LARGEST_PLAN):
-        plan = _parse(found[0])
+    """Finish a commit that was past its commit point, or discard one that was not."""
+    pending = folder.content(_PENDING, _LARGEST_PLAN)
+    if pending is not None:
+        plan = _parse(pending)
         if plan is None:
             _set_aside(folder)
         else:
             _finish(folder, plan)
-    elif found := folder.read(_PLAN, _LARGEST_PLAN):
+        return
+    uncommitted = folder.content(_PLAN, _LARGEST_PLAN)
+    if uncommitted is not None:
         # If it was cut short while it was written, nothing else had happened yet.
-        _clean(folder, [step.name for step in _parse(found[0]) or []], _PLAN)
+        _clean(folder, [step.name for step in _parse(uncommitted) or []], _PLAN)
 
 
 def _parse(data: bytes) -> list[Planned] | None:
@@ -243,7 +249,7 @@ class _Placing:
     def __init__(self, scope: Folder, bin: str | None) -> None:
         self._scope = scope
         self._bin = scope.path(bin) if bin else None
-        self._folders = Folders(scope)
+        self._folders = _KnownFolders(scope)
         self._moved_whole: set[str] = set()
         self.changed_folders: set[str] = set()
 

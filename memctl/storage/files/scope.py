@@ -201,7 +201,7 @@ class FileScope:
     @contextmanager
     def job(self) -> Iterator[Job]:
         with ExitStack() as cleanup:
-            yield _FileJob(self, cleanup)
+            yield jobs.FileJob(self, cleanup)
 
     def make(self) -> None:
         self._store.prepare_for_new_scope()
@@ -279,58 +279,6 @@ class FileScope:
             return False
         names = [*paths, *map(revisions.folder_of, paths)]
         return git.has_copy([os.path.join(top, name) for name in names])
-
-
-class _FileJob:
-    """`Job` says what each method does. A scope that does not exist yet is made by `stage`."""
-
-    def __init__(self, scope: FileScope, cleanup: ExitStack) -> None:
-        self._scope = scope
-        self._cleanup = cleanup
-        self._folder: jobs.JobFolder | None = None
-        self._staged: tuple[Ready, dict[str, bytes | None]] | None = None
-        self._began_late = False
-        if os.path.isdir(scope.folder.path()):
-            self._open()
-
-    def _open(self) -> jobs.JobFolder:
-        with self._scope.lock():
-            self._folder = self._cleanup.enter_context(jobs.opened(self._scope.folder))
-        return self._folder
-
-    def is_disturbed(self) -> bool:
-        if self._folder is None:
-            return self._has_content()
-        return self._began_late or self._folder.is_disturbed()
-
-    def _has_content(self) -> bool:
-        return any(name != journal.LOCAL for name in self._scope.folder.names())
-
-    def stage(self, commit: Commit) -> None:
-        folder = self._folder
-        if folder is None:
-            self._scope.make()
-            folder = self._open()
-            # Another writer may have made the scope while this job's commit was prepared.
-            self._began_late = self._has_content()
-        self._scope.refuse_twins(commit)
-        old = layout.expected_files(self._scope.folder, commit)
-        steps = layout.steps(commit, old)
-        journal.check_targets(self._scope.folder, steps)
-        folder.stage(steps)
-        self._staged = Ready(folder.files, steps, folder.bin), old
-
-    def commit(self, commit: Commit) -> None:
-        assert self._staged is not None, "`stage` comes first"
-        ready, old = self._staged
-        if self.is_disturbed():
-            self._scope.refuse_twins(commit)
-        # The journal compares the records that change. The others may have been edited too.
-        only_read = {
-            path: digest for path, digest in commit.expected.items() if path not in commit.records
-        }
-        layout.expected_files(self._scope.folder, Commit(expected=only_read))
-        self._scope.run_journal(commit, old, [], ready)
 
 
 def _is_revision_or_staged(name: str) -> bool:
