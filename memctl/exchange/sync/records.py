@@ -13,7 +13,7 @@ from memctl.exchange.sync.merging import Merged, Merger
 from memctl.exchange.sync.moves import Pair
 from memctl.exchange.sync.report import ALSO, Transfer, transfer
 from memctl.exchange.sync.sides import PathHistory, SyncSide
-from memctl.history import purge
+from memctl.history import purge_plan
 from memctl.history.log import UNNAMED
 from memctl.history.purge_reach import purged_versions
 from memctl.model import times
@@ -66,7 +66,7 @@ class RecordExchange:
             else:
                 self._report_history(path, counts, "the notice of its purge")
         pasts = [past for past in self.here.pasts.values() if past.now.version in self.purged]
-        self.here.notes |= dict.fromkeys(purge.offload_files(self.here.scope, pasts))
+        self.here.notes |= dict.fromkeys(purge_plan.offload_files(self.here.scope, pasts))
 
     def _added_counts(self) -> dict[str, int]:
         return {"received": len(self.here.added), "sent": len(self.there.added)}
