@@ -191,7 +191,10 @@ class Store:
         from memctl.records import put
 
         scope = home(self._caller)
-        options = _with_branch(scope, path, options)
+        if options.get("kind") == "task":
+            from memctl.tasks.branches import with_branch
+
+            options = with_branch(scope, path, options)
         return put.put(scope, path, body, if_version, merge, supersedes, options)
 
     @public
@@ -252,7 +255,10 @@ class Store:
         from memctl.records import append
 
         scope = home(self._caller)
-        options = _with_branch(scope, path, options)
+        if options.get("kind") == "task":
+            from memctl.tasks.branches import with_branch
+
+            options = with_branch(scope, path, options)
         return append.append(scope, path, body, if_version, log, options)
 
     @public
@@ -926,16 +932,6 @@ def _find_store(root: str | os.PathLike[str] | None, personal: bool) -> tuple[st
     if reason == locate.IN_MAIN_CHECKOUT:
         address = locate.in_this_worktree(address)  # which has its own committed spaces
     return address, reason
-
-
-def _with_branch(scope: Scope, path: str, options: WriteOptions) -> WriteOptions:
-    """Label a new task with the branch on which it is written, unless the caller has done so."""
-    if options.get("kind") != "task" or scope.storage.get(scope.clean(path)):
-        return options
-    from memctl.recall.open_task import BRANCH
-    from memctl.storage.branch import current_branch
-
-    return options | {"labels": {BRANCH: current_branch(), **(options.get("labels") or {})}}
 
 
 def _optional_name(given: str | None, what: str) -> str | None:
