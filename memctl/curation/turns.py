@@ -5,10 +5,9 @@ from __future__ import annotations
 from contextlib import suppress
 
 from memctl.core import countdowns
-from memctl.core.change import Notes
+from memctl.core.change import Change, Notes, Plan
 from memctl.core.scope import Caller, Scope, spaces_of
 from memctl.core.state import State
-from memctl.core.write import Change, Plan, write
 from memctl.model import times
 from memctl.model.errors import MemctlError
 from memctl.model.revision import EXPIRE, path_key
@@ -40,6 +39,8 @@ def adopt(caller: Caller) -> None:
     person = _as_person(caller)._replace(beside=lambda: None)
     scope = Scope(person, person.scope_name)
     if scope.storage.clock().turn is None and (found := _whole_countdowns(scope)):
+        from memctl.core.write import write  # the start hook seldom gets here
+
         write(scope, lambda: Plan([], _not_yet_started(scope, found)), {})
 
 
@@ -58,6 +59,8 @@ def _not_yet_started(scope: Scope, notes: dict[str, str]) -> dict[str, str]:
 
 
 def _count_in(scope: Scope) -> None:
+    from memctl.core.write import write
+
     write(scope, lambda: _plan(scope), {})
 
 
