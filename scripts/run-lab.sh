@@ -1,5 +1,5 @@
 #!/bin/sh
-# Play three conversations against the hooks in a disposable workspace. --bob uses Bob Shell.
+# Play the lab's two scenarios through the hooks, in temporary workspaces. --bob uses Bob Shell.
 set -eu
 . "$(dirname "$0")/environment.sh"
 prepare_environment

@@ -39,5 +39,5 @@ def test_an_installation_outside_the_checkout_works(project, tmp_path, source, m
     subprocess.run([python, REPOSITORY / "scripts/lab.py", "--results", project], check=True)
     report = json.loads(next(project.glob("validated-*.json")).read_text())
     assert (report["mode"], report["passed"]) == ("simulated", True)
-    assert len(report["checks"]) == 14
+    assert len(report["checks"]) == 32
     assert str(tmp_path) not in json.dumps(report)
