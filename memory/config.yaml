@@ -1,6 +1,9 @@
 format: 1
 user: demo-user
 
+# A date without a time of day is a day in this zone: local or utc.
+dates: local
+
 # The defaults. Uncomment what you change.
 # limits:
 #   record_bytes: 65536
