@@ -22,7 +22,7 @@ from agent_drivers import DRIVERS, Driver
 from mock_model import MockModel
 
 from memctl.harnesses.headless import HEADLESS, without_mentions
-from memctl.learning.distilling.models import Model
+from memctl.learning.distilling.models import ModelProgram
 from memctl.model.errors import ReviewerFailed
 
 REQUEST, INSTRUCTION, FILE_TEXT = "request-4417", "instruction-5528", "file-text-6639"
@@ -88,7 +88,7 @@ def observe(name: str, modules: Path, home: Path) -> dict[str, Any]:
     driver.save("own.txt", FILE_TEXT)
     request = json.dumps({"notes": f"{REQUEST} see @{home}/own.txt now"})
     arguments = (driver.executable, *HEADLESS[name].arguments[1:])
-    program = Model(name, 120, HEADLESS[name]._replace(arguments=arguments))
+    program = ModelProgram(name, 120, HEADLESS[name]._replace(arguments=arguments))
     with mock.patch.dict(os.environ, driver.env, clear=True):
         try:
             answer = program.ask(without_mentions(request)).strip()

@@ -330,7 +330,7 @@ def test_an_answer_is_found_within_prose_and_its_bad_parts_are_dropped():
     printed = (
         f'I saw {{this}} and {{"a": 1}}.\n```json\n{json.dumps({"records": records})}\n```\n}}'
     )
-    kept = answer.Candidate(
+    kept = answer.ProposedRecord(
         "one", RULE, QUOTE, "fact", {"area": "pay"}, ["topic:invoice totals"], None
     )
     assert answer.read(printed, ["one"]) == ([kept], 3)

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from memctl.exchange.sync.several import ScopeOutcome
     from memctl.exchange.team.founding import Team, check_team_name
     from memctl.exchange.team.merge_driver import merge_files
-    from memctl.exchange.transfer.finding import Source, find_sources
+    from memctl.exchange.transfer.finding import FoundSource, find_sources
     from memctl.exchange.transfer.importing import Outcome, Outcomes
     from memctl.history.changes import Origin
     from memctl.history.checkpoints import Checkpoint
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from memctl.history.patches import Patch
     from memctl.history.rewind import Rewind
     from memctl.history.undo import Undo
-    from memctl.learning.control import Conversation
+    from memctl.learning.control import ConversationSummary
     from memctl.learning.distilling.run import Distilled
     from memctl.recall.context import Context
     from memctl.recall.delivery import Delivery
@@ -38,12 +38,13 @@ __all__ = [
     "GIT_FILE_NAMES",
     "Checkpoint",
     "Context",
-    "Conversation",
+    "ConversationSummary",
     "Decision",
     "Delivery",
     "Distilled",
     "Docket",
     "Draft",
+    "FoundSource",
     "InboxItem",
     "Label",
     "Link",
@@ -57,7 +58,6 @@ __all__ = [
     "Rewind",
     "ScopeOutcome",
     "Site",
-    "Source",
     "Space",
     "Store",
     "Synced",
@@ -76,7 +76,7 @@ _MODULE_OF = {
     "GIT_FILE_NAMES": "api.site",
     "Site": "api.site",
     "find_site": "api.site",
-    "Source": "exchange.transfer.finding",
+    "FoundSource": "exchange.transfer.finding",
     "find_sources": "exchange.transfer.finding",
     "compact": "tasks.compaction",
     "Team": "exchange.team.founding",
@@ -93,7 +93,7 @@ _MODULE_OF = {
     # The results of Store's methods.
     "Checkpoint": "history.checkpoints",
     "Context": "recall.context",
-    "Conversation": "learning.control",
+    "ConversationSummary": "learning.control",
     "Distilled": "learning.distilling.run",
     "Delivery": "recall.delivery",
     "InboxItem": "curation.inbox.items",

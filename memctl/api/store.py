@@ -38,7 +38,7 @@ if TYPE_CHECKING:
     from memctl.history.log import LogEntry
     from memctl.history.rewind import Rewind
     from memctl.learning.backfill import Learnt
-    from memctl.learning.control import Conversation
+    from memctl.learning.control import ConversationSummary
     from memctl.learning.distilling.run import Distilled
     from memctl.model.logs import Item
     from memctl.model.options import Audit, Filters, WriteOptions
@@ -529,14 +529,14 @@ class Store:
         return run.distil(self._default_scope(), tool, dry_run, progress)
 
     @public
-    def learn_list(self) -> list[Conversation]:
+    def learn_list(self) -> list[ConversationSummary]:
         """Return the conversations that have notes, newest first."""
         from memctl.learning import control
 
         return control.listing(self._notes())
 
     @public
-    def learn_forget(self, id: str, *, dry_run: bool = False) -> Conversation:
+    def learn_forget(self, id: str, *, dry_run: bool = False) -> ConversationSummary:
         """Erase the notes of one conversation for good."""
         from memctl.learning import control
 

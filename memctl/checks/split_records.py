@@ -27,7 +27,7 @@ from memctl.records.move import Mender
 _NEVER = datetime.min.replace(tzinfo=UTC)
 
 
-class _Copy(NamedTuple):
+class _BranchCopy(NamedTuple):
     """The record as one branch had it."""
 
     now: State
@@ -65,7 +65,7 @@ def check_split_records(pasts: Pasts) -> Iterator[Check]:
             yield Check("problem", scope.key, message, repair)
 
 
-def _copies_by_origin(pasts: Pasts) -> dict[str, list[_Copy]]:
+def _copies_by_origin(pasts: Pasts) -> dict[str, list[_BranchCopy]]:
     """Group the records at paths that a move has touched by the version with which they began."""
     found = defaultdict(list)
     for past in list(pasts.loaded.values()):
@@ -79,18 +79,18 @@ def _is_served(state: State) -> bool:
     return state.is_live and state.record.body is not None and not state.record.conflict
 
 
-def _are_from_two_branches(one: _Copy, other: _Copy) -> bool:
+def _are_from_two_branches(one: _BranchCopy, other: _BranchCopy) -> bool:
     """An earlier text that a person has put back unchanged is part of the other's past."""
     return not (_is_earlier_text_of(one, other) or _is_earlier_text_of(other, one))
 
 
-def _is_earlier_text_of(one: _Copy, other: _Copy) -> bool:
+def _is_earlier_text_of(one: _BranchCopy, other: _BranchCopy) -> bool:
     if one.now.digest == other.now.digest:  # git gives both paths the merge of two renamed files
         return False
     return any(revision.digest == one.now.digest for revision in other.ancestry)
 
 
-def _copy_at(pasts: Pasts, path: str) -> _Copy:
+def _copy_at(pasts: Pasts, path: str) -> _BranchCopy:
     past = pasts.at(path)
     ancestry: set[Revision] = set()
     waiting = [past.revisions[0]]
@@ -99,7 +99,7 @@ def _copy_at(pasts: Pasts, path: str) -> _Copy:
         if revision.digest and revision not in ancestry:
             ancestry.add(revision)
             waiting += _sources(pasts, revision)
-    return _Copy(past.now, ancestry)
+    return _BranchCopy(past.now, ancestry)
 
 
 def _sources(pasts: Pasts, revision: Revision) -> list[Revision]:

@@ -11,7 +11,7 @@ from memctl.model.errors import InvalidArgument
 from memctl.model.hints import Command, Message, see_help
 
 if TYPE_CHECKING:
-    from memctl.api import Conversation
+    from memctl.api import ConversationSummary
 
 
 def learn_command(
@@ -107,7 +107,7 @@ def _list(opened: Opened) -> None:
     screen.show_rows(data, title, list(map(_line, found)), "No conversation has notes.")
 
 
-def _line(one: "Conversation") -> str:
+def _line(one: "ConversationSummary") -> str:
     fields = lines.fields(
         id=one.id,
         tool=one.tool,

@@ -8,10 +8,10 @@ from memctl.model import lines
 from memctl.model.errors import ConfirmationRequired
 
 if TYPE_CHECKING:
-    from memctl.api import Source
+    from memctl.api import FoundSource
 
 
-def ask_which(screen: Screen, sources: list["Source"], dry_run: bool) -> list["Source"]:
+def ask_which(screen: Screen, sources: list["FoundSource"], dry_run: bool) -> list["FoundSource"]:
     """Return the sources that the person agrees to. One that a tool loads is asked for alone."""
     print("Found, and left as it is by an import:", file=sys.stderr)
     for source in sources:
@@ -32,14 +32,14 @@ def ask_which(screen: Screen, sources: list["Source"], dry_run: bool) -> list["S
     return chosen
 
 
-def _question_for_usual(verb: str, usual: list["Source"], sources: list["Source"]) -> str:
+def _question_for_usual(verb: str, usual: list["FoundSource"], sources: list["FoundSource"]) -> str:
     files = lines.count(sum(source.files for source in usual), "file")
     if len(usual) == len(sources):
         return f"{verb} {files}?"
     return f"{verb} the {files} not marked as loaded?"
 
 
-def _described(source: "Source") -> str:
+def _described(source: "FoundSource") -> str:
     text = f"{source.name}: {source.what}, {lines.count(source.files, 'file')}"
     if source.loaded_by_tool:
         return f"{text} (loaded by the agent tool itself)"

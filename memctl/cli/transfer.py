@@ -22,7 +22,7 @@ from memctl.model.hints import Command, Flag, Message, see_help
 from memctl.render.wording import without_secrets
 
 if TYPE_CHECKING:
-    from memctl.api import Outcome, Outcomes, Source
+    from memctl.api import FoundSource, Outcome, Outcomes
 
 _NOT_IMPORTED = ("held", "refused", "skipped")
 # The actions that the last line of `import` counts.
@@ -113,7 +113,7 @@ def _show_import(screen: Screen, result: "Outcomes", dry_run: bool, shows_found:
     screen.show(data, *text, lines.fields(**counts, dry_run=dry_run or None))
 
 
-def _found_line(source: "Source") -> str:
+def _found_line(source: "FoundSource") -> str:
     is_loaded = source.loaded_by_tool or None
     facts = lines.fields(source=source.name, files=source.files, loaded_by_tool=is_loaded)
     return with_reason(f"found {facts}", source.what)

@@ -9,7 +9,7 @@ from typing import Any
 
 from memctl.core.scope import Scope, spaces_of
 from memctl.curation import budget
-from memctl.curation.use import Use, last_days
+from memctl.curation.use import RecentUse, last_days
 from memctl.guards import screened
 from memctl.index.index import Index
 from memctl.index.revisions import RevisionIndex
@@ -23,7 +23,7 @@ _MOST_DAYS = 3660
 
 
 @contextmanager
-def looking_back(scope: Scope, days: int) -> Iterator[list[Use]]:
+def looking_back(scope: Scope, days: int) -> Iterator[list[RecentUse]]:
     """Give the use of the scope in the last days, and after it that of each space it covers."""
     if not 1 <= days <= _MOST_DAYS:
         message = Message(Flag("days"), f" is from 1 to {_MOST_DAYS}")
@@ -33,11 +33,11 @@ def looking_back(scope: Scope, days: int) -> Iterator[list[Use]]:
         uses = []
         for one in scopes_covered(scope):
             indexes = opened.enter_context(Index(one)), opened.enter_context(RevisionIndex(one))
-            uses.append(Use(*indexes, since))
+            uses.append(RecentUse(*indexes, since))
         yield uses
 
 
-def activity(uses: list[Use], days: int, notes: Iterable[str] = ()) -> dict[str, Any]:
+def activity(uses: list[RecentUse], days: int, notes: Iterable[str] = ()) -> dict[str, Any]:
     """Return the last days' writes, reads, refusals and runs, and which records are ever read.
 
     `notes` has the paths of the notes of conversations, which can be delivered too.
@@ -71,7 +71,7 @@ def _newest_first(groups: list[list[dict[str, Any]]]) -> list[dict[str, Any]]:
     return sorted(rows, key=lambda row: row["time"])[::-1]
 
 
-def _decisions(use: Use) -> list[dict[str, Any]]:
+def _decisions(use: RecentUse) -> list[dict[str, Any]]:
     """The path is None unless a record or a held change has it now."""
     return [
         {
@@ -87,7 +87,7 @@ def _decisions(use: Use) -> list[dict[str, Any]]:
     ]
 
 
-def _sent(use: Use) -> list[dict[str, Any]]:
+def _sent(use: RecentUse) -> list[dict[str, Any]]:
     return [
         {
             "time": f"{call.time[:19]}Z",
@@ -103,7 +103,7 @@ def _sent(use: Use) -> list[dict[str, Any]]:
     ]
 
 
-def _delivered(use: Use, notes: Iterable[str]) -> list[dict[str, Any]]:
+def _delivered(use: RecentUse, notes: Iterable[str]) -> list[dict[str, Any]]:
     """List the deliveries, newest first. The path is None if the record is no longer active."""
     by_hash = {path_key(path): path for path in notes} | use.active
     return [
@@ -117,7 +117,7 @@ def _delivered(use: Use, notes: Iterable[str]) -> list[dict[str, Any]]:
     ]
 
 
-def _by_day(use: Use, dates: list[str]) -> list[dict[str, Any]]:
+def _by_day(use: RecentUse, dates: list[str]) -> list[dict[str, Any]]:
     writes, reads = use.writes_by_day(), use.reads_by_day()
     return [{"date": date, "writes": writes[date], "reads": reads[date]} for date in dates]
 

@@ -18,7 +18,7 @@ PERSON, RULES, REVIEWER = "person", "rules", "reviewer"
 _REASON_CHARS = 300
 
 
-class Outcome(NamedTuple):
+class ReviewOutcome(NamedTuple):
     time: str
     key: str  # the hash of the path
     id: str  # of the held change
@@ -33,13 +33,13 @@ def note(scope: Scope, path: str, held_id: str, action: str, by: str, reason: st
     usage.note(scope.caller.storage, scope.name, usage.DECISION, [detail])
 
 
-def among(events: Counter[Event]) -> list[Outcome]:
+def among(events: Counter[Event]) -> list[ReviewOutcome]:
     """Return the decisions among the events, oldest first."""
     found = []
     for event in events:
         fields = event.detail.split(" ", usage.WORDS_BEFORE_REASON)
         if event.kind == usage.DECISION and len(fields) > usage.WORDS_BEFORE_REASON:
-            found.append(Outcome(event.time, *fields))
+            found.append(ReviewOutcome(event.time, *fields))
     return found
 
 

@@ -25,7 +25,7 @@ _SECONDS = 120.0
 _ANSWER_BYTES, _TRANSCRIPT_BYTES = 4 << 20, 400_000
 
 
-class Excerpt(NamedTuple):
+class ShownConversation(NamedTuple):
     """What a command is shown of a conversation."""
 
     text: str | None
@@ -145,12 +145,12 @@ def configured(scope: Scope, given: str | None, seconds: float | None = None) ->
     return Program(line, seconds)
 
 
-def end_of(path: str | os.PathLike[str]) -> Excerpt:
+def end_of(path: str | os.PathLike[str]) -> ShownConversation:
     """The end of a conversation, without its secrets. The command gets this copy, not the file."""
     try:
         with open(path, "rb") as file:
             if file.seekable():
                 file.seek(max(os.fstat(file.fileno()).st_size - _TRANSCRIPT_BYTES, 0))
-            return Excerpt(redact(file.read(_TRANSCRIPT_BYTES).decode(errors="replace")))
+            return ShownConversation(redact(file.read(_TRANSCRIPT_BYTES).decode(errors="replace")))
     except OSError as error:
         raise InvalidArgument(f"cannot read {path}: {error.strerror}", see_help("review")) from None

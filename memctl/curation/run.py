@@ -12,7 +12,7 @@ from memctl.core.scope import Scope
 from memctl.curation import outcomes, program, review
 from memctl.curation.decisions import carry_out
 from memctl.curation.docket import MOST_DRAFTS, docket_of
-from memctl.curation.program import Excerpt
+from memctl.curation.program import ShownConversation
 from memctl.curation.reviewers import (
     Decision,
     Docket,
@@ -38,7 +38,9 @@ constraints, decisions with their reasons. Usually there is nothing. Never inclu
 Answer with one JSON object and nothing else: {"drafts": [{"text": ONE FACT}, ...]}"""
 
 
-Excerpter = Callable[[str | os.PathLike[str]], Excerpt]  # reads a transcript for a command
+Excerpter = Callable[
+    [str | os.PathLike[str]], ShownConversation
+]  # reads a transcript for a command
 
 
 class Reviewed(NamedTuple):
@@ -68,7 +70,7 @@ def run_configured(
     """Run the given function or command, or else the configured command, or else the rules."""
     if callable(given):
         return run(scope, given, on_rejection=on_rejection)
-    excerpt = Excerpt(None)
+    excerpt = ShownConversation(None)
     if transcript:
         excerpt = read(transcript)
     reviewer: Reviewer = by_rules

@@ -7,7 +7,7 @@ from contextlib import suppress
 from memctl.core.scope import Scope
 from memctl.curation import budget, run
 from memctl.curation.docket import docket_of
-from memctl.curation.program import Excerpt, Program
+from memctl.curation.program import Program, ShownConversation
 from memctl.curation.reviewers import Docket, by_command, request_size
 from memctl.curation.run import Reviewed
 
@@ -15,7 +15,7 @@ _SHORTEST_CALL = 5  # with fewer seconds left, the drafts wait for the next answ
 
 
 def review(
-    scope: Scope, command: Program, excerpt: Callable[[], Excerpt], deadline: float
+    scope: Scope, command: Program, excerpt: Callable[[], ShownConversation], deadline: float
 ) -> Reviewed:
     """Send the drafts that no command has seen yet, as far as the budget and the time allow."""
     room = budget.bytes_left()

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from memctl.core import proposals
 from memctl.curation import budget, outcomes
-from memctl.curation.outcomes import Outcome
+from memctl.curation.outcomes import ReviewOutcome
 from memctl.index import overview, usage
 from memctl.index.index import Index
 from memctl.index.revisions import RevisionIndex
@@ -27,7 +27,7 @@ class Sitting(NamedTuple):
     time: str
     kind: str  # review, sweep or decision
     outcome: str
-    decisions: list[Outcome]
+    decisions: list[ReviewOutcome]
 
 
 def last_days(count: int) -> list[str]:
@@ -36,7 +36,7 @@ def last_days(count: int) -> list[str]:
     return [times.iso(now - timedelta(back))[:10] for back in reversed(range(count))]
 
 
-class Use:
+class RecentUse:
     """What has happened since the start of the day `since`. No text here is screened."""
 
     def __init__(self, records: Index, revisions: RevisionIndex, since: str) -> None:
@@ -88,7 +88,7 @@ class Use:
                 by_hash[event.detail] += count
         return Counter({path: by_hash.get(_hash_of(path), 0) for path in self._active_paths})
 
-    def decisions(self) -> list[Outcome]:
+    def decisions(self) -> list[ReviewOutcome]:
         """Oldest first."""
         return outcomes.among(self.recent)
 
@@ -106,7 +106,7 @@ class Use:
     def sittings(self) -> list[Sitting]:
         """Return the reviews and sweeps, oldest first. A review is logged after its decisions."""
         found: list[Sitting] = []
-        pending: list[Outcome] = []
+        pending: list[ReviewOutcome] = []
         for event in self.recent:
             if event.kind == usage.DECISION:
                 pending += outcomes.among(Counter([event]))
@@ -124,13 +124,13 @@ class Use:
         return [call for call in budget.sent_from(self.scope) if call.time >= self.since]
 
 
-def _made_in_review(pending: list[Outcome], time: str) -> list[Outcome]:
+def _made_in_review(pending: list[ReviewOutcome], time: str) -> list[ReviewOutcome]:
     """Return the last decisions, as far as one decider made them just before `time`."""
     try:
         earliest = times.iso(times.parse_time(time) - _CARRYING_OUT)
     except ValueError:
         return []
-    own: list[Outcome] = []
+    own: list[ReviewOutcome] = []
     for decision in reversed(pending):
         if decision.time < earliest or decision.by != pending[-1].by:
             break
@@ -138,5 +138,5 @@ def _made_in_review(pending: list[Outcome], time: str) -> list[Outcome]:
     return own[::-1]
 
 
-def _alone(decisions: list[Outcome]) -> list[Sitting]:
+def _alone(decisions: list[ReviewOutcome]) -> list[Sitting]:
     return [Sitting(one.time, usage.DECISION, "", [one]) for one in decisions]

@@ -15,14 +15,14 @@ from memctl.core.scope import Caller, Scope, home, spaces_of
 from memctl.curation import user_config
 
 if TYPE_CHECKING:
-    from memctl.curation.program import Excerpt
+    from memctl.curation.program import ShownConversation
     from memctl.curation.run import Reviewed
 
 SECONDS = 160  # for all scopes together; an agent tool gives the stop hook 180
 
 
 def review_waiting(
-    caller: Caller, conversation: Callable[[], Excerpt], only_if_named: bool
+    caller: Caller, conversation: Callable[[], ShownConversation], only_if_named: bool
 ) -> Iterator[tuple[str, Reviewed]]:
     """Yield each scope's name and outcome. The conversation is read only if it is to be sent."""
     deadline = time.monotonic() + SECONDS
@@ -35,7 +35,7 @@ def review_waiting(
             yield scope.name, _review(scope, excerpt, deadline)
 
 
-def _review(scope: Scope, excerpt: Callable[[], Excerpt], deadline: float) -> Reviewed:
+def _review(scope: Scope, excerpt: Callable[[], ShownConversation], deadline: float) -> Reviewed:
     from memctl.curation import program, run, unasked
     from memctl.curation.reviewers import by_rules
 

@@ -34,7 +34,7 @@ class Headless(NamedTuple):
     saved: Callable[[Path], list[Path]] = _nothing_saved  # the folders that a run leaves
 
 
-class Launch(NamedTuple):
+class HeadlessCommand(NamedTuple):
     arguments: list[str]
     folder: str
 
@@ -45,7 +45,7 @@ def without_mentions(request: str) -> str:
 
 
 @contextmanager
-def prepared(headless: Headless) -> Iterator[Launch]:
+def prepared(headless: Headless) -> Iterator[HeadlessCommand]:
     """Make a folder for one run. Afterwards, remove it and the conversation that the tool saved."""
     folder = Path(tempfile.gettempdir(), _PREFIX + os.urandom(8).hex())
     folder.mkdir(mode=0o700)
@@ -53,7 +53,7 @@ def prepared(headless: Headless) -> Iterator[Launch]:
         for name, text in headless.settings.items():
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             (folder / name).write_text(text, "utf-8")
-        yield Launch([*headless.arguments, *headless.servers_off()], str(folder))
+        yield HeadlessCommand([*headless.arguments, *headless.servers_off()], str(folder))
     finally:
         for leftover in (folder, *headless.saved(folder)):
             shutil.rmtree(leftover, ignore_errors=True)

@@ -10,7 +10,7 @@ from memctl.harnesses.outputs import text_in
 from memctl.hooks import note_clues
 from memctl.hooks.call import Call
 from memctl.hooks.clues import ClueFile, Rows, fingerprint, may_fire, possible_paths
-from memctl.hooks.conversation import Conversation
+from memctl.hooks.conversation import ConversationState
 from memctl.hooks.tool_calls import ToolCall, patched_paths
 from memctl.model.events import ToolEvent, only_looks
 
@@ -41,7 +41,7 @@ def _does_work(event: ToolEvent) -> bool:
 
 
 def _delivery(call: Call, event: ToolEvent) -> str:
-    conversation = Conversation(call)
+    conversation = ConversationState(call)
     rows, of_notes = ClueFile(call).load() or (None, None)
     questions = _open_questions(of_notes, event, conversation)
     if rows is None or questions is None:
@@ -60,7 +60,7 @@ def _delivery(call: Call, event: ToolEvent) -> str:
 
 
 def _renew_clues(
-    call: Call, store: Store, conversation: Conversation
+    call: Call, store: Store, conversation: ConversationState
 ) -> tuple[Rows | None, note_clues.Saved | None]:
     """Read the clues of the triggers and of the notes, and save both, if the store allows that."""
     watched = store.for_adapters.watched_paths()
@@ -74,7 +74,7 @@ def _renew_clues(
 
 
 def _open_questions(
-    of_notes: note_clues.Saved | None, event: ToolEvent, conversation: Conversation
+    of_notes: note_clues.Saved | None, event: ToolEvent, conversation: ConversationState
 ) -> list[str] | None:
     """Return the marks of what the notes have to be asked, or None if the clues are too old."""
     if of_notes is None:
@@ -86,7 +86,7 @@ def _open_questions(
 
 
 def _fresh_note_clues(
-    call: Call, store: Store, conversation: Conversation
+    call: Call, store: Store, conversation: ConversationState
 ) -> note_clues.Saved | None:
     if not call.learns:
         return None

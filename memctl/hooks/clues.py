@@ -13,7 +13,7 @@ import zlib
 
 from memctl import locate
 from memctl.hooks.call import Call
-from memctl.hooks.conversation import Conversation, make_private_folder
+from memctl.hooks.conversation import ConversationState, make_private_folder
 from memctl.model.clues import checksum, clues_of_event
 from memctl.model.events import ToolEvent, folder_after_cd, plain_words
 
@@ -140,7 +140,7 @@ def _scan(folder: str, marks: list[int]) -> list[str]:
     return subfolders
 
 
-def may_fire(rows: Rows, event: ToolEvent, conversation: Conversation) -> bool:
+def may_fire(rows: Rows, event: ToolEvent, conversation: ConversationState) -> bool:
     """Tell whether the event has all clues of a trigger whose record has not come yet."""
     words = {
         "file": plain_words(_text_about_files(event)),

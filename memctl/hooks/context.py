@@ -5,7 +5,7 @@ from __future__ import annotations
 from memctl.harnesses.base import FIRST_WIRING, Reply
 from memctl.hooks import noting, syncing, untold
 from memctl.hooks.call import Call
-from memctl.hooks.conversation import Conversation, forget_old_conversations
+from memctl.hooks.conversation import ConversationState, forget_old_conversations
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,7 +21,7 @@ def answer(call: Call) -> Reply:
     if call.hook not in call.harness.events or call.is_duplicate:
         return Reply()
     if call.hook == "compaction":
-        Conversation(call).forget()
+        ConversationState(call).forget()
         return Reply()
     budget = None
     if "budget" in call.flags:
@@ -83,7 +83,7 @@ def _for_user(call: Call, warnings: list[str]) -> list[str]:
 
 def _briefing(call: Call, store: Store, budget: int | None) -> str:
     source = call.payload.get("source")
-    conversation = Conversation(call)
+    conversation = ConversationState(call)
     briefing = store.for_adapters.briefing(
         budget,
         call.conversation,
@@ -108,7 +108,7 @@ def _reminder(call: Call, budget: int | None) -> Reply:
     prompt = call.harness.user_prompt(call.payload)
     if call.wiring == FIRST_WIRING:
         return _adding(call, store.recall_for_prompt(prompt, budget))
-    conversation = Conversation(call)
+    conversation = ConversationState(call)
     is_worth_saving = _is_worth_saving(call, opened, prompt)
     noting.at_prompt(call, opened, at_once=is_worth_saving)
     claim = conversation.claim_unless_briefed

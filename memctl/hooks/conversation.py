@@ -16,14 +16,14 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from memctl.model.record import Record
 
-__all__ = ["Conversation", "checksum", "forget_old_conversations", "make_private_folder"]
+__all__ = ["ConversationState", "checksum", "forget_old_conversations", "make_private_folder"]
 
 _BRIEFED, _DELIVERED, _NOTES = "briefed-", "delivered-", "notes-"
 _MOST_INVITATIONS = 3
 _KEPT_SECONDS = 30 * 24 * 3600
 
 
-class Conversation:
+class ConversationState:
     """A subagent is a conversation of its own. Without an id, nothing is remembered."""
 
     def __init__(self, call: Call) -> None:

@@ -19,7 +19,7 @@ KEPT = 50
 SHOWN_DAYS = 7
 
 
-class Failure(NamedTuple):
+class HookFailure(NamedTuple):
     time: float
     project: str
     harness: str
@@ -40,12 +40,12 @@ def log(call: Call) -> None:
         entries = _read()
         for error in call.failures:
             entries.append(
-                Failure(time.time(), project, call.harness.name, call.hook, _cause(error))
+                HookFailure(time.time(), project, call.harness.name, call.hook, _cause(error))
             )
         _write(entries[-KEPT:])
 
 
-def recent(project: str) -> list[Failure]:
+def recent(project: str) -> list[HookFailure]:
     """Return the last week's failures in `project` and its worktrees, oldest first."""
     home = locate.in_main_checkout(os.path.realpath(project))
     since = time.time() - SHOWN_DAYS * 24 * 3600
@@ -65,17 +65,17 @@ def _cause(error: Exception) -> str:
     return f"{type(error).__name__} at {os.path.basename(frame.filename)}:{frame.lineno}"
 
 
-def _read() -> list[Failure]:
+def _read() -> list[HookFailure]:
     entries = []
     with suppress(OSError), open(path(), encoding="utf-8", errors="replace") as file:
         for line in file:
             with suppress(ValueError, TypeError):
                 moment, *texts = json.loads(line)
-                entries.append(Failure(float(moment), *map(str, texts)))
+                entries.append(HookFailure(float(moment), *map(str, texts)))
     return entries
 
 
-def _write(entries: list[Failure]) -> None:
+def _write(entries: list[HookFailure]) -> None:
     os.makedirs(os.path.dirname(path()), mode=0o700, exist_ok=True)
     temporary = f"{path()}.{os.getpid()}.tmp"
     try:

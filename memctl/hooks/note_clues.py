@@ -11,7 +11,7 @@ import os
 import time
 import zlib
 
-from memctl.hooks.conversation import Conversation, checksum
+from memctl.hooks.conversation import ConversationState, checksum
 from memctl.model.events import plain_words
 
 _TICK = 10**9 // 20  # nanoseconds, by which a file's time may lag behind the clock
@@ -37,7 +37,7 @@ def _name_clue(path: str) -> bytes:
 
 
 class NoteClues:
-    def __init__(self, saved: Saved, conversation: Conversation) -> None:
+    def __init__(self, saved: Saved, conversation: ConversationState) -> None:
         self._folder, self._read_at, self._files, self._errors = saved
         self._conversation = conversation
 

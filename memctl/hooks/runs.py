@@ -41,7 +41,7 @@ class Seen:
         self.processes = processes
 
 
-class Ledger:
+class RunLedger:
     """What the hooks have noted for one store."""
 
     def __init__(self, root: str) -> None:
@@ -73,14 +73,14 @@ def note(call: Call) -> None:
         return
 
 
-def _ledger_of(call: Call) -> tuple[Ledger, str] | None:
+def _ledger_of(call: Call) -> tuple[RunLedger, str] | None:
     """Return the ledger and the conversation's id, if there is anything to note."""
     conversation, root = call.conversation, call.root
     if not conversation or root is None or call.is_duplicate:
         return None
     if len(conversation) > _LONGEST_ID or not conversation.isprintable():
         return None
-    return Ledger(root), conversation
+    return RunLedger(root), conversation
 
 
 def _begin_turn(call: Call) -> None:
@@ -95,7 +95,7 @@ def _begin_turn(call: Call) -> None:
         _tell_the_shell(call, conversation)
 
 
-def _note_seen(call: Call, ledger: Ledger, conversation: str) -> None:
+def _note_seen(call: Call, ledger: RunLedger, conversation: str) -> None:
     text = "\n".join([conversation, call.harness.name, *_parents(2)])
     _write(ledger.seen, checksum(conversation), text)
     _write(ledger.answering, checksum(conversation), "")
@@ -174,7 +174,7 @@ def of_command(root: str | None, arguments: list[str]) -> Seen | None:
     return None
 
 
-def _fitting_command(ledger: Ledger, arguments: list[str]) -> list[Ticket]:
+def _fitting_command(ledger: RunLedger, arguments: list[str]) -> list[Ticket]:
     """A person may type the very command for which an agent is waiting for permission."""
     if not _names(ledger.tickets):
         return []
@@ -205,15 +205,15 @@ def of_mcp_call(root: str | None, tool: str, arguments: dict[str, object]) -> Se
     return next(iter(_named_in_environment(ledger)), None)
 
 
-def _ledger_at(root: str | None) -> Ledger | None:
+def _ledger_at(root: str | None) -> RunLedger | None:
     """Without `root` it is the project's store, whose hooks also cover the personal one."""
     found = locate.find_root(root)
     if found is None:
         return None
-    return Ledger(found[0])
+    return RunLedger(found[0])
 
 
-def _named_in_environment(ledger: Ledger) -> list[Seen]:
+def _named_in_environment(ledger: RunLedger) -> list[Seen]:
     """An id counts only if this store's hooks have seen it."""
     ids = filter(None, map(os.environ.get, _ID_VARIABLES))
     return list(filter(None, (_read_seen(ledger, checksum(one)) for one in ids)))
@@ -223,7 +223,7 @@ def _looks_like_a_person() -> bool:
     return os.isatty(0) and not any(map(os.environ.get, AGENT_SIGNS))
 
 
-def _answering_in_our_agent(ledger: Ledger) -> list[Seen]:
+def _answering_in_our_agent(ledger: RunLedger) -> list[Seen]:
     """Return the conversations with a turn under way in the process that started this one."""
     since = time.time() - _LONGEST_TURN_SECONDS
     names = [name for name in _names(ledger.answering) if _changed(ledger.answering, name) > since]
@@ -254,7 +254,7 @@ def _parents(count: int) -> list[str]:
 # The files.
 
 
-def _read_seen(ledger: Ledger, name: str) -> Seen | None:
+def _read_seen(ledger: RunLedger, name: str) -> Seen | None:
     try:
         with open(os.path.join(ledger.seen, name), encoding="utf-8") as file:
             conversation, tool, *processes = file.read().splitlines()

@@ -7,7 +7,7 @@ from memctl.core import proposals
 from memctl.core.conversations import notes_scope
 from memctl.core.scope import Scope
 from memctl.curation import activity
-from memctl.curation.use import Use
+from memctl.curation.use import RecentUse
 from memctl.guards import screened
 from memctl.index import overview, usage
 from memctl.index.revisions import IndexedRevision
@@ -37,7 +37,7 @@ def report(scope: Scope, days: int) -> dict[str, Any]:
 class _Tally:
     """Gathers a row for each conversation, from its notes, its deliveries and its writes."""
 
-    def __init__(self, noted: list[control.Conversation]) -> None:
+    def __init__(self, noted: list[control.ConversationSummary]) -> None:
         self._rows: dict[str, Row] = {}
         self._owners = {path: one.id for one in noted for path in one.paths}
         for one in noted:
@@ -67,7 +67,7 @@ class _Tally:
             if row := self._rows.get(delivery.conversation or ""):
                 row["tool"] = row["tool"] or screened(delivery.tool)
 
-    def add_writes(self, use: Use) -> None:
+    def add_writes(self, use: RecentUse) -> None:
         scope = use.scope
         self._add_revisions(scope, use.revisions.of_all_runs())
         for path, conversation in overview.quoting(use.records):

@@ -7,7 +7,7 @@ from memctl.core import proposals
 from memctl.core.conversations import NotesScope
 from memctl.core.scope import Scope
 from memctl.curation import review
-from memctl.curation.use import Use
+from memctl.curation.use import RecentUse
 from memctl.index import overview
 from memctl.model.conversations import key_of
 
@@ -17,7 +17,7 @@ class Share(NamedTuple):
     held: int
 
 
-def share(notes: NotesScope, uses: Sequence[Use]) -> Share:
+def share(notes: NotesScope, uses: Sequence[RecentUse]) -> Share:
     """Count the conversations that have notes, a delivery or a write in the days of `uses`."""
     held = {part.key for part in notes.storage.parts() if part.day >= uses[0].since}
     ids = {delivery.conversation for delivery in uses[0].deliveries}
@@ -29,7 +29,7 @@ def share(notes: NotesScope, uses: Sequence[Use]) -> Share:
     return Share(len(held & teachers(uses)), len(held))
 
 
-def teachers(uses: Iterable[Use]) -> set[str]:
+def teachers(uses: Iterable[RecentUse]) -> set[str]:
     """Return those that a revision, a record or a waiting draft has as its run, or quotes."""
     ids: set[str] = set()
     for use in uses:

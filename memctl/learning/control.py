@@ -15,7 +15,7 @@ from memctl.model.record import Record
 _SHORTEST_PREFIX = 4
 
 
-class Conversation(NamedTuple):
+class ConversationSummary(NamedTuple):
     id: str  # as its agent tool calls it; `rewind` takes it as the run
     tool: str
     branch: str | None
@@ -25,7 +25,7 @@ class Conversation(NamedTuple):
     paths: list[str]  # of its records, oldest first
 
 
-def listing(scope: NotesScope) -> list[Conversation]:
+def listing(scope: NotesScope) -> list[ConversationSummary]:
     """Return the conversations, newest first."""
     found = [_described(key, records) for key, records in records_by_key(scope).items()]
     return sorted(found, key=lambda one: one.updated, reverse=True)
@@ -47,11 +47,11 @@ def records_by_key(scope: NotesScope) -> dict[str, list[Record]]:
     return grouped
 
 
-def _described(key: str, records: list[Record]) -> Conversation:
+def _described(key: str, records: list[Record]) -> ConversationSummary:
     """A record that the guards withhold has no labels, so its conversation goes by its key."""
     labels = {name: value for record in records for name, value in record.labels.items()}
     entries = [entry for one in records for entry in conversations.entries_in(one.body or "")]
-    return Conversation(
+    return ConversationSummary(
         id=labels.get(ID_LABEL, key),
         tool=labels.get(TOOL_LABEL, ""),
         branch=labels.get(BRANCH_LABEL),
@@ -62,7 +62,7 @@ def _described(key: str, records: list[Record]) -> Conversation:
     )
 
 
-def named(scope: NotesScope, name: str) -> Conversation:
+def named(scope: NotesScope, name: str) -> ConversationSummary:
     """Find a conversation by its id, by a unique start of that, or by the path of its notes."""
     known = listing(scope)
     found = [one for one in known if name == one.id or name in one.paths]
@@ -82,7 +82,7 @@ def pause(scope: NotesScope) -> bool:
     return pauses.switch(scope, paused=True)
 
 
-def forget(scope: NotesScope, name: str, dry_run: bool) -> Conversation:
+def forget(scope: NotesScope, name: str, dry_run: bool) -> ConversationSummary:
     """Erase a conversation's notes. Nothing more of it is taken in, even if it goes on."""
     conversation = named(scope, name)
     first = conversations.part_at(conversation.paths[0])

@@ -17,7 +17,7 @@ from memctl.model.errors import MemctlError
 from memctl.model.record import default_summary
 
 
-class Heading(NamedTuple):
+class DialogueHeading(NamedTuple):
     """What a list says of one conversation."""
 
     id: str
@@ -68,7 +68,7 @@ class Dialogues:
                 found.add(key)
         return found
 
-    def heading(self, key: str) -> Heading:
+    def heading(self, key: str) -> DialogueHeading:
         """Notes that cannot be read have no labels, so their conversation goes by its key."""
         documents = list(filter(None, map(self._document, self.parts[key])))
         labels: dict[str, str] = {}
@@ -79,7 +79,7 @@ class Dialogues:
             time = document.meta.get("updated") or time
             entries = conversations.entries_in(document.body)
             said += [entry.text for entry in entries if entry.kind == USER]
-        return Heading(
+        return DialogueHeading(
             id=guards.screened(labels.get(ID_LABEL)) or key,
             time=time,
             tool=guards.screened(labels.get(TOOL_LABEL)) or "",

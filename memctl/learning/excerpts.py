@@ -7,11 +7,11 @@ from memctl import harnesses
 from memctl.core.conversations import NotesScope
 from memctl.core.state import State
 from memctl.curation import program
-from memctl.curation.program import Excerpt
+from memctl.curation.program import ShownConversation
 from memctl.learning import cleaning, pauses, progress, purged
 from memctl.learning.noting import Noted, Noter
 from memctl.learning.progress import Progress
-from memctl.learning.reading import Reading
+from memctl.learning.reading import TranscriptPass
 from memctl.model import conversations, happenings, lines, times
 from memctl.model.conversations import ERROR, USER, Entry
 from memctl.model.happenings import Transcript
@@ -21,15 +21,15 @@ _SECONDS_TO_KNOW, _SECONDS_TO_READ = 1.0, 10.0
 _SPEECH = (happenings.SAID, happenings.ANSWERED)
 
 
-def of_file(path: str | os.PathLike[str]) -> Excerpt:
+def of_file(path: str | os.PathLike[str]) -> ShownConversation:
     """Return a transcript that a person has named. An unknown format is passed as it is."""
     noted = _read(os.fspath(path), os.getcwd())
     if noted is None:
         return program.end_of(path)
-    return Excerpt(_bounded([entry for one in noted for entry in one.entries]))
+    return ShownConversation(_bounded([entry for one in noted for entry in one.entries]))
 
 
-def for_hook(notes: NotesScope, transcript: Transcript, *, allows_raw: bool) -> Excerpt:
+def for_hook(notes: NotesScope, transcript: Transcript, *, allows_raw: bool) -> ShownConversation:
     """Return the conversation under way, without what was paused, forgotten or purged.
 
     With `allows_raw`, the end of a transcript in an unknown format is passed as it is.
@@ -37,14 +37,14 @@ def for_hook(notes: NotesScope, transcript: Transcript, *, allows_raw: bool) -> 
     conversation = transcript.conversation
     known = progress.load(notes, conversation)
     if known.is_forgotten or pauses.is_paused(notes):
-        return Excerpt(None)
+        return ShownConversation(None)
     if known.has_words or known.part:
         text = _bounded(_entries_in_notes(notes, conversation))
     else:
         text = _without_purged(notes, _from_transcript(notes, transcript, allows_raw))
     if not text:
-        return Excerpt(None)
-    return Excerpt(text, tuple(filter(None, [conversation])))
+        return ShownConversation(None)
+    return ShownConversation(text, tuple(filter(None, [conversation])))
 
 
 def _entries_in_notes(notes: NotesScope, conversation: str) -> list[Entry]:
@@ -86,9 +86,9 @@ def _read(path: str, project: str) -> list[Noted] | None:
     for tool in harnesses.NAMES:
         transcript = Transcript(tool, "", path, project)
         with suppress(PermissionError):
-            start = Reading(transcript, Progress(""), _SECONDS_TO_KNOW).happenings()
+            start = TranscriptPass(transcript, Progress(""), _SECONDS_TO_KNOW).happenings()
             if any(happening.kind in _SPEECH for happening in start):
-                whole = Reading(transcript, Progress(""), _SECONDS_TO_READ).happenings()
+                whole = TranscriptPass(transcript, Progress(""), _SECONDS_TO_READ).happenings()
                 return Noter(Progress(""), project).follow(whole)
     return None
 

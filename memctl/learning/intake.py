@@ -10,7 +10,7 @@ from memctl.learning import cleaning, pauses, progress, purged
 from memctl.learning.doubles import Doubles
 from memctl.learning.noting import Noted, Noter
 from memctl.learning.parts import Parts
-from memctl.learning.reading import Reading
+from memctl.learning.reading import TranscriptPass
 from memctl.model import conversations, times
 from memctl.model.conversations import Entry
 from memctl.model.happenings import Happening, Transcript
@@ -59,7 +59,7 @@ class _Pass:
         self._pauses = pauses.load(scope)
         self._parts = Parts(scope, self._progress, transcript.tool)
         self._noter = Noter(self._progress, transcript.project)
-        self._reading = Reading(transcript, self._progress, seconds)
+        self._reading = TranscriptPass(transcript, self._progress, seconds)
         self._has_transcript = transcript.path is not None
         self._now = times.now()
 

@@ -15,7 +15,7 @@ _ANCHOR_BYTES = 512
 _LONGEST_ROW = 32 * 1024 * 1024
 
 
-class Reading:
+class TranscriptPass:
     """One pass over the new rows. It moves the offset in `progress`, which the caller saves."""
 
     def __init__(self, transcript: Transcript, progress: Progress, seconds: float) -> None:

@@ -11,7 +11,7 @@ from memctl.curation.waiting import review_waiting
 from memctl.model.happenings import Transcript
 
 if TYPE_CHECKING:
-    from memctl.curation.program import Excerpt
+    from memctl.curation.program import ShownConversation
     from memctl.curation.run import Reviewed
 
 
@@ -20,7 +20,7 @@ def review_at_stop(
 ) -> Iterator[tuple[str, Reviewed]]:
     """Under the first wiring, rules review by default and an unknown format is still passed on."""
 
-    def conversation() -> Excerpt:
+    def conversation() -> ShownConversation:
         from memctl.learning import excerpts
 
         return excerpts.for_hook(notes_scope(caller), transcript, allows_raw=not only_if_named)

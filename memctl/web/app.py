@@ -36,7 +36,7 @@ from memctl.web.views import (
     record,
     spaces,
 )
-from memctl.web.visit import Fields, Site, View, Visit
+from memctl.web.visit import Fields, View, Visit, WebContext
 
 VIEWS = (common, home, inbox, memories, record, briefing, conversations, spaces, labels, activity)
 _FORM_BYTES = 16 * 1024 * 1024
@@ -51,7 +51,7 @@ _STATUS_PAGES = {
 
 
 def build_app(store: Store, keys: Keys) -> ASGIApp:
-    site = Site(store, keys, Notices(), _templates())
+    site = WebContext(store, keys, Notices(), _templates())
     static = StaticFiles(directory=os.path.join(os.path.dirname(__file__), "static"))
     routes: list[Route | Mount] = [Mount(f"{keys.prefix}/static", static)]
     for module in VIEWS:
@@ -96,7 +96,7 @@ def _inert(value: object) -> object:
     return value
 
 
-def _endpoint(site: Site, path: str, view: View) -> Callable[[Request], Awaitable[Response]]:
+def _endpoint(site: WebContext, path: str, view: View) -> Callable[[Request], Awaitable[Response]]:
     async def answer(request: Request) -> Response:
         form = Fields()
         if request.method == "POST":
@@ -121,7 +121,7 @@ async def _form_of(request: Request, keys: Keys) -> Fields:
     return form
 
 
-def _run_view(site: Site, path: str, view: View, query: Fields, form: Fields) -> Response:
+def _run_view(site: WebContext, path: str, view: View, query: Fields, form: Fields) -> Response:
     """Whatever goes wrong, the page has the text that the person typed."""
     try:
         visit = Visit(site, path, query, form)
@@ -157,7 +157,9 @@ def _typed_in(form: Fields) -> list[tuple[str, str]]:
     return [(name, text) for name, text in form.items() if text and name not in _HIDDEN_FIELDS]
 
 
-def _problem_page(site: Site, problem: str, status: int, form: Fields | None = None) -> Response:
+def _problem_page(
+    site: WebContext, problem: str, status: int, form: Fields | None = None
+) -> Response:
     """This page needs nothing from the store, which may be what has failed."""
     typed = _typed_in(form or Fields())
     template = site.templates.get_template("problem.html")

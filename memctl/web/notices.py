@@ -15,7 +15,7 @@ class Action(NamedTuple):
     origin: str  # the URL of the page on which it began, where an undo leads
 
 
-class Notice(NamedTuple):
+class PageNotice(NamedTuple):
     text: str
     details: list[str]  # warnings, and the items of a batch that were refused
     action: Action | None = None  # what its button undoes
@@ -26,10 +26,10 @@ class Notices:
     """The latest notices, in memory. A redirect names one by its id, so its URL has no text."""
 
     def __init__(self) -> None:
-        self._by_id: dict[str, Notice] = {}
+        self._by_id: dict[str, PageNotice] = {}
         self._lock = threading.Lock()
 
-    def add(self, notice: Notice) -> str:
+    def add(self, notice: PageNotice) -> str:
         id = secrets.token_hex(6)
         with self._lock:
             self._by_id[id] = notice
@@ -37,7 +37,7 @@ class Notices:
                 del self._by_id[old]
         return id
 
-    def get(self, id: str) -> Notice | None:
+    def get(self, id: str) -> PageNotice | None:
         return self._by_id.get(id)
 
     def action(self, id: str) -> Action | None:

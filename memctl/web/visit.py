@@ -14,13 +14,13 @@ from memctl.model.record import Record
 from memctl.render.wording import as_memctl_error
 from memctl.web import wording
 from memctl.web.gate import Keys
-from memctl.web.notices import Action, Notice, Notices
+from memctl.web.notices import Action, Notices, PageNotice
 
 T = TypeVar("T")
 Fields = ImmutableMultiDict[str, str]
 
 
-class Site(NamedTuple):
+class WebContext(NamedTuple):
     """What all requests share."""
 
     store: Store
@@ -30,7 +30,7 @@ class Site(NamedTuple):
 
 
 class Visit:
-    def __init__(self, site: Site, path: str, query: Fields, form: Fields) -> None:
+    def __init__(self, site: WebContext, path: str, query: Fields, form: Fields) -> None:
         self.site = site
         self.path = path  # without the secret prefix
         self.query = query
@@ -96,21 +96,23 @@ class Visit:
     def done(self, text: str, then: str, details: Iterable[str] = ()) -> Response:
         """End an action: go to the URL `then`, which says what was done and offers to undo it."""
         details = [*details, *map(wording.sentence, dict.fromkeys(self.warnings))]
-        return self._redirect(Notice(text, details, self._action(text, then)), then)
+        return self._redirect(PageNotice(text, details, self._action(text, then)), then)
 
     def undone(self, action: Action, details: Iterable[str]) -> Response:
         """End an undo, and offer to take back the action before it too."""
-        notice = Notice(f"Undone: {action.text}", list(details), self.site.notices.last_action())
+        notice = PageNotice(
+            f"Undone: {action.text}", list(details), self.site.notices.last_action()
+        )
         return self._redirect(notice, action.origin)
 
     def erased(self, text: str, then: str, details: Iterable[str] = ()) -> Response:
         """End an erasure. Neither it nor any action before it can be undone."""
         self.site.notices.clear()
-        return self._redirect(Notice(text, list(details)), then)
+        return self._redirect(PageNotice(text, list(details)), then)
 
     def refused(self, text: str, then: str, details: Iterable[str] = ()) -> Response:
         """End an action that failed. A form with typed text is shown again with `page` instead."""
-        notice = Notice(text, list(details), self._action(text, then), is_error=True)
+        notice = PageNotice(text, list(details), self._action(text, then), is_error=True)
         return self._redirect(notice, then)
 
     def each(self, items: Iterable[T], action: Callable[[T], object]) -> tuple[int, list[str]]:
@@ -129,7 +131,7 @@ class Visit:
             return None
         return Action(text, self.owner.undo, self.back(then))
 
-    def _redirect(self, notice: Notice, then: str) -> Response:
+    def _redirect(self, notice: PageNotice, then: str) -> Response:
         address, _, anchor = then.partition("#")
         path, _, query = address.partition("?")
         pairs = [pair for pair in parse_qsl(query) if pair[0] != "notice"]

@@ -8,8 +8,8 @@ from typing import NamedTuple
 from memctl.api.owner.places import Places
 from memctl.core.conversations import notes_scope
 from memctl.curation import budget
-from memctl.curation.outcomes import Outcome
-from memctl.curation.use import Sitting, Use, last_days
+from memctl.curation.outcomes import ReviewOutcome
+from memctl.curation.use import RecentUse, Sitting, last_days
 from memctl.guards import screened
 from memctl.index.usage import LoggedDelivery
 from memctl.learning import census
@@ -62,7 +62,9 @@ class Activity:
         self._places = places
         self.dates = last_days(days)
         self._uses = {
-            place.key: Use(places.index(place.key), places.revisions(place.key), self.dates[0])
+            place.key: RecentUse(
+                places.index(place.key), places.revisions(place.key), self.dates[0]
+            )
             for place in places
         }
 
@@ -134,7 +136,7 @@ class Activity:
         more = len(sitting.decisions) - len(shown)
         return Logged(_safe(sitting.time), place, sitting.kind, _safe(sitting.outcome), shown, more)
 
-    def _decided(self, outcome: Outcome, place: str) -> Decided:
+    def _decided(self, outcome: ReviewOutcome, place: str) -> Decided:
         record = self._record(place, self._uses[place].path_of(outcome.key))
         waiting_id = None
         if outcome.action == "leave":

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from memctl import locate
 from memctl.core.scope import Scope
 from memctl.exchange.sync import addresses, project, remotes
-from memctl.exchange.sync.project import Project
+from memctl.exchange.sync.project import ProjectConfig
 from memctl.model.errors import ConfirmationRequired, InvalidArgument
 from memctl.model.hints import Command, Flag, Message, see_help, shell_word
 
@@ -20,7 +20,7 @@ class Remote(NamedTuple):
     url: str  # as the person or the project's config spells it
     fetch_url: str  # after git's rules for rewriting
     push_url: str
-    project: Project  # whose config applies
+    project: ProjectConfig  # whose config applies
     name: str | None = None  # if it was chosen as one of the project's remotes
     former_name: str | None = None  # if that remote has been given another URL since
 
@@ -49,7 +49,7 @@ def choose(scope: Scope, given: str | None, *, agreed: bool = False) -> Remote:
     return chosen
 
 
-def _remembered(scope: Scope, url: str, projects: list[Project]) -> Remote:
+def _remembered(scope: Scope, url: str, projects: list[ProjectConfig]) -> Remote:
     """A remote's name brings its pushurl and password, for as long as it has the same URL."""
     name = remotes.remembered_name(scope)
     for one in projects:
@@ -61,7 +61,7 @@ def _remembered(scope: Scope, url: str, projects: list[Project]) -> Remote:
     return remote
 
 
-def _given(scope: Scope, given: str, projects: list[Project]) -> Remote:
+def _given(scope: Scope, given: str, projects: list[ProjectConfig]) -> Remote:
     _check(given)
     naming = [one for one in projects if given in one.remote_names()]
     if naming and not _is_repository(given):
@@ -89,20 +89,20 @@ def _is_repository(path: str) -> bool:
     return any(os.path.exists(path + sign) for sign in signs)
 
 
-def _project_for_url(scope: Scope, projects: list[Project]) -> Project:
+def _project_for_url(scope: Scope, projects: list[ProjectConfig]) -> ProjectConfig:
     """The personal store belongs to no project, so its sync is the same from every folder."""
     if projects and not scope.caller.personal:
         return projects[0]
     return project.read(None)
 
 
-def _by_url(config: Project, url: str, name: str | None = None) -> Remote:
+def _by_url(config: ProjectConfig, url: str, name: str | None = None) -> Remote:
     fetch_url = _rewritten(config, url)
     push_url = config.rewritten(url, "pushinsteadof") or fetch_url
     return Remote(url, fetch_url, _absolute(config, push_url), config, name)
 
 
-def _by_name(config: Project, name: str) -> Remote:
+def _by_name(config: ProjectConfig, name: str) -> Remote:
     remote = _by_url(config, config.values(f"remote.{name}.url")[0], name)
     if config.rewritten(remote.url, "insteadof") is None:
         remote = remote._replace(url=remote.fetch_url)  # a relative path is now absolute
@@ -111,11 +111,11 @@ def _by_name(config: Project, name: str) -> Remote:
     return remote
 
 
-def _rewritten(config: Project, url: str) -> str:
+def _rewritten(config: ProjectConfig, url: str) -> str:
     return _absolute(config, config.rewritten(url, "insteadof") or url)
 
 
-def _absolute(config: Project, url: str) -> str:
+def _absolute(config: ProjectConfig, url: str) -> str:
     """A relative path starts at the checkout's top, or else at that of its main checkout."""
     if not url or not addresses.is_path(url) or os.path.isabs(url) or config.top is None:
         return url
@@ -126,7 +126,9 @@ def _absolute(config: Project, url: str) -> str:
     return os.path.realpath(os.path.join(locate.in_main_checkout(config.top), path))
 
 
-def _name_in_project(chosen: Remote, before: Remote | None, projects: list[Project]) -> str | None:
+def _name_in_project(
+    chosen: Remote, before: Remote | None, projects: list[ProjectConfig]
+) -> str | None:
     """Tell which of the project's remotes this is, unless the scope syncs with it already."""
     urls = [chosen.fetch_url, chosen.push_url]
     if before:
@@ -138,7 +140,7 @@ def _name_in_project(chosen: Remote, before: Remote | None, projects: list[Proje
     return None
 
 
-def _urls_of(config: Project, name: str) -> list[str]:
+def _urls_of(config: ProjectConfig, name: str) -> list[str]:
     spelled = config.values(f"remote.{name}.url") + config.values(f"remote.{name}.pushurl")
     routes = [_by_url(config, url) for url in spelled]
     urls = []

@@ -6,7 +6,7 @@ import os
 import re
 
 from memctl.exchange.sync import environment, refusals
-from memctl.exchange.sync.project import Project
+from memctl.exchange.sync.project import ProjectConfig
 from memctl.exchange.sync.running import Git
 from memctl.model.errors import RemoteFailed
 from memctl.model.hints import Command, Message
@@ -33,7 +33,7 @@ def as_user(git: Git, ref: str, parent: str | None, user: str) -> None:
     git.run("update-ref", ref, commit)
 
 
-def _identity(config: Project, user: str) -> dict[str, str]:
+def _identity(config: ProjectConfig, user: str) -> dict[str, str]:
     """Return git's variables for the author and the committer. Git would guess what is missing."""
     fallbacks = {"name": user, "email": os.environ.get("EMAIL") or _NO_ADDRESS}
     identity = {}
@@ -84,7 +84,7 @@ def _signed_without_pinentry(git: Git, unsigned: str, identity: dict[str, str]) 
     return git.run("hash-object", "-t", "commit", "-w", "--stdin", stdin=signed).decode().strip()
 
 
-def _gpg(config: Project) -> str:
+def _gpg(config: ProjectConfig) -> str:
     if config.value("gpg.format") == "x509":
         return config.value("gpg.x509.program") or "gpgsm"
     return os.path.expanduser(config.value("gpg.program", "gpg.openpgp.program")) or "gpg"

@@ -14,7 +14,7 @@ from urllib.parse import unquote
 from memctl import guards
 from memctl.exchange.sync import project
 from memctl.exchange.sync.choosing import Remote
-from memctl.exchange.sync.project import Project, Setting
+from memctl.exchange.sync.project import ProjectConfig, Setting
 
 _WITH_LOGIN = re.compile(r"(?i)(https?://)([^/:]*)(?::([^/]*))?@([^/@]*)(.*)")
 _NO_QUESTIONS = {
@@ -114,7 +114,7 @@ def _passwords(remote: Remote, environment: dict[str, str]) -> list[Setting]:
     return settings
 
 
-def _forbid_questions(environment: dict[str, str], config: Project) -> None:
+def _forbid_questions(environment: dict[str, str], config: ProjectConfig) -> None:
     """The process also gets a session of its own, and so has no terminal to ask on."""
     environment.update(_NO_QUESTIONS)
     for name in _SCREENS:

@@ -25,7 +25,7 @@ _FEW = 20  # places; if a sync has written more, it takes their new marks itself
 _TICK = 0.06  # seconds after which a file's times can be trusted
 
 
-class Keeper:
+class SyncCache:
     """Looks after the note of `in_step` and the kept copy during one sync."""
 
     def __init__(self, scope: Scope, branch: Branch, is_dry_run: bool) -> None:

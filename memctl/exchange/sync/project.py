@@ -25,17 +25,17 @@ _PASSED_ON = re.compile(
 )
 
 
-class Entry(NamedTuple):
+class ConfigEntry(NamedTuple):
     level: str  # system, global, local, worktree or command
     key: str
     value: str
 
 
-class Project(NamedTuple):
+class ProjectConfig(NamedTuple):
     """A checkout and its config. Without a checkout, the config is just the user's."""
 
     top: str | None
-    entries: list[Entry]  # in the order in which git reads them
+    entries: list[ConfigEntry]  # in the order in which git reads them
 
     def values(self, key: str) -> list[str]:
         return [entry.value for entry in self.entries if entry.key == key]
@@ -91,7 +91,7 @@ def _emptying(settings: list[Setting]) -> list[Setting]:
     return [(key, "") for key in dict.fromkeys(lists)]
 
 
-def read(top: str | None) -> Project:
+def read(top: str | None) -> ProjectConfig:
     """Ask git for the config as a command in this checkout would have it."""
     environment = inherited_environment()
     if top is None:
@@ -115,14 +115,14 @@ def read(top: str | None) -> Project:
         raise RemoteFailed("git cannot read its config", hint, "other")
     fields = os.fsdecode(done.stdout).split("\0")[:-1]
     pairs = zip(fields[::2], fields[1::2], strict=True)
-    return Project(top, [_entry(level, text) for level, text in pairs])
+    return ProjectConfig(top, [_entry(level, text) for level, text in pairs])
 
 
-def _entry(level: str, text: str) -> Entry:
+def _entry(level: str, text: str) -> ConfigEntry:
     key, has_value, value = text.partition("\n")
     if not has_value:
-        return Entry(level, key, "true")
-    return Entry(level, key, value)
+        return ConfigEntry(level, key, "true")
+    return ConfigEntry(level, key, value)
 
 
 def checkouts(store_folder: str | None) -> list[str]:

@@ -25,7 +25,7 @@ from memctl.exchange.sync import (
 )
 from memctl.exchange.sync.gathering import Gathering
 from memctl.exchange.sync.git import Branch
-from memctl.exchange.sync.keeping import Keeper
+from memctl.exchange.sync.keeping import SyncCache
 from memctl.exchange.sync.planning import SyncPlan
 from memctl.exchange.sync.report import ALSO, SENDING, Transfer
 from memctl.exchange.sync.running import ATTENDED, Git, GitSettings
@@ -80,7 +80,7 @@ def sync(caller: Caller, given: str | None, options: SyncOptions = _AS_USUAL) ->
         remotes.remember(scope, chosen.url, chosen.name)
     with kept.scratch_folder(scope) as folder:
         branch = Branch(Git(folder, chosen, options.git), chosen.shown, _branch_name(scope))
-        keeper = Keeper(scope, branch, options.dry_run)
+        keeper = SyncCache(scope, branch, options.dry_run)
         heads = _first_heads(branch, chosen)
         if may_choose:
             remotes.remember(scope, chosen.url, chosen.name)
@@ -167,7 +167,7 @@ def _point_out_unknown_space(scope: Scope, branch: Branch, heads: dict[str, str]
 def _exchange(
     scope: Scope,
     branch: Branch,
-    keeper: Keeper,
+    keeper: SyncCache,
     heads: dict[str, str],
     is_known: bool,
     options: SyncOptions,
@@ -247,7 +247,7 @@ def _require_grant(scope: Scope, remote: Snapshot, is_known: bool) -> None:
             scope.require("read")
 
 
-def _commit_here(gathering: Gathering, keeper: Keeper, may_put_off: bool) -> SyncPlan:
+def _commit_here(gathering: Gathering, keeper: SyncCache, may_put_off: bool) -> SyncPlan:
     """Plan the sync without the scope's lock, and carry out this side's half.
 
     A record that someone keeps writing to would spoil each attempt, until one took the lock

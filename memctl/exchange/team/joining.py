@@ -35,7 +35,7 @@ class _Step(NamedTuple):
         return self.base_start == self.base_end and self.side_start == self.side_end
 
 
-class _Side(NamedTuple):
+class _BranchBody(NamedTuple):
     """One branch's body, split where its appended lines begin."""
 
     start: str  # its counterpart of the base
@@ -136,30 +136,30 @@ def _words(line: str) -> tuple[str, ...]:
     return tuple(re.findall(r"\w+", line.lower()))
 
 
-def _split_at_appended(base: str, side: str) -> _Side:
+def _split_at_appended(base: str, side: str) -> _BranchBody:
     """Lines count as appended only if they follow the base's last line, unchanged or ticked.
 
     Where that line was changed, nothing tells which of the new lines stands for it.
     """
     lines = side.split("\n")
     if not side:
-        return _Side("", [], [])
+        return _BranchBody("", [], [])
     if not base:
-        return _Side("", lines, [])
+        return _BranchBody("", lines, [])
     steps = map(_Step._make, opcodes_between_ends(_unticked_lines(base), _unticked_lines(side)))
     last = [step for step in steps if not step.is_empty][-1]
     if last.tag == "insert":
-        return _Side("\n".join(lines[: last.side_start]), lines[last.side_start :], [])
+        return _BranchBody("\n".join(lines[: last.side_start]), lines[last.side_start :], [])
     if last.tag == "replace":
-        return _Side(side, [], lines[last.side_start :])
-    return _Side(side, [], [])
+        return _BranchBody(side, [], lines[last.side_start :])
+    return _BranchBody(side, [], [])
 
 
 def _unticked_lines(text: str) -> list[str]:
     return [_unticked(line) for line in text.split("\n")]
 
 
-def _appended_beyond(side: _Side, other: _Side) -> list[str]:
+def _appended_beyond(side: _BranchBody, other: _BranchBody) -> list[str]:
     """Leave out the first appended lines if the other side ends with them, as after a squash."""
     for count in range(min(len(side.appended), len(other.rewritten)), 0, -1):
         shared = side.appended[:count]

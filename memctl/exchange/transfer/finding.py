@@ -26,7 +26,7 @@ _TRANSCRIPTS_ASKED = 10
 _HEAD_BYTES = 1 << 16
 
 
-class Source(NamedTuple):
+class FoundSource(NamedTuple):
     """A file or a folder in which another tool keeps memory or rules."""
 
     path: str
@@ -51,10 +51,10 @@ def shown(path: Path) -> str:
     return path.as_posix()
 
 
-def find_sources(folder: str | os.PathLike[str] = ".") -> list[Source]:
+def find_sources(folder: str | os.PathLike[str] = ".") -> list[FoundSource]:
     """Return what the project around a folder has, and its user. Nothing is changed."""
     project = _project_around(os.path.realpath(folder))
-    found: dict[str, Source] = {}
+    found: dict[str, FoundSource] = {}
     candidates = [*_claude_memory(project), *_gemini_memory(project), *_in_project(project)]
     for source in [*candidates, *_graphs(project), *_user_instructions()]:
         real = os.path.realpath(source.path)
@@ -67,13 +67,13 @@ def find_sources(folder: str | os.PathLike[str] = ".") -> list[Source]:
     return list(found.values())
 
 
-def entries_of(source: Source) -> Iterator[walking.Entry]:
+def entries_of(source: FoundSource) -> Iterator[walking.WalkedFile]:
     """Yield the files of a source, each with a path in the source's folder."""
     top = Path(source.path)
     if top.is_dir():
         yield from walking.walk(top, f"{source.folder}/")
     else:
-        yield walking.Entry(top, f"{source.folder}/{top.name.lstrip('.')}")
+        yield walking.WalkedFile(top, f"{source.folder}/{top.name.lstrip('.')}")
 
 
 def base_of_globs(rules: Path) -> str:
@@ -85,7 +85,7 @@ def base_of_globs(rules: Path) -> str:
     return ""
 
 
-def _count_files(source: Source) -> int:
+def _count_files(source: FoundSource) -> int:
     files = [entry.file for entry in entries_of(source) if not entry.why_not]
     return sum(not _is_index(file) for file in files)
 
@@ -131,7 +131,7 @@ def _working_folders(project: Path) -> list[str]:
     return list(dict.fromkeys(folders))
 
 
-def _in_project(project: Path) -> Iterator[Source]:
+def _in_project(project: Path) -> Iterator[FoundSource]:
     """A link that leads out of the project is not followed, as it may be another project's."""
     for place in places.PLACES:
         path = project / place.path
@@ -140,7 +140,7 @@ def _in_project(project: Path) -> Iterator[Source]:
         is_loaded = place.is_loaded
         if place.path == places.COPILOT_INSTRUCTIONS:
             is_loaded = os.path.exists(project / copilot.HARNESS.settings)
-        yield Source(str(path), place.what, place.folder, is_loaded)
+        yield FoundSource(str(path), place.what, place.folder, is_loaded)
 
 
 def _claude_home() -> str:
@@ -151,12 +151,12 @@ def _gemini_home() -> str:
     return os.path.join(transcripts.home_of("GEMINI_CLI_HOME", "~"), ".gemini")
 
 
-def _claude_memory(project: Path) -> Iterator[Source]:
+def _claude_memory(project: Path) -> Iterator[FoundSource]:
     what = "Claude Code's memory"
     settings = _settings(project / ".claude/settings.local.json")
     moved = os.path.expanduser(text_at(settings, "autoMemoryDirectory"))
     if os.path.isabs(moved) and "\0" not in moved:
-        yield Source(os.path.normpath(moved), what, "claude")
+        yield FoundSource(os.path.normpath(moved), what, "claude")
     folders = _working_folders(project)
     for folder in folders:
         slug = re.sub("[^A-Za-z0-9]", "-", folder)
@@ -165,7 +165,7 @@ def _claude_memory(project: Path) -> Iterator[Source]:
             slug = slug[:_LONGEST_SLUG] + "*"
         for memory in transcripts.files(_claude_home(), f"projects/{slug}/memory"):
             if _is_used_from(os.path.dirname(memory), folders, if_unknown=not is_cut):
-                yield Source(memory, what, "claude")
+                yield FoundSource(memory, what, "claude")
 
 
 def _is_used_from(kept: str, folders: list[str], *, if_unknown: bool) -> bool:
@@ -180,7 +180,7 @@ def _is_used_from(kept: str, folders: list[str], *, if_unknown: bool) -> bool:
     return answer
 
 
-def _gemini_memory(project: Path) -> Iterator[Source]:
+def _gemini_memory(project: Path) -> Iterator[FoundSource]:
     """Gemini marks a project's folder with its path. Older versions name it by a hash of that."""
     folders = _working_folders(project)
     names = [hashlib.sha256(os.fsencode(folder)).hexdigest() for folder in folders]
@@ -188,28 +188,28 @@ def _gemini_memory(project: Path) -> Iterator[Source]:
         if transcripts.project_of(_head(Path(marker)).strip(), folders):
             names.append(Path(marker).parent.name)
     for name in names:
-        yield Source(
+        yield FoundSource(
             os.path.join(_gemini_home(), "tmp", name, "memory"), "Gemini's memory", "gemini"
         )
 
 
-def _user_instructions() -> Iterator[Source]:
+def _user_instructions() -> Iterator[FoundSource]:
     codex_home = transcripts.home_of("CODEX_HOME", "~/.codex")
     for home, name, what in (
         (_claude_home(), "CLAUDE.md", "your instructions for Claude Code"),
         (_gemini_home(), "GEMINI.md", "your instructions and memories for Gemini"),
         (codex_home, "AGENTS.md", "your instructions for Codex"),
     ):
-        yield Source(os.path.join(home, name), what, "user-instructions", loaded_by_tool=True)
+        yield FoundSource(os.path.join(home, name), what, "user-instructions", loaded_by_tool=True)
 
 
-def _graphs(project: Path) -> Iterator[Source]:
+def _graphs(project: Path) -> Iterator[FoundSource]:
     """Yield the MCP memory server's files: those at the usual places, and those in its settings."""
     for name in [*_GRAPH_FILES, *_configured_graphs(project)]:
         file = Path(os.path.normpath(project / os.path.expanduser(name)))
         head = _head(file)
         if re.search('"(entityType|relationType)"', head) and '"memctl":' not in head:
-            yield Source(str(file), "the MCP memory server's graph", "entities")
+            yield FoundSource(str(file), "the MCP memory server's graph", "entities")
 
 
 def _configured_graphs(project: Path) -> Iterator[str]:

@@ -60,33 +60,33 @@ _YAML = YAMLHandler(re.compile(r"^---[ \t\xa0]*(?:\n|\Z)", re.MULTILINE))
 _HANDLERS = (_YAML, _TomlHandler(), _JsonHandler())
 
 
-class Reading(NamedTuple):
+class ParsedText(NamedTuple):
     document: Document
     warning: str | None = None
     header_lines: int = 0  # the lines at the start of the body that are an unread header
 
 
-def read(text: str, limits: Limits) -> Reading:
+def read(text: str, limits: Limits) -> ParsedText:
     """Return the text as a document. What cannot be taken for a header stays in the body."""
     as_body = Document("", limits).changed({}, text.removesuffix("\n"))
     start = text.lstrip("\n")
     if not start.startswith(("---", "+++", "{", "}")):
-        return Reading(as_body)
+        return ParsedText(as_body)
     handler = frontmatter.detect_format(start, _HANDLERS)
     if handler is None:
-        return Reading(as_body)
+        return ParsedText(as_body)
     if not _starts_with_a_key(handler, start):
         return _without_a_first_key(as_body, text)
     header_lines = 0
     try:
         header, body = _split(handler, start)
         if handler is not _YAML and not body.strip():  # the data is all that the file says
-            return Reading(as_body)
+            return ParsedText(as_body)
         header_lines = text.removesuffix(body).rstrip("\n").count("\n") + 1
-        return Reading(Document(f"---\n{_as_yaml(handler, header, limits)}---\n{body}", limits))
+        return ParsedText(Document(f"---\n{_as_yaml(handler, header, limits)}---\n{body}", limits))
     except (ValueError, RecursionError, MemctlError) as error:
         cause = getattr(error, "message", error)
-        return Reading(as_body, _warning(cause), header_lines)
+        return ParsedText(as_body, _warning(cause), header_lines)
 
 
 def _warning(cause: object) -> str:
@@ -96,14 +96,14 @@ def _warning(cause: object) -> str:
     )
 
 
-def _without_a_first_key(as_body: Document, text: str) -> Reading:
+def _without_a_first_key(as_body: Document, text: str) -> ParsedText:
     """The lines between two rules are either prose or a header that starts badly."""
     start = len(text) - len(text.lstrip("\n"))
     block = _BETWEEN_RULES.match(text, start, start + 4000)
     if block is None or not _HEADER_LINE.search(block["lines"]):
-        return Reading(as_body)
+        return ParsedText(as_body)
     header_lines = text[: block.end("lines")].count("\n") + 1
-    return Reading(as_body, _warning("a line is not of the form key: value"), header_lines)
+    return ParsedText(as_body, _warning("a line is not of the form key: value"), header_lines)
 
 
 def _starts_with_a_key(handler: BaseHandler, text: str) -> bool:

@@ -42,7 +42,7 @@ class Options(NamedTuple):
     split: bool = False  # one record for each section of a Markdown file
 
 
-class LeftOut(NamedTuple):
+class LeftOutFile(NamedTuple):
     """A file, or a whole folder, that an import did not take."""
 
     source: str
@@ -54,8 +54,8 @@ class Outcomes(list[Outcome]):
 
     def __init__(self) -> None:
         super().__init__()
-        self.left_out: list[LeftOut] = []
-        self.found: list[finding.Source] = []
+        self.left_out: list[LeftOutFile] = []
+        self.found: list[finding.FoundSource] = []
 
 
 def import_path(caller: Caller, given: str | os.PathLike[str], options: Options) -> Outcomes:
@@ -85,7 +85,7 @@ def import_found(
         if is_named or not (only or found.loaded_by_tool):
             run.add_found(found)
         elif found.loaded_by_tool:
-            run.outcomes.left_out.append(LeftOut(found.name, walking.IS_LOADED))
+            run.outcomes.left_out.append(LeftOutFile(found.name, walking.IS_LOADED))
     for top in named.values():
         run.add_path(top)
     run.write_records()
@@ -137,7 +137,7 @@ class _Import:
         self._waiting: dict[str | None, dict[str, tuple[Path, IncomingRecord]]] = {}
         self._earlier = EarlierImports(self._own_scope, options.into)
         bases = cache(finding.base_of_globs)
-        self._reading = sources.Reading(caller.limits, self._earlier, bases, options.split)
+        self._reading = sources.ReadOptions(caller.limits, self._earlier, bases, options.split)
         self._real_path: Callable[[Path], str] = str
         if has_several_sources:  # only then can two paths lead to one file
             self._real_path = cache(os.path.realpath)
@@ -148,7 +148,7 @@ class _Import:
                 _require_some_content(source)
             self._add(source)
 
-    def add_found(self, found: finding.Source) -> None:
+    def add_found(self, found: finding.FoundSource) -> None:
         for source in sources.read_found(found, self._reading):
             self._add(source)
 
@@ -158,7 +158,7 @@ class _Import:
         if source.is_skipped:
             self.outcomes.append(Outcome("skipped", source.name))
         if source.why_not:
-            self.outcomes.left_out.append(LeftOut(source.name, source.why_not))
+            self.outcomes.left_out.append(LeftOutFile(source.name, source.why_not))
         of_records = [warning for record in source.records for warning in record.warnings]
         for warning in dict.fromkeys([*source.warnings, *of_records]):
             self._caller.warn(guards.secrets.redact(f"{source.name}: {warning}"))

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from memctl.harnesses import everyday
 
 
-class Place(NamedTuple):
+class KnownLocation(NamedTuple):
     path: str  # of a file or a folder, from the project's top
     what: str  # for people
     folder: str  # where its records go
@@ -17,31 +17,33 @@ class Place(NamedTuple):
 
 COPILOT_INSTRUCTIONS = ".github/copilot-instructions.md"
 PLACES = (
-    Place(".cursor/rules", "Cursor's rules", "cursor"),
-    Place(".clinerules", "Cline's rules", "cline"),
-    Place(".roo/rules", "Roo Code's rules", "roo"),
-    Place(".windsurf/rules", "Windsurf's rules", "windsurf"),
-    Place(".serena/memories", "Serena's memories", "serena"),
-    Place(".kiro/steering", "Kiro's steering files", "kiro"),
-    Place(".github/instructions", "Copilot's instructions", "copilot"),
-    Place(COPILOT_INSTRUCTIONS, "Copilot's instructions", "copilot"),
-    Place("memory-bank", "a memory bank", "memory-bank"),
-    Place(".memory-bank", "a memory bank", "memory-bank"),
-    Place("cline_docs", "a memory bank", "memory-bank"),
-    Place(".kilocode/rules/memory-bank", "a memory bank", "memory-bank"),
-    Place("docs/solutions", "solved problems", "solutions"),
-    Place("AGENTS.md", "instructions for agents", "instructions", is_loaded=True),
-    Place("CLAUDE.md", "Claude Code's instructions", "instructions", is_loaded=True),
-    Place("CLAUDE.local.md", "Claude Code's instructions", "instructions", is_loaded=True),
-    Place(".claude/CLAUDE.md", "Claude Code's instructions", "instructions", is_loaded=True),
-    Place(".claude/rules", "Claude Code's rules", "claude-rules", is_loaded=True),
-    Place("GEMINI.md", "Gemini's instructions", "instructions", is_loaded=True),
-    Place(".cursorrules", "Cursor's instructions", "instructions", is_loaded=True),
+    KnownLocation(".cursor/rules", "Cursor's rules", "cursor"),
+    KnownLocation(".clinerules", "Cline's rules", "cline"),
+    KnownLocation(".roo/rules", "Roo Code's rules", "roo"),
+    KnownLocation(".windsurf/rules", "Windsurf's rules", "windsurf"),
+    KnownLocation(".serena/memories", "Serena's memories", "serena"),
+    KnownLocation(".kiro/steering", "Kiro's steering files", "kiro"),
+    KnownLocation(".github/instructions", "Copilot's instructions", "copilot"),
+    KnownLocation(COPILOT_INSTRUCTIONS, "Copilot's instructions", "copilot"),
+    KnownLocation("memory-bank", "a memory bank", "memory-bank"),
+    KnownLocation(".memory-bank", "a memory bank", "memory-bank"),
+    KnownLocation("cline_docs", "a memory bank", "memory-bank"),
+    KnownLocation(".kilocode/rules/memory-bank", "a memory bank", "memory-bank"),
+    KnownLocation("docs/solutions", "solved problems", "solutions"),
+    KnownLocation("AGENTS.md", "instructions for agents", "instructions", is_loaded=True),
+    KnownLocation("CLAUDE.md", "Claude Code's instructions", "instructions", is_loaded=True),
+    KnownLocation("CLAUDE.local.md", "Claude Code's instructions", "instructions", is_loaded=True),
+    KnownLocation(
+        ".claude/CLAUDE.md", "Claude Code's instructions", "instructions", is_loaded=True
+    ),
+    KnownLocation(".claude/rules", "Claude Code's rules", "claude-rules", is_loaded=True),
+    KnownLocation("GEMINI.md", "Gemini's instructions", "instructions", is_loaded=True),
+    KnownLocation(".cursorrules", "Cursor's instructions", "instructions", is_loaded=True),
 )
 HIDDEN = tuple(place for place in PLACES if place.path.startswith("."))
 
 
-def hidden_place_at(path: Path) -> Place | None:
+def hidden_place_at(path: Path) -> KnownLocation | None:
     """Return the place that a path is, if that is a hidden one."""
     for place in HIDDEN:
         if path.as_posix().endswith(f"/{place.path}"):

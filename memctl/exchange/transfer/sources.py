@@ -14,7 +14,7 @@ from typing import BinaryIO, NamedTuple
 from memctl.exchange.transfer import finding, formats, indexes, json_files, walking
 from memctl.exchange.transfer.earlier_imports import EarlierImports
 from memctl.exchange.transfer.formats import IncomingRecord, JsonFile, JsonReader, Row
-from memctl.exchange.transfer.walking import JSON, MARKDOWN, Entry
+from memctl.exchange.transfer.walking import JSON, MARKDOWN, WalkedFile
 from memctl.model import names
 from memctl.model.config import FORMAT, Limits
 from memctl.model.encoding import decode
@@ -46,7 +46,7 @@ class SourceFile(NamedTuple):
         return self._replace(why_not=reason, is_skipped=True)
 
 
-class Reading(NamedTuple):
+class ReadOptions(NamedTuple):
     """How the files are read."""
 
     limits: Limits
@@ -58,24 +58,24 @@ class Reading(NamedTuple):
     splits_long_files: bool = False
 
 
-def read(top: Path, reading: Reading) -> Iterator[SourceFile]:
+def read(top: Path, reading: ReadOptions) -> Iterator[SourceFile]:
     """Yield the file `top`, or each file in that folder."""
     if not top.is_dir():
-        yield _read_entry(Entry(top, top.name), top.name, reading._replace(is_named=True))
+        yield _read_entry(WalkedFile(top, top.name), top.name, reading._replace(is_named=True))
         return
     above = len(top.parent.parts)
     for entry in walking.walk(top):
         yield _read_entry(entry, "/".join(entry.file.parts[above:]) or ".", reading)
 
 
-def read_found(source: finding.Source, reading: Reading) -> Iterator[SourceFile]:
+def read_found(source: finding.FoundSource, reading: ReadOptions) -> Iterator[SourceFile]:
     """Yield each file of a source that was found."""
     reading = reading._replace(is_found=True, splits_long_files=source.loaded_by_tool)
     for entry in finding.entries_of(source):
         yield _read_entry(entry, finding.shown(entry.file), reading)
 
 
-def _read_entry(entry: Entry, name: str, reading: Reading) -> SourceFile:
+def _read_entry(entry: WalkedFile, name: str, reading: ReadOptions) -> SourceFile:
     source = SourceFile(entry.file, name.encode(errors="replace").decode())
     if entry.why_not:
         return source._replace(why_not=entry.why_not, is_skipped=entry.is_skipped)
@@ -87,7 +87,7 @@ def _read_entry(entry: Entry, name: str, reading: Reading) -> SourceFile:
         return source._replace(errors=[(source.name, error)])
 
 
-def _with_content(source: SourceFile, path: str, reading: Reading) -> SourceFile:
+def _with_content(source: SourceFile, path: str, reading: ReadOptions) -> SourceFile:
     file, limits = source.file, reading.limits
     largest = max(json_files.LARGEST, 8 * (limits.record_bytes + limits.header_bytes))
     with open(file, "rb", buffering=io.DEFAULT_BUFFER_SIZE) as stream:
@@ -124,7 +124,7 @@ def _is_json(file: Path, head: bytes) -> bool:
     return suffix in JSON or head.lstrip(_BLANKS_AND_BYTE_ORDER_MARKS).startswith((b"{", b"["))
 
 
-def _is_left_out_as_index(file: Path, text: str, reading: Reading) -> bool:
+def _is_left_out_as_index(file: Path, text: str, reading: ReadOptions) -> bool:
     """In a person's own notes an index is a page like any other. In a tool's memory it is not."""
     if reading.is_named or not indexes.may_be_index(file):
         return False
@@ -142,7 +142,7 @@ def _record_path(path: str, file: Path) -> str:
 
 
 def _markdown_records(
-    source: SourceFile, path: str, text: str, modified: datetime, reading: Reading
+    source: SourceFile, path: str, text: str, modified: datetime, reading: ReadOptions
 ) -> list[IncomingRecord]:
     """Unless the caller asks for a split, a file stays as whole or as split as it came before."""
     if reading.is_found:
@@ -165,7 +165,7 @@ def _markdown_records(
 
 
 def _with_large_json(
-    source: SourceFile, head: bytes, rest: BinaryIO, modified: datetime, reading: Reading
+    source: SourceFile, head: bytes, rest: BinaryIO, modified: datetime, reading: ReadOptions
 ) -> SourceFile:
     try:
         found = json_files.objects_of_large_export(head, rest, longest_line=len(head))
@@ -179,7 +179,9 @@ def _with_large_json(
     return _with_objects(source, found, reader, modified, reading.limits)
 
 
-def _with_json(source: SourceFile, text: str, modified: datetime, reading: Reading) -> SourceFile:
+def _with_json(
+    source: SourceFile, text: str, modified: datetime, reading: ReadOptions
+) -> SourceFile:
     found = json_files.objects_in(text)
     if reader := formats.reader_for(found.rows):
         return _with_objects(source, found, reader, modified, reading.limits)

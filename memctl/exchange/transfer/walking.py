@@ -17,7 +17,7 @@ _IS_HIDDEN = "hidden, and no place where an agent tool keeps memory; name its pa
 _IS_A_LINK = "a symbolic link; name its path to import it"
 
 
-class Entry(NamedTuple):
+class WalkedFile(NamedTuple):
     """A file to read, or else a file or a whole folder that is left out."""
 
     file: Path
@@ -26,7 +26,7 @@ class Entry(NamedTuple):
     is_skipped: bool = False  # it is left out, and counts among the skipped files
 
 
-def walk(folder: Path, prefix: str = "", *, only_places: bool = False) -> Iterator[Entry]:
+def walk(folder: Path, prefix: str = "", *, only_places: bool = False) -> Iterator[WalkedFile]:
     """Yield a folder's files in order, and then those of its folders.
 
     `only_places` is for a folder such as `.cursor`, of which only the known places are taken.
@@ -35,7 +35,7 @@ def walk(folder: Path, prefix: str = "", *, only_places: bool = False) -> Iterat
         with os.scandir(folder) as listing:
             children = sorted(listing, key=lambda child: (_is_folder(child), child.name))
     except OSError as error:
-        yield Entry(folder, why_not=f"the folder cannot be read: {error.strerror}")
+        yield WalkedFile(folder, why_not=f"the folder cannot be read: {error.strerror}")
         return
     for child in children:
         yield from _entries_at(folder / child.name, child, prefix, only_places)
@@ -49,10 +49,10 @@ def _is_folder(listed: os.DirEntry[str]) -> bool:
 
 def _entries_at(
     child: Path, listed: os.DirEntry[str], prefix: str, only_places: bool
-) -> Iterator[Entry]:
+) -> Iterator[WalkedFile]:
     is_folder = _is_folder(listed)
     if is_folder and (why_not := _why_not_entered(child)):
-        yield Entry(child, why_not=why_not)
+        yield WalkedFile(child, why_not=why_not)
     elif only_places or listed.name.startswith("."):
         yield from _hidden_entries_at(child, prefix)
     elif is_folder:
@@ -61,21 +61,21 @@ def _entries_at(
         yield _file_entry(child, listed, prefix)
 
 
-def _hidden_entries_at(child: Path, prefix: str) -> Iterator[Entry]:
+def _hidden_entries_at(child: Path, prefix: str) -> Iterator[WalkedFile]:
     place = places.hidden_place_at(child)
     if place is None:
         if os.path.isdir(child) and places.leads_to_a_hidden_place(child):
             yield from walk(child, prefix, only_places=True)
         else:
-            yield Entry(child, why_not=_IS_HIDDEN)
+            yield WalkedFile(child, why_not=_IS_HIDDEN)
     elif place.is_loaded:
-        yield Entry(child, why_not=IS_LOADED)
+        yield WalkedFile(child, why_not=IS_LOADED)
     elif os.path.isdir(child):
         yield from walk(child, f"{prefix}{place.folder}/")
     elif os.path.islink(child) or not os.path.isfile(child):
-        yield Entry(child, why_not=_IS_A_LINK)
+        yield WalkedFile(child, why_not=_IS_A_LINK)
     else:
-        yield Entry(child, f"{prefix}{place.folder}/{child.name.lstrip('.')}")
+        yield WalkedFile(child, f"{prefix}{place.folder}/{child.name.lstrip('.')}")
 
 
 def _why_not_entered(folder: Path) -> str | None:
@@ -90,9 +90,9 @@ def _why_not_entered(folder: Path) -> str | None:
     return None
 
 
-def _file_entry(file: Path, listed: os.DirEntry[str], prefix: str) -> Entry:
+def _file_entry(file: Path, listed: os.DirEntry[str], prefix: str) -> WalkedFile:
     if listed.is_symlink():
-        return Entry(file, why_not=_IS_A_LINK, is_skipped=True)
+        return WalkedFile(file, why_not=_IS_A_LINK, is_skipped=True)
     if not listed.is_file() or file.suffix.lower() not in MARKDOWN + JSON:
-        return Entry(file, why_not="not a Markdown, text or JSON file", is_skipped=True)
-    return Entry(file, prefix + listed.name)
+        return WalkedFile(file, why_not="not a Markdown, text or JSON file", is_skipped=True)
+    return WalkedFile(file, prefix + listed.name)

@@ -22,7 +22,7 @@ _LABEL_WORD = re.compile(r"\w[\w./-]{0,39}")
 _TOO_WIDE = re.compile(r"\w+:\W*|file:(?:[/~].*|.*\.\..*)")
 
 
-class Candidate(NamedTuple):
+class ProposedRecord(NamedTuple):
     """A record that the model proposes."""
 
     conversation: str
@@ -35,7 +35,7 @@ class Candidate(NamedTuple):
 
 
 class Answer(NamedTuple):
-    candidates: list[Candidate]
+    candidates: list[ProposedRecord]
     unusable: int  # records that were malformed, too long or too many
 
 
@@ -74,7 +74,7 @@ def _objects(printed: str) -> Iterator[dict[str, Any]]:
             yield found
 
 
-def _candidate(given: Any, conversations: Sequence[str]) -> Candidate | None:
+def _candidate(given: Any, conversations: Sequence[str]) -> ProposedRecord | None:
     if not isinstance(given, dict):
         return None
     conversation = given.get("conversation")
@@ -83,7 +83,7 @@ def _candidate(given: Any, conversations: Sequence[str]) -> Candidate | None:
     text = _line(given.get("text"), _TEXT_CHARS)
     if not text or conversation not in conversations:
         return None
-    return Candidate(
+    return ProposedRecord(
         conversation=str(conversation),
         text=text,
         quote=_line(given.get("quote"), _QUOTE_CHARS),

@@ -31,14 +31,14 @@ def run(caller: Caller) -> None:
     """Distil the conversations that have been idle for some hours."""
     from memctl.core.conversations import notes_scope
     from memctl.learning.distilling import ledger, models
-    from memctl.learning.distilling.run import Run
+    from memctl.learning.distilling.run import DistillingPass
 
     tool = _chosen_tool()
     if tool is None:
         return
     scope, notes = _target(caller), notes_scope(caller)
     scope.require("write")
-    one_run = Run(scope, notes, models.named(scope, tool), automatic=True)
+    one_run = DistillingPass(scope, notes, models.named(scope, tool), automatic=True)
     with suppress(LockTimeout), ledger.locked(notes, 0):  # another run is doing the work
         if problem := one_run.perform(most_calls=_MOST_CALLS).problem:
             raise ReviewerFailed(problem)
@@ -71,7 +71,7 @@ def _has_idle_conversation(caller: Caller) -> bool:
     from memctl.learning.distilling import finished, ledger
 
     notes = notes_scope(caller)
-    sent = ledger.Ledger(notes)
+    sent = ledger.SentLedger(notes)
     for key, sizes in sent.changed().items():
         if finished.is_idle(notes, key, sizes):
             name = ledger.input_name(sent.counts(sizes), sizes)

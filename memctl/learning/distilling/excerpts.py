@@ -17,7 +17,7 @@ _MOST_IN_A_BATCH = 8
 _CONTEXT_ENTRIES, _CONTEXT_CHARS = 3, 300
 
 
-class Line(NamedTuple):
+class PlacedEntry(NamedTuple):
     """An entry, and where it stands."""
 
     path: str
@@ -25,14 +25,14 @@ class Line(NamedTuple):
     entry: Entry
 
 
-class Excerpt(NamedTuple):
+class UnsentEntries(NamedTuple):
     """Entries of one conversation that have not been sent."""
 
     id: str
     tool: str
     updated: str
     earlier: list[Entry]  # a little of what was sent before
-    lines: list[Line]
+    lines: list[PlacedEntry]
     start: Numbers  # how many entries of each record were sent before
     sizes: Numbers  # of the conversation's files
     is_last: bool
@@ -56,7 +56,7 @@ class Excerpt(NamedTuple):
 
 def of_conversation(
     notes: NotesScope, sent: Numbers, sizes: Numbers, most_bytes: int
-) -> list[Excerpt]:
+) -> list[UnsentEntries]:
     """Return what is new, in order. It waits until the user has said something new."""
     records = _records(notes, sizes)
     lines = _lines_of(records)
@@ -66,16 +66,16 @@ def of_conversation(
         return []
     newest = records[-1]
     names = newest.labels.get(ID_LABEL, ""), newest.labels.get(TOOL_LABEL, "")
-    excerpts: list[Excerpt] = []
+    excerpts: list[UnsentEntries] = []
     for piece in _pieces(new, most_bytes):
-        excerpt = Excerpt(*names, newest.updated, _context(before), piece, sent, sizes, False)
+        excerpt = UnsentEntries(*names, newest.updated, _context(before), piece, sent, sizes, False)
         excerpts.append(excerpt)
         before, sent = piece, excerpt.end
     excerpts[-1] = excerpts[-1]._replace(is_last=True)
     return excerpts
 
 
-def present_entries(notes: NotesScope, excerpt: Excerpt) -> list[Entry] | None:
+def present_entries(notes: NotesScope, excerpt: UnsentEntries) -> list[Entry] | None:
     """Return the whole conversation. None if the excerpt has since been forgotten or purged."""
     lines = _lines_of(_records(notes, excerpt.sizes))
     if not set(excerpt.lines) <= set(lines):
@@ -85,9 +85,9 @@ def present_entries(notes: NotesScope, excerpt: Excerpt) -> list[Entry] | None:
     return [line.entry for line in lines]
 
 
-def next_batch(waiting: Iterable[Excerpt], most_bytes: int) -> list[Excerpt]:
+def next_batch(waiting: Iterable[UnsentEntries], most_bytes: int) -> list[UnsentEntries]:
     """Return the first excerpts, as many as go into one request."""
-    batch: list[Excerpt] = []
+    batch: list[UnsentEntries] = []
     for excerpt in waiting:
         size = excerpt.size + sum(one.size for one in batch)
         is_continuation = any(one.id == excerpt.id for one in batch)
@@ -97,7 +97,7 @@ def next_batch(waiting: Iterable[Excerpt], most_bytes: int) -> list[Excerpt]:
     return batch
 
 
-def _is_among(start: Entry, lines: list[Line]) -> bool:
+def _is_among(start: Entry, lines: list[PlacedEntry]) -> bool:
     return any(line.entry.text.startswith(start.text) for line in lines)
 
 
@@ -112,18 +112,18 @@ def _records(notes: NotesScope, paths: Iterable[str]) -> list[Record]:
     return records
 
 
-def _lines_of(records: list[Record]) -> list[Line]:
+def _lines_of(records: list[Record]) -> list[PlacedEntry]:
     """An error line is a tool's output, from which nothing is learnt."""
     lines = []
     for record in records:
         for number, entry in enumerate(conversations.entries_in(record.body or ""), start=1):
             if entry.kind != ERROR:
-                lines.append(Line(record.path, number, entry))
+                lines.append(PlacedEntry(record.path, number, entry))
     return lines
 
 
-def _pieces(lines: list[Line], most_bytes: int) -> list[list[Line]]:
-    pieces: list[list[Line]] = [[]]
+def _pieces(lines: list[PlacedEntry], most_bytes: int) -> list[list[PlacedEntry]]:
+    pieces: list[list[PlacedEntry]] = [[]]
     size = 0
     for line in lines:
         if pieces[-1] and size + _size_of(line.entry) > most_bytes:
@@ -134,7 +134,7 @@ def _pieces(lines: list[Line], most_bytes: int) -> list[list[Line]]:
     return pieces
 
 
-def _context(before: list[Line]) -> list[Entry]:
+def _context(before: list[PlacedEntry]) -> list[Entry]:
     spoken = [line.entry for line in before if line.entry.kind in (USER, conversations.AGENT)]
     return [Entry(kind, text[:_CONTEXT_CHARS]) for kind, text in spoken[-_CONTEXT_ENTRIES:]]
 

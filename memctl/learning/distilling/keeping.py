@@ -10,7 +10,7 @@ from memctl.curation import likeness
 from memctl.curation.docket import NOT_SAID
 from memctl.learning import quotes
 from memctl.learning.distilling import ledger, support
-from memctl.learning.distilling.answer import Candidate
+from memctl.learning.distilling.answer import ProposedRecord
 from memctl.learning.distilling.known import Known
 from memctl.learning.distilling.rejections import trace_of
 from memctl.model import naming
@@ -33,7 +33,7 @@ _OP = "reflection"  # a model's work, which the built-in review rules never publ
 _BAD_CONTENT = (SecretRejected, InvalidArgument, InvalidPath, InvalidRecord, TooLarge)
 
 
-class Outcome(NamedTuple):
+class ProposalOutcome(NamedTuple):
     """What became of one proposed record."""
 
     conversation: str
@@ -43,21 +43,21 @@ class Outcome(NamedTuple):
     reason: str | None = None
 
 
-class Source(NamedTuple):
+class NotedConversation(NamedTuple):
     """A conversation as its notes have it now."""
 
     tool: str
     entries: list[Entry]
 
 
-class Keeper:
+class ProposalKeeper:
     """Deals with the records of one answer."""
 
     def __init__(
         self,
         scope: Scope,
         notes: NotesScope,
-        sources: Mapping[str, Source],
+        sources: Mapping[str, NotedConversation],
         shown: Sequence[Record],
         doubt: str | None,
     ) -> None:
@@ -66,19 +66,23 @@ class Keeper:
         self._shown = {record.path: record for record in shown}
         self._known = Known(scope, notes)
 
-    def keep_all(self, candidates: Sequence[Candidate]) -> list[Outcome]:
+    def keep_all(self, candidates: Sequence[ProposedRecord]) -> list[ProposalOutcome]:
         wanted, outcomes = [], []
         for one in candidates:
             if self._known.was_turned_down(one.text, one.quote):
-                outcomes.append(Outcome(one.conversation, SKIPPED, reason="turned down before"))
+                outcomes.append(
+                    ProposalOutcome(one.conversation, SKIPPED, reason="turned down before")
+                )
             else:
                 wanted.append(one)
         return outcomes + [self._keep(one, wanted) for one in wanted]
 
-    def _keep(self, candidate: Candidate, batch: Sequence[Candidate]) -> Outcome:
+    def _keep(self, candidate: ProposedRecord, batch: Sequence[ProposedRecord]) -> ProposalOutcome:
         rivals = self._known.rivals_of(candidate.text)
         if repeated := next((one for one in rivals if _repeats(candidate.text, one)), None):
-            return Outcome(candidate.conversation, SKIPPED, repeated.path, reason="known already")
+            return ProposalOutcome(
+                candidate.conversation, SKIPPED, repeated.path, reason="known already"
+            )
         entries = self._sources[candidate.conversation].entries
         is_said = quotes.is_said(candidate.quote, entries)
         unsupported: str | None = NOT_SAID
@@ -89,14 +93,16 @@ class Keeper:
         try:
             record = self._write(candidate, _options(candidate, is_said, not unsupported), hold)
         except _BAD_CONTENT as error:
-            return Outcome(candidate.conversation, REFUSED, reason=error.code)
+            return ProposalOutcome(candidate.conversation, REFUSED, reason=error.code)
         trace = trace_of(candidate.text, candidate.quote)
         ledger.note_proposed(self._notes, self._scope.key, path_key(record.path), trace)
         status = record.status
-        return Outcome(candidate.conversation, status, record.path, record.id, record.problem)
+        return ProposalOutcome(
+            candidate.conversation, status, record.path, record.id, record.problem
+        )
 
     def _reversal(
-        self, candidate: Candidate, rivals: list[Record], batch: Sequence[Candidate]
+        self, candidate: ProposedRecord, rivals: list[Record], batch: Sequence[ProposedRecord]
     ) -> str | None:
         """A rule and its reversal may share one word only: the thing that is given up."""
         wording = self._wording_of(candidate)
@@ -110,10 +116,10 @@ class Keeper:
             return "it may contradict another record of the same answer"
         return None
 
-    def _wording_of(self, candidate: Candidate) -> str:
+    def _wording_of(self, candidate: ProposedRecord) -> str:
         return support.wording_of(candidate, self._sources[candidate.conversation].entries)
 
-    def _write(self, candidate: Candidate, options: QuotedOptions, hold: str | None) -> Record:
+    def _write(self, candidate: ProposedRecord, options: QuotedOptions, hold: str | None) -> Record:
         """The write belongs to the conversation, so that a rewind of that run undoes it."""
         conversation = candidate.conversation
         tool = self._sources[conversation].tool
@@ -122,7 +128,7 @@ class Keeper:
         replaced = self._replaced(candidate)
         return remember.store(scope, candidate.text, replaced, options, _OP, hold)
 
-    def _replaced(self, candidate: Candidate) -> list[str]:
+    def _replaced(self, candidate: ProposedRecord) -> list[str]:
         """An approval retires the old record only if that says one thing and has not changed."""
         old = self._shown.get(candidate.replaces or "")
         if old is None or old.scope != self._scope.name or "\n" in (old.body or "").strip():
@@ -132,7 +138,7 @@ class Keeper:
         return [f"{old.path}@{old.version}"]
 
 
-def _options(candidate: Candidate, is_said: bool, is_supported: bool) -> QuotedOptions:
+def _options(candidate: ProposedRecord, is_said: bool, is_supported: bool) -> QuotedOptions:
     """Words that the user did not say are never saved as a quotation."""
     options = QuotedOptions(
         kind=candidate.kind,
@@ -157,7 +163,9 @@ def _repeats(text: str, record: Record) -> bool:
     return text in lines or any(likeness.compare(text, line) == likeness.SAME for line in lines)
 
 
-def _clash(candidate: Candidate, rivals: list[Record], batch: Sequence[Candidate]) -> str | None:
+def _clash(
+    candidate: ProposedRecord, rivals: list[Record], batch: Sequence[ProposedRecord]
+) -> str | None:
     """Of two new records that disagree, neither goes live, since either may be the outdated one."""
     for rival in rivals:
         if rival.path == candidate.replaces:

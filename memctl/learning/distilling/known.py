@@ -11,7 +11,7 @@ from memctl.core.scope import Scope, recalled
 from memctl.core.state import State
 from memctl.index.index import Index
 from memctl.learning.distilling import ledger, rejections
-from memctl.learning.distilling.excerpts import Excerpt
+from memctl.learning.distilling.excerpts import UnsentEntries
 from memctl.learning.distilling.rejections import Trace, trace_of
 from memctl.learning.distilling.support import key_words
 from memctl.model.conversations import USER
@@ -33,7 +33,7 @@ class Known:
     def __init__(self, scope: Scope, notes: NotesScope) -> None:
         self._scope, self._notes = scope, notes
 
-    def similar_to(self, batch: Sequence[Excerpt]) -> list[Record]:
+    def similar_to(self, batch: Sequence[UnsentEntries]) -> list[Record]:
         """Return the active records that best match what the user said."""
         hits = [hit for excerpt in batch for hit in self._similar_to_one(excerpt)]
         best: dict[str, Record] = {}
@@ -56,7 +56,7 @@ class Known:
         scopes = [*recalled(quiet), Scope(quiet, self._scope.name)]
         return {scope.name: scope for scope in scopes if not scope.caller.personal}
 
-    def _similar_to_one(self, excerpt: Excerpt) -> list[Record]:
+    def _similar_to_one(self, excerpt: UnsentEntries) -> list[Record]:
         """A search finds something for any turn, so a hit needs a line that is largely said."""
         turns = [entry.text for entry in excerpt.entries if entry.kind == USER]
         said = key_words(" ".join(turns))

@@ -20,7 +20,7 @@ def locked(notes: NotesScope, seconds: float) -> AbstractContextManager[None]:
     return notes.folder.locked(_LOCK, seconds)
 
 
-class Ledger:
+class SentLedger:
     """How far each record of notes has been sent."""
 
     def __init__(self, notes: NotesScope) -> None:

@@ -22,7 +22,7 @@ _SHELL_WORD = re.compile(r"""(?:'[^']*'|"(?:\\.|[^"\\])*"|[^\s'";|&<>()])+""")
 _RELATIVE_PATH = re.compile(r"[\w-]*[./][\w ./-]+")
 
 
-class Model(NamedTuple):
+class ModelProgram(NamedTuple):
     name: str  # as the budget's log has it
     seconds: float
     headless: Headless
@@ -40,7 +40,7 @@ class Model(NamedTuple):
             return Program(line, self.seconds, environment=self.headless.environment).run(request)
 
 
-def named(scope: Scope, name: str) -> Model:
+def named(scope: Scope, name: str) -> ModelProgram:
     if name == REVIEWER:
         return _reviewer(scope)
     if name not in HEADLESS:
@@ -52,10 +52,10 @@ def named(scope: Scope, name: str) -> Model:
         raise InvalidArgument(f"{name} is not on the PATH", hint)
     arguments = (os.path.abspath(executable), *HEADLESS[name].arguments[1:])
     seconds = user_config.load().get("reviewer_seconds", values.amount, _SECONDS)
-    return Model(name, seconds, HEADLESS[name]._replace(arguments=arguments))
+    return ModelProgram(name, seconds, HEADLESS[name]._replace(arguments=arguments))
 
 
-def _reviewer(scope: Scope) -> Model:
+def _reviewer(scope: Scope) -> ModelProgram:
     """What tools a command has cannot be known. The user chose it, so its results count."""
     configured = program.configured(scope, None)
     if configured is None:
@@ -66,7 +66,7 @@ def _reviewer(scope: Scope) -> Model:
     if configured.headless:
         return named(scope, configured.line.strip())
     line = _SHELL_WORD.sub(_anchored, configured.line)
-    return Model(configured.name, configured.seconds, Headless((), drops_tools=True), line)
+    return ModelProgram(configured.name, configured.seconds, Headless((), drops_tools=True), line)
 
 
 def _learning_with(name: str) -> Command:

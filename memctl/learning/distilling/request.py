@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from memctl.harnesses.headless import without_mentions
-from memctl.learning.distilling.excerpts import Excerpt
+from memctl.learning.distilling.excerpts import UnsentEntries
 from memctl.model.conversations import Entry
 from memctl.model.record import Record
 
@@ -40,7 +40,7 @@ or three words. Use only paths and commands that the notes name,
 "replaces": a path or null}"""
 
 
-def text_of(batch: Sequence[Excerpt], similar: Sequence[Record]) -> str:
+def text_of(batch: Sequence[UnsentEntries], similar: Sequence[Record]) -> str:
     request = {
         "task": TASK,
         "instructions": _INSTRUCTIONS,
@@ -50,7 +50,7 @@ def text_of(batch: Sequence[Excerpt], similar: Sequence[Record]) -> str:
     return without_mentions(json.dumps(request, indent=1, ensure_ascii=False))
 
 
-def _conversation(excerpt: Excerpt) -> dict[str, Any]:
+def _conversation(excerpt: UnsentEntries) -> dict[str, Any]:
     shown: dict[str, Any] = {"id": excerpt.id, "date": excerpt.updated[:10]}
     if excerpt.earlier:
         shown["earlier"] = _lines(excerpt.earlier)

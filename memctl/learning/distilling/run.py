@@ -12,11 +12,16 @@ from memctl.core.scope import Scope
 from memctl.curation import budget
 from memctl.learning import backfill, following, pauses
 from memctl.learning.distilling import answer, excerpts, finished, ledger, models, request, scratch
-from memctl.learning.distilling.excerpts import Excerpt
-from memctl.learning.distilling.keeping import REFUSED, Keeper, Outcome, Source
+from memctl.learning.distilling.excerpts import UnsentEntries
+from memctl.learning.distilling.keeping import (
+    REFUSED,
+    NotedConversation,
+    ProposalKeeper,
+    ProposalOutcome,
+)
 from memctl.learning.distilling.known import Known
-from memctl.learning.distilling.ledger import Ledger
-from memctl.learning.distilling.models import Model
+from memctl.learning.distilling.ledger import SentLedger
+from memctl.learning.distilling.models import ModelProgram
 from memctl.model import times
 from memctl.model.errors import ReviewerFailed
 from memctl.model.record import Record
@@ -26,7 +31,7 @@ _LOCK_SECONDS = 600  # for which a person's command waits for another run
 Progress = Callable[[int, int], None] | None
 
 
-class Call(NamedTuple):
+class ModelRequest(NamedTuple):
     """One request to the program."""
 
     conversations: list[str]  # their ids
@@ -38,8 +43,8 @@ class Distilled(NamedTuple):
     """What `learn_with` did, or would do. Read its fields by name: later versions add more."""
 
     conversations: int  # that were sent
-    calls: list[Call]  # with one that failed
-    records: list[Outcome]
+    calls: list[ModelRequest]  # with one that failed
+    records: list[ProposalOutcome]
     left_over: int  # conversations that wait for tomorrow's budget, or for a call that works
     under_way: int  # conversations that are not finished
     keeps_tools: bool  # the program cannot drop its tools, so its records are drafts
@@ -48,14 +53,16 @@ class Distilled(NamedTuple):
 
 
 class _Prepared(NamedTuple):
-    batch: list[Excerpt]
+    batch: list[UnsentEntries]
     similar: list[Record]
     text: str
 
     @property
-    def call(self) -> Call:
+    def call(self) -> ModelRequest:
         size = len(self.text.encode(errors="replace"))
-        return Call([one.id for one in self.batch], size, [one.path for one in self.similar])
+        return ModelRequest(
+            [one.id for one in self.batch], size, [one.path for one in self.similar]
+        )
 
 
 def distil(scope: Scope, tool: str, dry_run: bool, progress: Progress) -> Distilled:
@@ -64,11 +71,11 @@ def distil(scope: Scope, tool: str, dry_run: bool, progress: Progress) -> Distil
     scope.require("write")
     notes = notes_scope(scope.caller)
     transcripts = backfill.learn(notes, dry_run, progress)
-    run = Run(scope, notes, model, automatic=False)
+    run = DistillingPass(scope, notes, model, automatic=False)
     if dry_run and any(one.entries for one in transcripts):
         with scratch.copy_of(notes) as copy:
             backfill.learn(copy, False, None)
-            result = Run(scope, copy, model, automatic=False).rehearse()
+            result = DistillingPass(scope, copy, model, automatic=False).rehearse()
     elif dry_run or not notes.exists:
         result = run.rehearse()
     else:
@@ -84,20 +91,22 @@ def _calls_left(scope: Scope) -> int:
     return budget.daily_limits()[0] - made
 
 
-class Run:
+class DistillingPass:
     """One pass over the conversations that have something new."""
 
-    def __init__(self, scope: Scope, notes: NotesScope, model: Model, *, automatic: bool) -> None:
+    def __init__(
+        self, scope: Scope, notes: NotesScope, model: ModelProgram, *, automatic: bool
+    ) -> None:
         self._scope, self._notes, self._model, self._automatic = scope, notes, model, automatic
         self._batch_bytes = min(excerpts.BATCH_BYTES, budget.daily_limits()[1] // 2)
-        self._waiting: list[Excerpt] = []
-        self._calls: list[Call] = []
-        self._outcomes: list[Outcome] = []
+        self._waiting: list[UnsentEntries] = []
+        self._calls: list[ModelRequest] = []
+        self._outcomes: list[ProposalOutcome] = []
         self._under_way = 0
 
     def rehearse(self) -> Distilled:
         """Work out the calls that today's budget allows. Nothing is sent or written."""
-        self._gather(Ledger(self._notes))
+        self._gather(SentLedger(self._notes))
         room, calls = budget.bytes_left(), _calls_left(self._scope)
         while len(self._calls) < calls and (prepared := self._prepare(room)):
             room -= prepared.call.bytes
@@ -106,7 +115,7 @@ class Run:
 
     def perform(self, progress: Progress = None, most_calls: int | None = None) -> Distilled:
         """Hold the ledger's lock. The first call that fails ends the run."""
-        sent = Ledger(self._notes)
+        sent = SentLedger(self._notes)
         self._gather(sent)
         sent.save()
         total = len(self._waiting)
@@ -126,7 +135,7 @@ class Run:
             self._count(prepared)
         return self._result()
 
-    def _gather(self, sent: Ledger) -> None:
+    def _gather(self, sent: SentLedger) -> None:
         """Find the excerpts. The oldest come first, so that a later rule meets the earlier one."""
         used_up = set()
         if self._automatic:
@@ -159,7 +168,7 @@ class Run:
             batch = batch[: len(batch) // 2]
         return None
 
-    def _next_batch(self) -> list[Excerpt]:
+    def _next_batch(self) -> list[UnsentEntries]:
         """Leave out a conversation that was forgotten or purged while earlier calls ran."""
         while True:
             batch = excerpts.next_batch(self._waiting, self._batch_bytes)
@@ -168,17 +177,17 @@ class Run:
                 return batch
             self._leave_out(erased)
 
-    def _sources(self, batch: list[Excerpt]) -> dict[str, Source]:
+    def _sources(self, batch: list[UnsentEntries]) -> dict[str, NotedConversation]:
         sources = {}
         for excerpt in batch:
             if entries := excerpts.present_entries(self._notes, excerpt):
-                sources[excerpt.id] = Source(excerpt.tool, entries)
+                sources[excerpt.id] = NotedConversation(excerpt.tool, entries)
         return sources
 
     def _leave_out(self, conversations: set[str]) -> None:
         self._waiting = [one for one in self._waiting if one.id not in conversations]
 
-    def _send(self, prepared: _Prepared, sent: Ledger) -> None:
+    def _send(self, prepared: _Prepared, sent: SentLedger) -> None:
         call, model = prepared.call, self._model
         entry = budget.Request(
             task=request.TASK,
@@ -198,14 +207,18 @@ class Run:
             sent.save()
         self._leave_out(set(call.conversations) - sources.keys())
 
-    def _keep(self, given: answer.Answer, sources: dict[str, Source], shown: list[Record]) -> None:
+    def _keep(
+        self, given: answer.Answer, sources: dict[str, NotedConversation], shown: list[Record]
+    ) -> None:
         doubt = None
         if self._model.keeps_tools:
             doubt = f"{self._model.name} cannot be run without its tools"
-        keeper = Keeper(self._scope, self._notes, sources, shown, doubt)
+        keeper = ProposalKeeper(self._scope, self._notes, sources, shown, doubt)
         candidates = [one for one in given.candidates if one.conversation in sources]
         self._outcomes += keeper.keep_all(candidates)
-        self._outcomes += [Outcome("", REFUSED, reason="malformed or too many")] * given.unusable
+        self._outcomes += [
+            ProposalOutcome("", REFUSED, reason="malformed or too many")
+        ] * given.unusable
 
     def _count(self, prepared: _Prepared) -> None:
         self._calls.append(prepared.call)

@@ -9,7 +9,7 @@ from memctl.core.conversations import NotesScope
 from memctl.storage.disk import Folder
 
 
-class _Copy(NotesScope):
+class _ScratchNotes(NotesScope):
     def make(self) -> None:
         """The store is not told of this folder."""
         self.folder.make()
@@ -18,7 +18,7 @@ class _Copy(NotesScope):
 @contextmanager
 def copy_of(notes: NotesScope) -> Iterator[NotesScope]:
     with tempfile.TemporaryDirectory(prefix="memctl-") as top:
-        copy = _Copy(notes.caller, Folder(top, notes.folder.base))
+        copy = _ScratchNotes(notes.caller, Folder(top, notes.folder.base))
         if notes.exists:
             with notes.storage.lock():
                 unneeded = shutil.ignore_patterns("index")

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from memctl.curation import likeness
 from memctl.index import terms
-from memctl.learning.distilling.answer import Candidate
+from memctl.learning.distilling.answer import ProposedRecord
 from memctl.model import naming
 from memctl.model.conversations import CHANGED, USER, Entry
 
@@ -15,7 +15,7 @@ _SHORT_QUOTE = 3  # key words; one of them is enough to tie it to a text
 _SHORT_TURN = 40  # words; all of such a turn is taken to be about its quotation
 
 
-def doubt_about(candidate: Candidate, entries: Sequence[Entry]) -> str | None:
+def doubt_about(candidate: ProposedRecord, entries: Sequence[Entry]) -> str | None:
     """Say why a quotation that the user did say is no support for the text, if it is none."""
     text, quote = key_words(candidate.text), key_words(candidate.quote)
     needed = 2
@@ -33,7 +33,7 @@ def doubt_about(candidate: Candidate, entries: Sequence[Entry]) -> str | None:
     return None
 
 
-def wording_of(candidate: Candidate, entries: Sequence[Entry]) -> str:
+def wording_of(candidate: ProposedRecord, entries: Sequence[Entry]) -> str:
     """Return a record's text with the user's words, which may name what it takes the place of."""
     turns = [text for kind, text in entries if kind == USER and len(text.split()) <= _SHORT_TURN]
     quote = candidate.quote.casefold()

@@ -8,7 +8,7 @@ from memctl.api.owner.conversations.traces import Traces
 from memctl.api.owner.places import Places
 from memctl.core.conversations import NotesScope, notes_scope
 from memctl.learning import control, pauses
-from memctl.learning.dialogues import Day, Dialogues, Heading
+from memctl.learning.dialogues import Day, DialogueHeading, Dialogues
 from memctl.learning.intake import BARREN
 from memctl.model import times
 from memctl.model.conversations import Entry, key_of
@@ -19,7 +19,7 @@ from memctl.records import remember
 
 
 class Row(NamedTuple):
-    heading: Heading
+    heading: DialogueHeading
     writes: int
     drafts: int
 
@@ -66,13 +66,13 @@ class Conversations:
             raise NotFound("nothing is known of that conversation", "")
         return self._row(self._heading(id))
 
-    def _heading(self, id: str) -> Heading:
+    def _heading(self, id: str) -> DialogueHeading:
         if key := self._dialogues.key_for(id):
             return self._dialogues.heading(key)
         time = guards.screened(self.traces.times[id]) or ""
-        return Heading(guards.screened(id) or "", time, self.traces.tool_of(id))
+        return DialogueHeading(guards.screened(id) or "", time, self.traces.tool_of(id))
 
-    def _row(self, heading: Heading) -> Row:
+    def _row(self, heading: DialogueHeading) -> Row:
         traces = self.traces
         return Row(heading, traces.count_writes(heading.id), traces.count_drafts(heading.id))
 

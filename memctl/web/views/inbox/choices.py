@@ -5,55 +5,55 @@ from typing import NamedTuple
 from memctl.api import InboxItem
 
 
-class Choice(NamedTuple):
+class Button(NamedTuple):
     button: str
     done: str
 
 
-class Choices(NamedTuple):
-    accept: Choice
-    discard: Choice
+class Buttons(NamedTuple):
+    accept: Button
+    discard: Button
 
 
-_DISCARD = Choice("Discard", "Discarded.")
-_KEEP = Choice("Keep it", "The memory is kept as it is.")
-_KEEP_BOTH = Choice("Keep both", "Both memories are kept.")
-_RELEASE = Choice("Let agents read it", "Agents may now read it.")
-_PUT_BACK = Choice("Put the earlier text back", "The file has its earlier text again.")
-_REMOVE_FILE = Choice("Remove the file", "The file is removed.")
-_DROP_LINE = Choice("Remove the older line", "The older line is removed.")
-_RETIRE = Choice("Retire this one", "The memory is retired, and the other one stays.")
+_DISCARD = Button("Discard", "Discarded.")
+_KEEP = Button("Keep it", "The memory is kept as it is.")
+_KEEP_BOTH = Button("Keep both", "Both memories are kept.")
+_RELEASE = Button("Let agents read it", "Agents may now read it.")
+_PUT_BACK = Button("Put the earlier text back", "The file has its earlier text again.")
+_REMOVE_FILE = Button("Remove the file", "The file is removed.")
+_DROP_LINE = Button("Remove the older line", "The older line is removed.")
+_RETIRE = Button("Retire this one", "The memory is retired, and the other one stays.")
 _BY_KIND = {
-    "new": Choices(Choice("Add to memory", "Added to memory."), _DISCARD),
-    "change": Choices(Choice("Make this change", "The memory is changed."), _DISCARD),
-    "delete": Choices(Choice("Delete the memory", "The memory is deleted."), _KEEP),
-    "move": Choices(Choice("Move the memory", "The memory is moved."), _DISCARD),
-    "rewind": Choices(Choice("Go back to this", "The earlier text is back."), _DISCARD),
-    "hand edit": Choices(_RELEASE, _PUT_BACK),
-    "damaged": Choices(_RELEASE, _DISCARD),
-    "stale": Choices(
-        Choice("Still true", "Marked as still true."),
-        Choice("Leave it stale", "The memory stays marked as stale."),
+    "new": Buttons(Button("Add to memory", "Added to memory."), _DISCARD),
+    "change": Buttons(Button("Make this change", "The memory is changed."), _DISCARD),
+    "delete": Buttons(Button("Delete the memory", "The memory is deleted."), _KEEP),
+    "move": Buttons(Button("Move the memory", "The memory is moved."), _DISCARD),
+    "rewind": Buttons(Button("Go back to this", "The earlier text is back."), _DISCARD),
+    "hand edit": Buttons(_RELEASE, _PUT_BACK),
+    "damaged": Buttons(_RELEASE, _DISCARD),
+    "stale": Buttons(
+        Button("Still true", "Marked as still true."),
+        Button("Leave it stale", "The memory stays marked as stale."),
     ),
-    "quarantined": Choices(_RELEASE, _DISCARD),
-    "withheld": Choices(_RELEASE, _PUT_BACK),
-    "contradiction": Choices(_DROP_LINE, _KEEP_BOTH),
-    "duplicate": Choices(_DROP_LINE, _KEEP_BOTH),
-    "aged": Choices(Choice("Add the date", "The date is added."), _KEEP),
-    "unread": Choices(Choice("Archive", "Archived."), _KEEP),
+    "quarantined": Buttons(_RELEASE, _DISCARD),
+    "withheld": Buttons(_RELEASE, _PUT_BACK),
+    "contradiction": Buttons(_DROP_LINE, _KEEP_BOTH),
+    "duplicate": Buttons(_DROP_LINE, _KEEP_BOTH),
+    "aged": Buttons(Button("Add the date", "The date is added."), _KEEP),
+    "unread": Buttons(Button("Archive", "Archived."), _KEEP),
 }
 
 
-def choice_against_other(rest: str | None) -> Choice | None:
+def choice_against_other(rest: str | None) -> Button | None:
     """`rest` is what the newer memory of a contradiction says besides."""
     if rest is None:
         return None
     if rest:
-        return Choice("Remove the newer line", "The newer line is removed, and this one stays.")
-    return Choice("Retire the other", "The other memory is retired, and this one stays.")
+        return Button("Remove the newer line", "The newer line is removed, and this one stays.")
+    return Button("Retire the other", "The other memory is retired, and this one stays.")
 
 
-def choices_for(item: InboxItem) -> Choices:
+def choices_for(item: InboxItem) -> Buttons:
     accept, discard = _BY_KIND[item.kind]
     if item.retires and accept == _DROP_LINE:
         accept = _RETIRE
@@ -64,4 +64,4 @@ def choices_for(item: InboxItem) -> Choices:
         discard = _PUT_BACK if has_earlier_text else _REMOVE_FILE
     elif not item.can_be_accepted:
         discard = _DISCARD
-    return Choices(accept, discard)
+    return Buttons(accept, discard)

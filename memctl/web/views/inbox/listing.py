@@ -11,7 +11,7 @@ from memctl.model.pages import page_within
 from memctl.model.record import Record
 from memctl.render import history_words
 from memctl.web.text import DiffLine, diff_lines
-from memctl.web.views.inbox.choices import Choice, Choices, choice_against_other, choices_for
+from memctl.web.views.inbox.choices import Button, Buttons, choice_against_other, choices_for
 from memctl.web.views.navigation import item_url
 from memctl.web.visit import Visit
 
@@ -20,7 +20,7 @@ _MOST_CHARS = 6000  # of a diff, until the person asks for all of it
 _WITH_SIMILAR = ("new", "change", "hand edit", "quarantined", "withheld")
 
 
-class Shown(NamedTuple):
+class ShownChange(NamedTuple):
     """What an item does to one record."""
 
     path: str
@@ -33,10 +33,10 @@ class Shown(NamedTuple):
 class Card(NamedTuple):
     item: InboxItem
     ref: str  # names the item, as it is shown, in a form
-    choices: Choices
-    against_other: Choice | None
+    choices: Buttons
+    against_other: Button | None
     proposer: str
-    changes: list[Shown]
+    changes: list[ShownChange]
     other: Record | None
     similar: list[Record]
     is_quote_checked: bool
@@ -63,7 +63,7 @@ def card_of(visit: Visit, item: InboxItem, is_whole: bool) -> Card:
     for one in item.differences:
         lines = _diff(one.old, one.new, is_whole or item.is_suspect or item.kind == "stale")
         kept = lines if is_whole else _start_of(lines)
-        changes.append(Shown(one.path, kept, one.metadata, one.new is None, kept != lines))
+        changes.append(ShownChange(one.path, kept, one.metadata, one.new is None, kept != lines))
     return Card(
         item=item,
         ref=ref_of(visit, item),

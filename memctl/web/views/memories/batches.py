@@ -5,7 +5,7 @@ from starlette.responses import Response
 from memctl.model.errors import InvalidArgument
 from memctl.model.record import HELD, Record
 from memctl.web.views.memories import listing
-from memctl.web.views.memories.listing import Item
+from memctl.web.views.memories.listing import TickedMemory
 from memctl.web.visit import Visit
 
 _DONE = {"archive": "Archived", "delete": "Deleted", "restore": "Brought back", "move": "Moved"}
@@ -13,12 +13,12 @@ _DONE = {"archive": "Archived", "delete": "Deleted", "restore": "Brought back", 
 
 def change(visit: Visit) -> Response:
     action = visit.field("action")
-    items = list(dict.fromkeys(map(Item.parse, visit.form.getlist("item"))))
+    items = list(dict.fromkeys(map(TickedMemory.parse, visit.form.getlist("item"))))
     if action not in _DONE or not items:
         return listing.show(visit, "Tick the memories first, and then press a button.")
     if action == "move" and not (visit.field("to") or visit.field("folder").strip()):
         return listing.show(visit, "Say where to move them: name a folder, or choose a space.")
-    ready: list[Item] = []
+    ready: list[TickedMemory] = []
     _, left_out = visit.each(items, lambda item: ready.append(_checked(visit, action, item)))
     results, failed = _apply_to_all(visit, action, ready)
     problems = list(dict.fromkeys(left_out + failed))
@@ -27,7 +27,7 @@ def change(visit: Visit) -> Response:
     return visit.done(_report(action, results, len(items)), visit.here(), problems)
 
 
-def _checked(visit: Visit, action: str, item: Item) -> Item:
+def _checked(visit: Visit, action: str, item: TickedMemory) -> TickedMemory:
     """The write checks the version again. This look is for a plainer message."""
     now = visit.owner.memories.present(item.place, item.path)
     if listing.token_of(now) != item.version:
@@ -37,7 +37,9 @@ def _checked(visit: Visit, action: str, item: Item) -> Item:
     return item
 
 
-def _apply_to_all(visit: Visit, action: str, items: list[Item]) -> tuple[list[Record], list[str]]:
+def _apply_to_all(
+    visit: Visit, action: str, items: list[TickedMemory]
+) -> tuple[list[Record], list[str]]:
     if action == "move" and visit.field("to"):
         return _move_to_space(visit, items, visit.field("folder").strip())
     if action == "move":
@@ -47,7 +49,7 @@ def _apply_to_all(visit: Visit, action: str, items: list[Item]) -> tuple[list[Re
     return results, failed
 
 
-def _apply(visit: Visit, action: str, item: Item) -> Record:
+def _apply(visit: Visit, action: str, item: TickedMemory) -> Record:
     store = visit.owner.store_at(item.place)
     if action == "archive":
         return store.archive(item.path, if_version=item.version)
@@ -56,12 +58,14 @@ def _apply(visit: Visit, action: str, item: Item) -> Record:
     return store.restore(item.path, if_version=item.version)
 
 
-def _move_to_space(visit: Visit, items: list[Item], folder: str) -> tuple[list[Record], list[str]]:
+def _move_to_space(
+    visit: Visit, items: list[TickedMemory], folder: str
+) -> tuple[list[Record], list[str]]:
     """The result of a move that is not complete is the half of it that waits."""
     results: list[Record] = []
     remarks: list[str] = []
 
-    def move(item: Item) -> None:
+    def move(item: TickedMemory) -> None:
         to = None
         if folder:
             to = visit.owner.memories.path_in(folder, item.path)
@@ -78,7 +82,9 @@ def _move_to_space(visit: Visit, items: list[Item], folder: str) -> tuple[list[R
     return results, failed + remarks
 
 
-def _move_to_folder(visit: Visit, items: list[Item], folder: str) -> tuple[list[Record], list[str]]:
+def _move_to_folder(
+    visit: Visit, items: list[TickedMemory], folder: str
+) -> tuple[list[Record], list[str]]:
     places = dict.fromkeys(item.place for item in items)
     moves = {place: visit.owner.memories.refiling(place, folder) for place in places}
     _, refused = visit.each(items, lambda item: moves[item.place].add(item.path, item.version))

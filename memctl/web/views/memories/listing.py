@@ -18,7 +18,7 @@ _STALENESS = [("", "Stale or not"), ("yes", "Stale"), ("no", "Not stale")]
 Options = list[tuple[str, str]]
 
 
-class Item(NamedTuple):
+class TickedMemory(NamedTuple):
     """A ticked memory, at the version that the page showed."""
 
     place: str
@@ -26,7 +26,7 @@ class Item(NamedTuple):
     version: str
 
     @classmethod
-    def parse(cls, value: str) -> "Item":
+    def parse(cls, value: str) -> "TickedMemory":
         try:
             return cls(*map(str, json.loads(value)))
         except (ValueError, TypeError):
@@ -69,7 +69,7 @@ def _options(
 
 
 def _item_of(place: str, record: Record) -> str:
-    return json.dumps(Item(place, record.path, token_of(record)))
+    return json.dumps(TickedMemory(place, record.path, token_of(record)))
 
 
 def token_of(record: Record) -> str:
