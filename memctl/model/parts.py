@@ -19,7 +19,7 @@ _GROWTH = 30  # lines by which an edited part may have grown, beyond twice its l
 _MASK = 0xFFFFFF
 
 
-class Found(NamedTuple):
+class CitedPart(NamedTuple):
     """A cited part as it is now."""
 
     place: str  # what follows the file in the key: #SYMBOL, :LINE or :FROM-TO
@@ -50,7 +50,7 @@ class Source:
         text = data.decode("utf-8-sig", errors="backslashreplace")
         self.lines = [line.rstrip() for line in text.removesuffix("\n").split("\n")]
 
-    def find(self, place: str, fingerprint: str = "") -> Found | None:
+    def find(self, place: str, fingerprint: str = "") -> CitedPart | None:
         """Return the part that was at `place`, or with no fingerprint the one that is there."""
         if place.startswith("#"):
             return self._symbol(place, fingerprint)
@@ -72,7 +72,7 @@ class Source:
             return False
         return self._text(range(numbers[0] - 1, numbers[1])) == marks.text
 
-    def _symbol(self, place: str, fingerprint: str) -> Found | None:
+    def _symbol(self, place: str, fingerprint: str) -> CitedPart | None:
         from memctl.model import symbols
 
         texts = symbols.texts_of(place[1:], self._name, self.lines)
@@ -80,9 +80,9 @@ class Source:
             return None
         hashed = digest(*sorted(_plain(lines).strip("\n") for lines in texts))
         present = f"{PART}{hashed[:12]}"
-        return Found(place, present, present == fingerprint)
+        return CitedPart(place, present, present == fingerprint)
 
-    def _found(self, span: range, is_same: bool) -> Found | None:
+    def _found(self, span: range, is_same: bool) -> CitedPart | None:
         filled = [at for at in range(len(self.lines))[span.start : span.stop] if self.lines[at]]
         if not filled or span.stop > len(self.lines):
             return None
@@ -99,7 +99,7 @@ class Source:
         place = f":{span.stop}"
         if len(span) > 1:
             place = f":{span.start + 1}-{span.stop}"
-        return Found(place, str(marks), is_same)
+        return CitedPart(place, str(marks), is_same)
 
     def _unchanged(self, span: range, marks: _Marks) -> range | None:
         """Find the same lines. Where the file had them twice, the other copy must not pass."""
