@@ -43,7 +43,7 @@ class Profile(NamedTuple):
     cues: Sequence[tuple[str, str, int]] = ()  # the kind of each, its text, and the thread
 
 
-class Found(NamedTuple):
+class IndexedConversation(NamedTuple):
     """A conversation, or one thread of it."""
 
     key: str
@@ -103,7 +103,9 @@ class ConversationIndex:
 
         return self._ask(query)
 
-    def best_threads(self, counts: dict[str, int], most: int, after: str = "") -> list[Found]:
+    def best_threads(
+        self, counts: dict[str, int], most: int, after: str = ""
+    ) -> list[IndexedConversation]:
         """Return the threads with a decision that have most of the rarer terms."""
         terms = _rarest(counts)
         if not terms:
@@ -119,14 +121,14 @@ class ConversationIndex:
             CROSS JOIN texts ON texts.id = chosen"""
         return self._select(query, f"decided: ({expression})", self._skipped, after, most)
 
-    def thread(self, found: Found) -> list[Found]:
+    def thread(self, found: IndexedConversation) -> list[IndexedConversation]:
         """Return the same thread with its terms, if it has a decision."""
         query = f"""SELECT {_FOUND}, number, decided, is_changing FROM conversations
             CROSS JOIN threads USING (key) CROSS JOIN texts USING (id)
             WHERE key = ? AND number = ?"""
         return self._select(query, found.key, found.thread)
 
-    def with_cues(self, kind: str, texts: Sequence[str]) -> list[Found]:
+    def with_cues(self, kind: str, texts: Sequence[str]) -> list[IndexedConversation]:
         """Return the newest threads that have one of these cues, newest first."""
         query = f"""SELECT {_FOUND}, thread, text, 0 FROM cues CROSS JOIN conversations USING (key)
             WHERE kind = ? AND text IN (SELECT value FROM json_each(?)) AND key != ?
@@ -142,17 +144,17 @@ class ConversationIndex:
 
         return self._ask(query)
 
-    def newest(self, branch: str | None) -> list[Found]:
+    def newest(self, branch: str | None) -> list[IndexedConversation]:
         """Return the last few conversations on a branch, or with None on any, newest first."""
         query = f"""SELECT {_FOUND}, 0, '', 0 FROM conversations
             WHERE key != ? AND branch = coalesce(?, branch) ORDER BY time DESC LIMIT 3"""
         return self._select(query, self._skipped, branch)
 
-    def _select(self, query: str, *values: object) -> list[Found]:
-        def work(connection: Connection) -> list[Found]:
+    def _select(self, query: str, *values: object) -> list[IndexedConversation]:
+        def work(connection: Connection) -> list[IndexedConversation]:
             found = connection.execute(query, values)
             checked = rows.checked(found, TEXT, TEXT, TEXT, NUMBER, TEXT, NUMBER)
-            return list(map(Found._make, checked))
+            return list(map(IndexedConversation._make, checked))
 
         return self._ask(work)
 

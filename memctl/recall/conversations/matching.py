@@ -5,7 +5,14 @@ from collections.abc import Iterable, Mapping
 from math import sqrt
 from typing import NamedTuple
 
-from memctl.index.conversations import ERROR, FILE, REQUEST, SUBJECT, ConversationIndex, Found
+from memctl.index.conversations import (
+    ERROR,
+    FILE,
+    REQUEST,
+    SUBJECT,
+    ConversationIndex,
+    IndexedConversation,
+)
 from memctl.index.profiles import Mention, pairs_of
 from memctl.model.conversations import Failure
 from memctl.recall.prompt_scores import Scorer, weights_of
@@ -26,7 +33,7 @@ _COMMON_NAMES = "__init__ __main__ index main mod lib utils types config conftes
 
 
 class Match(NamedTuple):
-    found: Found
+    found: IndexedConversation
     trigger: str  # prompt, file or error
     why: str
     is_overtaken: bool = False  # a later conversation may have changed what it says
@@ -128,7 +135,7 @@ def _spellings_of(path: str) -> list[str]:
     return [f"/{path}", *ends]
 
 
-def _mentions_in(found: Found, asked: PromptTerms) -> list[Mention]:
+def _mentions_in(found: IndexedConversation, asked: PromptTerms) -> list[Mention]:
     """A thread is scored like a record in which each turn is a chunk.
 
     Its head is the first turn, with the second if that is as short as a correction.
@@ -173,7 +180,9 @@ def _marked(match: Match, later: list[Match]) -> Match:
     return match._replace(is_overtaken=any(_may_change(weights, one.found) for one in later))
 
 
-def _later_on_the_same_subject(index: ConversationIndex, earlier: Found) -> Found | None:
+def _later_on_the_same_subject(
+    index: ConversationIndex, earlier: IndexedConversation
+) -> IndexedConversation | None:
     """A change may share few words with the prompt, so it is compared with the earlier thread."""
     terms = _subject_of(earlier)
     total, counts = index.counts(terms)
@@ -185,12 +194,12 @@ def _later_on_the_same_subject(index: ConversationIndex, earlier: Found) -> Foun
     return None
 
 
-def _may_change(earlier: Mapping[str, float], later: Found) -> bool:
+def _may_change(earlier: Mapping[str, float], later: IndexedConversation) -> bool:
     needed = _ALIKE_IF_CHANGING if later.is_changing else _ALIKE
     return _likeness(earlier, _subject_of(later)) >= needed
 
 
-def _subject_of(found: Found) -> set[str]:
+def _subject_of(found: IndexedConversation) -> set[str]:
     return can_tell_a_subject(set(found.text.split()))
 
 
