@@ -77,18 +77,18 @@ def preview(
 
 def possible_triggers(caller: Caller, event: ToolEvent) -> "list[Trigger]":
     """Return the triggers that a hook needs in order to answer an event."""
-    from memctl.recall.triggers.firing import Happening
+    from memctl.recall.triggers.firing import ReadEvent
     from memctl.recall.triggers.table import triggers_with
 
-    return triggers_with(caller, Happening(event, tops=[]).clues())
+    return triggers_with(caller, ReadEvent(event, tops=[]).clues())
 
 
 def _triggers_for(caller: Caller, event: ToolEvent) -> "list[Trigger]":
     """A path that a text names fires only if it starts as a path of the event does."""
-    from memctl.recall.triggers.firing import Happening
+    from memctl.recall.triggers.firing import ReadEvent
     from memctl.recall.triggers.table import triggers_about
 
-    paths = Happening(event, Project(caller).tops).project_paths
+    paths = ReadEvent(event, Project(caller).tops).project_paths
     starts = [path.partition("/")[0] for path in paths]
     return triggers_about(caller, [*starts, *plain_words(" ".join([*event.files, event.command]))])
 

@@ -28,9 +28,9 @@ def for_tool_event(
     scope: NotesScope, current: str | None, event: ToolEvent, room: Room
 ) -> Delivery:
     """An error says more than a file does, so it comes first."""
-    from memctl.recall.triggers.firing import Happening
+    from memctl.recall.triggers.firing import ReadEvent
 
-    happening = Happening(event, Project(scope.caller).tops)
+    happening = ReadEvent(event, Project(scope.caller).tops)
     if not event.failure and not happening.project_paths:
         return room.delivery
     with index_of(scope, current, IN_A_HOOK) as index:

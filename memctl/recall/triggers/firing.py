@@ -17,7 +17,7 @@ class Fired(NamedTuple):
     closeness: Closeness
 
 
-class Happening:
+class ReadEvent:
     """An event, read once for all the triggers."""
 
     def __init__(self, event: ToolEvent, tops: list[str]) -> None:
@@ -72,7 +72,7 @@ class Happening:
 
 def fired_by(event: ToolEvent, triggers: list[Trigger], tops: list[str]) -> list[Fired]:
     """Return the best trigger of each record that the event brings back, best first."""
-    happening = Happening(event, tops)
+    happening = ReadEvent(event, tops)
     fired = []
     for trigger in triggers:
         closeness = happening.closeness(trigger)
