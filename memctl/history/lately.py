@@ -35,7 +35,7 @@ class Touched(NamedTuple):
     has_page: bool  # False after a purge, and where its path may not be shown
 
 
-class Happening(NamedTuple):
+class RecentChange(NamedTuple):
     """One change. An import or a rewind is one, however many records it wrote."""
 
     place: str
@@ -55,7 +55,7 @@ class _Found(NamedTuple):
 
 def latest(
     places: Mapping[str, Indexes], span: Span, skip: int, most: int
-) -> tuple[list[Happening], int]:
+) -> tuple[list[RecentChange], int]:
     """Return some of the changes, newest first, and the number of all."""
     found, total = [], 0
     for place, indexes in places.items():
@@ -105,7 +105,7 @@ def _removed(indexes: Indexes) -> list[tuple[str, str]]:
     return found
 
 
-def _told(found: _Found, indexes: Indexes, span: Span) -> Happening:
+def _told(found: _Found, indexes: Indexes, span: Span) -> RecentChange:
     """A record that cannot be opened is left out. `doctor` reports it."""
     scope = indexes.records.scope
     touched = []
@@ -115,7 +115,7 @@ def _told(found: _Found, indexes: Indexes, span: Span) -> Happening:
             is_erased = bool(revision.erased) and revision.digest is None
             has_page = shown.path == revision.path and not is_erased
             touched.append(Touched(shown, excerpt(scope, revision), has_page))
-    return Happening(found.place, found.time, found.size, touched)
+    return RecentChange(found.place, found.time, found.size, touched)
 
 
 def _revisions_of(found: _Found, indexes: Indexes, span: Span) -> list[Revision]:

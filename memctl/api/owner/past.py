@@ -11,7 +11,7 @@ from memctl.api.owner.places import Places
 from memctl.core.conversations import notes_scope
 from memctl.guards import screened
 from memctl.history import lately
-from memctl.history.lately import Happening, Indexes
+from memctl.history.lately import Indexes, RecentChange
 from memctl.index.index import Index
 from memctl.index.revisions import ALWAYS, IndexedRevision, RevisionIndex, RunCount, Span
 from memctl.model import conversations
@@ -43,7 +43,7 @@ class Changes:
             for place in self._places:
                 self._revisions(place.key).refresh()
 
-    def changes(self, skip: int, most: int, day: str = "") -> tuple[list[Happening], int]:
+    def changes(self, skip: int, most: int, day: str = "") -> tuple[list[RecentChange], int]:
         """Return a stretch of the changes in all places, newest first, and the number of all."""
         span = ALWAYS
         if day:
