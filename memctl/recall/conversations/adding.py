@@ -8,7 +8,7 @@ from memctl.model.events import ToolEvent
 from memctl.model.record import Record
 from memctl.recall.choices import Choice, Delivery, Room
 from memctl.recall.conversations import matching
-from memctl.recall.conversations.matching import Match
+from memctl.recall.conversations.matching import ConversationMatch
 from memctl.recall.conversations.opening import IN_A_HOOK, index_of
 from memctl.recall.prompt_terms import terms_of
 
@@ -43,7 +43,9 @@ def for_tool_event(
     return _with(scope, matches + [one for one in by_file if one.found.key not in keys], room)
 
 
-def _for_errors(scope: NotesScope, index: ConversationIndex, signatures: list[str]) -> list[Match]:
+def _for_errors(
+    scope: NotesScope, index: ConversationIndex, signatures: list[str]
+) -> list[ConversationMatch]:
     matches = matching.for_errors(index, signatures)
     if not matches:
         return []
@@ -55,7 +57,7 @@ def _for_errors(scope: NotesScope, index: ConversationIndex, signatures: list[st
     return matches
 
 
-def _with(scope: NotesScope, matches: list[Match], room: Room) -> Delivery:
+def _with(scope: NotesScope, matches: list[ConversationMatch], room: Room) -> Delivery:
     if not matches:
         return room.delivery
     from memctl.recall.conversations.offers import offers_of, pack  # most events match none
@@ -76,6 +78,6 @@ def _with(scope: NotesScope, matches: list[Match], room: Room) -> Delivery:
     return delivery
 
 
-def _choice(scope: NotesScope, match: Match, why: str) -> Choice:
+def _choice(scope: NotesScope, match: ConversationMatch, why: str) -> Choice:
     record = Record(scope.name, match.found.paths.split()[-1], version=None)
     return Choice(record, match.trigger, why)

@@ -32,14 +32,16 @@ _FEW_THREADS, _RARE_SHARE = 8, 0.1  # a term is rare if it is in no more threads
 _COMMON_NAMES = "__init__ __main__ index main mod lib utils types config conftest readme package"
 
 
-class Match(NamedTuple):
+class ConversationMatch(NamedTuple):
     found: IndexedConversation
     trigger: str  # prompt, file or error
     why: str
     is_overtaken: bool = False  # a later conversation may have changed what it says
 
 
-def for_prompt(index: ConversationIndex, asked: PromptTerms) -> tuple[list[Match], list[Match]]:
+def for_prompt(
+    index: ConversationIndex, asked: PromptTerms
+) -> tuple[list[ConversationMatch], list[ConversationMatch]]:
     """Return the threads that qualify, the latest first, and those that came close."""
     total, counts = index.counts(asked.telling)
     chosen, near = _by_score(index, asked, total, counts)
@@ -52,7 +54,7 @@ def for_prompt(index: ConversationIndex, asked: PromptTerms) -> tuple[list[Match
 
 def _by_score(
     index: ConversationIndex, asked: PromptTerms, total: int, counts: dict[str, int]
-) -> tuple[list[Match], list[Match]]:
+) -> tuple[list[ConversationMatch], list[ConversationMatch]]:
     """Return the threads that score enough, the best first, and those that came close."""
     scorer = Scorer(asked, weights_of(asked.telling, total, counts))
     scored = []
@@ -67,29 +69,31 @@ def _by_score(
         words = ", ".join(asked.telling[term] for term in shared[:_WORDS_NAMED])
         why = f"scores {score:.2f} where {needed:.2f} is needed, by the words {words}"
         if score >= needed:
-            chosen.append(Match(found, "prompt", why))
+            chosen.append(ConversationMatch(found, "prompt", why))
         elif score >= THRESHOLD / 2:
-            near.append(Match(found, "prompt", why))
+            near.append(ConversationMatch(found, "prompt", why))
     return chosen, near
 
 
-def for_files(index: ConversationIndex, paths: Iterable[str]) -> list[Match]:
+def for_files(index: ConversationIndex, paths: Iterable[str]) -> list[ConversationMatch]:
     """Return the last thread with a decision that changed or named one of the project's files."""
     spellings = [spelling for path in paths for spelling in _spellings_of(path)]
     matches = []
     for found in index.with_cues(FILE, spellings)[:1]:
         why = f"it changed or named {found.text.lstrip('/')}, and the user decided something"
-        matches += [Match(thread, FILE, why) for thread in index.thread(found)]
+        matches += [ConversationMatch(thread, FILE, why) for thread in index.thread(found)]
     return _with_later_changes(index, matches)
 
 
-def for_errors(index: ConversationIndex, signatures: list[str]) -> list[Match]:
+def for_errors(index: ConversationIndex, signatures: list[str]) -> list[ConversationMatch]:
     """Return the last thread in which a command failed in one of these ways."""
     found = index.with_cues(ERROR, signatures)[:1]
-    return [Match(one, ERROR, "a command failed with the same error") for one in found]
+    return [ConversationMatch(one, ERROR, "a command failed with the same error") for one in found]
 
 
-def with_later_rule(index: ConversationIndex, match: Match, failure: Failure) -> list[Match]:
+def with_later_rule(
+    index: ConversationIndex, match: ConversationMatch, failure: Failure
+) -> list[ConversationMatch]:
     """Put first a later decision about the very thing that made a command work."""
     worked = terms_of(failure.worked, for_talk=True).telling.keys()
     added = worked - terms_of(failure.command, for_talk=True).telling.keys()
@@ -103,7 +107,7 @@ def with_later_rule(index: ConversationIndex, match: Match, failure: Failure) ->
         return [match]
     rule = max(later, key=lambda one: one.time)
     why = "it is a later decision on the command that worked"
-    return [Match(rule, ERROR, why), match._replace(is_overtaken=True)]
+    return [ConversationMatch(rule, ERROR, why), match._replace(is_overtaken=True)]
 
 
 def _rare_among(counts: Mapping[str, int], total: int) -> list[str]:
@@ -111,7 +115,9 @@ def _rare_among(counts: Mapping[str, int], total: int) -> list[str]:
     return [term for term, count in counts.items() if count <= most]
 
 
-def _short_rules(index: ConversationIndex, asked: PromptTerms, rare: list[str]) -> list[Match]:
+def _short_rules(
+    index: ConversationIndex, asked: PromptTerms, rare: list[str]
+) -> list[ConversationMatch]:
     """Return the newest short rules whose subject the prompt names, or whose request it repeats."""
     if not rare:
         return []
@@ -122,7 +128,7 @@ def _short_rules(index: ConversationIndex, asked: PromptTerms, rare: list[str]) 
     matches = []
     for cue in cues[:_MOST]:
         why = f"it has a short rule about {asked.telling.get(cue.text, cue.text)}"
-        matches += [Match(thread, "prompt", why) for thread in index.thread(cue)]
+        matches += [ConversationMatch(thread, "prompt", why) for thread in index.thread(cue)]
     return matches
 
 
@@ -153,26 +159,32 @@ def _mentions_in(found: IndexedConversation, asked: PromptTerms) -> list[Mention
     return mentions
 
 
-def _one_a_conversation(matches: list[Match]) -> list[Match]:
-    first: dict[str, Match] = {}
+def _one_a_conversation(matches: list[ConversationMatch]) -> list[ConversationMatch]:
+    first: dict[str, ConversationMatch] = {}
     for match in matches:
         first.setdefault(match.found.key, match)
     return list(first.values())
 
 
-def _with_later_changes(index: ConversationIndex, matches: list[Match]) -> list[Match]:
+def _with_later_changes(
+    index: ConversationIndex, matches: list[ConversationMatch]
+) -> list[ConversationMatch]:
     """Add the conversation that may have changed the best match's rule. The latest comes first."""
     if not matches:
         return []
     best = matches[0]
     if later := _later_on_the_same_subject(index, best.found):
         why = "it is a later decision on the same subject"
-        matches = [best._replace(is_overtaken=True), *matches[1:], Match(later, best.trigger, why)]
+        matches = [
+            best._replace(is_overtaken=True),
+            *matches[1:],
+            ConversationMatch(later, best.trigger, why),
+        ]
     matches = sorted(_one_a_conversation(matches), key=lambda one: one.found.time, reverse=True)
     return [_marked(match, matches[:number]) for number, match in enumerate(matches)]
 
 
-def _marked(match: Match, later: list[Match]) -> Match:
+def _marked(match: ConversationMatch, later: list[ConversationMatch]) -> ConversationMatch:
     """Mark a match if one of the later ones, which come with it, may have changed it."""
     if match.is_overtaken or not later:
         return match

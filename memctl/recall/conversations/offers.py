@@ -9,14 +9,14 @@ from memctl.model import conversations, deciding, lines
 from memctl.model.conversations import FAILED, Entry, Failure
 from memctl.model.record import Record
 from memctl.recall.conversations import wording
-from memctl.recall.conversations.matching import Match
+from memctl.recall.conversations.matching import ConversationMatch
 from memctl.recall.conversations.opening import notes_at
 from memctl.recall.conversations.threads import Thread, Turn, roots_of, threads_of
 from memctl.recall.triggers import errors
 
 
 class Offer(NamedTuple):
-    match: Match
+    match: ConversationMatch
     record: Record  # the part that has the words
     turns: list[Turn]
     failure: Failure | None
@@ -34,7 +34,9 @@ class Offer(NamedTuple):
         return "\n".join([heading, *shown])
 
 
-def offers_of(scope: NotesScope, matches: list[Match], quotes: Sequence[str]) -> list[Offer]:
+def offers_of(
+    scope: NotesScope, matches: list[ConversationMatch], quotes: Sequence[str]
+) -> list[Offer]:
     """Read each conversation, and keep those that have something to add to the records.
 
     If the later of two decisions is known from a record, the earlier is only misleading.
@@ -69,7 +71,7 @@ def _whole_conversation(offer: Offer) -> Record:
     return Record(offer.record.scope, f"{conversations.FOLDER}/{offer.match.found.key}", None)
 
 
-def _offer_of(scope: NotesScope, match: Match, quotes: Sequence[str]) -> Offer | None:
+def _offer_of(scope: NotesScope, match: ConversationMatch, quotes: Sequence[str]) -> Offer | None:
     notes = notes_at(scope, match.found.paths.split())
     if notes is None:
         return None
@@ -98,7 +100,7 @@ def _bears_on(failure: Failure, turn: Turn, thread: Thread) -> bool:
     return turn.force == deciding.RULES or thread[number - 1].answer.endswith("?")
 
 
-def _failure_in(thread: Thread, match: Match) -> Failure | None:
+def _failure_in(thread: Thread, match: ConversationMatch) -> Failure | None:
     """Return the failure that matched, and of several the last that was mended."""
     if match.trigger != ERROR:
         return None
