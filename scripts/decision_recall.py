@@ -261,7 +261,7 @@ def _fill(project: Project, data: dict[str, Any], count: int) -> None:
         updated = times.iso(times.now() - timedelta(days=number % 80))
         fields = {"kind": conversations.KIND, "updated": updated, "labels": {"tool": "claude"}}
         text = Document("", scope.limits).changed(fields, "\n".join(lines)).text
-        part = conversations.Part(updated[:10], conversations.key_of(str(number)))
+        part = conversations.NotesPart(updated[:10], conversations.key_of(str(number)))
         scope.folder.write(part.path, text.encode(), durable=False)
     index_ahead(scope)
 

@@ -11,7 +11,7 @@ from contextlib import suppress
 from memctl import locate
 from memctl.core.scope import Caller, Scope
 from memctl.model import conversations
-from memctl.model.conversations import Part
+from memctl.model.conversations import NotesPart
 from memctl.model.errors import MemctlError
 from memctl.model.revision import digest
 from memctl.storage import Commit, Storage
@@ -46,7 +46,7 @@ class NotesFolder(FileScope):
         super().__init__(folder, _LOCK_SECONDS, _NoEnclosingStore())
         self.index_folder = Folder(folder.root, f"{folder.base}/{_INDEX}")
 
-    def parts(self) -> list[Part]:
+    def parts(self) -> list[NotesPart]:
         """Return what the path of each record says, oldest first. No file is opened."""
         names = self.folder.names(conversations.FOLDER)
         found = (conversations.part_at(f"{conversations.FOLDER}/{name}") for name in names)

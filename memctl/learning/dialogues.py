@@ -11,7 +11,7 @@ from memctl.core.conversations import NotesScope
 from memctl.core.state import State
 from memctl.learning import cleaning, quotes
 from memctl.model import conversations, times
-from memctl.model.conversations import BRANCH_LABEL, ID_LABEL, TOOL_LABEL, USER, Entry, Part
+from memctl.model.conversations import BRANCH_LABEL, ID_LABEL, TOOL_LABEL, USER, Entry, NotesPart
 from memctl.model.document import Document
 from memctl.model.errors import MemctlError
 from memctl.model.record import default_summary
@@ -42,10 +42,10 @@ class Dialogues:
         self._scope = scope
 
     @cached_property
-    def parts(self) -> dict[str, list[Part]]:
+    def parts(self) -> dict[str, list[NotesPart]]:
         """The parts of each conversation by its key, oldest first. Expired ones are left out."""
         first_day = times.iso(times.now() - timedelta(conversations.KEPT_DAYS))[:10]
-        grouped: dict[str, list[Part]] = {}
+        grouped: dict[str, list[NotesPart]] = {}
         for part in self._scope.storage.parts():
             if part.day >= first_day:
                 grouped.setdefault(part.key, []).append(part)
@@ -120,13 +120,13 @@ class Dialogues:
     def _top(self) -> str:
         return self._scope.folder.top
 
-    def _document(self, part: Part) -> Document | None:
+    def _document(self, part: NotesPart) -> Document | None:
         with suppress(MemctlError, OSError):
             if file := self._scope.storage.get(part.path):
                 return Document(file.text, self._scope.limits)
         return None
 
-    def _raw_body(self, part: Part) -> str:
+    def _raw_body(self, part: NotesPart) -> str:
         with suppress(OSError), open(f"{self._top}/{part.path}", "rb") as file:
             text = file.read(2 * self._scope.limits.record_bytes).decode(errors="replace")
             return text.partition("\n---\n")[2]

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from memctl.core.conversations import NotesScope
 from memctl.learning.progress import Progress
 from memctl.model import conversations, times
-from memctl.model.conversations import USER, Entry, Part
+from memctl.model.conversations import USER, Entry, NotesPart
 from memctl.model.document import Document
 from memctl.model.errors import MemctlError
 from memctl.model.record import default_summary
@@ -20,7 +20,7 @@ def summary_of(body: str) -> str:
 
 
 class _OpenPart:
-    def __init__(self, part: Part, body: str, digest: str | None) -> None:
+    def __init__(self, part: NotesPart, body: str, digest: str | None) -> None:
         self.part = part
         self.lines = body.splitlines()
         self.size = len(body.encode())
@@ -56,7 +56,7 @@ class Parts:
         """Return the day's newest part, or a further one if that is full."""
         part = conversations.part_at(self._progress.part)
         if part is None or part.day != day:
-            part = Part(day, conversations.key_of(self._progress.conversation))
+            part = NotesPart(day, conversations.key_of(self._progress.conversation))
         room = min(_PART_BYTES, self._scope.limits.record_bytes)
         while True:
             found = self._opened(part)
@@ -64,7 +64,7 @@ class Parts:
                 return found
             part = part._replace(number=part.number + 1)
 
-    def _opened(self, part: Part) -> _OpenPart | None:
+    def _opened(self, part: NotesPart) -> _OpenPart | None:
         """Return None for a file that cannot be read, which is left as it is."""
         for one in self._open:
             if one.part == part:

@@ -37,7 +37,7 @@ class Entry(NamedTuple):
         return f"- {self.kind}: {self.text}"
 
 
-class Part(NamedTuple):
+class NotesPart(NamedTuple):
     """What the path of a conversation's record says. Parts sort by their age."""
 
     day: str
@@ -62,11 +62,11 @@ def key_of(conversation: str) -> str:
     return digest(conversation)[:10]
 
 
-def part_at(path: str) -> Part | None:
+def part_at(path: str) -> NotesPart | None:
     found = _PATH.fullmatch(path)
     if found is None:
         return None
-    return Part(found[1], found[2], int(found[3] or 1))
+    return NotesPart(found[1], found[2], int(found[3] or 1))
 
 
 def entries_in(body: str) -> list[Entry]:
