@@ -51,7 +51,7 @@ class NotesPart(NamedTuple):
         return f"{FOLDER}/{self.day}-{self.key}-{self.number}.md"
 
 
-class Failure(NamedTuple):
+class FailedCommand(NamedTuple):
     command: str
     error: str = ""
     worked: str = ""  # empty if no variant is known to have worked
@@ -74,12 +74,12 @@ def entries_in(body: str) -> list[Entry]:
     return [Entry(found[1], found[2]) for found in matches if found]
 
 
-def failures_in(entries: Iterable[Entry]) -> list[Failure]:
+def failures_in(entries: Iterable[Entry]) -> list[FailedCommand]:
     """Return each command that failed, with its error line and the variant that then worked."""
-    failures: list[Failure] = []
+    failures: list[FailedCommand] = []
     for kind, text in entries:
         if kind == FAILED:
-            failures.append(Failure(text))
+            failures.append(FailedCommand(text))
         elif kind == ERROR and failures:
             failures[-1] = failures[-1]._replace(error=text)
         elif kind == WORKED:
@@ -87,7 +87,7 @@ def failures_in(entries: Iterable[Entry]) -> list[Failure]:
     return failures
 
 
-def _mended_by(command: str, failure: Failure) -> Failure:
+def _mended_by(command: str, failure: FailedCommand) -> FailedCommand:
     if failure.worked or not is_variant(command, failure.command):
         return failure
     return failure._replace(worked=command)

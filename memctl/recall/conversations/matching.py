@@ -14,7 +14,7 @@ from memctl.index.conversations import (
     IndexedConversation,
 )
 from memctl.index.profiles import Mention, pairs_of
-from memctl.model.conversations import Failure
+from memctl.model.conversations import FailedCommand
 from memctl.recall.prompt_scores import Scorer, weights_of
 from memctl.recall.prompt_terms import PromptTerms, can_tell_a_subject, terms_of
 
@@ -92,7 +92,7 @@ def for_errors(index: ConversationIndex, signatures: list[str]) -> list[Conversa
 
 
 def with_later_rule(
-    index: ConversationIndex, match: ConversationMatch, failure: Failure
+    index: ConversationIndex, match: ConversationMatch, failure: FailedCommand
 ) -> list[ConversationMatch]:
     """Put first a later decision about the very thing that made a command work."""
     worked = terms_of(failure.worked, for_talk=True).telling.keys()

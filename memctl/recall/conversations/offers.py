@@ -6,7 +6,7 @@ from typing import NamedTuple
 from memctl.core.conversations import NotesScope
 from memctl.index.conversations import ERROR
 from memctl.model import conversations, deciding, lines
-from memctl.model.conversations import FAILED, Entry, Failure
+from memctl.model.conversations import FAILED, Entry, FailedCommand
 from memctl.model.record import Record
 from memctl.recall.conversations import wording
 from memctl.recall.conversations.matching import ConversationMatch
@@ -19,7 +19,7 @@ class Offer(NamedTuple):
     match: ConversationMatch
     record: Record  # the part that has the words
     turns: list[Turn]
-    failure: Failure | None
+    failure: FailedCommand | None
 
     def block(self, room: int) -> str:
         """Return the heading with what fits below it, or nothing."""
@@ -90,7 +90,7 @@ def _offer_of(scope: NotesScope, match: ConversationMatch, quotes: Sequence[str]
     return Offer(match, notes.record_with(turns[0].said), turns, None)
 
 
-def _bears_on(failure: Failure, turn: Turn, thread: Thread) -> bool:
+def _bears_on(failure: FailedCommand, turn: Turn, thread: Thread) -> bool:
     """Tell whether a turn has a word of the failure, or is the user's ruling right after it."""
     if not roots_of(turn.said).isdisjoint(roots_of(" ".join(failure))):
         return True
@@ -100,7 +100,7 @@ def _bears_on(failure: Failure, turn: Turn, thread: Thread) -> bool:
     return turn.force == deciding.RULES or thread[number - 1].answer.endswith("?")
 
 
-def _failure_in(thread: Thread, match: ConversationMatch) -> Failure | None:
+def _failure_in(thread: Thread, match: ConversationMatch) -> FailedCommand | None:
     """Return the failure that matched, and of several the last that was mended."""
     if match.trigger != ERROR:
         return None

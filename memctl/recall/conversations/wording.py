@@ -6,7 +6,7 @@ from itertools import chain
 
 from memctl.index import terms
 from memctl.model import deciding, lines
-from memctl.model.conversations import AGENT, FAILED, TOOL_LABEL, USER, WORKED, Failure
+from memctl.model.conversations import AGENT, FAILED, TOOL_LABEL, USER, WORKED, FailedCommand
 from memctl.model.hints import Command
 from memctl.model.record import Record
 from memctl.recall.conversations.threads import Thread, Turn
@@ -43,7 +43,7 @@ def quoted(speaker: str, text: str, room: int) -> str:
     return f"{start} ..."
 
 
-def commands(failure: Failure, room: int) -> list[str]:
+def commands(failure: FailedCommand, room: int) -> list[str]:
     """The error's own line is a tool's output, so it is never shown."""
     found = [quoted(FAILED, failure.command, room // 2)]
     if failure.worked:
