@@ -9,7 +9,7 @@ from memctl.model.record import Record
 Claim = Callable[[Record], bool]
 
 
-class Choice(NamedTuple):
+class ChosenRecord(NamedTuple):
     record: Record
     trigger: str  # prompt, file, command or error
     why: str
@@ -24,8 +24,8 @@ class Earlier(NamedTuple):
 class Delivery(str):
     """The text, with an account of why it holds what it does."""
 
-    delivered: list[Choice]
-    near: list[Choice]  # records that nearly qualified
+    delivered: list[ChosenRecord]
+    near: list[ChosenRecord]  # records that nearly qualified
     quotes: list[str]  # the user's words that the agent has from records, now or from before
     has_more = False  # a conversation found no room
 

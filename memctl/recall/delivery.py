@@ -15,13 +15,13 @@ from memctl.model.errors import InvalidArgument, MemctlError
 from memctl.model.events import ToolEvent, plain_words
 from memctl.model.hints import see_help
 from memctl.model.record import Record
-from memctl.recall.choices import Choice, Claim, Delivery, Earlier, Room
+from memctl.recall.choices import ChosenRecord, Claim, Delivery, Earlier, Room
 from memctl.recall.surroundings import with_surroundings
 
 if TYPE_CHECKING:
     from memctl.recall.triggers.table import Trigger
 
-__all__ = ["Choice", "Claim", "Delivery", "for_prompt", "for_tool_event", "preview"]
+__all__ = ["ChosenRecord", "Claim", "Delivery", "for_prompt", "for_tool_event", "preview"]
 
 TOOL_RECORDS, TOOL_BYTES = 2, 600
 PROMPT_RECORDS = 3
@@ -36,7 +36,7 @@ _MOST_NEAR = 5
 
 
 class _Offer(NamedTuple):
-    choice: Choice
+    choice: ChosenRecord
     best_lines: Callable[[], list[str]]  # most offers are never asked for them
     wants_whole: bool  # if so, the best lines are shown only if the body does not fit
 
@@ -110,12 +110,12 @@ def for_prompt(
         open_index = QuickIndex
     found = relevant(caller, prompt, open_index, with_near=not as_hook)
     offers = [
-        _Offer(Choice(one.record, "prompt", one.why), one.lines.copy, wants_whole=False)
+        _Offer(ChosenRecord(one.record, "prompt", one.why), one.lines.copy, wants_whole=False)
         for one in found.chosen
     ]
     room = min(budget or caller.limits.prompt_bytes, CONTEXT_CEILING)
     delivery = _pack(caller, offers, _PROMPT_HEADER, room, PROMPT_RECORDS, claim)
-    delivery.near += [Choice(one.record, "prompt", one.why) for one in found.near]
+    delivery.near += [ChosenRecord(one.record, "prompt", one.why) for one in found.near]
     if not budget and room >= Limits().prompt_bytes:
         room = max(room, _WITH_CONVERSATIONS)
     return _with_conversations(caller, earlier, prompt, Room(delivery, _PROMPT_HEADER, room, claim))
@@ -132,7 +132,7 @@ def for_tool_event(
 
     offers = []
     for trigger, _ in fired_by(event, triggers, Project(caller).tops):
-        choice = Choice(trigger.record, trigger.kind, _named(trigger))
+        choice = ChosenRecord(trigger.record, trigger.kind, _named(trigger))
         offers.append(_Offer(choice, partial(_lines_about, trigger), wants_whole=True))
     delivery = _pack(caller, offers, _TOOL_HEADER, TOOL_BYTES, TOOL_RECORDS, claim)
     room = Room(delivery, _TOOL_HEADER, TOOL_BYTES, claim)
@@ -195,7 +195,9 @@ def _short_pieces(prose: list[str]) -> Iterator[str]:
             yield line
 
 
-def _near_misses(event: ToolEvent, triggers: "list[Trigger]", known: list[Choice]) -> list[Choice]:
+def _near_misses(
+    event: ToolEvent, triggers: "list[Trigger]", known: list[ChosenRecord]
+) -> list[ChosenRecord]:
     """Return records with a trigger that shares at least half of its words with the event."""
     texts = {
         "file": " ".join([*event.files, event.command]),
@@ -204,13 +206,15 @@ def _near_misses(event: ToolEvent, triggers: "list[Trigger]", known: list[Choice
     }
     words = {kind: set(plain_words(text)) for kind, text in texts.items()}
     places = {choice.record.place for choice in known}
-    near: list[Choice] = []
+    near: list[ChosenRecord] = []
     for trigger in triggers:
         shared = words[trigger.kind].intersection(trigger.clues)
         is_close = len(shared) >= max(1, len(set(trigger.clues)) / 2)
         if is_close and trigger.record.place not in places:
             places.add(trigger.record.place)
-            near.append(Choice(trigger.record, trigger.kind, f"{_named(trigger)} does not match"))
+            near.append(
+                ChosenRecord(trigger.record, trigger.kind, f"{_named(trigger)} does not match")
+            )
     return near[:_MOST_NEAR]
 
 

@@ -6,7 +6,7 @@ from memctl.index.conversations import ERROR, ConversationIndex
 from memctl.model import lines
 from memctl.model.events import ToolEvent
 from memctl.model.record import Record
-from memctl.recall.choices import Choice, Delivery, Room
+from memctl.recall.choices import ChosenRecord, Delivery, Room
 from memctl.recall.conversations import matching
 from memctl.recall.conversations.matching import ConversationMatch
 from memctl.recall.conversations.opening import IN_A_HOOK, index_of
@@ -71,13 +71,13 @@ def _with(scope: NotesScope, matches: list[ConversationMatch], room: Room) -> De
         delivery = before.with_text("\n".join([start, *filter(None, blocks)]) + "\n")
     for (match, record, *_), block in zip(offers, blocks, strict=True):
         if block:
-            delivery.delivered.append(Choice(record, match.trigger, match.why))
+            delivery.delivered.append(ChosenRecord(record, match.trigger, match.why))
         elif block is None:
             delivery.near.append(_choice(scope, match, f"{match.why}, but there was no room"))
             delivery.has_more = True
     return delivery
 
 
-def _choice(scope: NotesScope, match: ConversationMatch, why: str) -> Choice:
+def _choice(scope: NotesScope, match: ConversationMatch, why: str) -> ChosenRecord:
     record = Record(scope.name, match.found.paths.split()[-1], version=None)
-    return Choice(record, match.trigger, why)
+    return ChosenRecord(record, match.trigger, why)
