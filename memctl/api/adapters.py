@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     from memctl.model.happenings import Transcript
     from memctl.model.options import Audit
     from memctl.model.record import Record
-    from memctl.recall.choices import Claim, Delivery, Earlier
+    from memctl.recall.choices import Claim, Delivery, EarlierConversations
     from memctl.recall.conversations.cues import Cues
     from memctl.recall.opening import Context
 
@@ -361,9 +361,9 @@ class ForAdapters(Generic[StoreT]):
         return review_at_stop(self._caller, transcript, only_if_named)
 
 
-def _earlier_than(conversation: str | None, with_notes: bool) -> Earlier | None:
-    from memctl.recall.choices import Earlier
+def _earlier_than(conversation: str | None, with_notes: bool) -> EarlierConversations | None:
+    from memctl.recall.choices import EarlierConversations
 
     if not with_notes:
         return None
-    return Earlier(conversation)
+    return EarlierConversations(conversation)

@@ -15,7 +15,7 @@ class ChosenRecord(NamedTuple):
     why: str
 
 
-class Earlier(NamedTuple):
+class EarlierConversations(NamedTuple):
     """Asks that earlier conversations may come back too."""
 
     current: str | None  # the id of the one that is going on, which never does

@@ -15,7 +15,7 @@ from memctl.model.errors import InvalidArgument, MemctlError
 from memctl.model.events import ToolEvent, plain_words
 from memctl.model.hints import see_help
 from memctl.model.record import Record
-from memctl.recall.choices import ChosenRecord, Claim, Delivery, Earlier, Room
+from memctl.recall.choices import ChosenRecord, Claim, Delivery, EarlierConversations, Room
 from memctl.recall.surroundings import with_surroundings
 
 if TYPE_CHECKING:
@@ -62,7 +62,7 @@ def preview(
         raise InvalidArgument(message, see_help("recall"))
     earlier = None
     if with_notes:
-        earlier = Earlier(caller.conversation)
+        earlier = EarlierConversations(caller.conversation)
     if prompt is not None:
         return for_prompt(caller, prompt, None, lambda _: True, earlier, open_index)
     files = []
@@ -98,7 +98,7 @@ def for_prompt(
     prompt: str,
     budget: int | None,
     claim: Claim,
-    earlier: Earlier | None = None,
+    earlier: EarlierConversations | None = None,
     open_index: OpenIndex = Index,
     *,
     as_hook: bool = False,
@@ -126,7 +126,7 @@ def for_tool_event(
     event: ToolEvent,
     triggers: "list[Trigger]",
     claim: Claim,
-    earlier: Earlier | None = None,
+    earlier: EarlierConversations | None = None,
 ) -> Delivery:
     from memctl.recall.triggers.firing import fired_by
 
@@ -140,7 +140,7 @@ def for_tool_event(
 
 
 def _with_conversations(
-    caller: Caller, earlier: Earlier | None, event: str | ToolEvent, room: Room
+    caller: Caller, earlier: EarlierConversations | None, event: str | ToolEvent, room: Room
 ) -> Delivery:
     """The records have been claimed by now, so trouble with the notes must not lose them."""
     if earlier is None:
