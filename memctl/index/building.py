@@ -29,7 +29,7 @@ _REUSABLE = f"""SELECT records.path, digest, data, body, context, terms,
 Progress = Callable[[int, int], None]
 
 
-class Earlier(NamedTuple):
+class ReusableRow(NamedTuple):
     """What the old index had of one record."""
 
     digest: str  # of the text from which it was made
@@ -43,7 +43,7 @@ class _Read(NamedTuple):
     terms: text.Terms | None = None  # if they are known already
 
 
-def reusable(connection: Connection) -> dict[str, Earlier]:
+def reusable(connection: Connection) -> dict[str, ReusableRow]:
     """Return, by path, the records of an old index that match their checksums."""
     if not text.has_tables(connection):
         return {}
@@ -53,12 +53,12 @@ def reusable(connection: Connection) -> dict[str, Earlier]:
         record = rows.decode_record(data, of_data)._replace(body=body)
         terms = text.Terms(lines, length, context, line_terms)
         if record.path == path and text.checksum_of(record, terms) == of_terms:
-            found[path] = Earlier(digest, record, terms)
+            found[path] = ReusableRow(digest, record, terms)
     return found
 
 
 def fill(
-    scope: Scope, earlier: dict[str, Earlier], progress: Progress | None, connection: Connection
+    scope: Scope, earlier: dict[str, ReusableRow], progress: Progress | None, connection: Connection
 ) -> None:
     """Add each record that has no row yet, with its terms. A later comparison sees any change."""
     text.create_tables(connection)
@@ -74,7 +74,7 @@ def fill(
         progress(len(due), len(due))
 
 
-def _read(scope: Scope, path: str, mark: int, earlier: Earlier | None) -> _Read | None:
+def _read(scope: Scope, path: str, mark: int, earlier: ReusableRow | None) -> _Read | None:
     """Return None if the file has gone since it was listed."""
     try:
         state = State.load(scope, scope.clean(path))
@@ -89,7 +89,7 @@ def _read(scope: Scope, path: str, mark: int, earlier: Earlier | None) -> _Read 
         return _Read(entries.row_of(broken), broken)
 
 
-def _still_holds(earlier: Earlier, state: State) -> bool:
+def _still_holds(earlier: ReusableRow, state: State) -> bool:
     """A hand edit is always read afresh, since other files can make a conflict copy of it."""
     record, file, head = earlier.record, state.file, state.head
     if file is None or head is None or state.edited or head.op == OUTSIDE:
