@@ -13,7 +13,7 @@ from memctl.history.log import LogEntry, entry
 from memctl.model.revision import Revision
 
 
-class Link(NamedTuple):
+class ChainedRevision(NamedTuple):
     """One revision, with what is needed to read it without those before it."""
 
     revision: Revision
@@ -37,7 +37,7 @@ class BlamedLines(NamedTuple):
     may_be_older: bool  # the search ended at this revision
 
 
-def links_back(now: State) -> Iterator[Link]:
+def links_back(now: State) -> Iterator[ChainedRevision]:
     """Yield the record's revisions, newest first, through the moves that memctl made."""
     whole = {}
     if now.file:
@@ -49,7 +49,7 @@ def links_back(now: State) -> Iterator[Link]:
             later_body = text[revision.splice[0] :]
         if revision.parent_text:
             whole[revision.parent] = revision.parent_text
-        yield Link(revision, later_body)
+        yield ChainedRevision(revision, later_body)
 
 
 def _revisions_back(now: State) -> Iterator[Revision]:
@@ -73,7 +73,7 @@ def _before_move(now: State, arrival: Revision) -> Iterator[Revision]:
             yield revision
 
 
-def state_of(now: State, link: Link) -> State:
+def state_of(now: State, link: ChainedRevision) -> State:
     revision, scope = link.revision, now.scope
     if revision.version == now.version:
         return now
