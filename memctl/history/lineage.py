@@ -20,7 +20,7 @@ class ChainedRevision(NamedTuple):
     later_body: str  # a later body in the same run of appends, which starts with this one's
 
 
-class Step(NamedTuple):
+class RevisionWithTexts(NamedTuple):
     """A revision with the texts on both sides of it. Neither has its stamps, or anything held."""
 
     entry: LogEntry
@@ -107,7 +107,7 @@ def last_served(now: State) -> State | None:
     return None
 
 
-def steps(now: State, skip: int, most: int) -> tuple[list[Step], bool]:
+def steps(now: State, skip: int, most: int) -> tuple[list[RevisionWithTexts], bool]:
     """Return one page of the history, and whether there is an older one."""
     links = list(islice(links_back(now), skip, skip + most + 1))
     states = [state_of(now, link) for link in links]
@@ -115,7 +115,7 @@ def steps(now: State, skip: int, most: int) -> tuple[list[Step], bool]:
     found = []
     for link, state, (after, before) in zip(links[:most], states, pairwise(texts), strict=False):
         is_lost = bool(link.revision.digest) and state.file is None
-        found.append(Step(entry(link.revision), before, after, is_lost))
+        found.append(RevisionWithTexts(entry(link.revision), before, after, is_lost))
     return found, len(links) > most
 
 

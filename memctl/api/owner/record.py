@@ -112,7 +112,7 @@ class Opened:
             return None
         return erasure_date(self._now, is_swept_unasked=self.place.key == OWN)
 
-    def steps(self, skip: int, most: int) -> tuple[list[lineage.Step], bool]:
+    def steps(self, skip: int, most: int) -> tuple[list[lineage.RevisionWithTexts], bool]:
         return lineage.steps(self._now, skip, most)
 
     def blame(self, most: int | None) -> list[lineage.BlamedLines]:
