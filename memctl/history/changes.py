@@ -39,7 +39,7 @@ class Origin(NamedTuple):
         return own | self.revision.to_json()
 
 
-class Shown(NamedTuple):
+class ShownText(NamedTuple):
     """A state's text as it may be shown, without its stamps."""
 
     header: str = ""
@@ -257,18 +257,18 @@ def _is_state_of(revision: Revision, head: Revision | None, records_here: set[st
     return revision.digest is not None  # the record from before a rename by hand
 
 
-def shown(state: State) -> Shown:
+def shown(state: State) -> ShownText:
     """A file whose front matter cannot be read counts as all body."""
     if state.file is None:
-        return Shown()
+        return ShownText()
     text = state.file.text
     if state.document is None:
         is_small = len(text) <= 2 * state.scope.limits.record_bytes
         if is_small and not guards.judge(("file", text)):
-            return Shown(body=text.removesuffix("\n"))
+            return ShownText(body=text.removesuffix("\n"))
     if state.document is None or state.verdict or state.record.id:
-        return Shown(hidden=state.record.status)
-    return Shown(state.document.unstamped_header, state.document.body)
+        return ShownText(hidden=state.record.status)
+    return ShownText(state.document.unstamped_header, state.document.body)
 
 
 def _shown_lines(state: State) -> list[str]:

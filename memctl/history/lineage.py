@@ -24,8 +24,8 @@ class RevisionWithTexts(NamedTuple):
     """A revision with the texts on both sides of it. Neither has its stamps, or anything held."""
 
     entry: LogEntry
-    before: changes.Shown
-    after: changes.Shown
+    before: changes.ShownText
+    after: changes.ShownText
     is_lost: bool  # history no longer has its text
 
 
@@ -111,7 +111,7 @@ def steps(now: State, skip: int, most: int) -> tuple[list[RevisionWithTexts], bo
     """Return one page of the history, and whether there is an older one."""
     links = list(islice(links_back(now), skip, skip + most + 1))
     states = [state_of(now, link) for link in links]
-    texts = [*map(changes.shown, states), changes.Shown()]
+    texts = [*map(changes.shown, states), changes.ShownText()]
     found = []
     for link, state, (after, before) in zip(links[:most], states, pairwise(texts), strict=False):
         is_lost = bool(link.revision.digest) and state.file is None
