@@ -33,7 +33,7 @@ _HALF_LIFE_DAYS = 30
 OpenIndex = Callable[[Scope], AbstractContextManager[BriefingIndex]]
 
 
-class Candidate:
+class BriefingCandidate:
     """A record that may get room. Its weight orders it among those of the same rank."""
 
     def __init__(self, rank: int, weight: float, scope: Scope, entry: IndexEntry) -> None:
@@ -47,7 +47,7 @@ class Survey:
     """What the scopes hold."""
 
     def __init__(self) -> None:
-        self.best: list[Candidate] = []  # in the order in which they get room
+        self.best: list[BriefingCandidate] = []  # in the order in which they get room
         self.active: dict[str, list[str]] = {}  # the paths in each scope, pinned and newest first
         self.tasks: dict[str, list[IndexEntry]] = {}  # those among them, each with its record
         self.held = 0
@@ -76,7 +76,7 @@ def _add_scope(found: Survey, scope: Scope, most: int, open_index: OpenIndex) ->
     for rank, weight, path in chosen:
         # Another process may have changed the index between the questions.
         if path in whole and whole[path].status == "active":
-            found.best.append(Candidate(rank, weight, scope, whole[path]))
+            found.best.append(BriefingCandidate(rank, weight, scope, whole[path]))
     found.active[scope.key] = active
     found.tasks[scope.key] = tasks
     found.held += count_held(scope, notable)
