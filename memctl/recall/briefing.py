@@ -89,7 +89,9 @@ class _Choice:
 class _Queue:
     """The records in the order in which they get room."""
 
-    def __init__(self, project: Project, survey: priority.Survey, hits: list[Record]) -> None:
+    def __init__(
+        self, project: Project, survey: priority.ScopeContents, hits: list[Record]
+    ) -> None:
         self.standing: list[_Choice] = []  # pinned records, preferences and the like
         self.others: list[_Choice] = []
         by_place = {hit.place: hit for hit in hits}
@@ -191,7 +193,7 @@ def briefing(
     return result
 
 
-def _page_of(queue: _Queue, survey: priority.Survey, room: int) -> _Page:
+def _page_of(queue: _Queue, survey: priority.ScopeContents, room: int) -> _Page:
     page = _all_whole(queue, room)
     if page is None or _left_out(survey, page):
         return _fill(queue, room - min(room // 6, _FOR_COUNTS))
@@ -256,7 +258,7 @@ def _add_in_turn(page: _Page, choices: list[_Choice], for_lines: int, keep: int 
             return
 
 
-def _left_out(survey: priority.Survey, page: _Page) -> list[str]:
+def _left_out(survey: priority.ScopeContents, page: _Page) -> list[str]:
     places = [choice.record.place for choice in (*page.whole, *page.in_part)]
     found = []
     for key, paths in survey.active.items():
@@ -280,7 +282,7 @@ def _counts(left_out: list[str], room: int) -> list[str]:
 
 
 def _frame(
-    scopes: list[Scope], survey: priority.Survey, budget: int, resume: Resume | None
+    scopes: list[Scope], survey: priority.ScopeContents, budget: int, resume: Resume | None
 ) -> tuple[list[str], list[str]]:
     """Return the lines before and after the records, which get their room first.
 
@@ -303,7 +305,7 @@ def _frame(
     return [opening[0], *guidance, *opening[1:]], [*notices, *task, *saving]
 
 
-def _notices(caller: Caller, survey: priority.Survey, room: int) -> list[str]:
+def _notices(caller: Caller, survey: priority.ScopeContents, room: int) -> list[str]:
     notices = []
     if survey.held:
         notices.append(lines.held_line(survey.held))
@@ -348,7 +350,7 @@ def _resumed(resume: Resume | None, room: int) -> list[str]:
     return []
 
 
-def _next_item(own: Scope, survey: priority.Survey, room: int) -> list[str]:
+def _next_item(own: Scope, survey: priority.ScopeContents, room: int) -> list[str]:
     found = open_task(survey.tasks[own.key])
     if found is None or room <= _SHORTEST_NEXT_LINE:
         return []

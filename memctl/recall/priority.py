@@ -43,7 +43,7 @@ class BriefingCandidate:
         self.entry = entry  # with its record and its body
 
 
-class Survey:
+class ScopeContents:
     """What the scopes hold."""
 
     def __init__(self) -> None:
@@ -54,9 +54,9 @@ class Survey:
         self.broken = 0
 
 
-def survey(scopes: list[Scope], most: int, open_index: OpenIndex = BriefingIndex) -> Survey:
+def survey(scopes: list[Scope], most: int, open_index: OpenIndex = BriefingIndex) -> ScopeContents:
     """Find the `most` records of each scope that matter most, and count the others."""
-    found = Survey()
+    found = ScopeContents()
     for scope in scopes:
         _add_scope(found, scope, most, open_index)
     for scope in overseen(scopes[0].caller, scopes)[len(scopes) :]:
@@ -66,7 +66,7 @@ def survey(scopes: list[Scope], most: int, open_index: OpenIndex = BriefingIndex
     return found
 
 
-def _add_scope(found: Survey, scope: Scope, most: int, open_index: OpenIndex) -> None:
+def _add_scope(found: ScopeContents, scope: Scope, most: int, open_index: OpenIndex) -> None:
     with open_index(scope) as index:
         notable = index.notable([*_RANKS, "task"])
         broken = index.with_bodies([one.path for one in notable if one.status == "broken"])
