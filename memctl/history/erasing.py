@@ -13,7 +13,7 @@ from memctl.core.scope import Scope
 from memctl.core.transactions import transact_prepared
 from memctl.core.write_checks import author_of, secret_error
 from memctl.history.copies import OtherCopy
-from memctl.history.survey import Survey
+from memctl.history.survey import HistorySurvey
 from memctl.index import manifest, scrubbing, usage
 from memctl.index.index import Index
 from memctl.index.revisions import RevisionIndex
@@ -66,7 +66,7 @@ Prepare = Callable[[], tuple[Commit, Purge]]
 
 
 def run(
-    survey: Survey, batches: Sequence[Prepare], still_holds: Callable[[Commit], bool]
+    survey: HistorySurvey, batches: Sequence[Prepare], still_holds: Callable[[Commit], bool]
 ) -> list[Purge]:
     """Make the commit that each batch works out, clear what was derived, and check the result.
 
@@ -129,7 +129,7 @@ def _joined(commits: list[Commit]) -> Commit:
 
 
 def _commit(
-    survey: Survey,
+    survey: HistorySurvey,
     prepare: Prepare,
     still_holds: Callable[[Commit], bool],
     before_commit: Callable[[Commit], None],
@@ -147,7 +147,7 @@ def _commit(
     )
 
 
-def _stray_copies(survey: Survey, commit: Commit) -> list[str]:
+def _stray_copies(survey: HistorySurvey, commit: Commit) -> list[str]:
     """Return the conflict copies of the revisions and proposals that lose text in the commit."""
     revisions = [*commit.erase, *(revision for revision, _ in commit.rewritten)]
     versions = {revision.version for revision in revisions}

@@ -14,7 +14,7 @@ from memctl.history import copies, erasing
 from memctl.history.erasing import Prepare, Purge
 from memctl.history.purge_plan import PurgeTarget, plan_purge, target_of
 from memctl.history.purge_remains import with_remains
-from memctl.history.survey import Survey
+from memctl.history.survey import HistorySurvey
 from memctl.index import usage
 from memctl.index.index import Index
 from memctl.model import sidefiles
@@ -41,7 +41,7 @@ def purge_record(
     path = scope.clean(path)
     if not dry_run:
         scope.require("write")
-    survey = Survey(scope)
+    survey = HistorySurvey(scope)
     _, preview = _preview(survey, path, options)
     if dry_run:
         return preview
@@ -58,7 +58,7 @@ def purge_record(
 
 def preview_record(scope: Scope, path: str) -> tuple[Purge, str]:
     """Return the report of a dry run, and a seal that stands for all that would go."""
-    commit, report = _preview(Survey(scope), scope.clean(path), {})
+    commit, report = _preview(HistorySurvey(scope), scope.clean(path), {})
     return report, _seal_of(commit)
 
 
@@ -67,7 +67,7 @@ def _seal_of(commit: Commit) -> str:
     return digest(*sorted(versions), *sorted(commit.notes))
 
 
-def _preview(survey: Survey, path: str, options: Audit) -> tuple[Commit, Purge]:
+def _preview(survey: HistorySurvey, path: str, options: Audit) -> tuple[Commit, Purge]:
     """Plan the purge, and then look through all else for what is left of the record."""
     scope = survey.scope
     target, commit, report = scope.storage.view(lambda: _plan_for_record(survey, path, options))
@@ -77,7 +77,7 @@ def _preview(survey: Survey, path: str, options: Audit) -> tuple[Commit, Purge]:
 
 
 def _plan_for_record(
-    survey: Survey, path: str, options: Audit
+    survey: HistorySurvey, path: str, options: Audit
 ) -> tuple[PurgeTarget, Commit, Purge]:
     survey.refresh()
     pasts = survey.pasts()
@@ -95,7 +95,7 @@ def _with_counts(preview: Purge, done: Purge) -> Purge:
     )
 
 
-def _run(survey: Survey, batches: Sequence[Prepare]) -> Purge:
+def _run(survey: HistorySurvey, batches: Sequence[Prepare]) -> Purge:
     """Erase the records, and then the counts of their reads and deliveries.
 
     A write in between to any other record counts as one that came after the purge.
@@ -119,7 +119,7 @@ def _in_batches(paths: list[str]) -> list[list[str]]:
     return [paths[start : start + _BATCH] for start in range(0, len(paths), _BATCH)]
 
 
-def _target_at(survey: Survey, paths: list[str]) -> PurgeTarget:
+def _target_at(survey: HistorySurvey, paths: list[str]) -> PurgeTarget:
     """Each lineage is sought apart, so that the search does not grow with those before it."""
     revisions = [revision for path in paths for revision in survey.pasts().lineage(path)]
     pasts = survey.pasts(sorted({revision.place for revision in revisions}))
@@ -133,7 +133,7 @@ def purge_scope(scope: Scope, dry_run: bool, options: Audit) -> Purge:
     """
     if not dry_run:
         scope.require("write")
-    survey = Survey(scope)
+    survey = HistorySurvey(scope)
 
     def everything() -> PurgeTarget:
         scope.storage.view(survey.refresh)
@@ -165,7 +165,9 @@ def purge_scope(scope: Scope, dry_run: bool, options: Audit) -> Purge:
     return report
 
 
-def _plan_for_scope(survey: Survey, target: PurgeTarget, options: Audit) -> tuple[Commit, Purge]:
+def _plan_for_scope(
+    survey: HistorySurvey, target: PurgeTarget, options: Audit
+) -> tuple[Commit, Purge]:
     scope = survey.scope
     commit, report = plan_purge(scope, target, erasing.author(scope, options))
     strays = (name for name in scope.storage.names() if name not in commit.records)
@@ -183,7 +185,7 @@ def erase_overdue(scope: Scope, overdue: Callable[[Pasts], list[str]], dry_run: 
     It is asked again for each batch, and if one of its records or any held change is altered
     before the lock is taken.
     """
-    survey = Survey(scope)
+    survey = HistorySurvey(scope)
 
     def prepare(batch: list[str]) -> tuple[Commit, Purge]:
         scope.storage.view(survey.refresh)

@@ -8,7 +8,7 @@ from memctl.core.past import Past
 from memctl.history import copies
 from memctl.history.erasing import Purge
 from memctl.history.purge_plan import PurgeTarget
-from memctl.history.survey import Survey
+from memctl.history.survey import HistorySurvey
 from memctl.model.names import fold
 from memctl.model.revision import (
     path_key,
@@ -18,7 +18,9 @@ from memctl.storage import Commit
 _MADE_FROM = ("evidence", "rollup")  # the relations of links
 
 
-def with_remains(survey: Survey, target: PurgeTarget, commit: Commit, report: Purge) -> Purge:
+def with_remains(
+    survey: HistorySurvey, target: PurgeTarget, commit: Commit, report: Purge
+) -> Purge:
     """Return the report with the copies of the target, and the records that were made from it."""
     scope = survey.scope
     has_text = copies.has_a_line_of(target.pasts, target.revisions)
@@ -36,13 +38,13 @@ def with_remains(survey: Survey, target: PurgeTarget, commit: Commit, report: Pu
     )
 
 
-def _staying(survey: Survey, commit: Commit) -> list[str]:
+def _staying(survey: HistorySurvey, commit: Commit) -> list[str]:
     """Return the names of the records and the other files that the commit does not remove."""
     going = commit.records.keys() | {name for name, text in commit.notes.items() if text is None}
     return [name for name in survey.names if name not in going]
 
 
-def _derived(survey: Survey, target: PurgeTarget, linking: Iterable[str]) -> list[str]:
+def _derived(survey: HistorySurvey, target: PurgeTarget, linking: Iterable[str]) -> list[str]:
     """The records that superseded the target, rest on it as evidence, or archive its entries."""
     versions = target.versions
     successors = {

@@ -18,7 +18,7 @@ from memctl.core.scope import Scope
 from memctl.history import copies, erasing
 from memctl.history.erasing import Purge
 from memctl.history.passages import MARKER, Notice, PurgedPassage
-from memctl.history.survey import Survey
+from memctl.history.survey import HistorySurvey
 from memctl.index import usage
 from memctl.model.document import Document
 from memctl.model.errors import MemctlError, NotFound, StorageError
@@ -37,7 +37,7 @@ def purge_text(scope: Scope, text: str, dry_run: bool, options: Audit) -> Purge:
     if not dry_run:  # the reason for a rejection may be the last thing that has the text
         scope.require("write")
         usage.forget_reasons(scope.caller.storage, scope.name)
-    survey = Survey(scope)
+    survey = HistorySurvey(scope)
     search = _Search(survey, passage, Notice.of(passage, erasing.author(scope, options)))
     commit, report = search.plan()
     report = _with_copies(survey, passage, commit, report)
@@ -58,7 +58,7 @@ def purge_text(scope: Scope, text: str, dry_run: bool, options: Audit) -> Purge:
 class _Search:
     """Goes through the whole scope once, and after that only where the passage was or may be."""
 
-    def __init__(self, survey: Survey, passage: PurgedPassage, notice: Notice) -> None:
+    def __init__(self, survey: HistorySurvey, passage: PurgedPassage, notice: Notice) -> None:
         self._survey, self._passage, self._notice = survey, passage, notice
         self._due: set[str] = set()  # the places that are not known to be clean
         self._new_paths: Mapping[str, str] | None = None
@@ -93,7 +93,9 @@ class _Search:
         return Eraser(scope, self._passage, self._notice, pasts=pasts, renamed=renamed)
 
 
-def _with_copies(survey: Survey, passage: PurgedPassage, commit: Commit, report: Purge) -> Purge:
+def _with_copies(
+    survey: HistorySurvey, passage: PurgedPassage, commit: Commit, report: Purge
+) -> Purge:
     """Name the files that memctl does not change: stray ones, and those that it cannot read."""
     scope = survey.scope
     handled = {*commit.records, *commit.notes}

@@ -16,7 +16,7 @@ from memctl.core.state import State
 from memctl.core.write import Change, Plan, write_prepared
 from memctl.history import checkpoints, runs, tails
 from memctl.history.log import UNNAMED, timeline
-from memctl.history.survey import Survey
+from memctl.history.survey import HistorySurvey
 from memctl.model.errors import InvalidArgument, MemctlError, NotFound, VersionMismatch
 from memctl.model.hints import Command, Flag, Help, Message
 from memctl.model.lines import count
@@ -81,7 +81,7 @@ def rewind(
     _check(target)
     if target.run and previewed is None:
         runs.warn_of_other_places(scope, target.run)
-    survey = Survey(scope)
+    survey = HistorySurvey(scope)
     if dry_run:
         _, effects = scope.storage.view(lambda: _work_out(_load(survey, target), target))
         return Rewind(effects)
@@ -121,7 +121,7 @@ def _check(target: Target) -> None:
         raise InvalidArgument(Message("a rewind takes one of ", choices), hint)
 
 
-def _load(survey: Survey, target: Target) -> _Loaded:
+def _load(survey: HistorySurvey, target: Target) -> _Loaded:
     """To go back by steps, the end of a large history is enough.
 
     The other targets need all of it. After another's write, only what that changed is read again.

@@ -27,7 +27,7 @@ class ChangesBeside(NamedTuple):
     are_apart: bool  # the commit has no part in any of them
 
 
-class Survey:
+class HistorySurvey:
     """It is empty until the first `refresh`. A place is the hash of a path."""
 
     def __init__(self, scope: Scope) -> None:
@@ -145,7 +145,7 @@ class Survey:
 class SurveyedPasts(Pasts):
     """A lineage is the one that all of history would give, though few paths are loaded."""
 
-    def __init__(self, survey: Survey) -> None:
+    def __init__(self, survey: HistorySurvey) -> None:
         super().__init__(survey.scope)
         self._survey = survey
 
