@@ -19,7 +19,7 @@ from memctl.model.lines import count
 from memctl.model.record import Record
 from memctl.recall.keywords import rarity
 from memctl.recall.query import Query
-from memctl.recall.ranking import CandidateHit, Closeness
+from memctl.recall.ranking import CandidateHit, MeaningCloseness
 from memctl.recall.semantic import settings
 from memctl.recall.semantic.settings import Model
 
@@ -94,7 +94,7 @@ def rank(
         if abs(line.similarity - previous) >= _SAME_SIMILARITY:
             shared_rank = place
         previous = line.similarity
-        candidate.by_meaning[line.passage] = Closeness(shared_rank, line.similarity)
+        candidate.by_meaning[line.passage] = MeaningCloseness(shared_rank, line.similarity)
     return True
 
 

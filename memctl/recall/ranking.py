@@ -23,7 +23,7 @@ _MOST_MATCHES = 10  # lines of one hit
 _WEAKEST_MATCH = 0.3  # the least that a line may score, against the hit's best
 
 
-class Closeness(NamedTuple):
+class MeaningCloseness(NamedTuple):
     """How near a line is to the query in meaning."""
 
     rank: int
@@ -38,7 +38,7 @@ class CandidateHit:
         self.record = text.record
         self.has_declared_label = any(key in declared_labels for key in text.record.labels)
         self.by_words: dict[int, keywords.LineScore] = {}
-        self.by_meaning: dict[int, Closeness] = {}
+        self.by_meaning: dict[int, MeaningCloseness] = {}
         self.word_ranks: dict[int, int] = {}  # among the lines of all candidates
         self.boosts: dict[str, float] = {}
 
