@@ -3,7 +3,7 @@
 from enum import IntEnum, auto
 
 
-class Closeness(IntEnum):
+class TriggerCloseness(IntEnum):
     """The first is the most specific. An error is what the agent faces right now."""
 
     ERROR = auto()

@@ -4,14 +4,14 @@ import re
 from fnmatch import fnmatchcase
 
 from memctl.model.events import plain_words
-from memctl.recall.triggers.closeness import Closeness
+from memctl.recall.triggers.closeness import TriggerCloseness
 
 _WILDCARDS = frozenset("*?[{")
 _BRACES = re.compile(r"\{([^{}]*,[^{}]*)\}")
 _MOST_ALTERNATIVES = 32
 
 
-def closeness(pattern: str, path: str) -> Closeness | None:
+def closeness(pattern: str, path: str) -> TriggerCloseness | None:
     """Return how closely `pattern` names the file at `path`, or None if it does not match.
 
     Both are relative to the project's top, or both are absolute.
@@ -19,9 +19,9 @@ def closeness(pattern: str, path: str) -> Closeness | None:
     pattern = pattern.replace("\\", "/")
     plain = pattern.removeprefix("./").strip("/")
     if plain == path.strip("/"):  # also for a name such as [id].tsx
-        return Closeness.EXACT
+        return TriggerCloseness.EXACT
     if path.strip("/").startswith(f"{plain}/"):
-        return Closeness.BY_FOLDER
+        return TriggerCloseness.BY_FOLDER
     found = [_closeness_of(form, path.strip("/").split("/")) for form in _alternatives(pattern)]
     return min((one for one in found if one is not None), default=None)
 
@@ -53,7 +53,7 @@ def _alternatives(pattern: str) -> list[str]:
     return done
 
 
-def _closeness_of(pattern: str, names: list[str]) -> Closeness | None:
+def _closeness_of(pattern: str, names: list[str]) -> TriggerCloseness | None:
     parts = [part for part in pattern.split("/") if part not in ("", ".")]
     if "/" not in pattern.rstrip("/"):
         parts.insert(0, "**")  # a bare name may lie in any folder
@@ -61,10 +61,10 @@ def _closeness_of(pattern: str, names: list[str]) -> Closeness | None:
     if not lengths:
         return None
     if len(names) not in lengths or not parts or parts[-1] in ("*", "**"):
-        return Closeness.BY_FOLDER
+        return TriggerCloseness.BY_FOLDER
     if _WILDCARDS & set(parts[-1]):
-        return Closeness.BY_WILDCARD
-    return Closeness.BY_NAME
+        return TriggerCloseness.BY_WILDCARD
+    return TriggerCloseness.BY_NAME
 
 
 def _matched_lengths(parts: list[str], names: list[str]) -> set[int]:

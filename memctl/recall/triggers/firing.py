@@ -8,13 +8,13 @@ from memctl import locate
 from memctl.model.clues import clues_of_event
 from memctl.model.events import ToolEvent, plain_words
 from memctl.recall.triggers import commands, errors, files
-from memctl.recall.triggers.closeness import Closeness
+from memctl.recall.triggers.closeness import TriggerCloseness
 from memctl.recall.triggers.table import ASKED, ORIGINS, Trigger
 
 
 class Fired(NamedTuple):
     trigger: Trigger
-    closeness: Closeness
+    closeness: TriggerCloseness
 
 
 class ReadEvent:
@@ -42,26 +42,26 @@ class ReadEvent:
         }
         return clues_of_event(words)
 
-    def closeness(self, trigger: Trigger) -> Closeness | None:
+    def closeness(self, trigger: Trigger) -> TriggerCloseness | None:
         """Return None if the trigger does not fire."""
         if trigger.kind == "error" and self.output.has(trigger.text):
-            return Closeness.ERROR
+            return TriggerCloseness.ERROR
         if trigger.kind == "command" and self.runs and commands.matches(trigger.text, self.runs):
-            return Closeness.COMMAND
+            return TriggerCloseness.COMMAND
         if trigger.kind != "file":
             return None
         if trigger.origin == ASKED:
             return self._closeness_of_pattern(trigger.text)
         return self._closeness_of_path(trigger.text.rstrip("/"))
 
-    def _closeness_of_path(self, named: str) -> Closeness | None:
+    def _closeness_of_path(self, named: str) -> TriggerCloseness | None:
         if named in self.project_paths:
-            return Closeness.EXACT
+            return TriggerCloseness.EXACT
         if any(path.startswith(f"{named}/") for path in self.project_paths):
-            return Closeness.BY_FOLDER
+            return TriggerCloseness.BY_FOLDER
         return None
 
-    def _closeness_of_pattern(self, pattern: str) -> Closeness | None:
+    def _closeness_of_pattern(self, pattern: str) -> TriggerCloseness | None:
         pattern = os.path.expanduser(pattern)
         paths = self.project_paths
         if os.path.isabs(pattern):  # as in a .gitignore, it may also start at the project's top
@@ -105,7 +105,7 @@ def _ranked(fired: list[Fired], triggers: list[Trigger]) -> list[Fired]:
 
 def _depth(fired: Fired) -> int:
     """Of two patterns or folders, the deeper one is the more specific."""
-    if fired.closeness < Closeness.BY_WILDCARD:
+    if fired.closeness < TriggerCloseness.BY_WILDCARD:
         return 0
     return len([part for part in fired.trigger.text.split("/") if part.strip("*.")])
 
