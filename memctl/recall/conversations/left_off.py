@@ -9,7 +9,7 @@ from memctl.model import conversations, deciding, lines
 from memctl.model.conversations import AGENT, CHANGED, USER, Entry
 from memctl.model.hints import Command
 from memctl.recall.conversations import wording
-from memctl.recall.conversations.opening import Notes, index_of, notes_at
+from memctl.recall.conversations.opening import ShownNotes, index_of, notes_at
 from memctl.storage.branch import current_branch
 
 _EFFORT = Effort(conversations=100)
@@ -17,7 +17,9 @@ _MOST_FILES = 6
 _SHORT_ANSWER = 8  # words
 
 
-def last_notes(scope: NotesScope, current: str | None, *, after_compaction: bool) -> Notes | None:
+def last_notes(
+    scope: NotesScope, current: str | None, *, after_compaction: bool
+) -> ShownNotes | None:
     """After a compaction, the conversation that left off last is the current one itself."""
     if current and after_compaction:
         key = conversations.key_of(current)
@@ -29,7 +31,7 @@ def last_notes(scope: NotesScope, current: str | None, *, after_compaction: bool
     return next(filter(None, readable), None)
 
 
-def text_of(notes: Notes, room: int) -> list[str]:
+def text_of(notes: ShownNotes, room: int) -> list[str]:
     """Return a heading and up to three quoted lines, or nothing if too little fits."""
     last = notes.records[-1]
     read = Command("read", last.path)

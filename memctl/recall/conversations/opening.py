@@ -12,7 +12,7 @@ from memctl.model.record import Record
 IN_A_HOOK = Effort(seconds=0.5)
 
 
-class Notes(NamedTuple):
+class ShownNotes(NamedTuple):
     """The notes of one conversation, as far as they may be shown."""
 
     records: list[Record]  # oldest first
@@ -51,7 +51,7 @@ def _profiles_of(scope: NotesScope, groups: list[list[str]]) -> list[Profile]:
     return profiles_of(scope, groups)
 
 
-def notes_at(scope: NotesScope, paths: list[str]) -> Notes | None:
+def notes_at(scope: NotesScope, paths: list[str]) -> ShownNotes | None:
     """Read and judge a conversation's records. Return None unless all of them may be shown.
 
     A record that is withheld may have changed what the others say.
@@ -64,4 +64,4 @@ def notes_at(scope: NotesScope, paths: list[str]) -> Notes | None:
     now = times.iso(times.now())
     if (records[-1].expires or "~") <= now:
         return None
-    return Notes(records, [conversations.entries_in(record.body or "") for record in records])
+    return ShownNotes(records, [conversations.entries_in(record.body or "") for record in records])
