@@ -17,7 +17,7 @@ from memctl.index import usage
 from memctl.model.errors import MemctlError, from_os_error
 
 if TYPE_CHECKING:
-    from memctl.api.notes import Notes
+    from memctl.api.notes import NotesForHooks
     from memctl.api.runs import Runs
     from memctl.api.syncing import Syncing
     from memctl.curation.run import Reviewed
@@ -92,11 +92,11 @@ class ForAdapters(Generic[StoreT]):
         return check_store(self._caller, progress)
 
     @property
-    def notes(self) -> Notes:
+    def notes(self) -> NotesForHooks:
         """The notes of the user's conversations."""
-        from memctl.api.notes import Notes
+        from memctl.api.notes import NotesForHooks
 
-        return Notes(self._caller)
+        return NotesForHooks(self._caller)
 
     @property
     def runs(self) -> Runs:

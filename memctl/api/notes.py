@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 _TOLD = ".local/told"
 
 
-class Notes:
+class NotesForHooks:
     def __init__(self, caller: Caller) -> None:
         self._scope = notes_scope(caller)
 
