@@ -21,7 +21,7 @@ from memctl.recall.keywords import rarity
 from memctl.recall.query import Query
 from memctl.recall.ranking import CandidateHit, MeaningCloseness
 from memctl.recall.semantic import settings
-from memctl.recall.semantic.settings import Model
+from memctl.recall.semantic.settings import EmbeddingModel
 
 if TYPE_CHECKING:
     from memctl.recall.semantic.embeddings import Embeddings, NearLine, Progress
@@ -47,7 +47,7 @@ def enable(scopes: list[Scope], name: str | None, progress: Progress | None) -> 
         raise _MISSING from None
 
 
-def _prepared_model(name: str | None, chosen: Model | None) -> Model:
+def _prepared_model(name: str | None, chosen: EmbeddingModel | None) -> EmbeddingModel:
     """Return the named model, or else the one that was chosen before, or else the default."""
     from memctl.recall.semantic import fetch
 
@@ -61,7 +61,7 @@ def _prepared_model(name: str | None, chosen: Model | None) -> Model:
 
 
 def rank(
-    model: Model,
+    model: EmbeddingModel,
     indexes: list[Index],
     query: Query,
     corpus: Statistics,
@@ -108,7 +108,7 @@ def _word_weight(query: Query, corpus: Statistics, word: str) -> float:
     return _COMMON + min(rarest, log(corpus.lines + 1))
 
 
-def _fallback_warning(model: Model, error: Exception) -> Message:
+def _fallback_warning(model: EmbeddingModel, error: Exception) -> Message:
     cause = f"fell back to keywords: {model.name} does not load ({type(error).__name__}); "
     if isinstance(error, ImportError):
         return Message(cause, _MISSING.hint)
@@ -116,7 +116,10 @@ def _fallback_warning(model: Model, error: Exception) -> Message:
 
 
 def _embed(
-    model: Model, bodies: dict[Index, _Bodies], seconds: float, progress: Progress | None = None
+    model: EmbeddingModel,
+    bodies: dict[Index, _Bodies],
+    seconds: float,
+    progress: Progress | None = None,
 ) -> Embeddings:
     """Load the scopes' vectors, and make the missing ones for up to `seconds`."""
     from memctl.recall.semantic import encoder

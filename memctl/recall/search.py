@@ -128,7 +128,9 @@ def _score_words(candidate: CandidateHit, query: Query, corpus: Statistics) -> N
             candidate.by_words[at] = literal
 
 
-def _model_for(caller: Caller, request: SearchRequest, query: Query) -> settings.Model | None:
+def _model_for(
+    caller: Caller, request: SearchRequest, query: Query
+) -> settings.EmbeddingModel | None:
     """Return the model to search by meaning with. Warn if one was asked for and cannot be had."""
     if request.mode == "keyword" or not query.terms:
         return None

@@ -11,13 +11,13 @@ from typing import Any
 import numpy as np
 from tokenizers import Tokenizer
 
-from memctl.recall.semantic.settings import Model
+from memctl.recall.semantic.settings import EmbeddingModel
 
 _TOKENS = 256
 
 
 class Encoder:
-    def __init__(self, model: Model) -> None:
+    def __init__(self, model: EmbeddingModel) -> None:
         self.model = model
         with ThreadPoolExecutor(1) as pool:  # each takes a tenth of a second to load
             tokenizer = pool.submit(_tokenizer, model.tokenizer)

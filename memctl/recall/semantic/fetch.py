@@ -13,14 +13,14 @@ from memctl import locate
 from memctl.model.errors import ModelUnavailable
 from memctl.model.hints import Command, Message
 from memctl.model.revision import digest
-from memctl.recall.semantic.settings import Model
+from memctl.recall.semantic.settings import EmbeddingModel
 
 DEFAULT = "intfloat/e5-small-v2"
 _GRAPHS = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
 _WEIGHTS, _POOLING = "model.safetensors", "1_Pooling/config.json"
 
 
-def prepare(name: str) -> Model:
+def prepare(name: str) -> EmbeddingModel:
     """Return the model in a folder, or with a name such as OWNER/MODEL, once it has loaded."""
     try:
         if os.path.isdir(name):
@@ -61,7 +61,7 @@ def _on_hub(name: str) -> _Source:
     return files, lambda file: Path(hf_hub_download(name, file))
 
 
-def _prepared(name: str, files: set[str], get: Callable[[str], Path]) -> Model:
+def _prepared(name: str, files: set[str], get: Callable[[str], Path]) -> EmbeddingModel:
     source = next((file for file in (*_GRAPHS, _WEIGHTS) if file in files), None)
     if source is None or not {"tokenizer.json", "config.json"} <= files:
         raise ValueError("it needs config.json, tokenizer.json, and ONNX or safetensors weights")
@@ -74,7 +74,7 @@ def _prepared(name: str, files: set[str], get: Callable[[str], Path]) -> Model:
     if _POOLING in files and json.loads(get(_POOLING).read_bytes()).get("pooling_mode_cls_token"):
         pooling = "cls"
     query_prefix, passage_prefix = _prefixes(name, config)
-    model = Model(
+    model = EmbeddingModel(
         name=name,
         identity=identity,
         graph=str(graph),

@@ -11,7 +11,7 @@ from memctl.model.revision import digest
 from memctl.storage.disk import Folder
 
 
-class Model(NamedTuple):
+class EmbeddingModel(NamedTuple):
     name: str
     identity: str  # changes when the weights do
     graph: str  # paths
@@ -25,16 +25,16 @@ class Model(NamedTuple):
         return os.path.isfile(self.graph) and os.path.isfile(self.tokenizer)
 
 
-def chosen(identity: str) -> Model | None:
+def chosen(identity: str) -> EmbeddingModel | None:
     """Return the model of the store with this identity. A damaged setting counts as none."""
     with suppress(OSError, ValueError, TypeError, MemctlError):
         folder = Folder(locate.user_folder("config"))
         if folder.names("semantic") and (found := folder.read(_name(identity))):
-            return Model(**json.loads(found[0]))
+            return EmbeddingModel(**json.loads(found[0]))
     return None
 
 
-def choose(identity: str, model: Model | None) -> None:
+def choose(identity: str, model: EmbeddingModel | None) -> None:
     folder = Folder(locate.user_folder("config"))
     if model is None:
         folder.remove(_name(identity))
