@@ -23,7 +23,7 @@ _DEEPEST_SHELL = 3
 _MOST_FILES = 200
 
 
-class Run(NamedTuple):
+class SimpleCommand(NamedTuple):
     """One simple command."""
 
     words: list[str]  # from the program on
@@ -31,7 +31,7 @@ class Run(NamedTuple):
     folder: str
 
 
-def runs_in(script: str, folder: str, depth: int = 0) -> list[Run]:
+def runs_in(script: str, folder: str, depth: int = 0) -> list[SimpleCommand]:
     """Return the simple commands of a script, also those that it hands to another shell."""
     try:
         commands = list(_flattened(shell.parse(script)))
@@ -41,7 +41,7 @@ def runs_in(script: str, folder: str, depth: int = 0) -> list[Run]:
     for command in commands:
         words = _without_assignments([shell.unquoted(word) for word in command.words])
         targets = [shell.unquoted(target) for _, target in command.file_redirects()]
-        runs.append(Run(words, targets, folder))
+        runs.append(SimpleCommand(words, targets, folder))
         if words[:1] in (["cd"], ["pushd"]) and words[1:]:
             folder = folder_after_cd(folder, words[-1])
         if depth < _DEEPEST_SHELL and (inner := _script_for_shell(words)):
@@ -80,13 +80,13 @@ def _program(word: str) -> str:
 # Files
 
 
-def files_of(runs: list[Run]) -> list[str]:
+def files_of(runs: list[SimpleCommand]) -> list[str]:
     """Return the full paths that the commands may have read, edited or created."""
     paths = (path for run in runs for path in _files_of(run))
     return list(islice(paths, _MOST_FILES))
 
 
-def _files_of(run: Run) -> Iterator[str]:
+def _files_of(run: SimpleCommand) -> Iterator[str]:
     for target in run.redirects:
         yield os.path.join(run.folder, os.path.expanduser(target))
     if not run.words or _program(run.words[0]) in _ONLY_MENTION:
@@ -117,7 +117,7 @@ def _looks_like_a_file(word: str) -> bool:
 # Commands
 
 
-def matches(wanted: str, runs: list[Run]) -> bool:
+def matches(wanted: str, runs: list[SimpleCommand]) -> bool:
     """Tell whether the runs include the command `wanted`, or each one if it is a pipeline."""
     wanted = " ".join(word.rstrip("*") for word in wanted.split())  # more may follow in any case
     parts = [run.words for run in runs_in(wanted, "", _DEEPEST_SHELL) if run.words]
