@@ -29,7 +29,7 @@ class Cue(NamedTuple):
     origin: str  # one of `table.ORIGINS`
 
 
-class Use(NamedTuple):
+class RecordUse(NamedTuple):
     reads: int  # deliveries included
     deliveries: list[usage.LoggedDelivery]  # newest first
 
@@ -82,12 +82,12 @@ def cues(scope: Scope, record: Record) -> list[Cue]:
     return list(found.values())
 
 
-def use_of(scope: Scope, path: str) -> Use:
+def use_of(scope: Scope, path: str) -> RecordUse:
     key = path_key(path)
     events = usage.events(scope.caller.storage, scope.name)
     reads = sum(n for event, n in events.items() if event.kind == "read" and event.detail == key)
     deliveries = [one for one in usage.deliveries(events) if one.key == key]
-    return Use(reads, deliveries[::-1])
+    return RecordUse(reads, deliveries[::-1])
 
 
 def raw_file(state: State) -> RawFile:

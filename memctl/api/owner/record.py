@@ -99,7 +99,7 @@ class Opened:
     def cues(self) -> list[portrait.Cue]:
         return portrait.cues(self._scope, self.record)
 
-    def use(self) -> portrait.Use:
+    def use(self) -> portrait.RecordUse:
         return portrait.use_of(self._scope, self.path)
 
     def held_changes(self) -> list[str]:
