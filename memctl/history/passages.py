@@ -138,7 +138,7 @@ class PurgedPassage:
         return self.erased_from(value)
 
 
-class Notice(NamedTuple):
+class PurgeNotice(NamedTuple):
     """That a passage was purged, by whom and when."""
 
     id: str  # random; it is also the salt of the hash
@@ -150,7 +150,7 @@ class Notice(NamedTuple):
     reason: str | None
 
     @classmethod
-    def of(cls, passage: PurgedPassage, author: Author) -> Notice:
+    def of(cls, passage: PurgedPassage, author: Author) -> PurgeNotice:
         salt = os.urandom(8).hex()
         time = times.iso(times.now(), exact=True)
         reason = author.reason and passage.erased_from(author.reason)
@@ -192,11 +192,11 @@ def notes(scope: Scope) -> set[str]:
     return set(filter(is_note, names))
 
 
-def load(scope: Scope, name: str) -> Notice:
+def load(scope: Scope, name: str) -> PurgeNotice:
     """A notice can come from a remote, so its shape is checked here."""
     try:
         fields = json.loads(scope.storage.note(name) or "")
-        notice = Notice(*(fields[key] for key in Notice._fields))
+        notice = PurgeNotice(*(fields[key] for key in PurgeNotice._fields))
         times.parse_time(notice.time)
         "".join([notice.hash, notice.user, notice.agent or "", notice.reason or ""]).encode()
         if notice.note == name and notice.length in range(_SHORTEST, _LONGEST + 1):

@@ -17,7 +17,7 @@ from memctl.core.proposals import Proposal
 from memctl.core.scope import Scope
 from memctl.history import copies, erasing
 from memctl.history.erasing import Purge
-from memctl.history.passages import MARKER, Notice, PurgedPassage
+from memctl.history.passages import MARKER, PurgedPassage, PurgeNotice
 from memctl.history.survey import HistorySurvey
 from memctl.index import usage
 from memctl.model.document import Document
@@ -38,7 +38,7 @@ def purge_text(scope: Scope, text: str, dry_run: bool, options: Audit) -> Purge:
         scope.require("write")
         usage.forget_reasons(scope.caller.storage, scope.name)
     survey = HistorySurvey(scope)
-    search = _Search(survey, passage, Notice.of(passage, erasing.author(scope, options)))
+    search = _Search(survey, passage, PurgeNotice.of(passage, erasing.author(scope, options)))
     commit, report = search.plan()
     report = _with_copies(survey, passage, commit, report)
     if commit.is_empty and not (report.copies or report.elsewhere):
@@ -58,7 +58,7 @@ def purge_text(scope: Scope, text: str, dry_run: bool, options: Audit) -> Purge:
 class _Search:
     """Goes through the whole scope once, and after that only where the passage was or may be."""
 
-    def __init__(self, survey: HistorySurvey, passage: PurgedPassage, notice: Notice) -> None:
+    def __init__(self, survey: HistorySurvey, passage: PurgedPassage, notice: PurgeNotice) -> None:
         self._survey, self._passage, self._notice = survey, passage, notice
         self._due: set[str] = set()  # the places that are not known to be clean
         self._new_paths: Mapping[str, str] | None = None
@@ -119,7 +119,7 @@ class Eraser:
         self,
         scope: Scope,
         passage: PurgedPassage,
-        notice: Notice,
+        notice: PurgeNotice,
         outdated: Container[str] = (),
         *,
         pasts: Pasts | None = None,

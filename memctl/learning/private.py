@@ -60,16 +60,18 @@ def _hash_of(progress: Progress, value: str) -> str:
 
 def _note_passage(progress: Progress, part: str) -> None:
     from memctl.core.proposals import Author
-    from memctl.history.passages import Notice, PurgedPassage
+    from memctl.history.passages import PurgedPassage, PurgeNotice
 
-    notice = Notice.of(PurgedPassage(part), Author(None))
+    notice = PurgeNotice.of(PurgedPassage(part), Author(None))
     progress.private_passages = [*progress.private_passages, list(notice)][-_MOST_PASSAGES:]
 
 
 def _without_passages(progress: Progress, text: str) -> str:
-    from memctl.history.passages import Notice
+    from memctl.history.passages import PurgeNotice
 
     for fields in progress.private_passages:
-        if passage := Notice(*fields).recover([text[:_SEARCHED_CHARS], text[-_SEARCHED_CHARS:]]):
+        if passage := PurgeNotice(*fields).recover(
+            [text[:_SEARCHED_CHARS], text[-_SEARCHED_CHARS:]]
+        ):
             text = passage.erased_from(text, _MARKER)
     return text

@@ -4,7 +4,7 @@ from memctl.core.conversations import NotesScope, notes_at_hand, notes_scope
 from memctl.core.scope import Scope
 from memctl.history import copies, erasing, purge, purge_text
 from memctl.history.erasing import Purge
-from memctl.history.passages import Notice, PurgedPassage
+from memctl.history.passages import PurgedPassage, PurgeNotice
 from memctl.learning import cleaning, control, following, progress
 from memctl.learning.parts import summary_of
 from memctl.model import conversations
@@ -55,13 +55,13 @@ def purge_passage(scope: Scope, text: str, dry_run: bool, options: Audit) -> Pur
             raise
         report = _NOTHING
     if not dry_run:
-        notice = Notice.of(passage, erasing.author(scope, {}))
+        notice = PurgeNotice.of(passage, erasing.author(scope, {}))
         for notes in notes_at_hand(scope.caller):
             _erase_passage(notes, passage, notice)
     return _with_notes(report, paths)
 
 
-def _erase_passage(notes: NotesScope, passage: PurgedPassage, notice: Notice) -> None:
+def _erase_passage(notes: NotesScope, passage: PurgedPassage, notice: PurgeNotice) -> None:
     notes.make()
     with notes.storage.lock():
         side_files = {notice.note: notice.serialise(), **_progress_without(notes, passage)}

@@ -13,7 +13,7 @@ from memctl.core.transactions import transact, transact_prepared
 from memctl.exchange.sync.report import ALSO, Transfer, transfer
 from memctl.exchange.sync.watching import Watch
 from memctl.history import erasing, passages
-from memctl.history.passages import Notice
+from memctl.history.passages import PurgeNotice
 from memctl.history.purge_text import Eraser
 from memctl.history.survey import places_of
 from memctl.model.errors import InvalidRecord
@@ -37,7 +37,7 @@ def catch_up(here: Scope, there: Scope, is_dry_run: bool) -> list[Transfer]:
     return transfers
 
 
-def _reported(notice: Notice, paths: list[str], action: str) -> list[Transfer]:
+def _reported(notice: PurgeNotice, paths: list[str], action: str) -> list[Transfer]:
     if not paths:
         return [transfer(ALSO[action], notice.note, reason="the notice of a purged passage")]
     return [transfer("purged-text", path, reason="a passage was erased") for path in paths]
@@ -48,7 +48,7 @@ def known_to(scope: Scope) -> set[str]:
     return passages.notes(scope)
 
 
-def _new_notices(source: Scope, target: Scope) -> list[Notice]:
+def _new_notices(source: Scope, target: Scope) -> list[PurgeNotice]:
     """Return the notices that `target` has not had, oldest first."""
     found = []
     for name in passages.notes(source) - passages.notes(target):
@@ -59,7 +59,7 @@ def _new_notices(source: Scope, target: Scope) -> list[Notice]:
     return sorted(found, key=lambda notice: notice.time)
 
 
-def _erase_here(here: Scope, there: Scope, notice: Notice) -> list[str]:
+def _erase_here(here: Scope, there: Scope, notice: PurgeNotice) -> list[str]:
     watches: list[Watch] = []
 
     def prepare() -> tuple[Commit, list[str]]:
@@ -73,7 +73,7 @@ def _erase_here(here: Scope, there: Scope, notice: Notice) -> list[str]:
         return transact_prepared(here, prepare, still_holds, access=None, before_commit=clear)
 
 
-def _plan(scope: Scope, informed: Scope, notice: Notice) -> tuple[Commit, list[str]]:
+def _plan(scope: Scope, informed: Scope, notice: PurgeNotice) -> tuple[Commit, list[str]]:
     """Return the commit that erases the passage and saves the notice, and the paths it changes.
 
     `informed` is the side that has carried out the purge already.

@@ -16,7 +16,7 @@ from memctl.core.scope import Caller, Scope
 from memctl.core.transactions import transact
 from memctl.exchange.team import returned_passages, returned_records
 from memctl.history import erasing, passages
-from memctl.history.passages import Notice
+from memctl.history.passages import PurgeNotice
 from memctl.history.purge_text import PURGE_TEXT
 from memctl.model import sidefiles
 from memctl.model.errors import InvalidConfig, InvalidRecord, MemctlError
@@ -122,7 +122,7 @@ def _erase_passages(scope: Scope, pasts: Pasts) -> None:
             scope.caller.warn(_erased_again(scope, f"a passage purged on {notice.time[:10]}"))
 
 
-def _notices(scope: Scope) -> list[Notice]:
+def _notices(scope: Scope) -> list[PurgeNotice]:
     found = []
     for name in passages.notes(scope):
         with suppress(InvalidRecord):  # a damaged notice finds nothing

@@ -8,13 +8,13 @@ from collections.abc import Iterator
 from memctl.core import proposals
 from memctl.core.past import Past, Pasts
 from memctl.core.scope import Scope
-from memctl.history.passages import Notice, PurgedPassage
+from memctl.history.passages import PurgedPassage, PurgeNotice
 from memctl.history.purge_text import Eraser
 from memctl.model.revision import Revision
 from memctl.storage import Commit
 
 
-def find(pasts: Pasts, notice: Notice) -> PurgedPassage | None:
+def find(pasts: Pasts, notice: PurgeNotice) -> PurgedPassage | None:
     """Return the passage, if a text has it whose writer did not know of the purge."""
     texts = [text for past in pasts.loaded.values() for text in _texts_of(past, notice)]
     for proposal in proposals.load_all(pasts.scope):
@@ -23,7 +23,7 @@ def find(pasts: Pasts, notice: Notice) -> PurgedPassage | None:
     return notice.recover(filter(None, texts))
 
 
-def _texts_of(past: Past, notice: Notice) -> Iterator[str | None]:
+def _texts_of(past: Past, notice: PurgeNotice) -> Iterator[str | None]:
     informed = [one for one in past.saved if notice.id in (one.after_purges or "")]
     known_lines = {line for one in informed for line in _stored_text(past, one).split("\n")}
     if not any(revision.parent is None for revision in informed):
@@ -45,7 +45,7 @@ def _stored_text(past: Past, revision: Revision) -> str:
     return past.text(revision) or past.scope.storage.text(revision) or ""
 
 
-def plan(scope: Scope, passage: PurgedPassage, notice: Notice) -> Commit:
+def plan(scope: Scope, passage: PurgedPassage, notice: PurgeNotice) -> Commit:
     """Return the commit that erases the passage. It is empty if there is nothing to erase."""
     commit, _ = Eraser(scope, passage, notice).plan()
     expected, records = dict(commit.expected), dict(commit.records)
