@@ -23,13 +23,13 @@ _WHY_NO_TEXT = {
 _HELD = "Its text is held back, and not shown here."
 
 
-class Line(NamedTuple):
+class ExcerptLine(NamedTuple):
     kind: str  # PLAIN for a new record's text, and where only metadata changed
     text: str
 
 
 class Excerpt(NamedTuple):
-    lines: list[Line]
+    lines: list[ExcerptLine]
     more: int = 0  # changed lines that are left out
     note: str = ""  # why there are no lines
 
@@ -49,10 +49,10 @@ def excerpt(scope: Scope, revision: Revision) -> Excerpt:
         return Excerpt([], note=_WHY_NO_TEXT.get(after.status, _HELD))
     new = _lines_of(after)
     if revision.splice:  # all that history keeps of an append is what it added
-        return _cut([], [Line(ADDED, line) for line in new])
+        return _cut([], [ExcerptLine(ADDED, line) for line in new])
     before = _before(scope, revision)
     if before is None or before.body is None:
-        return _cut([], [Line(PLAIN, line) for line in new])
+        return _cut([], [ExcerptLine(PLAIN, line) for line in new])
     return _difference(_lines_of(before), new, after.summary)
 
 
@@ -61,19 +61,19 @@ def _of_deletion(before: Record | None) -> Excerpt:
         return Excerpt([], note="Its text is gone.")
     if before.body is None:
         return Excerpt([], note=_WHY_NO_TEXT.get(before.status, _HELD))
-    return _cut([Line(REMOVED, line) for line in _lines_of(before)], [])
+    return _cut([ExcerptLine(REMOVED, line) for line in _lines_of(before)], [])
 
 
 def _difference(old: list[str], new: list[str], summary: str) -> Excerpt:
     had, has = set(old), set(new)
-    removed = [Line(REMOVED, line) for line in old if line not in has]
-    added = [Line(ADDED, line) for line in new if line not in had]
+    removed = [ExcerptLine(REMOVED, line) for line in old if line not in has]
+    added = [ExcerptLine(ADDED, line) for line in new if line not in had]
     if not removed and not added:
-        return _cut([], [Line(PLAIN, summary)])
+        return _cut([], [ExcerptLine(PLAIN, summary)])
     return _cut(removed, added)
 
 
-def _cut(removed: list[Line], added: list[Line]) -> Excerpt:
+def _cut(removed: list[ExcerptLine], added: list[ExcerptLine]) -> Excerpt:
     """What was added gets most of the room."""
     shown = removed[: max(_MOST_LINES - len(added), 1)]
     shown += added[: _MOST_LINES - len(shown)]
