@@ -28,7 +28,7 @@ class ExcerptLine(NamedTuple):
     text: str
 
 
-class Excerpt(NamedTuple):
+class ChangeExcerpt(NamedTuple):
     lines: list[ExcerptLine]
     more: int = 0  # changed lines that are left out
     note: str = ""  # why there are no lines
@@ -39,14 +39,14 @@ class Excerpt(NamedTuple):
         return bool(self.lines) and self.lines[0].kind != PLAIN
 
 
-def excerpt(scope: Scope, revision: Revision) -> Excerpt:
+def excerpt(scope: Scope, revision: Revision) -> ChangeExcerpt:
     if revision.op == PURGE and revision.digest is None:
-        return Excerpt([], note="Its text and its history are gone.")
+        return ChangeExcerpt([], note="Its text and its history are gone.")
     if revision.digest is None:
         return _of_deletion(_before(scope, revision))
     after = _record_of(scope, revision)
     if after.body is None:
-        return Excerpt([], note=_WHY_NO_TEXT.get(after.status, _HELD))
+        return ChangeExcerpt([], note=_WHY_NO_TEXT.get(after.status, _HELD))
     new = _lines_of(after)
     if revision.splice:  # all that history keeps of an append is what it added
         return _cut([], [ExcerptLine(ADDED, line) for line in new])
@@ -56,15 +56,15 @@ def excerpt(scope: Scope, revision: Revision) -> Excerpt:
     return _difference(_lines_of(before), new, after.summary)
 
 
-def _of_deletion(before: Record | None) -> Excerpt:
+def _of_deletion(before: Record | None) -> ChangeExcerpt:
     if before is None:
-        return Excerpt([], note="Its text is gone.")
+        return ChangeExcerpt([], note="Its text is gone.")
     if before.body is None:
-        return Excerpt([], note=_WHY_NO_TEXT.get(before.status, _HELD))
+        return ChangeExcerpt([], note=_WHY_NO_TEXT.get(before.status, _HELD))
     return _cut([ExcerptLine(REMOVED, line) for line in _lines_of(before)], [])
 
 
-def _difference(old: list[str], new: list[str], summary: str) -> Excerpt:
+def _difference(old: list[str], new: list[str], summary: str) -> ChangeExcerpt:
     had, has = set(old), set(new)
     removed = [ExcerptLine(REMOVED, line) for line in old if line not in has]
     added = [ExcerptLine(ADDED, line) for line in new if line not in had]
@@ -73,14 +73,14 @@ def _difference(old: list[str], new: list[str], summary: str) -> Excerpt:
     return _cut(removed, added)
 
 
-def _cut(removed: list[ExcerptLine], added: list[ExcerptLine]) -> Excerpt:
+def _cut(removed: list[ExcerptLine], added: list[ExcerptLine]) -> ChangeExcerpt:
     """What was added gets most of the room."""
     shown = removed[: max(_MOST_LINES - len(added), 1)]
     shown += added[: _MOST_LINES - len(shown)]
     lines = [line._replace(text=_shortened(line.text)) for line in shown if line.text]
     if not lines:
-        return Excerpt([], note="It has no text.")
-    return Excerpt(lines, len(removed) + len(added) - len(shown))
+        return ChangeExcerpt([], note="It has no text.")
+    return ChangeExcerpt(lines, len(removed) + len(added) - len(shown))
 
 
 def _shortened(text: str) -> str:

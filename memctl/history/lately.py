@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from memctl.core.state import State
-from memctl.history.excerpts import Excerpt, excerpt
+from memctl.history.excerpts import ChangeExcerpt, excerpt
 from memctl.history.log import LogEntry, entry
 from memctl.index import overview
 from memctl.index.index import Index
@@ -31,7 +31,7 @@ class Touched(NamedTuple):
     """What a change did to one record."""
 
     entry: LogEntry
-    excerpt: Excerpt
+    excerpt: ChangeExcerpt
     has_page: bool  # False after a purge, and where its path may not be shown
 
 
