@@ -44,7 +44,7 @@ class Logged(NamedTuple):
     more: int  # decisions that are left out
 
 
-class Call(NamedTuple):
+class ModelCall(NamedTuple):
     time: str
     place: str
     program: str
@@ -118,7 +118,7 @@ class Activity:
         found.sort(key=lambda pair: pair[0].time, reverse=True)
         return [self._logged(*pair) for pair in found[skip : skip + most]], len(found)
 
-    def sent(self, skip: int, most: int) -> tuple[list[Call], int]:
+    def sent(self, skip: int, most: int) -> tuple[list[ModelCall], int]:
         found = [(call, key) for key, use in self._uses.items() for call in use.sent()]
         found.sort(key=lambda pair: pair[0].time, reverse=True)
         return [_call(*pair) for pair in found[skip : skip + most]], len(found)
@@ -152,9 +152,9 @@ class Activity:
         return next((record for record in found if record.body is not None), None)
 
 
-def _call(call: budget.Sent, place: str) -> Call:
+def _call(call: budget.Sent, place: str) -> ModelCall:
     request = call.request
-    return Call(
+    return ModelCall(
         time=call.time,
         place=place,
         program=_safe(request.program),
