@@ -19,7 +19,7 @@ from memctl.model.revision import path_key
 _MOST_DECISIONS = 20  # that are shown of one review
 
 
-class Given(NamedTuple):
+class RecentDelivery(NamedTuple):
     time: str
     trigger: str
     conversation: str | None
@@ -79,7 +79,7 @@ class Activity:
     def share(self) -> census.Share:
         return census.share(notes_scope(self._places.caller), list(self._uses.values()))
 
-    def delivered(self, day: str, skip: int, most: int) -> tuple[list[Given], int]:
+    def delivered(self, day: str, skip: int, most: int) -> tuple[list[RecentDelivery], int]:
         """List the deliveries of one day, or of all if `day` is empty, newest first."""
         found = [
             (one, key)
@@ -126,10 +126,10 @@ class Activity:
     def budget(self) -> dict[str, int]:
         return budget.today()
 
-    def _given(self, delivery: LoggedDelivery, place: str, notes: set[str]) -> Given:
+    def _given(self, delivery: LoggedDelivery, place: str, notes: set[str]) -> RecentDelivery:
         record = self._record(place, self._uses[place].active.get(delivery.key))
         time, conversation = _safe(delivery.time), screened(delivery.conversation)
-        return Given(time, delivery.trigger, conversation, record, delivery.key in notes)
+        return RecentDelivery(time, delivery.trigger, conversation, record, delivery.key in notes)
 
     def _logged(self, sitting: Sitting, place: str) -> Logged:
         shown = [self._decided(one, place) for one in sitting.decisions[:_MOST_DECISIONS]]
