@@ -22,7 +22,7 @@ from memctl.model.revision import path_key
 _key_of_path = lru_cache(maxsize=1 << 15)(path_key)
 
 
-class Given(NamedTuple):
+class ConversationDelivery(NamedTuple):
     time: str
     trigger: str
     record: Record | None  # None if it is gone, or if it was part of an earlier conversation
@@ -74,7 +74,7 @@ class Traces:
     def _runs(self) -> dict[str, RunCount]:
         return self._past.runs()
 
-    def given(self, id: str) -> list[Given]:
+    def given(self, id: str) -> list[ConversationDelivery]:
         """Return what the hooks handed over, oldest first, each record once for each trigger."""
         own = [(place, one) for place, one in self._deliveries if one.conversation == id]
         if not own:
@@ -84,10 +84,12 @@ class Traces:
         records: dict[str, dict[str, Record]] = {}
         for place in {place for place, _ in own}:
             records[place] = self._records_by_key(place, {one.key for _, one in own})
-        found: dict[tuple[str, str, str], Given] = {}
+        found: dict[tuple[str, str, str], ConversationDelivery] = {}
         for place, one in own:
             time = guards.screened(one.time) or ""
-            given = Given(time, one.trigger, records[place].get(one.key), earlier.get(one.key))
+            given = ConversationDelivery(
+                time, one.trigger, records[place].get(one.key), earlier.get(one.key)
+            )
             found.setdefault((place, one.key, one.trigger), given)
         return sorted(found.values(), key=lambda given: given.time)
 
