@@ -18,7 +18,7 @@ from memctl.recall.choices import Delivery
 from memctl.recall.opening import Context
 
 
-class LeftOut(NamedTuple):
+class LeftOutRecords(NamedTuple):
     total: int
     records: list[Record]  # one page of them
 
@@ -49,7 +49,7 @@ class Briefing:
         """Hooks that an early `init` wrote give the manifest instead."""
         return context.context(self._as(agent), None, budget)
 
-    def left_out(self, given: Context, skip: int, most: int) -> LeftOut:
+    def left_out(self, given: Context, skip: int, most: int) -> LeftOutRecords:
         shown = {record.place for record in (*given.whole, *given.in_part)}
         total, records = 0, []
         for scope, candidates in given.candidates.items():
@@ -58,7 +58,7 @@ class Briefing:
             found = self._places.index(self._key_of(scope)).active_at(wanted)
             records += sorted(found, key=lambda record: wanted.index(record.path))
             total += len(paths)
-        return LeftOut(total, records)
+        return LeftOutRecords(total, records)
 
     def for_prompt(self, prompt: str, agent: str = "", *, with_notes: bool = True) -> Delivery:
         return delivery.preview(
