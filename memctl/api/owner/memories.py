@@ -47,7 +47,7 @@ class Page(NamedTuple):
     rows: list[Row]
 
 
-class Choices(NamedTuple):
+class FilterChoices(NamedTuple):
     """What exists to filter by, in all places."""
 
     statuses: Counter[str]
@@ -112,7 +112,7 @@ class Memories:
         rows = [self._row(record, search) for record in records]
         return Page(page_within(number, size, total), total, rows)
 
-    def choices(self) -> Choices:
+    def choices(self) -> FilterChoices:
         statuses, kinds = Counter[str](), set()
         labels: dict[str, Counter[str]] = {}
         for place in self._places:
@@ -123,7 +123,7 @@ class Memories:
                     kinds.add(kind)
             for key, values in index.label_values().items():
                 labels.setdefault(key, Counter()).update(values)
-        return Choices(statuses, sorted(kinds), _label_choices(labels))
+        return FilterChoices(statuses, sorted(kinds), _label_choices(labels))
 
     def present(self, place: str, path: str) -> Record:
         """Return a record as it is now, which may be deleted. That counts as no read."""
