@@ -24,7 +24,7 @@ _MOST_KEYS = 40  # of labels that are offered as a filter
 _MOST_VALUES = 8  # of each of them
 
 
-class Row(NamedTuple):
+class MemoryRow(NamedTuple):
     place: Place
     record: Record
     preview: Preview
@@ -44,7 +44,7 @@ class Row(NamedTuple):
 class Page(NamedTuple):
     number: int
     total: int
-    rows: list[Row]
+    rows: list[MemoryRow]
 
 
 class FilterChoices(NamedTuple):
@@ -135,12 +135,12 @@ class Memories:
 
     path_in = staticmethod(path_in)
 
-    def _row(self, record: Record, search: TypedSearch) -> Row:
+    def _row(self, record: Record, search: TypedSearch) -> MemoryRow:
         place = self._places[self._places.key_of(record)]
         problem = ""
         if record.body is None:
             problem = guards.screened(record.problem) or ""
-        return Row(place, record, preview(record, search), naming.shown_path(record), problem)
+        return MemoryRow(place, record, preview(record, search), naming.shown_path(record), problem)
 
     def _by_staleness(self, key: str, wanted: Selection, stale: str) -> Selection:
         if stale == "yes":
