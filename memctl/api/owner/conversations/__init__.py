@@ -18,7 +18,7 @@ from memctl.model.record import Record
 from memctl.records import remember
 
 
-class Row(NamedTuple):
+class ConversationRow(NamedTuple):
     heading: DialogueHeading
     writes: int
     drafts: int
@@ -49,7 +49,7 @@ class Conversations:
         """Return the agent tools whose last transcript yielded none of the user's words."""
         return [tool for tool in self._notes.storage.notes(BARREN) if tool in harnesses.NAMES]
 
-    def page(self, words: list[str], start: int, size: int) -> tuple[int, list[Row]]:
+    def page(self, words: list[str], start: int, size: int) -> tuple[int, list[ConversationRow]]:
         """Return how many conversations have the words, and some of them, newest first."""
         keys = self._dialogues.having(words) if words else self._dialogues.parts.keys()
         ages = {key: self._dialogues.age_of(key) for key in keys}
@@ -61,7 +61,7 @@ class Conversations:
         rows = [self._row(self._heading(ids.get(key, key))) for key in chosen]
         return len(ages), sorted(rows, key=lambda row: row.heading.time, reverse=True)
 
-    def row(self, id: str) -> Row:
+    def row(self, id: str) -> ConversationRow:
         if not self._dialogues.key_for(id) and id not in self.traces.times:
             raise NotFound("nothing is known of that conversation", "")
         return self._row(self._heading(id))
@@ -72,9 +72,11 @@ class Conversations:
         time = guards.screened(self.traces.times[id]) or ""
         return DialogueHeading(guards.screened(id) or "", time, self.traces.tool_of(id))
 
-    def _row(self, heading: DialogueHeading) -> Row:
+    def _row(self, heading: DialogueHeading) -> ConversationRow:
         traces = self.traces
-        return Row(heading, traces.count_writes(heading.id), traces.count_drafts(heading.id))
+        return ConversationRow(
+            heading, traces.count_writes(heading.id), traces.count_drafts(heading.id)
+        )
 
     def days(self, id: str) -> list[Day]:
         return self._dialogues.days(id)
