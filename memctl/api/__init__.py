@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from memctl.api.store import Store
 
 if TYPE_CHECKING:
-    from memctl.api.owner.record import Opened
+    from memctl.api.owner.record import OpenedRecord
     from memctl.api.site import GIT_FILE_NAMES, Site, find_site
     from memctl.api.syncing import Syncing
     from memctl.curation.inbox.items import InboxItem
@@ -49,7 +49,7 @@ __all__ = [
     "Label",
     "Link",
     "LogEntry",
-    "Opened",
+    "OpenedRecord",
     "Origin",
     "Outcome",
     "Outcomes",
@@ -87,7 +87,7 @@ _MODULE_OF = {
     "Docket": "curation.reviewers",
     "Draft": "curation.reviewers",
     # What the browser view is given.
-    "Opened": "api.owner.record",
+    "OpenedRecord": "api.owner.record",
     # What the hooks are given.
     "Syncing": "api.syncing",
     # The results of Store's methods.

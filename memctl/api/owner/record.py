@@ -32,7 +32,7 @@ class Links(NamedTuple):
     incoming: list[Neighbour]
 
 
-class Opened:
+class OpenedRecord:
     """A record as it is, or as it was. Each part is worked out when it is asked for."""
 
     def __init__(self, places: Places, key: str, path: str, version: str) -> None:
@@ -150,8 +150,8 @@ class OneRecord:
     def __init__(self, places: Places) -> None:
         self._places = places
 
-    def open(self, place: str, path: str, version: str = "") -> Opened:
-        return Opened(self._places, place, path, version)
+    def open(self, place: str, path: str, version: str = "") -> OpenedRecord:
+        return OpenedRecord(self._places, place, path, version)
 
     def create(self, place: str, typed: RecordForm, *, redact: bool = False) -> Record:
         return form.create(self._places.scope(place), typed, {"redact": redact})

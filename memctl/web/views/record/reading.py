@@ -12,7 +12,7 @@ from memctl.web.text import DiffLine
 from memctl.web.visit import Routes, Visit
 
 if TYPE_CHECKING:
-    from memctl.api import Opened
+    from memctl.api import OpenedRecord
 
 _STEPS_A_PAGE = 10
 _LATEST_STEPS = 3
@@ -25,7 +25,7 @@ def place_of(visit: Visit) -> str:
     return visit.field("place") or "own"
 
 
-def opened(visit: Visit, version: str = "") -> "Opened":
+def opened(visit: Visit, version: str = "") -> "OpenedRecord":
     return visit.owner.record.open(place_of(visit), visit.field("path"), version)
 
 
@@ -44,7 +44,7 @@ def overview(visit: Visit) -> Response:
     )
 
 
-def _urls_of_links(visit: Visit, one: "Opened") -> dict[str, str]:
+def _urls_of_links(visit: Visit, one: "OpenedRecord") -> dict[str, str]:
     urls = {}
     for path, status, reference in one.links.outgoing:
         if status == "dangling" or reference.style == TYPED:
