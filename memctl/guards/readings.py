@@ -23,17 +23,17 @@ _LETTERS = {"n": "\n", "r": "\r", "t": "\t"}
 _ENTITIES = {"quot": '"', "#34": '"', "apos": "'", "#39": "'", "amp": "&", "lt": "<", "gt": ">"}
 
 
-class Reading:
+class TextReading:
     """A text, which may be a rewritten form of another, with the way back to that one."""
 
-    def __init__(self, text: str, source: Reading | None = None) -> None:
+    def __init__(self, text: str, source: TextReading | None = None) -> None:
         self.text, self._source = text, source
         # From each of these positions on, the source's positions are ahead by that shift.
         self._positions, self._shifts = [0], [0]
 
-    def rewritten(self, pattern: str, replace: Callable[[re.Match[str]], str]) -> Reading:
+    def rewritten(self, pattern: str, replace: Callable[[re.Match[str]], str]) -> TextReading:
         """This text with one character, or none, in place of each match."""
-        reading = Reading("", self)
+        reading = TextReading("", self)
 
         def record(match: re.Match[str]) -> str:
             new = replace(match)
@@ -65,9 +65,9 @@ class Reading:
         return position + self._shifts[bisect_right(self._positions, position) - 1]
 
 
-def visible(text: str) -> Reading:
+def visible(text: str) -> TextReading:
     """The text without invisible characters, and with plain forms for ornate ones."""
-    reading = Reading(text)
+    reading = TextReading(text)
     if text.isascii():
         return reading
     changes = {char: plain for char in set(text) if (plain := _plain(char)) != char}
@@ -86,7 +86,7 @@ def _plain(char: str) -> str:
     return plain
 
 
-def readings(text: str) -> Iterator[Reading]:
+def readings(text: str) -> Iterator[TextReading]:
     """Each way to read the text. Most text has only one.
 
     A colour code may stand between two words or inside one, and what looks like an escape may be
