@@ -15,7 +15,7 @@ from memctl.model.hints import Flag, Help, Message
 from memctl.model.record import Record
 
 if TYPE_CHECKING:
-    from memctl.model.parts import Source
+    from memctl.model.parts import CitedFile
 
 _LARGEST = 32 * 1024 * 1024
 _LARGEST_WITH_PARTS = 2 * 1024 * 1024
@@ -28,7 +28,7 @@ class Project:
     def __init__(self, caller: Caller) -> None:
         self.caller = caller
         self._hashes: dict[str, str | None] = {}
-        self._sources: dict[str, Source | None] = {}
+        self._sources: dict[str, CitedFile | None] = {}
 
     @cached_property
     def tops(self) -> list[str]:
@@ -160,12 +160,12 @@ class Project:
             self._hashes[name] = None if data is None else _hash(data)
         return self._hashes[name]
 
-    def _source(self, name: str) -> Source | None:
-        from memctl.model.parts import Source
+    def _source(self, name: str) -> CitedFile | None:
+        from memctl.model.parts import CitedFile
 
         if name not in self._sources:
             data = self._read(name, _LARGEST_WITH_PARTS)
-            self._sources[name] = None if data is None else Source(name, data)
+            self._sources[name] = None if data is None else CitedFile(name, data)
         return self._sources[name]
 
     def _read(self, name: str, most: int) -> bytes | None:
@@ -177,13 +177,13 @@ class Project:
 
 def _cite_part(name: str, data: bytes, place: str) -> dict[str, str]:
     from memctl.model import symbols
-    from memctl.model.parts import Source
+    from memctl.model.parts import CitedFile
 
     whole = Flag("cites", name)
     if len(data) > _LARGEST_WITH_PARTS:
         message = f"{name} is over 2 MiB, too large to cite a part of"
         raise NotFound(message, Message("cite the whole file with ", whole))
-    source = Source(name, data)
+    source = CitedFile(name, data)
     if place.startswith("#"):
         place = f"#{symbols.spelling(place)}"
     if found := source.find(place):

@@ -42,7 +42,7 @@ class _Marks(NamedTuple):
         return PART + "_".join(f"{number:x}" for number in self)
 
 
-class Source:
+class CitedFile:
     """The lines of one file."""
 
     def __init__(self, name: str, data: bytes) -> None:
