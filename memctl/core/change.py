@@ -12,6 +12,14 @@ from memctl.model.revision import OUTSIDE
 Notes = dict[str, str | bytes | None]  # side files to write, by name; None removes one
 
 
+class ImportedFrom(NamedTuple):
+    """What an imported text brings with it, in the place of the writer's time and source."""
+
+    time: datetime
+    source: str
+    origin: str
+
+
 class Change(NamedTuple):
     """One record's step from its present state to a new text."""
 
@@ -23,7 +31,7 @@ class Change(NamedTuple):
     inputs: tuple[str, ...] | None = None  # the versions of the records that it supersedes
     always: bool = False  # make a revision even if the text says the same
     restores: str | None = None  # the version whose text comes back
-    imported: tuple[datetime, str, str] | None = None  # its own time, source and origin
+    imported: ImportedFrom | None = None
     version: str | None = None  # a fresh one, where another change has to name it
     author: Author | None = None  # where it is not that of the plan
     against: str | None = None  # the `line_key` of another record's line that it gives way to

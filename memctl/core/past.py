@@ -36,7 +36,9 @@ class Past:
             self.revisions.insert(0, self.now.as_revision(scope.storage.clock()))
         self.by_version = {revision.version: revision for revision in self.revisions}
         self._copies = {one.parent: one.parent_text for one in self.saved if one.parent_text}
-        self._last: tuple[str, str] | None = None  # spares a walk when texts are read in order
+        # The text that was last put together spares a walk when texts are read in order.
+        self._last_version: str | None = None
+        self._last_text = ""
 
     def text(self, revision: Revision) -> str | None:
         """Return the whole text. None for a deletion, or where history has lost a part of it."""
@@ -46,13 +48,13 @@ class Past:
 
     def saved_text(self, revision: Revision) -> str | None:
         """Return the text as history alone has it, if it matches the revision's digest."""
-        if self._last and self._last[0] == revision.version:
-            return self._last[1]
+        if self._last_version == revision.version:
+            return self._last_text
         text = self._copy_in_child(revision)
         if text is None:
             text = self._assembled(revision)
         if text is not None:
-            self._last = revision.version, text
+            self._last_version, self._last_text = revision.version, text
         return text
 
     def _copy_in_child(self, revision: Revision) -> str | None:
@@ -66,8 +68,8 @@ class Past:
         """Put the text together from its appends. None if a part is cut, changed or missing."""
         chain, text = [revision], ""
         while chain[-1].splice:
-            if self._last and self._last[0] == chain[-1].parent:
-                text = self._last[1]
+            if self._last_version is not None and self._last_version == chain[-1].parent:
+                text = self._last_text
                 break
             parent = self.parent_of(chain[-1])
             if parent is None or parent.number >= chain[-1].number:

@@ -47,7 +47,7 @@ def _revised(
     notes = dict(notes)
     written = []
     for change in _with_clean_sources(changes):
-        time = change.imported[0] if change.imported else now
+        time = change.imported.time if change.imported else now
         revision = _new_revision(change, heads[change.path], author, next_clock, time)
         document = _stamped(change, revision, time, is_turn_given=author.turn is not None)
         revision, saved_text = _with_text(revision, change, document)
@@ -68,14 +68,14 @@ def _revised(
 
 def _with_clean_sources(changes: list[Change]) -> list[Change]:
     """Redact the sources that an import names. One search tells whether any of them needs it."""
-    sources = [change.imported[1] for change in changes if change.imported]
+    sources = [change.imported.source for change in changes if change.imported]
     if not sources or not guards.has_secret(sources):
         return changes
     cleaned = []
     for change in changes:
         if change.imported:
-            time, source, origin = change.imported
-            change = change._replace(imported=(time, guards.secrets.redact(source), origin))
+            source = guards.secrets.redact(change.imported.source)
+            change = change._replace(imported=change.imported._replace(source=source))
         cleaned.append(change)
     return cleaned
 
@@ -93,7 +93,7 @@ def _new_revision(
     author = change.author or author
     source, origin = author.source, None
     if change.imported:
-        _, source, origin = change.imported
+        source, origin = change.imported.source, change.imported.origin
     revision = Revision(
         path=change.path,
         version=change.version or fresh_version(),

@@ -155,11 +155,13 @@ def _stray_copies(survey: HistorySurvey, commit: Commit) -> list[str]:
     for name in survey.names:
         if not name.startswith("."):
             continue
-        revision = re.fullmatch(r"\.history/.+/[0-9]+-([0-9a-f]{16})[^/]*", name)
-        proposal = re.fullmatch(rf"(\{sidefiles.PROPOSALS}/[0-9a-f]{{12}})[^/]+\.json", name)
-        if revision and revision[1] in versions:
+        revision = re.fullmatch(r"\.history/.+/[0-9]+-(?P<version>[0-9a-f]{16})[^/]*", name)
+        proposal = re.fullmatch(
+            rf"(?P<stem>\{sidefiles.PROPOSALS}/[0-9a-f]{{12}})[^/]+\.json", name
+        )
+        if revision and revision["version"] in versions:
             found.append(name)
-        if proposal and f"{proposal[1]}.json" in commit.notes:
+        if proposal and f"{proposal['stem']}.json" in commit.notes:
             found.append(name)
     return found
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from itertools import islice, pairwise
+from itertools import groupby, islice, pairwise
 from typing import NamedTuple
 
 from memctl.core.past import Past, Pasts
@@ -126,12 +126,9 @@ def blame(now: State, most: int | None) -> list[BlamedLines]:
     is_cut = next(remaining, None) is not None
     states = ((link.revision, state_of(now, link)) for link in reversed(links))
     lines = changes.trace(states, [link.revision for link in reversed(links)])
-    runs: list[tuple[Revision, list[str]]] = []
-    for line in lines:
-        if not runs or runs[-1][0] != line.revision:
-            runs.append((line.revision, []))
-        runs[-1][1].append(line.text)
-    return [
-        BlamedLines("\n".join(texts), entry(revision), is_cut and revision == links[-1].revision)
-        for revision, texts in runs
-    ]
+    blamed = []
+    for revision, run in groupby(lines, key=lambda line: line.revision):
+        text = "\n".join(line.text for line in run)
+        may_be_older = is_cut and revision == links[-1].revision
+        blamed.append(BlamedLines(text, entry(revision), may_be_older))
+    return blamed

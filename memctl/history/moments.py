@@ -26,7 +26,7 @@ class Moment:
         self.scope, self.given_turn = scope, turn
         self.given_time = None
         if as_of is not None:
-            self.given_time = times.parse_span(as_of, local=scope.limits.local_dates)[1]
+            _, self.given_time = times.parse_span(as_of, local=scope.limits.local_dates)
 
     def includes(self, revision: Revision) -> bool:
         if self.given_turn is not None and (revision.turn or 0) > self.given_turn:

@@ -267,12 +267,13 @@ class Eraser:
         self, revision: Revision, text: str, previous: tuple[str | None, str]
     ) -> tuple[Revision, str]:
         """The revision for a new text, and what it stores. An append still leaves out the rest."""
+        previous_version, previous_text = previous
         was_append = revision.splice is not None
         revision = revision._replace(digest=digest(text), splice=None).keeping(text)
-        if not was_append or previous[0] != revision.parent:
+        if not was_append or previous_version != revision.parent:
             return revision, text
         with suppress(MemctlError):
-            old, new = (Document(one, self._scope.limits) for one in (previous[1], text))
+            old, new = (Document(one, self._scope.limits) for one in (previous_text, text))
             if new.body.startswith(old.body):
                 revision = revision._replace(splice=splice_of(old, new))
                 return revision, revision.saved_part(text)

@@ -108,7 +108,8 @@ def preview_of_run(scope: Scope, run: str, paths: Iterable[str]) -> Rewind:
         for path in wanted:
             with suppress(MemctlError, OSError):
                 pasts.lineage(path)  # this loads the other paths of its moves too
-        return _work_out(_Loaded(pasts), Target(None, None, run))[1]
+        _, found = _work_out(_Loaded(pasts), Target(None, None, run))
+        return found
 
     return Rewind(scope.storage.view(effects))
 

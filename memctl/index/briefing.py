@@ -27,7 +27,8 @@ class BriefingIndex(Index):
             SELECT path FROM records WHERE {STATUS} = 'active'
             AND kind != :one AND kind != :other {_IN_ORDER}
         )"""  # one long text comes faster than many rows, and no path has two slashes in a row
-        [(joined,)] = self._select(query, list, one=but_kinds[0], other=but_kinds[1])
+        one, other = but_kinds
+        [(joined,)] = self._select(query, list, one=one, other=other)
         if joined is None:
             return []
         return str(joined).split("//")

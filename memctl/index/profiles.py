@@ -6,7 +6,7 @@ A prompt is scored from these rows alone, so its cost does not grow with the rec
 from collections.abc import Iterable
 from itertools import pairwise
 from sqlite3 import Connection
-from typing import NamedTuple
+from typing import Final, NamedTuple
 
 from memctl.index import rows, schema
 from memctl.index.rows import TEXT
@@ -16,6 +16,8 @@ CHUNK_BREAK = "\n\n"
 # A record's path, a term, the chunks that have it, whether the head has it, how often the body
 # has it, and the body's length. It is a plain tuple, because a prompt can have thousands.
 Mention = tuple[str, str, str, int, int, int]
+PATH: Final = 0  # positions in a mention
+TERM: Final = 1
 
 
 class Quotable(NamedTuple):

@@ -147,7 +147,8 @@ class RevisionIndex:
         """Return the step of the last write that comes before all that is dated `time` or later."""
         query = """SELECT '', coalesce(max(step), 0) FROM revisions WHERE op != :outside
             AND step < (SELECT coalesce(min(step), 1 << 62) FROM revisions WHERE time >= :time)"""
-        return self._select(query, _counts, outside=OUTSIDE, time=sortable(time))[0][1]
+        [(_, step)] = self._select(query, _counts, outside=OUTSIDE, time=sortable(time))
+        return step
 
     def latest_time_before(self, step: int) -> str:
         """Return the latest time of the writes before a step, or "" if there are none."""
@@ -179,7 +180,8 @@ class RevisionIndex:
     def count_live(self) -> int:
         """Count the paths whose newest revision has a text."""
         query = "SELECT '', count(*) FROM revisions WHERE is_newest = 1 AND is_gone = 0"
-        return self._select(query, _counts)[0][1]
+        [(_, count)] = self._select(query, _counts)
+        return count
 
     def of_run(self, run: str) -> list[IndexedRevision]:
         """Return what a run wrote, newest first."""

@@ -281,6 +281,12 @@ def matching(
         yield from map(_decode, connection.execute(query, now | {"ids": json.dumps(page)}))
 
 
+def _lowest_score(ranked: list[tuple[int, float]]) -> float:
+    """SQLite's ranks are negative, and the best one comes first."""
+    _, rank = ranked[-1]
+    return -rank
+
+
 def _ranked(
     connection: sqlite3.Connection, wanted: Sequence[str], most: int | None, common: Container[str]
 ) -> Iterator[int]:
@@ -292,7 +298,7 @@ def _ranked(
     if 0 < len(rare) < len(wanted):
         values["rare"] = " OR ".join(map(quoted, rare))
         best = connection.execute(_RANKED.format(_HAS_A_RARE_TERM), values).fetchall()
-    if len(best) < first or -best[-1][1] < _BEYOND_COMMON_TERMS:
+    if len(best) < first or _lowest_score(best) < _BEYOND_COMMON_TERMS:
         best = connection.execute(_RANKED.format(""), values).fetchall()
     yield from (row_id for row_id, _ in best)
     if not most and len(best) == first:

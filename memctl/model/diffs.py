@@ -49,8 +49,9 @@ def hunks(old: Sequence[str], new: Sequence[str], context: int) -> list[str]:
     """Return a unified diff without the two lines that name its files."""
     lines = []
     for group in _Matcher(old, new).get_grouped_opcodes(context):
-        first, last = group[0], group[-1]
-        lines.append(f"@@ -{_range(first[1], last[2])} +{_range(first[3], last[4])} @@")
+        _, old_from, _, new_from, _ = group[0]
+        _, _, old_to, _, new_to = group[-1]
+        lines.append(f"@@ -{_range(old_from, old_to)} +{_range(new_from, new_to)} @@")
         for tag, start, end, new_start, new_end in group:
             if tag == "equal":
                 lines += [f" {line}" for line in old[start:end]]
@@ -114,11 +115,12 @@ def _blocks(old: Sequence[str], new: Sequence[str]) -> list[Match]:
     for at, new_at in _kept_lines(old[head:old_end], new[head:new_end]):
         start, new_start, size = runs[-1]
         if (start + size, new_start + size) == (at + head, new_at + head):
-            runs[-1][2] += 1
+            runs[-1] = [start, new_start, size + 1]
         else:
             runs.append([at + head, new_at + head, 1])
     runs.append([old_end, new_end, tail])
-    return [*(Match(*run) for run in runs if run[2]), Match(len(old), len(new), 0)]
+    kept = [Match(start, new_start, size) for start, new_start, size in runs if size]
+    return [*kept, Match(len(old), len(new), 0)]
 
 
 def _kept_lines(old: Sequence[str], new: Sequence[str]) -> list[_Pair]:

@@ -8,10 +8,10 @@ from memctl.model import times
 from memctl.model.markdown import fenced_lines
 
 _PINNED = "[pinned] "
-_LABEL = r"((?:stated|observed|derived): )?"
-_ENTRY = rf"- {_LABEL}(\d{{4}}-\d\d-\d\d)T[\d:]{{8}}Z (\[pinned\] )?"
+_LABEL = r"(?P<label>(?:stated|observed|derived): )?"
+_ENTRY = rf"- {_LABEL}(?P<date>\d{{4}}-\d\d-\d\d)T[\d:]{{8}}Z (?P<pin>\[pinned\] )?"
 _SUMMARY = r"- (?:derived: )?Summary of \S+ to \S+ \("
-_CHECKBOX = r"\s*[-*+] \[([ xX])\] +(.*\S)"
+_CHECKBOX = r"\s*[-*+] \[(?P<tick>[ xX])\] +(?P<text>.*\S)"
 _IDENTIFIER = r"(?<![\w/.#:-])[#~./]{0,3}\w(?:[\w./:#@-]{0,200}\w)?"
 _TELLING = r"\d|\w[/_]\w|\w\w\.[a-z]|[a-z][A-Z]|^[A-Z]{5}|^[~.]*/"
 
@@ -38,16 +38,18 @@ def entry(text: str, time: datetime, *, pinned: bool) -> str:
     opening = re.match(rf"(?:[-*+] +)?{_LABEL}", text)
     assert opening
     said = text[opening.end() :].strip("\n").replace("\n", "\n  ")
-    return f"- {opening[1] or ''}{times.iso(time)} {_PINNED * pinned}{said}"
+    if pinned:
+        said = _PINNED + said
+    return f"- {opening['label'] or ''}{times.iso(time)} {said}"
 
 
 def blocks(body: str) -> list[Block]:
     found = []
     for text in re.split(r"\n(?!  )", body):
         if dated := re.match(_ENTRY, text):
-            said = (dated[1] or "") + text[dated.end() :]
-            stays = dated[3] or items(text)  # a checkbox keeps its place, and so its number
-            found.append(Block("pinned" if stays else "entry", text, dated[2], said))
+            said = (dated["label"] or "") + text[dated.end() :]
+            stays = dated["pin"] or items(text)  # a checkbox keeps its place, and so its number
+            found.append(Block("pinned" if stays else "entry", text, dated["date"], said))
         elif re.match(_SUMMARY, text):
             found.append(Block("summary", text))
         else:
@@ -57,17 +59,14 @@ def blocks(body: str) -> list[Block]:
 
 
 def items(body: str) -> list[Item]:
+    """Return the checkboxes that are outside code fences."""
     if "] " not in body:
         return []
-    lines = (
-        (n, re.match(_CHECKBOX, line))
-        for n, (line, code) in enumerate(fenced_lines(body), 1)
-        if not code
-    )
-    boxes = [(line, box) for line, box in lines if box]
-    return [
-        Item(number, box[1] != " ", box[2], line) for number, (line, box) in enumerate(boxes, 1)
-    ]
+    found: list[Item] = []
+    for line_number, (line, is_code) in enumerate(fenced_lines(body), 1):
+        if not is_code and (box := re.match(_CHECKBOX, line)):
+            found.append(Item(len(found) + 1, box["tick"] != " ", box["text"], line_number))
+    return found
 
 
 def next_item(body: str) -> Item | None:

@@ -39,7 +39,7 @@ def passages(body: str) -> list[Passage]:
             continue
         level = _heading_level(bare, is_code)
         if level:
-            headings = {above: at for above, at in headings.items() if above < level}
+            headings = _higher_than(level, headings)
         first, under = len(found), (*headings.values(), *table)
         found += [Passage(number, part, under) for part in _windows(line)]
         if level:
@@ -47,6 +47,11 @@ def passages(body: str) -> list[Passage]:
         elif bare[0] == "|" and not (table or is_code):
             table = (first,)
     return found
+
+
+def _higher_than(level: int, headings: dict[int, int]) -> dict[int, int]:
+    """Return the headings that a new one of this level still stands under."""
+    return {above: passage for above, passage in headings.items() if above < level}
 
 
 def _is_only_markup(line: str, is_code: bool) -> bool:

@@ -83,20 +83,27 @@ def nearest_path(wished: str, limits: Limits) -> str:
     """A valid, portable record path that is as much like `wished` as it can be."""
     if _is_plain(wished, limits):
         return wished
-    *folders, name = wished[:-3].split("/") if wished.lower().endswith(".md") else wished.split("/")
+    if wished.lower().endswith(".md"):
+        wished = wished[: -len(".md")]
+    *folders, name = wished.split("/")
     steps = [f"{step}-" if step.lower().endswith(".md") else step for step in folders if step]
     steps = [*steps[: limits.path_segments - 1], name]
-    steps = [
-        slug_of(s, 20) + "-" * (slug_of(s) in _DEVICES)
-        if _segment_fault(s) or _portability_fault(s)
-        else s
-        for s in steps
-    ]
+    steps = [_nearest_segment(step) for step in steps]
     room = limits.path_bytes - len("-123456.md")  # a suffix may have to follow
     while len("/".join(steps).encode()) > room and max(map(len, steps)) > 1:
         longest = max(range(len(steps)), key=lambda number: len(steps[number]))
         steps[longest] = steps[longest][:-1].rstrip(" .")
     return clean_path("/".join(steps) + ".md", limits)
+
+
+def _nearest_segment(segment: str) -> str:
+    """Return the segment if it is valid and portable, or else a slug of its words."""
+    if not (_segment_fault(segment) or _portability_fault(segment)):
+        return segment
+    slug = slug_of(segment, 20)
+    if slug_of(segment) in _DEVICES:
+        return f"{slug}-"
+    return slug
 
 
 def slug_of(text: str, most_words: int = 6) -> str:
@@ -130,20 +137,26 @@ def _portability_fault(name: str) -> str | None:
 
 def _segment_fault(segment: str) -> str | None:
     for form in _spellings(segment):
-        if not form:
-            return "is empty or has an empty segment"
-        if "/" in form or "\\" in form:
-            return "contains a backslash or a misplaced slash"
-        if form == "..":
-            return "has a .. segment, which would leave its folder"
-        if form.startswith("."):
-            return "has a segment that starts with a dot"
-        if form != form.strip() or form.endswith("."):
-            return "has a segment that starts or ends with a space, or ends with a dot"
-        if not form.isprintable() and any(_is_hidden(char) for char in form):
-            return "contains a control or invisible character"
-        if form.partition(".")[0].rstrip().lower() in _DEVICES:
-            return "uses a Windows device name"
+        if fault := _spelling_fault(form):
+            return fault
+    return None
+
+
+def _spelling_fault(form: str) -> str | None:
+    if not form:
+        return "is empty or has an empty segment"
+    if "/" in form or "\\" in form:
+        return "contains a backslash or a misplaced slash"
+    if form == "..":
+        return "has a .. segment, which would leave its folder"
+    if form.startswith("."):
+        return "has a segment that starts with a dot"
+    if form != form.strip() or form.endswith("."):
+        return "has a segment that starts or ends with a space, or ends with a dot"
+    if not form.isprintable() and any(map(_is_hidden, form)):
+        return "contains a control or invisible character"
+    if form.partition(".")[0].rstrip().lower() in _DEVICES:
+        return "uses a Windows device name"
     return None
 
 

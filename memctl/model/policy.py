@@ -23,18 +23,26 @@ class PolicyRule(NamedTuple):
     scopes: tuple[str, ...]  # user, team or global; none allows any
 
     def matches(self, kind: str, path: str) -> bool:
-        names = (fold(path), fold(path)[:-3])
-        globs = (fold(glob) + "*" * glob.endswith("/") for glob in self.paths)
-        in_place = not self.paths or any(
-            fnmatchcase(name, glob) for glob in globs for name in names
-        )
-        return in_place and (not self.kinds or kind in self.kinds)
+        if self.kinds and kind not in self.kinds:
+            return False
+        return not self.paths or any(_glob_matches(glob, path) for glob in self.paths)
+
+
+def _glob_matches(glob: str, path: str) -> bool:
+    """A glob may leave out the ending .md. One that ends in a slash covers its whole folder."""
+    pattern, name = fold(glob), fold(path)
+    if glob.endswith("/"):
+        pattern += "*"
+    return fnmatchcase(name, pattern) or fnmatchcase(name[: -len(".md")], pattern)
 
 
 def parse(given: Value | None) -> list[PolicyRule]:
     """Kept apart from the rest of the config, so that a bad rule stops writes but not reads."""
+    if not given:
+        return []
+    entries = given if isinstance(given, list) else [given]
     rules = []
-    for number, entry in enumerate(given if isinstance(given, list) else [given] * bool(given), 1):
+    for number, entry in enumerate(entries, 1):
         try:
             rules.append(_rule(entry))
         except ValueError as error:
@@ -43,12 +51,17 @@ def parse(given: Value | None) -> list[PolicyRule]:
     return rules
 
 
-def _rule(entry: Value | None) -> PolicyRule:
+def _fields(entry: Value) -> dict[str, Value]:
+    """Return the keys of a rule together with those under its `match`."""
     if not isinstance(entry, dict) or not isinstance(match := entry.get("match", {}), dict):
         raise ValueError("expected a list of rules, each with rule, match and class")
     if unknown := (entry.keys() - _KEYS) | (match.keys() - {"kind", "path"}):
         raise ValueError(f"{min(unknown)} is not a known key")
-    given = entry | match
+    return entry | match
+
+
+def _rule(entry: Value) -> PolicyRule:
+    given = _fields(entry)
     if not given.get("rule") or not (given.get("kind") or given.get("path")):
         raise ValueError("it needs a sentence under rule, and a kind or a path to match")
     action = values.one_of("persist", "summarize", "discard")(given.get("class", "persist"))

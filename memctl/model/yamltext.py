@@ -237,9 +237,19 @@ class _Reader:
             children, end = self.mapping(level + 1)
             value = {item.key: item.value for item in children}
         else:
-            nodes = [self.node(entry, level + 1) for entry in self.until("SequenceEndEvent")]
-            value, end = [node[0] for node in nodes], nodes[-1][2] if nodes else None
-        return (value, (), self.last.end_mark) if event.flow_style else (value, children, end)
+            value, end = self.sequence(level + 1)
+        if event.flow_style:
+            return value, (), self.last.end_mark
+        return value, children, end
+
+    def sequence(self, level: int) -> tuple[list[Value], Any]:
+        """Return the values of a list, and the mark where the last one ends."""
+        values = []
+        end = None
+        for event in self.until("SequenceEndEvent"):
+            value, _, end = self.node(event, level)
+            values.append(value)
+        return values, end
 
 
 def as_text(value: Any) -> Value:
@@ -290,10 +300,9 @@ def update(text: str, changes: Mapping[str, Any], depth: int = 10) -> str:
 def _rewrite(
     lines: list[str], items: tuple[YamlEntry, ...], wanted: Mapping[str, Any], end: int
 ) -> None:
+    """Change the lines of `items` in place until they say `wanted`. New keys go in at `end`."""
     indent = items[0].indent if items else 0
-    present = {item.key for item in items}
-    added = [key for key in wanted if key not in present]
-    lines[end:end] = [line for key in added for line in _lines(key, wanted[key], indent)]
+    lines[end:end] = _lines_of_new_keys(items, wanted, indent)
     for item in reversed(items):  # bottom up, so that line numbers stay true
         value = wanted.get(item.key)
         if value is None:
@@ -305,6 +314,17 @@ def _rewrite(
         else:
             first, *rest = _lines(item.key, value, indent)
             lines[item.start : item.end] = [first + item.comment, *rest]
+
+
+def _lines_of_new_keys(
+    items: tuple[YamlEntry, ...], wanted: Mapping[str, Any], indent: int
+) -> list[str]:
+    present = {item.key for item in items}
+    lines = []
+    for key, value in wanted.items():
+        if key not in present:
+            lines += _lines(key, value, indent)
+    return lines
 
 
 def _lines(key: str, value: Any, indent: int) -> list[str]:

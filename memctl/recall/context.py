@@ -134,8 +134,13 @@ def _survey(caller: Caller, scopes: list[Scope]) -> _Survey:
         ]
     for scope in overseen(caller, scopes)[len(scopes) :]:
         held += count_held(scope, ())
-    active.sort(key=lambda pair: (pair[1].pinned, pair[1].time, pair[1].step), reverse=True)
+    active.sort(key=_pinned_and_newest, reverse=True)
     return _Survey(active, held, broken)
+
+
+def _pinned_and_newest(found: tuple[Scope, IndexEntry]) -> tuple[bool, str, int]:
+    _, entry = found
+    return entry.pinned, entry.time, entry.step
 
 
 def _frame(caller: Caller, scopes: list[Scope], survey: _Survey, budget: int) -> _Frame:

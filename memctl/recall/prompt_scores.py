@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from math import log, sqrt
 
 from memctl.index.evidence import IN_HEAD, Census, Sieve
-from memctl.index.profiles import Mention
+from memctl.index.profiles import TERM, Mention
 from memctl.recall.prompt_terms import PromptTerms
 
 _USUAL_LENGTH = 300  # of a note, in terms
@@ -42,7 +42,7 @@ class Scorer:
 
     def words_among(self, mentions: list[Mention]) -> list[Mention]:
         """Leave out the mentions of pairs."""
-        return [mention for mention in mentions if mention[1] in self.weights]
+        return [mention for mention in mentions if mention[TERM] in self.weights]
 
     def score(self, mentions: list[Mention]) -> float:
         """Score one record, from its mentions of the prompt's terms."""
@@ -50,7 +50,7 @@ class Scorer:
         if not words:
             return 0
         score = _coverage(words, self.weights)
-        score += sum(self._bonuses.get(mention[1], 0) for mention in mentions)
+        score += sum(self._bonuses.get(mention[TERM], 0) for mention in mentions)
         if len(words) == 1:
             score *= _LONE_WORD
         return score / self._size

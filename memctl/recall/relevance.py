@@ -7,7 +7,7 @@ from typing import NamedTuple
 from memctl.core.scope import Caller, recalled
 from memctl.index.evidence import Census
 from memctl.index.index import Index, OpenIndex
-from memctl.index.profiles import Mention
+from memctl.index.profiles import PATH, TERM, Mention
 from memctl.model.record import Record
 from memctl.recall.prompt_scores import Scorer, weights_among
 from memctl.recall.prompt_terms import PromptTerms, terms_of
@@ -88,7 +88,7 @@ def _candidates(
     called_for = _called_for(mentions, codes, on_topic)
     by_path: dict[str, list[Mention]] = {path: [] for path in called_for}
     for mention in mentions:
-        by_path.setdefault(mention[0], []).append(mention)
+        by_path.setdefault(mention[PATH], []).append(mention)
     found = []
     for path, own in by_path.items():
         score = scorer.score(own)
@@ -171,7 +171,7 @@ def _why(
 ) -> str:
     if candidate.called_for:
         return candidate.called_for
-    shared = [mention[1] for mention in candidate.mentions]
+    shared = [mention[TERM] for mention in candidate.mentions]
     shared.sort(key=weights.__getitem__, reverse=True)
     words = ", ".join(asked.telling[term] for term in shared[:_WORDS_NAMED])
     return f"scores {candidate.score:.2f} where {needed:.2f} is needed, by the words {words}"

@@ -81,7 +81,9 @@ class Memories:
         keys = [place.key for place in self._places]
         broken = dict.fromkeys(keys, Selection(status="broken"))
         stale = {key: Selection(among=self._stale_in(key, "active")) for key in keys}
-        return [*self._newest(broken, 1, limit)[1], *self._newest(stale, 1, limit)[1]][:limit]
+        _, newest_broken = self._newest(broken, 1, limit)
+        _, newest_stale = self._newest(stale, 1, limit)
+        return [*newest_broken, *newest_stale][:limit]
 
     def page(
         self,

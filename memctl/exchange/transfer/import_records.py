@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 from memctl import guards
 from memctl.core import metadata
-from memctl.core.change import Change, Plan
+from memctl.core.change import Change, ImportedFrom, Plan
 from memctl.core.policy import enforced
 from memctl.core.scope import Scope
 from memctl.core.state import State
@@ -389,7 +389,7 @@ class RecordImporter:
             record, state = pending.record, self._expected_state(pending)
             time = min(record.time or now, now)
             source = record.document.meta.get("source") or record.source
-            imported = (time, source[:_LONGEST_SOURCE], pending.origin.as_text())
+            imported = ImportedFrom(time, source[:_LONGEST_SOURCE], pending.origin.as_text())
             changes.append(Change(state, record.document, "import", imported=imported))
         return Plan(changes)
 

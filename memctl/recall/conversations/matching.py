@@ -13,7 +13,7 @@ from memctl.index.conversations import (
     ConversationIndex,
     IndexedConversation,
 )
-from memctl.index.profiles import Mention, pairs_of
+from memctl.index.profiles import TERM, Mention, pairs_of
 from memctl.model.conversations import FailedCommand
 from memctl.recall.prompt_scores import Scorer, weights_of
 from memctl.recall.prompt_terms import PromptTerms, can_tell_a_subject, terms_of
@@ -61,11 +61,13 @@ def _by_score(
     for found in index.best_threads(counts, _CANDIDATES):
         mentions = _mentions_in(found, asked)
         scored.append((scorer.score(mentions), found, scorer.words_among(mentions)))
-    scored.sort(key=lambda one: (one[0], one[1].time), reverse=True)
+    scored.sort(key=_score_and_time, reverse=True)
     needed = max([THRESHOLD, *(_SHARE_OF_BEST * score for score, *_ in scored)])
     chosen, near = [], []
     for score, found, mentions in scored:
-        shared = sorted((one[1] for one in mentions), key=scorer.weights.__getitem__, reverse=True)
+        shared = sorted(
+            (one[TERM] for one in mentions), key=scorer.weights.__getitem__, reverse=True
+        )
         words = ", ".join(asked.telling[term] for term in shared[:_WORDS_NAMED])
         why = f"scores {score:.2f} where {needed:.2f} is needed, by the words {words}"
         if score >= needed:
@@ -139,6 +141,11 @@ def _spellings_of(path: str) -> list[str]:
     if len(parts) > 1 and parts[-1].partition(".")[0].lower() in _COMMON_NAMES.split():
         ends.pop()
     return [f"/{path}", *ends]
+
+
+def _score_and_time(scored: tuple[float, IndexedConversation, list[Mention]]) -> tuple[float, str]:
+    score, found, _ = scored
+    return score, found.time
 
 
 def _mentions_in(found: IndexedConversation, asked: PromptTerms) -> list[Mention]:
