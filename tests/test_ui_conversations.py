@@ -79,11 +79,12 @@ def test_the_quick_preview_is_that_of_a_dry_run(store):
     assert undoing.preview == store.rewind(run="first", dry_run=True)
 
 
-def test_later_work_stands_in_the_way_of_an_undo(store):
-    as_agent(store, "first").put("a", "- one", if_version="new")
-    store.append("a", "- two")
+@pytest.mark.parametrize("path", ["a.md", "what was agreed.md"])
+def test_later_work_stands_in_the_way_of_an_undo(store, path):
+    as_agent(store, "first").put(path, "- one", if_version="new")
+    store.append(path, "- two")
     [undoing] = store.for_owner.conversations.traces.undoings("first")
-    assert undoing.obstacle.startswith("a.md has been changed again since.")
+    assert undoing.obstacle.startswith(f"{path} has been changed again since.")
 
 
 def test_a_quotation_in_the_inbox_is_checked_against_the_notes(store, talk, team):

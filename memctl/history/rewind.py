@@ -317,4 +317,6 @@ def _refuse_later_work(past: Past, first: Revision, run: str) -> None:
         if _content(result) != _content(past.at_version(theirs[-1].parent)):
             message = f"{past.path} was {describe_change(result)}, after run {run} wrote it"
             hint = Message("nothing was rewound; see ", Command("log", past.path))
-            raise VersionMismatch(message, hint)
+            error = VersionMismatch(message, hint)
+            error.changed_path = past.path
+            raise error

@@ -37,6 +37,7 @@ class Refusal(MemctlError):
 
 class VersionMismatch(Refusal):
     code = "version_mismatch"
+    changed_path: str = ""  # set where later work on a record stops the rewind of a run
 
 
 class NotFound(Refusal):

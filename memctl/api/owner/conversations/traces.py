@@ -128,7 +128,7 @@ class Traces:
         try:
             preview = rewind.preview_of_run(scope, id, paths)
         except VersionMismatch as error:
-            path = guards.screened(str(error.message).partition(" was ")[0])
+            path = guards.screened(error.changed_path)
             advice = "Put its memories right one by one."
             return Undoing(place, Rewind([]), f"{path} has been changed again since. {advice}")
         return Undoing(place, preview, None, scope.settings.review)
