@@ -1,6 +1,6 @@
 """A memory store for coding agents. The names in `__all__` are the public interface."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # Hooks start on every tool call, so nothing is imported until a name is asked for.
 TYPE_CHECKING = False

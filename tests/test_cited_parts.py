@@ -168,3 +168,14 @@ def test_a_part_that_is_written_by_hand_is_stale_until_confirmed(store, scope):
     (scope / "a.md").write_text("---\ncites: ['a.py#go', 'a.py:1', 'a.py:7']\n---\nx")
     assert store.read("a").stale
     assert list(confirm(store).cites) == ["a.py#go", "a.py:1"]
+
+
+def test_a_record_still_comes_back_for_the_file_of_a_symbol_that_is_gone(store):
+    cite(store, "a.py#go", "def go(): pass\n").write_text("go()\n")
+    assert confirm(store).when == ["file:a.py"]
+    assert "a.md" in store.recall(file="a.py")
+
+
+def test_a_file_that_is_gone_leaves_no_trigger(store):
+    cite(store, "a.py#go", "def go(): pass\n").unlink()
+    assert not confirm(store).when

@@ -82,3 +82,30 @@ def test_uninstall_removes_it_and_keeps_a_permission_that_a_person_added(project
     memctl("init", "--uninstall")
     assert json.loads(path.read_text()) == theirs
     assert sorted(entry.name for entry in project.iterdir()) == [".claude", "memory"]
+
+
+@pytest.mark.parametrize("event", ["PostToolUse", "SubagentStart"])
+def test_a_new_hook_keeps_quiet_for_a_teammate_with_the_first_release(project, monkeypatch, event):
+    """The program here answers as that release does to a hook which it does not know."""
+    memctl("init")
+    (project / ".claude/hooks/.memctl/installation").unlink()
+    program = project / "old/memctl"
+    program.parent.mkdir()
+    refusal = "error=invalid_argument message=memctl hook does not know '$2'"
+    program.write_text(f'#!/bin/sh\ntouch "$0.ran"; echo "{refusal}" >&2; exit 1\n')
+    program.chmod(0o755)
+    monkeypatch.setenv("PATH", str(program.parent), prepend=":")
+    done = fire(".claude/settings.json", event, tool_name="Bash")
+    assert program.with_suffix(".ran").exists()
+    assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
+
+
+def test_no_allow_outlasts_a_repair_by_the_first_release(project):
+    """That release rewrites the hooks that it knows, and leaves the others."""
+    memctl("init", "--no-allow")
+    file = project / ".claude/settings.json"
+    settings = json.loads(file.read_text())
+    settings["hooks"] |= SETTINGS[".claude/settings.json"]["hooks"]
+    file.write_text(json.dumps(settings))
+    memctl("doctor", "--fix")
+    assert "memctl remember" not in file.read_text()

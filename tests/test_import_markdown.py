@@ -189,3 +189,9 @@ def test_no_line_is_lost(seed):
         lost = [line for line in lines if "x" in line and not {line, f"# {line}"} & kept]
         assert lost == [], lines
         assert len({record.source for record in found}) == len(found)
+
+
+def test_the_first_of_several_top_headings_names_its_section(store, project):
+    (project / "AGENTS.md").write_text("# Tests\n\nRun make check.\n\n# Releases\n\nTag first.\n")
+    store.import_("AGENTS.md", split=True)
+    assert {one.path for one in store.list()} == {"AGENTS/tests.md", "AGENTS/releases.md"}

@@ -216,3 +216,29 @@ def test_the_notes_of_a_removed_project_are_erased_too(talk, project, at, tmp_pa
     at(times.iso(times.now() + timedelta(91)))
     Talk(tmp_path / "other", "two").start()
     assert list(notes_folder().rglob("*.md")) == []
+
+
+def test_all_notes_can_be_forgotten_while_the_records_stay(talk, project, store):
+    store.append("kept", "A record.")
+    talk.turn(f"Plan {SECRET_PLAN}.")
+    other = Talk(project, "two")
+    other.turn("Rename the module.")
+    other.user(f"Now cost {SECRET_PLAN}.")
+    assert memctl("learn", "--forget", "all", "--dry-run").out.endswith("conversations=2\n")
+    assert len(store.learn_list()) == 2
+    assert sorted(memctl("learn", "--forget", "all", "--json").json["ids"]) == ["one", "two"]
+    other.stop()
+    assert store.learn_list() == []
+    assert holders(notes_folder(), "zanzibar") == []
+    assert store.read("kept").body == "A record."
+
+
+def test_uninstalling_says_how_to_erase_the_notes(talk):
+    assert "learn --forget all" in memctl("init", "--uninstall").out
+
+
+def test_a_quotation_during_a_pause_names_the_pause(talk):
+    memctl("learn", "--pause")
+    talk.turn("We use pnpm here.")
+    held = memctl("remember", "Use pnpm.", "--quote", "we use pnpm here")
+    assert "paused" in held.out + held.err

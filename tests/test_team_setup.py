@@ -168,3 +168,33 @@ def test_a_pipe_is_only_warned_of_a_slip(store):
     done = memctl("remember", "We squash.", "--space", "bakend")
     assert done.status == 0
     assert "did you mean backend?" in done.err
+
+
+def test_a_terminal_does_not_ask_before_a_sync_brings_a_space(store, tmp_path):
+    git("init", "--bare", tmp_path / "host.git")
+    founder = Store(tmp_path / "founder", user="ben", space="ops")
+    founder.append("resets", "Staging is reset every night.")
+    founder.sync(remote=str(tmp_path / "host.git"))
+    store.append("own", "A record.")
+    status, seen = on_terminal("sync", "--space", "ops", "--remote", str(tmp_path / "host.git"))
+    assert status == 0
+    assert "[y/N]" not in seen
+    assert Store(store.root, space="ops").read("resets").body == "Staging is reset every night."
+
+
+@pytest.mark.parametrize(("team_day", "is_told"), [("01", False), ("03", True)])
+def test_a_rewind_by_steps_points_to_a_later_change_in_a_space(at, team_day, is_told):
+    memctl("init", "--team", "eng")
+    at(f"2026-03-{team_day}T10:00:00Z")
+    memctl("remember", "We squash.", "--space", "eng")
+    at("2026-03-02T10:00:00Z")
+    memctl("remember", "Mine only.")
+    said = memctl("rewind", "--steps", "1", "--dry-run").err
+    assert ("memctl rewind --steps 1 --space eng" in said) == is_told
+
+
+def test_a_purge_says_how_to_erase_the_copy_in_a_space():
+    memctl("init", "--team", "eng")
+    memctl("remember", "Zebracorp is a customer.", "--space", "eng")
+    memctl("remember", "Call Zebracorp.")
+    assert "purge there with --space eng" in memctl("purge", "--text", "Zebracorp", "--yes").err

@@ -25,7 +25,8 @@ SECRET = github_token()
 # These store no text that the caller gives, or that comes from a file or a program.
 NO_TEXT = {
     "Store": """activity blame checkpoints context diff export export_markdown index labels
-        labels_forget learn_forget learn_list learn_pause learn_resume links list log read recall
+        labels_forget learn_forget learn_forget_all
+        learn_list learn_pause learn_resume links list log read recall
         resume review review_show search space_remove space_revoke space_set space_unbind spaces
         sync_all sync_auto sync_status todo_done todo_list""",
     "command": """activity blame context diff export index init links list log mcp read resume

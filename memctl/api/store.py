@@ -543,6 +543,13 @@ class Store:
         return control.forget(self._notes(), id, dry_run)
 
     @public
+    def learn_forget_all(self, *, dry_run: bool = False) -> list[ConversationSummary]:
+        """Erase the notes of all this user's conversations for good. The records stay."""
+        from memctl.learning import control
+
+        return control.forget_all(self._notes(), dry_run)
+
+    @public
     def learn_pause(self) -> bool:
         """Take no notes for this user until `learn_resume`. Returns False if that was so."""
         from memctl.learning import control

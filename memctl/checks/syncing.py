@@ -42,10 +42,12 @@ def _switch() -> Check:
 def _scope(scope: Scope) -> Iterator[Check]:
     found = status.of(scope)
     sync = scopes.addressed(Message(Command("sync")), scope)
-    last = "no sync is noted yet"
+    state = f"no sync is noted yet; {_unsent(found)}"
     if found.synced:
-        last = f"last synced {_moment(found.synced)}"
-    facts = f"{found.scope} with {found.remote}: {last}; {_unsent(found)}"
+        state = f"last synced {_moment(found.synced)}; {_unsent(found)}"
+    elif found.unsent:  # an earlier memctl may have synced, and it kept no note of what it sent
+        state = f"no sync is noted yet, so there may be up to {_unsent(found)}"
+    facts = f"{found.scope} with {found.remote}: {state}"
     if not found.unsent:
         yield Check("ok", _TOPIC, facts)
     elif found.is_writable:

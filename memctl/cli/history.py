@@ -12,7 +12,7 @@ from memctl.cli.output import Screen
 from memctl.cli.views import with_reason
 from memctl.model import lines
 from memctl.model.errors import ConfirmationRequired, VersionMismatch
-from memctl.model.hints import Help, Message
+from memctl.model.hints import Flag, Help, Message
 from memctl.model.record import RETIRED
 from memctl.render.wording import CommandElsewhere, without_secrets
 
@@ -314,9 +314,21 @@ def _purge_lines(report: "Purge", verb: str, verified: bool) -> list[str]:
     return found
 
 
+def _flag_for(scope: str) -> Flag | None:
+    """Return the flag that addresses a space or the personal store."""
+    if scope.startswith("shared/"):
+        return Flag("space", scope.removeprefix("shared/"))
+    if scope.startswith("personal/"):
+        return Flag("personal")
+    return None
+
+
 def _warn_of_copies(screen: Screen, report: "Purge") -> None:
     if report.derived or report.copies or report.elsewhere:
         screen.warn("what is listed as derived or copy may still hold the text; check each one")
+    for scope in dict.fromkeys(copy.scope for copy in report.elsewhere):
+        if flag_for_scope := _flag_for(scope):
+            screen.warn(Message(f"to erase it in {scope} too, purge there with ", flag_for_scope))
     if report.in_git:
         screen.warn("git still tracks a copy: old commits and other clones keep the text")
     if report.git_problem:

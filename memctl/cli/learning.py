@@ -23,7 +23,7 @@ def learn_command(
     listing: Annotated[bool, Option("--list", help="Show the conversations with notes.")] = False,
     pause: Annotated[bool, Option("--pause", help="Take no notes of yours here.")] = False,
     resume: Annotated[bool, Option("--resume", help="Take notes again, from now on.")] = False,
-    forget: Annotated[Str, flag("--forget", "ID", "Erase one conversation's notes.")] = None,
+    forget: Annotated[Str, flag("--forget", "ID", "Erase a conversation's notes, or: all.")] = None,
     opened: Reader,
 ) -> None:
     """Take notes from this project's conversations, or control those notes.
@@ -47,6 +47,8 @@ def learn_command(
         _pause(opened)
     elif resume:
         _resume(opened)
+    elif forget == "all":
+        _forget_all(opened, dry_run)
     elif forget is not None:
         _forget(opened, forget, dry_run)
     elif tool is not None:
@@ -135,6 +137,18 @@ def _resume(opened: Opened) -> None:
     opened.screen.show({"paused": False, "changed": changed}, text)
 
 
+def _forget_all(opened: Opened, dry_run: bool) -> None:
+    store, screen = opened
+    gone = store.learn_forget_all(dry_run=dry_run)
+    verb = "forgot"
+    if dry_run:
+        verb = "would-forget"
+    data = {"ids": [one.id for one in gone], "dry_run": dry_run}
+    text = [f"{verb} {lines.fields(id=one.id, turns=one.turns)}" for one in gone]
+    screen.show(data, *text, lines.fields(conversations=len(gone)))
+    _warn_of_what_stays(opened)
+
+
 def _forget(opened: Opened, name: str, dry_run: bool) -> None:
     store, screen = opened
     gone = store.learn_forget(name, dry_run=dry_run)
@@ -145,5 +159,10 @@ def _forget(opened: Opened, name: str, dry_run: bool) -> None:
     data = {"id": gone.id, "paths": gone.paths, "quoted_in": quoting, "dry_run": dry_run}
     text = [f"quoted-in {lines.fields(path=path)}" for path in quoting]
     screen.show(data, f"{verb} {lines.fields(id=gone.id, turns=gone.turns)}", *text)
+    _warn_of_what_stays(opened)
+
+
+def _warn_of_what_stays(opened: Opened) -> None:
     erase = Command("purge", text="TEXT")
-    screen.warn(Message("the tool's transcript stays, and so do records; ", erase, " erases words"))
+    message = Message("the tool's transcript stays, and so do records; ", erase, " erases words")
+    opened.screen.warn(message)

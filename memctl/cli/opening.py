@@ -63,6 +63,8 @@ class Where(NamedTuple):
                 root=self.root, user=self.user, space=meant, personal=self.personal
             )
             return self._replace(space=meant).open(run)
+        if screen.context.info_name == "sync":  # this is how a teammate gets a space
+            return store
         if screen.context.info_name in _ONLY_READING:
             raise NotFound(f"there is no space {store.space}", _SEE_SPACES)
         if not screen.confirm(f"{missing} Go on? A write creates it, open to every user."):

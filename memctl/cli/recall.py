@@ -158,6 +158,8 @@ def recall_command(
     text = delivery.split("\n")[:-1]
     if explain:
         text.append(f"The agent would get {lines.count(len(delivery.encode()), 'byte')}.")
+        if not (delivery.delivered or delivery.near):
+            text.append("No record has a trigger or words that come close.")
         for outcome, choices in outcomes.items():
             for record, _, why in choices:
                 text.append(f"{outcome} {lines.word(record.path)}: {lines.one_line(why)}")

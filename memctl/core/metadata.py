@@ -7,6 +7,7 @@ from typing import Any
 from memctl.core.cites import Project
 from memctl.core.scope import Scope
 from memctl.model import times, values, yamltext
+from memctl.model.citations import cited_file
 from memctl.model.document import FIELDS, QUOTATION, Document, read_field
 from memctl.model.encoding import unix_lines
 from memctl.model.errors import InvalidArgument, InvalidRecord, TooLarge
@@ -135,9 +136,27 @@ def _as_list(given: Any) -> list[str]:
 
 def confirmed(scope: Scope, document: Document) -> Document:
     """`document`, vouched for against the files that it cites as they are now."""
-    if cites := document.meta.get("cites"):
-        return document.changed({"cites": Project(scope.caller).renewed(cites) or None})
-    return document
+    cites = document.meta.get("cites")
+    if not cites:
+        return document
+    project = Project(scope.caller)
+    renewed = project.renewed(cites)
+    fields: dict[str, Any] = {"cites": renewed or None}
+    # A citation also brings the record back for its file. That outlasts a part that is gone.
+    uncited = sorted(_files_of(cites) - _files_of(renewed))
+    triggers = [f"file:{file}" for file in uncited if project.has(file) and _is_literal(file)]
+    if triggers:
+        fields["when"] = list(dict.fromkeys([*document.meta.get("when", []), *triggers]))
+    return document.changed(fields)
+
+
+def _files_of(cites: dict[str, str]) -> set[str]:
+    return {cited_file(key, fingerprint) for key, fingerprint in cites.items()}
+
+
+def _is_literal(file: str) -> bool:
+    """Tell whether a file's name means only itself as a pattern, and lies in the project."""
+    return not (set(file) & set("*?[]{}\\") or file.startswith(("/", "~")) or ".." in file)
 
 
 def _checked(scope: Scope, key: str, value: Any) -> Any:

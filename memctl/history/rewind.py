@@ -81,6 +81,8 @@ def rewind(
     _check(target)
     if target.run and previewed is None:
         runs.warn_of_other_places(scope, target.run)
+    if target.steps and previewed is None:
+        runs.warn_of_later_changes(scope)
     survey = HistorySurvey(scope)
     if dry_run:
         _, effects = scope.storage.view(lambda: _work_out(_load(survey, target), target))

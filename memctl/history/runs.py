@@ -6,7 +6,8 @@ from contextlib import suppress
 
 from memctl.core import proposals
 from memctl.core.proposals import Proposal
-from memctl.core.scope import Scope, home, spaces_of
+from memctl.core.scope import Scope, home, recalled, spaces_of
+from memctl.index.revisions import RevisionIndex
 from memctl.model.errors import MemctlError
 from memctl.model.hints import Command, Message
 
@@ -39,6 +40,31 @@ def warn_of_other_places(scope: Scope, run: str) -> None:
         if personal and _has_work_of(home(personal), run):
             command = Command("rewind", run=run, personal=True)
             caller.warn(Message("this run also wrote to the personal store; see ", command))
+
+
+def warn_of_later_changes(scope: Scope) -> None:
+    """Steps are counted in one scope, but the change that a person means may be in another."""
+    with suppress(MemctlError, OSError):
+        others = [other for other in recalled(scope.caller) if other.key != scope.key]
+        if not others:
+            return
+        own_time = _time_of_last_change(scope)
+        for other in others:
+            time = _time_of_last_change(other)
+            if time and time >= own_time:
+                scope.caller.warn(_later_change_in(other))
+
+
+def _time_of_last_change(scope: Scope) -> str:
+    operations, _ = RevisionIndex(scope).operations(1)
+    return max((operation.time for operation in operations), default="")
+
+
+def _later_change_in(other: Scope) -> Message:
+    command = Command("rewind", steps="1", space=other.name.removeprefix("shared/"))
+    if other.caller.personal:
+        command = Command("rewind", steps="1", personal=True)
+    return Message(f"{other.key} has a change that is at least as recent; for that, see ", command)
 
 
 def _has_work_of(scope: Scope, run: str) -> bool:

@@ -93,6 +93,17 @@ def forget(scope: NotesScope, name: str, dry_run: bool) -> ConversationSummary:
     return conversation
 
 
+def forget_all(scope: NotesScope, dry_run: bool) -> list[ConversationSummary]:
+    """Erase the notes of every conversation, also of what the hooks have not taken in yet."""
+    if not dry_run and scope.exists:
+        following.catch_up(scope)
+    known = listing(scope)
+    if not dry_run and scope.exists:
+        with scope.storage.lock():
+            erase(scope, {part.key for part in scope.storage.parts()})
+    return known
+
+
 def erase(scope: NotesScope, keys: set[str]) -> None:
     """Erase the notes of some conversations, and leave a mark for each. Hold the lock."""
     records = {part.path: None for part in scope.storage.parts() if part.key in keys}

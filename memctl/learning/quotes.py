@@ -12,7 +12,7 @@ from memctl.core.scope import Caller, Scope
 from memctl.core.state import State
 from memctl.curation.docket import FOR_A_PERSON
 from memctl.guards import secrets
-from memctl.learning import following
+from memctl.learning import following, pauses
 from memctl.model import conversations
 from memctl.model.conversations import USER, Entry
 from memctl.model.errors import InvalidArgument
@@ -24,6 +24,7 @@ from memctl.records import remember as facts
 MOST_CHARS = 900
 _MOST_RECORDS = 40  # of notes that are searched: so many of this conversation, and of others
 _NOT_FOUND = "its quotation is not among the user's words in the notes of recent conversations"
+_PAUSED = "its quotation cannot be checked while the user has paused the notes of conversations"
 _TRIVIAL = "its quotation says too little to support it"
 
 _STRAIGHT = str.maketrans("\u2018\u2019\u201a\u201c\u201d\u201e\u00ab\u00bb`", '\'\'\'"""""\'')
@@ -128,10 +129,18 @@ def remember(
     if conversation := _conversation_with(quote, scope.caller):
         quoted: QuotedOptions = {**options, "quote": quote, "conversation": conversation}
         return facts.remember(scope, text, supersedes, quoted)
-    cause = _TRIVIAL if _is_trivial(_trimmed(_tokens(quote))) else _NOT_FOUND
+    cause = _why_unchecked(quote, scope.caller)
     reasons = filter(None, [options.get("reason"), f"unchecked quotation: {quote}"])
     unchecked: WriteOptions = {**options, "reason": "; ".join(reasons)}
     return facts.remember(scope, text, supersedes, unchecked, hold=f"{cause}, so {FOR_A_PERSON}")
+
+
+def _why_unchecked(quote: str, caller: Caller) -> str:
+    if _is_trivial(_trimmed(_tokens(quote))):
+        return _TRIVIAL
+    if any(pauses.is_paused(notes) for notes in notes_at_hand(caller)):
+        return _PAUSED
+    return _NOT_FOUND
 
 
 def _conversation_with(quote: str, caller: Caller) -> str | None:

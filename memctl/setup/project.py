@@ -237,6 +237,7 @@ def uninstall(request: InitRequest) -> Report:
     if found := locate.find_root(request.root):
         root = locate.without_password(found[0])
         notes.append(f"The store {_shown(project, root)} and its records stay.")
+        notes.append("So do any notes of conversations; `memctl learn --forget all` erases those.")
     return Report(root, actions, notes, errors)
 
 

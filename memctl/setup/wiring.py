@@ -102,7 +102,7 @@ def launch(harness: Harness, hook: str, wishes: InstallOptions) -> Launch:
     if wishes.wiring > FIRST_WIRING:
         flags += f" --wiring {wishes.wiring}"
         spell = launching.launch
-        if hook == "session-start" and not wishes.allow:
+        if not wishes.allow:
             flags += " --no-allow"
         if not wishes.learn:
             flags += " --no-learn"

@@ -133,7 +133,7 @@ class MarkdownFile:
         """The key is made of a section's headings, so the other sections do not bear on it."""
         titles = [guards.secrets.redact(title) for title in section.titles] or [_OPENING]
         key, slug = " > ".join(titles)[-_LONGEST_KEY:], slug_of(titles[-1])
-        if len(name) > 1:
+        if len(name) > 1 or (name and not section.titles):
             slug = slug_of(" ".join(map(guards.secrets.redact, name)))
         if section.part == 1:
             seen[key] += 1

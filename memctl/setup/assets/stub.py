@@ -12,7 +12,9 @@ def main() -> None:
     arguments = hook_arguments()
     python, version, *paths = installation()
     if os.path.isdir(f"{paths[0]}/memctl"):
-        if version == sys.implementation.cache_tag and sys.getfilesystemencoding() == "utf-8":
+        is_this_python = version == sys.implementation.cache_tag
+        is_first_release = os.path.isfile(f"{paths[0]}/memctl/harnesses.py")  # see `launch`
+        if is_this_python and sys.getfilesystemencoding() == "utf-8" and not is_first_release:
             run_here(paths, arguments)
         launch([python, "-P", "-m", "memctl", *arguments])
     environment = os.path.join(PROJECT, ".venv")
@@ -85,6 +87,9 @@ def launch(command: "list[str]") -> None:
         return
     if status not in (0, 2) and not complaint.startswith(b"error="):
         return
+    if f"does not know '{HOOK}'".encode() in complaint:  # a teammate has not upgraded yet
+        answer_without_memctl()
+        sys.exit(0)
     os.write(2, complaint)
     sys.exit(status)
 
