@@ -6,6 +6,7 @@ import shutil
 import subprocess
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
+from unittest import mock
 
 import pytest
 from conftest import git, holders, snapshot
@@ -15,10 +16,16 @@ from syncing import BRANCH, by_hand, edit, settle
 from memctl import MemctlError, Store
 from memctl.core.past import Past
 from memctl.core.scope import home
-from memctl.exchange.sync import kept, run
+from memctl.exchange.sync import in_step, kept, run
 from memctl.exchange.sync.unsent import unsent
 
 CANARY = "The quokka lives at Zanzibar Street"
+
+
+def sync_as_reader(store):
+    """Sync as a user whose right to write is gone by the time of the push. Nothing is sent."""
+    with mock.patch.object(run, "home", return_value=mock.Mock(is_writable=False)):
+        store.sync()
 
 
 @pytest.fixture
@@ -126,9 +133,10 @@ def test_a_purge_leaves_no_text_in_any_copy(pair, what):
     else:
         one.purge("a")
     assert not has_canary(one)
-    for options in (run.SyncOptions(dry_run=True), run.SyncOptions(receive_only=True)):
-        run.sync(one._caller, None, options)
-        assert not has_canary(one)
+    one.sync(dry_run=True)
+    assert not has_canary(one)
+    sync_as_reader(one)
+    assert not has_canary(one)
     for store in pair:
         store.sync()
         assert not has_canary(store)
@@ -189,7 +197,7 @@ def test_what_a_clone_brings_is_not_trusted(pair, remote, tmp_path, planned):
     cloned = Store(tmp_path / "cloned")
     for folder in (copy_of(cloned), copy_of(cloned).parent):
         (folder / "config").write_text("[this is no config")
-    assert unsent(home(cloned._caller)).last_sync is None
+    assert in_step.load(home(cloned._caller)) == in_step.InStep()
     planned.clear()
     assert cloned.sync(remote=remote).changes == []
     assert len(planned) == 60
@@ -253,14 +261,14 @@ def test_unsent_follows_changes_and_syncs(store, remote, clone):
         return unsent(home(store._caller))
 
     store.append("a", "First.")
-    assert waiting()[:4] == (["a.md"], False, False, None)
+    assert waiting()[:3] == (["a.md"], False, False)
     store.sync(remote=remote)
     other = clone("other")
     other.append("b", "Theirs.")
     other.sync()
     store.append("a", "Second.")
     store.checkpoint("now")
-    run.sync(store._caller, None, run.SyncOptions(receive_only=True))
+    sync_as_reader(store)
     assert store.read("b").body == "Theirs."
     assert waiting()[:3] == (["a.md"], True, False)
     assert effects(store) == [("sent", "a.md"), ("sent", ".checkpoints/now.json")]
@@ -327,7 +335,7 @@ def test_each_sync_ends_as_a_full_one_would(clone, remote, tmp_path, monkeypatch
         store = generator.choice(stores)
         act(store, generator, number)
         if generator.random() < 0.05:
-            run.sync(store._caller, None, run.SyncOptions(receive_only=True))
+            sync_as_reader(store)
         elif generator.random() < 0.3:
             twin = tmp_path / f"twin{number}"
             shutil.copytree(store.root, twin / "store", ignore=shutil.ignore_patterns("_index"))

@@ -49,7 +49,6 @@ class Synced(NamedTuple):
 
 class SyncOptions(NamedTuple):
     dry_run: bool = False  # fetch and report, but change nothing and remember no remote
-    receive_only: bool = False  # push nothing; what is here stays unsent
     git: GitSettings = ATTENDED
     agreed: bool = False  # personal memory may go to one of the project's own remotes
 
@@ -80,13 +79,13 @@ def sync(caller: Caller, given: str | None, options: SyncOptions = _AS_USUAL) ->
         remotes.remember(scope, chosen.url, chosen.name)
     with kept.scratch_folder(scope) as folder:
         branch = Branch(Git(folder, chosen, options.git), chosen.shown, _branch_name(scope))
-        keeper = SyncCache(scope, branch, options.dry_run)
+        cache = SyncCache(scope, branch, options.dry_run)
         heads = _first_heads(branch, chosen)
         if may_choose:
             remotes.remember(scope, chosen.url, chosen.name)
         _point_out_other_users(scope, branch, heads)
         _point_out_unknown_space(scope, branch, heads)
-        transfers = _exchange(scope, branch, keeper, heads, is_known, options)
+        transfers = _exchange(scope, branch, cache, heads, is_known, options)
     _look_after_space(scope, given, options)
     return _result(scope, chosen.shown, transfers)
 
@@ -167,7 +166,7 @@ def _point_out_unknown_space(scope: Scope, branch: Branch, heads: dict[str, str]
 def _exchange(
     scope: Scope,
     branch: Branch,
-    keeper: SyncCache,
+    cache: SyncCache,
     heads: dict[str, str],
     is_known: bool,
     options: SyncOptions,
@@ -179,24 +178,24 @@ def _exchange(
     transfers: list[Transfer] = []
     may_put_off = True
     for attempt in range(_ATTEMPTS):
-        remote = keeper.fetch(heads)
+        remote = cache.fetch(heads)
         _require_grant(scope, remote, is_known)
-        gathering = Gathering(scope, keeper.note, remote)
+        gathering = Gathering(scope, cache.note, remote)
         if options.dry_run:
-            return _preview(gathering, options)
+            return _preview(gathering)
         if remote.has_lost_text:
-            keeper.drop_earlier_commits()
+            cache.drop_earlier_commits()
         erased = _catch_up_on_passages(gathering, is_dry_run=False)
-        plan = _commit_here(gathering, keeper, may_put_off)
+        plan = _commit_here(gathering, cache, may_put_off)
         plan = plan._replace(transfers=erased + plan.transfers)
         transfers += _without_sending(plan.transfers)
-        sent = _push(gathering, branch, plan, options)
+        sent = _push(gathering, branch, plan)
         if sent is None:
             time.sleep(random.uniform(0, 0.1 * attempt))
         else:
             transfers += sent.transfers
             if not gathering.put_off:
-                keeper.leave(gathering, plan, sent.is_all)
+                cache.leave(gathering, plan, sent.is_all)
                 return list(dict.fromkeys(transfers))
             may_put_off = False
         heads = branch.heads()
@@ -208,13 +207,16 @@ def _without_sending(transfers: list[Transfer]) -> list[Transfer]:
     return [one for one in transfers if one.action not in SENDING]
 
 
-def _preview(gathering: Gathering, options: SyncOptions) -> list[Transfer]:
-    """A passage is not erased here, so a record that has it would seem to differ as well."""
+def _preview(gathering: Gathering) -> list[Transfer]:
+    """Return what a sync would do.
+
+    A dry run erases no purged passage, so a record that has one would be reported twice.
+    """
     erased = _catch_up_on_passages(gathering, is_dry_run=True)
     paths = {one.path for one in erased}
     planned = planning.plan(gathering).transfers
     transfers = erased + [one for one in planned if one.path not in paths]
-    if options.receive_only or not gathering.scope.is_writable:
+    if not gathering.scope.is_writable:
         transfers = _without_sending(transfers)
     return list(dict.fromkeys(transfers))
 
@@ -247,7 +249,7 @@ def _require_grant(scope: Scope, remote: Snapshot, is_known: bool) -> None:
             scope.require("read")
 
 
-def _commit_here(gathering: Gathering, keeper: SyncCache, may_put_off: bool) -> SyncPlan:
+def _commit_here(gathering: Gathering, cache: SyncCache, may_put_off: bool) -> SyncPlan:
     """Plan the sync without the scope's lock, and carry out this side's half.
 
     A record that someone keeps writing to would spoil each attempt, until one took the lock
@@ -265,7 +267,7 @@ def _commit_here(gathering: Gathering, keeper: SyncCache, may_put_off: bool) -> 
         if not gathering.watch.notices <= gathering.notices:
             raise ConnectionFailed("a purge interrupted the sync", Message("run ", Command("sync")))
         if plan.here.erase:
-            keeper.drop_earlier_commits()
+            cache.drop_earlier_commits()
         if plan.here.is_empty:
             return None, plan
         return plan.here, plan
@@ -282,15 +284,13 @@ def _commit_here(gathering: Gathering, keeper: SyncCache, may_put_off: bool) -> 
         return transact_prepared(scope, prepare, still_holds, None, before_commit)
 
 
-def _push(
-    gathering: Gathering, branch: Branch, plan: SyncPlan, options: SyncOptions
-) -> _Sent | None:
+def _push(gathering: Gathering, branch: Branch, plan: SyncPlan) -> _Sent | None:
     """Carry out the remote's half. Returns None if the remote has moved on."""
     scope, remote = gathering.scope, gathering.remote
     with_new_grants = home(scope.caller)
     changes = remote.changes_to_push(plan.there)
-    if not changes or options.receive_only:
-        return _Sent([], is_all=not changes)
+    if not changes:
+        return _Sent([], is_all=True)
     if not with_new_grants.is_writable:
         scope.caller.warn(f"nothing was sent, as you may only read {scope.name}")
         return _Sent([], is_all=False)

@@ -18,7 +18,6 @@ class Unsent(NamedTuple):
     paths: list[str]  # of the records that were changed, deleted or purged; fit to show
     notes: bool  # whether proposals, checkpoints or notices of purged passages have changed
     settings: bool
-    last_sync: str | None  # its time; None if none is known, and then everything is unsent
     refused: list[str]  # the paths that the last sync refused, and that have not changed since
     has_lost_files: bool  # whether files have vanished, which a sync fetches again
 
@@ -45,7 +44,6 @@ def unsent(scope: Scope) -> Unsent:
         paths=sorted(_shown(path) for path in changed.values()),
         notes=has_new_notice or bool(changed_notes - {SETTINGS}),
         settings=SETTINGS in changed_notes,
-        last_sync=note.time or None,
         refused=sorted(_shown(paths[0]) for paths in refused.values()),
         has_lost_files=has_lost_files,
     )
