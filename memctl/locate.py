@@ -15,7 +15,9 @@ CONFIG, INDEX, USERS = "config.yaml", "_index", "users"
 WRITE_LOG = ".writes"  # added to the name of a large scope, it gives a file in INDEX
 OWN_NAME = f"{USERS}/.local/name"  # stands in for the config's `user`, and is never committed
 MOVES = "moves"  # in the state folder, only while a move into a space is unfinished
+UNTOLD = "sync/untold"  # in the state folder: how syncs went that the user has not been told of
 SHIELD_MARK = "kept-by-memctl"  # a file in each empty repository that shields a folder from git
+REMOTES = "remotes"  # in the config folder: the remote of each scope
 TRIAL_RUN = "MEMCTL_KEEP_INDEX"
 # Why `find_root` chose a store. `doctor` shows these words.
 GIVEN = "given with --root"
@@ -260,6 +262,11 @@ def state_folder() -> str:
 def notes_folder() -> str:
     """The folder that has the notes of the user's conversations, in one folder for each store."""
     return os.path.join(state_folder(), "conversations")
+
+
+def has_remotes() -> bool:
+    """Whether the user has ever chosen a remote for any scope."""
+    return os.path.isdir(os.path.join(user_folder("config"), REMOTES))
 
 
 def is_trial_run() -> bool:

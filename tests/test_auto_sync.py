@@ -13,7 +13,7 @@ from test_harnesses import CONTRACTS
 
 from memctl import Store, hooks
 from memctl.curation import user_config
-from memctl.exchange.sync import attempts, notices, status
+from memctl.exchange.sync import attempts, status
 from memctl.hooks import syncing, worker
 from memctl.hooks.call import Call
 from memctl.model import times
@@ -430,10 +430,6 @@ def test_a_mistake_in_the_setting_does_not_cost_the_briefing(ana):
     put(ana.team, "a", "We use pnpm.")
     Path(user_config.path()).write_text("auto_sweep: false\nauto_sync: perhaps\n")
     assert "We use pnpm." in ana.start()
-
-
-def test_the_prompt_hook_looks_where_the_worker_leaves_word():
-    assert syncing.UNTOLD == notices.UNTOLD
 
 
 # Without automatic sync

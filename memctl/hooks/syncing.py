@@ -15,14 +15,13 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from memctl.api import Syncing
 
-UNTOLD = "sync/untold"  # as in `exchange.sync.notices`, which is slow to import
 _WAIT_SECONDS = 0.9  # with the work around it, a start is then a second longer at most
 
 
 def at_start(call: Call) -> str:
     """Sync if that is automatic, and wait briefly for it. Return what the user is to be told."""
     deadline = time.monotonic() + _WAIT_SECONDS
-    if not call.keeps_house or not has_remotes():
+    if not call.keeps_house or not locate.has_remotes():
         return ""
     return str(call.attempt(lambda: _fetch_or_remind(call, deadline)) or "")
 
@@ -72,10 +71,6 @@ def _start_worker(call: Call) -> None:
     worker.start(call, job=worker.SYNC)
 
 
-def has_remotes() -> bool:
-    return os.path.isdir(os.path.join(locate.user_folder("config"), "remotes"))
-
-
 def _may_be_automatic() -> bool:
     """`sync --no-auto` removes the key from the user's config, so its absence settles it."""
     try:
@@ -87,6 +82,6 @@ def _may_be_automatic() -> bool:
 
 def _has_untold() -> bool:
     try:
-        return bool(os.listdir(os.path.join(locate.state_folder(), UNTOLD)))
+        return bool(os.listdir(os.path.join(locate.state_folder(), locate.UNTOLD)))
     except OSError:
         return False

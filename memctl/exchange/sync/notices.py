@@ -18,7 +18,6 @@ from memctl.model.hints import Command, Message
 from memctl.model.revision import digest
 from memctl.storage.disk import Folder
 
-UNTOLD = "sync/untold"  # in the state folder
 _TROUBLE, _REMINDED = ".trouble", ".reminded"
 _RECORDS_REFUSED = "records_refused"
 _SAME_OUTAGE_SECONDS = 600
@@ -131,7 +130,7 @@ def _names(scopes: list[Scope]) -> str:
 
 
 def _untold() -> Folder:
-    return Folder(locate.state_folder(), UNTOLD)
+    return Folder(locate.state_folder(), locate.UNTOLD)
 
 
 def _untold_name(scope: Scope) -> str:

@@ -44,7 +44,7 @@ def forget(scope: Scope) -> None:
 
 
 def _folder() -> Folder:
-    return Folder(locate.user_folder("config"), "remotes")
+    return Folder(locate.user_folder("config"), locate.REMOTES)
 
 
 def _name(scope: Scope) -> str:

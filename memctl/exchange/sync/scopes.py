@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from copy import copy
 
 from memctl import locate
@@ -20,7 +19,7 @@ def with_remote(caller: Caller) -> list[Scope]:
     Each comes with a caller that addresses it. A space counts even if the user may not read it
     yet, since a grant can arrive by sync.
     """
-    if not os.path.isdir(os.path.join(locate.user_folder("config"), "remotes")):
+    if not locate.has_remotes():
         return []
     scopes = _of_store(caller)
     try:
