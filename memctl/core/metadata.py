@@ -124,7 +124,7 @@ def _with_added_triggers(scope: Scope, old: list[str], given: list[str]) -> list
     try:
         added = [values.trigger(clean_text(scope, text, "trigger")) for text in given if text]
     except ValueError as error:
-        raise InvalidArgument(f"when: {error}", see_help("put")) from None
+        raise _bad_value("when", error, see_help("put")) from None
     return list(dict.fromkeys([*old, *added])) or None
 
 
@@ -171,7 +171,13 @@ def _checked(scope: Scope, key: str, value: Any) -> Any:
         hint = see_help("put")
         if key == "expires":
             hint = Message("for a time from now, use ", Flag("ttl", "1d"))
-        raise InvalidArgument(f"{key}: {error}", hint) from None
+        raise _bad_value(key, error, hint) from None
+
+
+def _bad_value(key: str, cause: ValueError, hint: str) -> InvalidArgument:
+    error = InvalidArgument(f"{key}: {cause}", hint)
+    error.field = key
+    return error
 
 
 def _strings(value: yamltext.Value) -> list[str]:

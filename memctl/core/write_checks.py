@@ -200,7 +200,9 @@ def status(scope: Scope, plan: Plan, suspicions: Sequence[str | None]) -> Hold |
     """Decide whether the plan has to wait for a person."""
     first_suspicion = next(filter(None, suspicions), None)
     if first_suspicion and plan.curated:
-        raise InvalidRecord(first_suspicion, Message("a person decides with ", Command("review")))
+        error = InvalidRecord(first_suspicion, Message("a person decides with ", Command("review")))
+        error.is_injection = True
+        raise error
     if plan.reviewed or plan.curated:
         return None
     if first_suspicion:

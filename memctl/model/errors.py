@@ -67,6 +67,7 @@ class TooLarge(Refusal):
 
 class InvalidRecord(Refusal):
     code = "invalid_record"
+    is_injection = False  # set where a text is refused because it reads like an injection
 
 
 class InvalidConfig(Refusal):
@@ -75,6 +76,7 @@ class InvalidConfig(Refusal):
 
 class InvalidArgument(Refusal):
     code = "invalid_argument"
+    field: str | None = None  # set where a key of the front matter was given a bad value
 
 
 class NoMatch(Refusal):

@@ -114,7 +114,7 @@ class Settler:
         try:
             write(scope, plan, {})
         except InvalidRecord as error:
-            if "reads like a prompt injection" in str(error.message):
+            if error.is_injection:
                 raise InvalidArgument(_STILL_SUSPECT) from None
             raise
         path = changes[0].path

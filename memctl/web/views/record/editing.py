@@ -101,10 +101,10 @@ def _shown(visit: Visit) -> RecordForm:
 
 def _refusal(failure: MemctlError | OSError) -> dict[str, object]:
     error = as_memctl_error(failure)
-    name, _, cause = error.message.partition(": ")
     text = wording.explained(error)
-    if name in _LABELS:
-        text = f"{_LABELS[name]}: {cause}."
+    if isinstance(error, InvalidArgument) and error.field in _LABELS:
+        cause = error.message.removeprefix(f"{error.field}: ")
+        text = f"{_LABELS[error.field]}: {cause}."
     elif isinstance(error, NotFound):
         text = wording.sentence(error.message)
     return {"error": f"Not saved. {text}", "has_secret": isinstance(error, SecretRejected)}
