@@ -37,7 +37,7 @@ def calls(url: str) -> dict[str, Callable[[], float]]:
         return " ".join(note(random.Random()).split()[1:6])
 
     def command(*words: str) -> float:
-        return run(Case(words[0], lambda: [MEMCTL, *words, "--root", url]))[0]
+        return run(Case(words[0], lambda: [MEMCTL, *words, "--root", url])).seconds
 
     def library(call: Callable[[], object]) -> float:
         start = time.perf_counter()

@@ -68,7 +68,7 @@ def measure(store: Store, link: str, rounds: int) -> dict[tuple[str, bool], floa
     samples: dict[tuple[str, bool], list[float]] = {(PYTHON, False): []}
     for number in range(rounds + 1):  # the first warms up
         for name, view in VIEWS.items():
-            samples[PYTHON, False].append(run(python)[0] * 1000)
+            samples[PYTHON, False].append(run(python).seconds * 1000)
             store.append("topics/note-3", f"- Line {number} for {name}.")
             for is_after_write in (True, False):
                 took = milliseconds(lambda: client.open(home + view).read())  # noqa: B023

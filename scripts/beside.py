@@ -137,11 +137,11 @@ def require_context(case: Case) -> None:
 def time_pair(ours: Case, theirs: Case, round_number: int) -> tuple[float, float]:
     """Run the two one after the other. They take turns to go first."""
     if round_number % 2:
-        our_seconds = run(ours)[0]
-        their_seconds = run(theirs)[0]
+        our_seconds = run(ours).seconds
+        their_seconds = run(theirs).seconds
     else:
-        their_seconds = run(theirs)[0]
-        our_seconds = run(ours)[0]
+        their_seconds = run(theirs).seconds
+        our_seconds = run(ours).seconds
     return our_seconds, their_seconds
 
 

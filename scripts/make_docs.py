@@ -50,26 +50,36 @@ def table(options: list[Any]) -> list[str]:
 
 def reference() -> str:
     commands = get_command(build()).commands  # type: ignore[attr-defined]
-    shared: dict[str, dict[str, Any]] = {panel: {} for panel in SHARED}
     text = ["# Commands", "", "Generated from `--help` by `scripts/make_docs.py`.", ""]
+    options = []
     for heading, (_, names) in COMMANDS.items():
         text += [f"## {heading}", ""]
         for name in names.split():
-            about, _, example = commands[name].help.partition("\b\nExample: ")
-            panels = {one.rich_help_panel for one in commands[name].params}
-            own = [one for one in commands[name].params if one.rich_help_panel not in SHARED]
-            for one in (one for one in commands[name].params if one not in own):
-                shared[one.rich_help_panel].setdefault(one.name, one)
-            text += [f"### {name}", "", about.strip(), "", f"    {example}", "", *table(own)]
-            links = (
-                f"[{t.lower()}](#{t.lower().replace(' ', '-')})"
-                for p, t in SHARED.items()
-                if p in panels
-            )
-            text += [f"Also: {', '.join(links)}.", ""]
+            text += command_section(name, commands[name])
+            options += commands[name].params
     for panel, title in SHARED.items():
-        text += [f"## {title}", "", *table(list(shared[panel].values()))]
+        text += [f"## {title}", "", *table(options_of_panel(panel, options))]
     return "\n".join(text)
+
+
+def command_section(name: str, command: Any) -> list[str]:
+    """Return a command's help, its own options, and links to those that it shares."""
+    about, _, example = command.help.partition("\b\nExample: ")
+    own = [one for one in command.params if one.rich_help_panel not in SHARED]
+    panels = {one.rich_help_panel for one in command.params}
+    titles = [title.lower() for panel, title in SHARED.items() if panel in panels]
+    links = ", ".join(f"[{title}](#{title.replace(' ', '-')})" for title in titles)
+    introduction = [f"### {name}", "", about.strip(), "", f"    {example}", ""]
+    return [*introduction, *table(own), f"Also: {links}.", ""]
+
+
+def options_of_panel(panel: str, options: list[Any]) -> list[Any]:
+    """Return each option of a shared panel once, as the first command that has it words it."""
+    by_name: dict[str, Any] = {}
+    for option in options:
+        if option.rich_help_panel == panel:
+            by_name.setdefault(option.name, option)
+    return list(by_name.values())
 
 
 def picture() -> str:

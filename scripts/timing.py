@@ -51,8 +51,13 @@ def put_arguments(project: Path, path: str) -> list[str]:
     return ["put", path, "--if-version", token, "--body", note(random.Random(token))]
 
 
-def run(case: Case) -> tuple[float, float]:
-    """Seconds, and peak megabytes."""
+class Cost(NamedTuple):
+    seconds: float
+    megabytes: float  # at the peak
+
+
+def run(case: Case) -> Cost:
+    """Run the case once. The script ends if it fails."""
     command = case.command()
     with tempfile.TemporaryFile() as stdin:
         stdin.write(case.stdin.encode())
@@ -66,8 +71,8 @@ def run(case: Case) -> tuple[float, float]:
     if process.returncode:
         sys.exit(f"{case.name} failed")
     if case.then:
-        seconds += run(case.then)[0]
-    return seconds, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+        seconds += run(case.then).seconds
+    return Cost(seconds, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10))
 
 
 def measure(chosen: list[Case], rounds: int) -> bool:
@@ -77,11 +82,13 @@ def measure(chosen: list[Case], rounds: int) -> bool:
         Case(TYPER, lambda: [sys.executable, "-c", _EMPTY_APP]),
         *chosen,
     ]
-    samples: dict[str, list[tuple[float, float]]] = {case.name: [] for case in chosen}
+    samples: dict[str, list[Cost]] = {case.name: [] for case in chosen}
     for _ in range(rounds + 1):  # the first warms up
         for case in chosen:
             samples[case.name].append(run(case))
-    medians = {name: statistics.median(s for s, _ in found[1:]) for name, found in samples.items()}
+    medians = {
+        name: statistics.median(one.seconds for one in found[1:]) for name, found in samples.items()
+    }
     print(f"{'case':<44}{'ms':>8}{'python':>8}{'typer':>7}{'MB':>6}  target")
     met = True
     for name, _, target, *_ in chosen:

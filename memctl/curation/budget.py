@@ -107,11 +107,16 @@ def sent_from(scope: Scope) -> list[Sent]:
     return [call for call in _load() if call.place == place]
 
 
-def daily_limits() -> tuple[int, int]:
+class DailyLimits(NamedTuple):
+    calls: int
+    bytes: int
+
+
+def daily_limits() -> DailyLimits:
     """Return the calls and the bytes that the user allows in a day."""
     config = user_config.load()
     calls = config.get("daily_model_calls", values.whole, DAILY_CALLS)
-    return calls, config.get("daily_model_bytes", values.whole, DAILY_BYTES)
+    return DailyLimits(calls, config.get("daily_model_bytes", values.whole, DAILY_BYTES))
 
 
 def today() -> dict[str, int]:

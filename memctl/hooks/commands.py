@@ -172,10 +172,8 @@ def _judge_program(
 
 def _follow_builtin(shell: ShellState, name: str, arguments: list[str]) -> bool:
     """Apply a command that changes the shell itself. Return False for any other command."""
-    if name == "popd" or (name == "cd" and "-" in arguments):
-        shell.change_folder(shell.variable("OLDPWD") or ".")
-    elif name in ("cd", "pushd"):
-        shell.change_folder([*operands(arguments), os.path.expanduser("~")][0])
+    if name in ("cd", "pushd", "popd"):
+        shell.change_folder(_folder_entered(shell, name, arguments))
     elif name == "for" and arguments:
         shell.assign({arguments[0]: next(filter(shell.inside, arguments[2:]), UNKNOWN)})
     elif name == "unset":
@@ -185,6 +183,15 @@ def _follow_builtin(shell: ShellState, name: str, arguments: list[str]) -> bool:
     else:
         return False
     return True
+
+
+def _folder_entered(shell: ShellState, name: str, arguments: list[str]) -> str:
+    """Return the folder to which `cd`, `pushd` or `popd` leads."""
+    if name == "popd" or (name == "cd" and "-" in arguments):
+        return shell.variable("OLDPWD") or "."
+    if folders := operands(arguments):
+        return folders[0]
+    return os.path.expanduser("~")
 
 
 def _inner_script(

@@ -36,9 +36,10 @@ class GuardedFolders:
 
     def __init__(self, given: str | None, cwd: str) -> None:
         roots = []
-        found = locate.find_root(given, cwd)
-        if found and not locate.is_address(found[0]):
-            roots.append(found[0])
+        if found := locate.find_root(given, cwd):
+            root, _ = found
+            if not locate.is_address(root):
+                roots.append(root)
         if locate.is_store(locate.personal_root()):
             roots.append(locate.personal_root())
         if os.path.isdir(locate.notes_folder()):  # words that are put there count as the user's
@@ -49,14 +50,15 @@ class GuardedFolders:
 
     def inside(self, path: str) -> str | None:
         """Return `path` relative to its store ("." for the store itself), or None."""
-        inner = self._place(path)[1]
+        _, inner = self._place(path)
         if inner is None and ".." in path:  # a tool may drop `link/..` before it follows links
-            return self._place(os.path.normpath(path))[1]
+            _, inner = self._place(os.path.normpath(path))
         return inner
 
     def real(self, path: str) -> str:
         """Return `path` with its links resolved."""
-        return self._place(path)[0]
+        real, _ = self._place(path)
+        return real
 
     def below(self, path: str) -> list[str]:
         """Return the stores in effect that lie at or below `path`."""
@@ -94,7 +96,8 @@ class GuardedFolders:
             inner = f"{inner}/{name}".removeprefix("./")
         # Windows also has junctions and short names.
         if (os.name == "nt" or os.path.islink(path)) and (real := os.path.realpath(path)) != path:
-            return real, self._place(real)[1] or inner
+            _, inner_of_target = self._place(real)
+            return real, inner_of_target or inner
         return path, inner
 
     def _is_store(self, path: str, name: str) -> bool:

@@ -114,20 +114,28 @@ def _without_deliveries(text: str) -> str:
 
 
 def _passages(text: str) -> list[str]:
-    """Split a text into its paragraphs and its fenced blocks of code."""
-    passages: list[list[str]] = [[]]
+    """Split a text into the parts that are each either typed or pasted."""
+    passages = []
+    for block in _blocks(text):
+        if block:
+            passages += _with_closing_line_apart(block)
+    return passages
+
+
+def _blocks(text: str) -> list[str]:
+    """Split a text into its paragraphs and its fenced blocks of code. Some may be empty."""
+    blocks: list[list[str]] = [[]]
     is_fenced = False
     for line in text.splitlines():
         is_fence = line.lstrip().startswith(("```", "~~~"))
         if not is_fenced and (is_fence or not line.strip()):
-            passages.append([])
-        passages[-1].append(line)
+            blocks.append([])
+        blocks[-1].append(line)
         if is_fence and is_fenced:
-            passages.append([])
+            blocks.append([])
         if is_fence:
             is_fenced = not is_fenced
-    joined = ("\n".join(passage).strip() for passage in passages)
-    return [part for passage in joined if passage for part in _with_closing_line_apart(passage)]
+    return ["\n".join(block).strip() for block in blocks]
 
 
 def _with_closing_line_apart(passage: str) -> list[str]:

@@ -111,14 +111,21 @@ def _all_facts(record: Record) -> dict[str, object]:
         facts["summary"] = record.summary
     facts["quote"] = record.quote
     facts["conversation"] = record.conversation
+    facts.update(_listed_facts(record))
+    return facts
+
+
+def _listed_facts(record: Record) -> dict[str, str]:
+    """Return the facts that can have several values, each as one line of words."""
     links = []
     for relation, paths in (record.links or {}).items():
         links += [_pair(relation, path) for path in paths]
-    facts["links"] = " ".join(links)
-    facts["cites"] = " ".join(map(word, record.cites or ()))
-    facts["when"] = " ".join(map(word, record.when or ()))
-    facts["labels"] = " ".join(_pair(key, value) for key, value in record.labels.items())
-    return facts
+    return {
+        "links": " ".join(links),
+        "cites": " ".join(map(word, record.cites or ())),
+        "when": " ".join(map(word, record.when or ())),
+        "labels": " ".join(_pair(key, value) for key, value in record.labels.items()),
+    }
 
 
 def _pair(key: str, value: str) -> str:

@@ -114,18 +114,27 @@ def with_hooks(
 def _with_group(
     old: list[Any], wanted: Settings | None, is_ours: Callable[[object], bool]
 ) -> list[Any]:
+    """Return an event's groups with `wanted` as memctl's only one. It keeps the place it has."""
     kept = []
     for group in old:
-        others = [handler for handler in _nested(group) if not is_ours(handler)]
         if wanted and group == wanted and wanted not in kept:
             kept.append(group)
-        elif others:
-            kept.append(group | {"hooks": others})
-        elif not (_nested(group) or is_ours(group)):
-            kept.append(group)
+        else:
+            kept += _without_our_handlers(group, is_ours)
     if wanted and wanted not in kept:
         kept.append(wanted)
     return kept
+
+
+def _without_our_handlers(group: Any, is_ours: Callable[[object], bool]) -> list[Any]:
+    """Return a list with what remains of the group. It is empty if all of it was memctl's."""
+    handlers = _nested(group)
+    others = [handler for handler in handlers if not is_ours(handler)]
+    if others:
+        return [group | {"hooks": others}]
+    if handlers or is_ours(group):
+        return []
+    return [group]
 
 
 def with_server(settings: Settings, name: str, entry: Settings | None) -> Settings:

@@ -61,7 +61,7 @@ def _target(caller: Caller) -> Scope:
 def _may_call(tool: str) -> bool:
     from memctl.curation import budget
 
-    wanted = min(_LARGEST_REQUEST, budget.daily_limits()[1])
+    wanted = min(_LARGEST_REQUEST, budget.daily_limits().bytes)
     return budget.bytes_left() >= max(wanted, 1) and not budget.is_backing_off(tool)
 
 

@@ -88,7 +88,7 @@ def _calls_left(scope: Scope) -> int:
     """Calls for other scopes are not known here, so a dry run may promise too many."""
     today = times.iso(times.now())[:10]
     made = sum(call.time.startswith(today) for call in budget.sent_from(scope))
-    return budget.daily_limits()[0] - made
+    return budget.daily_limits().calls - made
 
 
 class DistillingPass:
@@ -98,7 +98,7 @@ class DistillingPass:
         self, scope: Scope, notes: NotesScope, model: ModelProgram, *, automatic: bool
     ) -> None:
         self._scope, self._notes, self._model, self._automatic = scope, notes, model, automatic
-        self._batch_bytes = min(excerpts.BATCH_BYTES, budget.daily_limits()[1] // 2)
+        self._batch_bytes = min(excerpts.BATCH_BYTES, budget.daily_limits().bytes // 2)
         self._waiting: list[UnsentEntries] = []
         self._calls: list[ModelRequest] = []
         self._outcomes: list[ProposalOutcome] = []
