@@ -38,6 +38,7 @@ class _Login(NamedTuple):
 
 
 def for_git(remote: Remote, unattended: bool) -> dict[str, str]:
+    """Return the variables for git. If nobody attends the sync, git may ask no question."""
     environment = project.inherited_environment()
     environment["LANGUAGE"] = "C"  # a failure is known by git's English words
     if not has_terminal():
@@ -86,6 +87,7 @@ def _routes(remote: Remote) -> list[Setting]:
 
 
 def _login(url: str) -> _Login | None:
+    """Take a URL apart, if it has a password or a token."""
     parts = _WITH_LOGIN.fullmatch(url)
     if parts is None:
         return None
@@ -96,14 +98,20 @@ def _login(url: str) -> _Login | None:
 
 
 def _configured_login(remote: Remote, url: str) -> _Login | None:
-    """A password that the person typed is left to git, whose helpers may be meant to keep it."""
+    """Return the login in a URL that comes from git's config.
+
+    A password that the person typed is left to git, whose helpers may be meant to keep it.
+    """
     if remote.name is None and url == remote.url:
         return None
     return _login(url)
 
 
 def _passwords(remote: Remote, environment: dict[str, str]) -> list[Setting]:
-    """Git would pass a URL's password on as an argument. A credential helper gives it instead."""
+    """Put each password in the environment, and return credential helpers that read it there.
+
+    If it stayed in the URL, git would pass it on as an argument, which other users can see.
+    """
     settings = []
     for number, url in enumerate(dict.fromkeys([remote.fetch_url, remote.push_url])):
         if login := _configured_login(remote, url):
@@ -115,7 +123,10 @@ def _passwords(remote: Remote, environment: dict[str, str]) -> list[Setting]:
 
 
 def _forbid_questions(environment: dict[str, str], config: ProjectConfig) -> None:
-    """The process also gets a session of its own, and so has no terminal to ask on."""
+    """Keep git, ssh and credential helpers from prompting or opening a window.
+
+    The process also gets a session of its own, and so has no terminal to ask on.
+    """
     environment.update(_NO_QUESTIONS)
     for name in _SCREENS:
         environment.pop(name, None)

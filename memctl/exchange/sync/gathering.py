@@ -19,7 +19,10 @@ from memctl.model.revision import path_key
 
 
 class Gathering:
-    """It can be repeated after a write here, and then reads only what that write has changed."""
+    """What a sync has read of both sides.
+
+    `gather` can be repeated after a write here, and then reads only what that write has changed.
+    """
 
     survey: MarkedScope
     watch: Watch
@@ -42,7 +45,8 @@ class Gathering:
 
     def widen(self) -> bool:
         """Take in every place from now on. Returns False if that was so already."""
-        was_whole, self._is_whole = self._is_whole, True
+        was_whole = self._is_whole
+        self._is_whole = True
         return not was_whole
 
     def gather(self) -> None:
@@ -93,7 +97,10 @@ class Gathering:
         return names
 
     def _places_of_new_proposals(self) -> set[str]:
-        """A proposal that only one side has may build on a version that was purged."""
+        """Return the places that the proposals of only one side would change.
+
+        Such a proposal may build on a version that was purged.
+        """
         found = set()
         ours, theirs = set(proposals.ids(self.scope)), set(proposals.ids(self.there.scope))
         for scope, ids in ((self.scope, ours - theirs), (self.there.scope, theirs - ours)):
@@ -104,10 +111,14 @@ class Gathering:
 
     def put_off_written(self, places: set[str]) -> None:
         """Leave out those of the places that were written to since they were read."""
-        further = self.watch.touched(places)
-        while further := further - self.put_off:
+        further = self.watch.touched(places) - self.put_off
+        while further:
             self.put_off |= further
-            further = self.here.tied_to(further) | self.there.tied_to(further)
+            further = self._tied_to(further) - self.put_off
+
+    def _tied_to(self, places: set[str]) -> set[str]:
+        """Return the places that a move on either side connects with these."""
+        return self.here.tied_to(places) | self.there.tied_to(places)
 
     def other_paths(self) -> set[str]:
         """Return the records that were not read, which are the same on both sides."""

@@ -64,7 +64,7 @@ class Branch:
         return heads
 
     def make_repository(self, heads: Mapping[str, str]) -> bool:
-        """Returns False if it exists already.
+        """Make the bare repository. Returns False if it exists already.
 
         It needs the remote's hash function. Only a clone can learn that of an empty remote.
         """

@@ -2,6 +2,9 @@
 
 The note has marks, versions and hashes of paths. It has no text and no path, so it outlasts a
 purge. Without it, everything counts as changed.
+
+A mark is a number that the storage gives without opening anything, and that changes with a file or
+a history. Where a mark differs, the place is read, and its signature tells whether it has changed.
 """
 
 from __future__ import annotations
@@ -24,7 +27,7 @@ NOT_IN_STEP = ""  # a signature that nothing matches
 
 _LAYOUT = 1
 _LARGEST_NOTE = 1 << 28
-_UNSURE = 0
+_UNSURE = 0  # the mark of something that changed too lately for its mark to be trusted
 
 
 class InStep(NamedTuple):
@@ -52,6 +55,7 @@ class MarkedScope:
         self._storage = scope.storage
         self.files = scope.storage.scan()
         self.history = self._storage.place_marks(set(note.long))
+        # A key stands for a file with one mark. It is how the note names the file without its path.
         self._paths_by_key = {
             f"{crc32(path.encode())} {mark}": path for path, mark in self.files.items()
         }
@@ -73,7 +77,7 @@ class MarkedScope:
         return found
 
     def differences(self, earlier: MarkedScope) -> set[str]:
-        """Return the places that may have changed since an earlier survey."""
+        """Return the places that may have changed since the earlier marks were taken."""
         since = earlier.noted(doubtful=earlier.unsure())
         keys = self._paths_by_key.keys() ^ since.files.keys()
         places = {**since.files, **self._places_by_key}

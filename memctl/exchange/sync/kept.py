@@ -64,7 +64,10 @@ class KeptCopy:
         return None
 
     def _purpose(self) -> str:
-        """In a database, the generation changes with a purge on any machine."""
+        """Return a hash of what the copy depends on: the remote, the limits and the generation.
+
+        In a database, the generation changes with a purge on any machine.
+        """
         return digest(self._remote, repr(self._scope.limits), str(self._scope.storage.generation()))
 
     def _is_whole(self, kept: Kept) -> bool:

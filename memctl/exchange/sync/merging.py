@@ -24,6 +24,13 @@ SYNC = "sync"  # the op of a revision that merges two
 Content = Document | str | None  # a sound record, the text of a broken one, or no record
 
 
+class SecondFact(NamedTuple):
+    """A fact that gets a path of its own, because another fact has the one it had."""
+
+    revision: Revision
+    text: str
+
+
 class Merged(NamedTuple):
     """What both sides will have at a path."""
 
@@ -31,18 +38,26 @@ class Merged(NamedTuple):
     text: str | None
     revision: Revision | None = None  # a new one, where each side had changes of its own
     held: Proposal | None = None  # the text that lost a clash
-    second_fact: tuple[Revision, str] | None = None  # the text that moves to a path of its own
+    second_fact: SecondFact | None = None
+
+
+def _links_as_they_are(state: State, path: str, is_base: bool) -> Document | None:
+    return state.document
 
 
 class Merger(NamedTuple):
+    """Merges the two histories of a path. The side that ranks higher is called the winner."""
+
     step: int  # of the revisions that it makes
     now: datetime
     under_review: bool
     is_free: Callable[[str], bool]  # whether a new record may take a path
-    # Gives a state's text with its links as they must be at a path, and is told if it is a base.
-    mended: Callable[[State, str, bool], Document | None] = lambda state, *_: state.document
+    # Returns a state's text with its links as they must be at a path. The last argument tells
+    # whether the state is the base of a merge. Links change only where records were moved apart.
+    mended: Callable[[State, str, bool], Document | None] = _links_as_they_are
 
     def merge(self, one: PathHistory, other: PathHistory) -> Merged:
+        """Return what the path is to hold. The order of the two sides does not matter."""
         if ahead := _side_ahead(one, other):
             return Merged(ahead.path, ahead.text)
         if one.text is None and other.text is None:
@@ -67,7 +82,7 @@ class Merger(NamedTuple):
         return merged
 
     def departure(self, leaving: PathHistory, opposite: PathHistory, to: str) -> Merged:
-        """Return the end of a copy whose text goes to another path."""
+        """Return the removal of a record whose text goes to the path `to`."""
         merged = self._with_revision(leaving, opposite, None)
         assert merged.revision
         return merged._replace(revision=merged.revision._replace(op=SYNC, moved=to))
@@ -83,11 +98,13 @@ class Merger(NamedTuple):
         return self._with_revision(ahead, ahead._replace(revisions=[]), mended)
 
     def _text_at(self, path: str, state: State | None, is_base: bool = False) -> Document | None:
+        """Return the state's text as it would read at `path`, unless it is gone or broken."""
         if state is None or state.fault:
             return None
         return self.mended(state, path, is_base)
 
     def _is_unreviewed(self, side: PathHistory) -> bool:
+        """Tell whether the side's newest revision is a hand edit that still waits for review."""
         return self.under_review and side.head.op == OUTSIDE
 
     def _rank(self, side: PathHistory) -> tuple[bool, bool, datetime, str]:
@@ -115,19 +132,19 @@ class Merger(NamedTuple):
             staying, leaving = loser, winner
         else:
             return None
-        first, second = _document(staying.state), _document(leaving.state)
-        if first is None or second is None:
+        kept_fact, moved_fact = _document(staying.state), _document(leaving.state)
+        if kept_fact is None or moved_fact is None:
             return None
         if staying.versions & leaving.versions or self._is_unreviewed(leaving):
             return None
         path = second_path(leaving.path, leaving.head.version)
-        if first.body.split() == second.body.split() or not self.is_free(path):
+        if kept_fact.body.split() == moved_fact.body.split() or not self.is_free(path):
             return None
-        merged = self._with_revision(staying, leaving, first)
-        return merged._replace(second_fact=self._at_new_path(leaving, second, path))
+        merged = self._with_revision(staying, leaving, kept_fact)
+        return merged._replace(second_fact=self._at_new_path(leaving, moved_fact, path))
 
-    def _at_new_path(self, side: PathHistory, fact: Document, path: str) -> tuple[Revision, str]:
-        """The fact keeps its time, its author, and the op that tells how it was named."""
+    def _at_new_path(self, side: PathHistory, fact: Document, path: str) -> SecondFact:
+        """Start a record at `path`. It keeps its time, its author and the op that named it."""
         head = side.head
         version = digest(SYNC, path, head.version)[:16]
         text = fact.changed({"version": version}).text
@@ -137,7 +154,7 @@ class Merger(NamedTuple):
             number=1,
             record=digest(path, version)[:16],
             step=self.step,
-            op=side.revisions[-1].op,
+            op=side.oldest.op,
             time=head.time,
             user=head.user,
             agent=head.agent,
@@ -148,7 +165,7 @@ class Merger(NamedTuple):
             turn=head.turn,
             digest=digest(text),
         )
-        return revision.keeping(text), text
+        return SecondFact(revision.keeping(text), text)
 
     def _both_edited(self, winner: PathHistory, loser: PathHistory) -> Merged:
         base = _base(winner, loser)
@@ -181,7 +198,9 @@ class Merger(NamedTuple):
         `second` may have no revisions.
         """
         parent = first.head
-        other = next(iter(second.revisions), parent)
+        other = parent
+        if second.revisions:
+            other = second.head
         version = digest(SYNC, first.path, parent.version, other.version, _unstamped(content))[:16]
         updated = max(times.parse_time(parent.time), times.parse_time(other.time))
         text = _stamped(content, version, updated)
@@ -231,13 +250,14 @@ def clash(path: str, base: str, loser: Revision, content: Content) -> Proposal:
 
 
 def _numbered_after(merged: Merged, history: PathHistory) -> Merged:
-    """The revision with the highest number is the newest at its path."""
+    """Number the new revision above all in `history`, so that it counts as the newest."""
     assert merged.revision
     number = max([merged.revision.number, *(one.number + 1 for one in history.revisions)])
     return merged._replace(revision=merged.revision._replace(number=number))
 
 
 def _holding(merged: Merged, loser: Revision, content: Content) -> Merged:
+    """Add a proposal with the content that lost, so that a person can still choose it."""
     assert merged.revision
     return merged._replace(held=clash(merged.path, merged.revision.version, loser, content))
 
@@ -253,7 +273,7 @@ def _side_ahead(one: PathHistory, other: PathHistory) -> PathHistory | None:
 
 def _is_self_named(side: PathHistory) -> bool:
     """Tell whether memctl made the record's path from its text."""
-    return side.revisions[-1].op in SELF_NAMED
+    return side.oldest.op in SELF_NAMED
 
 
 def _both_started_by_appending(one: PathHistory, other: PathHistory, base: State | None) -> bool:
@@ -266,6 +286,7 @@ def _both_started_by_appending(one: PathHistory, other: PathHistory, base: State
 
 
 def _unstamped(content: Content) -> str:
+    """Return the text without its `version` and `updated` keys."""
     if isinstance(content, Document):
         return content.content
     return content or ""

@@ -30,7 +30,8 @@ class RecordExchange:
         self.there = there
         self.transfers: list[Transfer] = []
         self._sides = (here, there)
-        self._paths = dict(sorted((there.paths | here.paths).items(), key=lambda item: item[1]))
+        paths = there.paths | here.paths  # by place
+        self._paths = {place: paths[place] for place in sorted(paths, key=paths.__getitem__)}
         self._places = here.saved.keys()
         self._taken = taken
         self.refused_places: set[str] = set()
@@ -69,6 +70,7 @@ class RecordExchange:
         self.here.notes |= dict.fromkeys(purge_plan.offload_files(self.here.scope, pasts))
 
     def _added_counts(self) -> dict[str, int]:
+        """Return how many revisions are planned so far in each direction."""
         return {"received": len(self.here.added), "sent": len(self.there.added)}
 
     def _report_history(self, path: str, before: dict[str, int], reason: str) -> None:
@@ -78,7 +80,10 @@ class RecordExchange:
                 self.report(ALSO[action], path, reason=reason)
 
     def revived_places(self) -> set[str]:
-        """Return the places where the sweep's erasure has given way. It may yet come into force."""
+        """Return the places that keep revisions although a tombstone names them.
+
+        The sweep's erasure has given way there. A later sync may still carry it out.
+        """
         found = set()
         for place in self._places:
             erased = {version for one in self._tombstones(place) for version in one.erased or ()}
@@ -89,7 +94,8 @@ class RecordExchange:
 
     def _tombstones(self, place: str) -> list[Revision]:
         saved = self.here.saved[place] + self.there.saved[place]
-        return list({one.version: one for one in saved if one.erased}.values())
+        by_version = {one.version: one for one in saved if one.erased}
+        return list(by_version.values())
 
     def merge(
         self, under_review: bool, refused_files: Iterable[str] = (), put_off: Container[str] = ()
@@ -122,7 +128,11 @@ class RecordExchange:
             self._stage(place, pairs[place], merged)
 
     def _pair(self, place: str) -> Pair:
-        """A file that has lost its history is no edit, if the remote's history has that text."""
+        """Return the history of a place here and on the remote.
+
+        A file whose history has vanished here looks like a hand edit. If the remote's history has
+        its text, it is none, and this side counts as having nothing.
+        """
         ours, theirs = self.here.history(place, self.purged), self.there.history(place, self.purged)
         is_bare_file = place in self.vanished and ours.revisions
         if is_bare_file and any(one.digest == ours.head.digest for one in theirs.revisions):
@@ -132,6 +142,7 @@ class RecordExchange:
     def _joined_moves(
         self, merger: Merger, pairs: dict[str, Pair], results: dict[str, Merged]
     ) -> dict[str, Merged]:
+        """Return new results for the records that the two sides have moved to different paths."""
         splits = [split for split in moves.find(pairs) if self._has_room(split.staying.own)]
         if not splits:
             return {}
@@ -166,7 +177,7 @@ class RecordExchange:
         return merged
 
     def _require_fit_to_cross(self, source: PathHistory, target: PathHistory, where: str) -> None:
-        """A present text with a secret stays where it is. Earlier texts cross redacted."""
+        """Refuse to copy a present text that has a secret. Earlier texts are copied redacted."""
         if not source.revisions or source.head.version in target.versions:
             return
         for text in (source.path, source.text or ""):

@@ -33,6 +33,10 @@ class PathHistory(NamedTuple):
         return self.revisions[0]
 
     @property
+    def oldest(self) -> Revision:
+        return self.revisions[-1]
+
+    @property
     def versions(self) -> set[str]:
         return {revision.version for revision in self.revisions}
 
@@ -43,7 +47,16 @@ class PathHistory(NamedTuple):
         return None
 
 
+class PlaceContents(NamedTuple):
+    """What a place has once a commit is made."""
+
+    revisions: list[Revision]
+    digests: dict[str, str]  # of its file, by path
+
+
 class SyncSide:
+    """What this machine or the remote has, and the changes that the sync plans for it."""
+
     def __init__(self, holdings: Holdings, other_paths: Collection[str]) -> None:
         """`other_paths` are the records at the places that the sync does not look at."""
         self.scope = holdings.scope
@@ -92,7 +105,10 @@ class SyncSide:
         self._require_folders(path)
 
     def _require_folders(self, path: str) -> None:
-        """An empty folder or a stray file can be in the way too, which only the disk can tell."""
+        """Refuse a path with a folder whose name differs from another's only in spelling.
+
+        An empty folder or a stray file can be in the way too, which only the disk can tell.
+        """
         storage = self.scope.storage
         is_new = any(fold(folder) not in self._folders for folder in folders_of(path))
         if is_new and isinstance(storage, FileScope):
@@ -147,24 +163,27 @@ class SyncSide:
         self._records[path] = text
         return True
 
-    def outcome(self) -> dict[str, tuple[list[Revision], dict[str, str]]]:
-        """Return what each place has after the commit: its revisions, and its file's digest."""
+    def outcome(self) -> dict[str, PlaceContents]:
+        """Return what each place has after the commit."""
         erased = {revision.version for revision in self._erased}
-        found: dict[str, tuple[list[Revision], dict[str, str]]] = defaultdict(lambda: ([], {}))
+        found: dict[str, PlaceContents] = defaultdict(lambda: PlaceContents([], {}))
         for place, saved in self.saved.items():
-            found[place] = [one for one in saved if one.version not in erased], {}
+            found[place] = PlaceContents([one for one in saved if one.version not in erased], {})
         for revision, _ in self.added:
-            found[revision.place][0].append(revision)
+            found[revision.place].revisions.append(revision)
         for place, past in self.pasts.items():
             if past.now.file and past.path not in self._records:
-                found[place][1][past.path] = past.now.file.digest
+                found[place].digests[past.path] = past.now.file.digest
         for path, text in self._records.items():
             if text is not None:
-                found[path_key(path)][1][path] = digest(text)
+                found[path_key(path)].digests[path] = digest(text)
         return found
 
     def planned_commit(self) -> Commit:
-        """Each record whose history grows must still be as it was seen, even if its text stays."""
+        """Return the commit for this side.
+
+        Each record whose history grows must still be as it was seen, even if its text stays.
+        """
         new_revisions = [revision for revision, _ in self.added]
         pasts = (self.pasts.get(revision.place) for revision in new_revisions)
         expected = {past.path: past.now.digest for past in pasts if past} | self._expected

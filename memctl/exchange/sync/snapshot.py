@@ -73,16 +73,16 @@ class Snapshot:
         self.files: dict[str, list[str]] = defaultdict(list)  # the records' paths, by place
         self.committed: Changes = {}
         self.changed: set[str] | None = None  # the files that may not be in step; None for all
-        self.open_places: Sequence[str] = ()
+        self.open_places: Sequence[str] = ()  # those that the last sync left for this one
         self.has_lost_text = False  # whether a purge may lie between the kept copy and the tip
         self._scope = scope
         self._branch = branch
         self._tree = MemoryTree({})
         self._listed: set[str] = set()
-        self._is_whole = False
+        self._is_whole = False  # whether every file of the branch has been read
         self._time = layout.file_time(branch.time)
         self._clock: Clock | None = None
-        self._least_step = 0
+        self._least_step = 0  # the highest step among the revisions that the last sync saw
         if kept:
             self._start_from(kept)
         else:
@@ -93,10 +93,13 @@ class Snapshot:
             self.identity = _identity(self._tree.content(_MARKER))
 
     def _start_from(self, kept: Kept) -> None:
+        """Find what has changed since the kept copy, and read the files that belong to no place."""
         changes = self._branch.changes_since(kept.tip)
         self.changed = {*changes, *kept.names}
         self.open_places = kept.places
-        self.has_lost_text = any(_may_be_purge(*change) for change in changes.items())
+        self.has_lost_text = any(
+            _may_be_purge(name, was_there) for name, was_there in changes.items()
+        )
         self._least_step = kept.step
         placeless = [name for name in self.changed if not place_of(name)]
         self.load((), [*_NOTES, *placeless])
@@ -117,6 +120,7 @@ class Snapshot:
             self._add(self._branch.entries(wanted))
 
     def _add(self, entries: list[TreeEntry]) -> None:
+        """Read those of the files that are new, belong to the scope and are safe to open."""
         wanted = []
         for entry in entries:
             try:
@@ -242,7 +246,7 @@ def _may_be_purge(name: str, was_there: bool) -> bool:
 
 
 def _can_be_asked_for(name: str) -> bool:
-    """Git tidies a name that it is given, so an odd one is found only in a full listing."""
+    """Tell whether git can list this name alone. It would tidy an odd one, and miss the file."""
     is_odd = bool({"..", ".", ""} & set(name.split("/"))) or "\\" in name
     return name.isprintable() and unicodedata.is_normalized("NFC", name) and not is_odd
 
