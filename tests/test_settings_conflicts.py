@@ -8,7 +8,7 @@ from conftest import git
 
 from memctl import CrossScope, InvalidConfig
 from memctl.core.scope import Caller, Scope
-from memctl.exchange.sync import branches
+from memctl.exchange.conflicts import branches
 from memctl.storage.address import storage_at
 
 FILE = Path("memory/shared/team/.scope.yaml")

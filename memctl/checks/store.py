@@ -16,7 +16,7 @@ from memctl.core.explain import trouble
 from memctl.core.past import Past
 from memctl.core.scope import Caller, Scope, every_scope, recalled, spaces_of
 from memctl.curation import conflict_copies
-from memctl.exchange.sync import branches
+from memctl.exchange.conflicts import branches
 from memctl.index.index import Index
 from memctl.model import faults, lines, policy
 from memctl.model.check import Check

@@ -17,7 +17,8 @@ from memctl.core.scope import Scope
 from memctl.core.state import State
 from memctl.core.transactions import transact
 from memctl.core.write import write
-from memctl.exchange.sync import markers, settings
+from memctl.exchange.conflicts import markers
+from memctl.exchange.sync import settings
 from memctl.exchange.sync.merging import SYNC, clash, second_path
 from memctl.model import encoding, times, yamltext
 from memctl.model.config import ScopeSettings, parse_scope_settings
