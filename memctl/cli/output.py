@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, TextIO
 
 import typer
 
+from memctl import locate
 from memctl.api import Store
 from memctl.model import lines
 from memctl.model.errors import InvalidUser, MemctlError, NotFound, SecretRejected
@@ -103,9 +104,7 @@ class Screen:
 
     def _mention_unsent(self) -> None:
         """A person who syncs by hand is reminded, but not after each write."""
-        from memctl.hooks.syncing import has_remotes
-
-        if self.store is None or not has_remotes():
+        if self.store is None or not locate.has_remotes():
             return
         with suppress(MemctlError, OSError):  # the write has worked, and `doctor` explains this
             syncing = self.store.for_adapters.syncing
