@@ -29,7 +29,7 @@ COMMANDS = {
     "Set-up": ("setup", "init doctor index hook"),
 }
 # These have another module than the rest under their heading.
-_OWN_MODULES = {"sync": "syncing"}
+_OWN_MODULES = {"read": "reading", "list": "reading", "sync": "syncing"}
 # These stand first in --help, and not under their own headings.
 _EVERYDAY = (
     "init",
