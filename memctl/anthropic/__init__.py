@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter
 from collections.abc import Callable
 from functools import wraps
@@ -12,18 +11,18 @@ from anthropic.lib.tools import ToolError
 from anthropic.tools.memory import BetaAbstractMemoryTool, BetaAsyncAbstractMemoryTool
 from anyio import to_thread
 
+from memctl.anthropic.lines import lines_with, numbered, page, require_once, view_range, with_line
 from memctl.api import Store
 from memctl.model.encoding import unix_lines
 from memctl.model.errors import MemctlError, NotFound, VersionMismatch
 from memctl.model.record import HELD, Record
 from memctl.render.memory_tool import ROOT, MemoryToolWording, file_name, file_path, record_path
-from memctl.render.wording import as_memctl_error, without_secrets
+from memctl.render.wording import as_memctl_error
 
 __all__ = ["AsyncMemoryTool", "MemoryTool"]
 
 _ATTEMPTS = 200
 _VIEW_CHARS = 16_000  # the model is told that the view of a longer file is cut
-_NOTICE_CHARS = 300  # the room kept for the line that says where a view was cut
 
 
 def _command(method: Callable[[MemoryTool, Any], str]) -> Callable[[MemoryTool, Any], str]:
@@ -65,16 +64,16 @@ class MemoryTool(BetaAbstractMemoryTool):
         if not (record := self._file(name)):
             return self._folder_view(command.path, name)
         lines = _body(record).split("\n")
-        first, last = _view_range(command.view_range, len(lines))
+        first, last = view_range(command.view_range, len(lines))
         title = f"Here's the content of {command.path} with line numbers:"
         if len(_body(record)) > _VIEW_CHARS:
             if command.view_range == [first, first]:  # no smaller range could show this line
-                text, last_whole = _numbered(lines, first, last), last
+                text, last_whole = numbered(lines, first, last), last
             else:
-                text, last_whole = _page(lines, first, last, _VIEW_CHARS - len(title))
+                text, last_whole = page(lines, first, last, _VIEW_CHARS - len(title))
             self._note_lines_seen(record, len(lines), range(first, last_whole + 1))
         else:
-            text = _numbered(lines, first, last)
+            text = numbered(lines, first, last)
             self._unseen.pop(record.path, None)
         self._shown[record.path] = record.version
         return f"{title}\n{text}"
@@ -103,12 +102,12 @@ class MemoryTool(BetaAbstractMemoryTool):
         old, new = _text(command, "old_str"), _text(command, "new_str", "")
 
         def change(record: Record) -> str:
-            _require_once(old, _body(record), command.path)
+            require_once(old, _body(record), command.path)
             return _body(record).replace(old, new)
 
         before, after = self._update(command.path, change)
-        line = _lines_with(old, before)[0]
-        snippet = _numbered(after.split("\n"), max(line - 2, 1), line + new.count("\n") + 2)
+        line = lines_with(old, before)[0]
+        snippet = numbered(after.split("\n"), max(line - 2, 1), line + new.count("\n") + 2)
         return f"The memory file has been edited.\n{snippet}"
 
     @_command
@@ -119,7 +118,7 @@ class MemoryTool(BetaAbstractMemoryTool):
             body = _body(record)
             if after:  # only the top is the same place in every version
                 self._require_current(record)
-            return _with_line(body, after, text)
+            return with_line(body, after, text)
 
         self._update(command.path, change)
         return f"The file {command.path} has been edited."
@@ -299,78 +298,6 @@ class AsyncMemoryTool(BetaAsyncAbstractMemoryTool):
         return await to_thread.run_sync(self._tool.clear_all_memory)
 
 
-def _lines_with(text: str, body: str) -> list[int]:
-    """Return the line on which each occurrence of `text` starts, overlapping ones included."""
-    if not text:
-        return []
-    found = re.finditer(f"(?={re.escape(text)})", body)
-    return [body.count("\n", 0, match.start()) + 1 for match in found]
-
-
-def _require_once(old: str, body: str, path: str) -> None:
-    found = _lines_with(old, body)
-    if len(found) == 1:
-        return
-    named = f"old_str `{without_secrets(old)}`"
-    if not found:
-        raise ToolError(f"No replacement was performed, {named} did not appear verbatim in {path}.")
-    where = ", ".join(map(str, dict.fromkeys(found)))
-    raise ToolError(
-        f"No replacement was performed. Multiple occurrences of {named} "
-        f"in lines: {where}. Please ensure it is unique"
-    )
-
-
-def _with_line(body: str, after: Any, text: str) -> str:
-    """Return `body` with `text` put in after the line of that number."""
-    lines = []
-    if body:
-        lines = body.removesuffix("\n").split("\n")
-    if type(after) is not int or not 0 <= after <= len(lines):
-        raise ToolError(
-            f"Error: Invalid `insert_line` parameter: {after}. "
-            f"It should be within the range of lines of the file: [0, {len(lines)}]"
-        )
-    joined = "\n".join([*lines[:after], text.removesuffix("\n"), *lines[after:]])
-    if body.endswith("\n") or (after == len(lines) and text.endswith("\n")):
-        return joined + "\n"
-    return joined
-
-
-def _view_range(given: Any, count: int) -> tuple[int, int]:
-    """Return the first and the last line to show, of a file with `count` lines."""
-    span = given or [1, -1]
-    if not (isinstance(span, list) and [type(n) for n in span] == [int, int]):
-        raise ToolError("Error: view_range must be two line numbers")
-    first, last = max(span[0], 1), min(span[1], count)
-    if last == -1:
-        last = count
-    if first > last:
-        raise ToolError(f"Error: view_range is outside the file's lines: [1, {count}]")
-    return first, last
-
-
-def _page(lines: list[str], first: int, last: int, room: int) -> tuple[str, int]:
-    """Return as many numbered lines as fit, and the number of the last one that is whole."""
-    text = _numbered(lines, first, last)
-    if len(text) < room:
-        return text, last
-    fitting = text[: room - _NOTICE_CHARS]
-    if "\n" not in fitting:
-        notice = (
-            f"[Truncated within line {first} of {len(lines)}. view_range [{first}, {first}] "
-            "shows that line whole.]"
-        )
-        return f"{fitting}\n{notice}", first - 1
-    whole_lines = fitting.rpartition("\n")[0]
-    end = first + whole_lines.count("\n")
-    notice = (
-        f"[Truncated after line {end} of {len(lines)}. Go on with view_range [{end + 1}, {last}]. "
-        "Change this file with str_replace or insert.]"
-    )
-    return f"{whole_lines}\n{notice}", end
-
-
 def _name(path: Any) -> str:
     """Return the part of the model's path that follows /memories/."""
     if not isinstance(path, str) or not f"{path}/".startswith(f"{ROOT}/"):
@@ -401,7 +328,3 @@ def _kept(record: Record) -> Record:
             "until a person reviews it."
         )
     return record
-
-
-def _numbered(lines: list[str], first: int, last: int) -> str:
-    return "\n".join(f"{n:6}\t{line}" for n, line in enumerate(lines[first - 1 : last], first))
