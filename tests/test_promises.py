@@ -1,7 +1,8 @@
 """What has been released keeps working: the public surface, and stores of format 1.
 
 Never edit a line of the fixtures. `PROMISE=1 pytest tests/test_promises.py` adds new names to
-surface.txt. The store was written by the first release, and is never written again.
+surface.txt. The store in format-1.json was written by the first release, and the project in
+wiring-2.json by the first memctl with that wiring. Neither is ever written again.
 """
 
 import hashlib
@@ -16,7 +17,12 @@ from pathlib import Path
 
 import anyio
 import pytest
+import surface_of_wiring_2
 from conftest import error_classes, git, memctl, snapshot
+from frozen import NOTES, RULE, WIRING_2, unpack
+from surface_of_wiring_2 import fields
+from talking import Talk, noted
+from test_harnesses import context_in, fire, refusal_in, write_call
 from typer.main import get_command
 
 import memctl as package
@@ -29,6 +35,8 @@ from memctl.storage.postgres.schema import MIGRATIONS
 
 FIXTURES = Path(__file__).parent / "fixtures"
 FORMAT_1 = json.loads((FIXTURES / "format-1.json").read_text("utf-8"))
+# The lines of surface.txt that start like this are read off the project of wiring-2.json.
+OF_WIRING_2 = ("line 2 ", "json 2 ", "exit 2 ", "hook ", "user-config ", "python result Store.")
 # Each runs twice, plain and with --json, on the format-1 store. V is the version of profile.md.
 CALLS = """list; read profile; read gone; search lisbon --explain; context --explain
 links topics/deploys; log; diff profile; blame profile; checkpoint; rewind early --dry-run
@@ -78,6 +86,88 @@ def test_every_command_refuses_a_newer_store_untouched(released, project):
     assert "unavailable" in memctl("hook", "session-start").out
     assert memctl("hook", "stop").status == 0
     assert snapshot(project) == before
+
+
+@pytest.fixture
+def wired(tmp_path, monkeypatch):
+    monkeypatch.setenv("MEMCTL_NOW", WIRING_2["now"])
+    unpack(tmp_path)
+    return Store()
+
+
+def test_a_store_of_wiring_2_opens_whole_and_answers_the_same(wired):
+    for space, path, version, body in WIRING_2["revisions"]:
+        assert Store(space=space).read(path, version=version).body == body
+    for command, printed in WIRING_2["answers"].items():
+        assert is_within(printed, memctl(*command.split(), "--json").json), command
+    for command, printed in WIRING_2["recalled"].items():
+        assert memctl(*shlex.split(command)).out == printed
+    assert memctl("doctor", "--fix").status == 0  # it adds the skills, which the fixture lacks
+
+
+def test_its_citations_follow_the_cited_parts(wired):
+    cited = Path("src/invoice.py")
+    cited.write_text("import math\n" + cited.read_text())
+    assert wired.list(stale=True) == []
+    cited.write_text(cited.read_text().replace("sum(", "max("))
+    assert [record.path for record in wired.list(stale=True)] == [RULE]
+
+
+def test_its_import_is_known_again(wired):
+    assert [outcome.action for outcome in wired.import_("old.md")] == ["unchanged"]
+
+
+def test_its_conversation_can_be_rewound(wired):
+    assert [effect.path for effect in wired.rewind(run="monday").effects] == [RULE]
+
+
+def test_its_sweeps_proposal_can_be_approved(wired):
+    (proposal,) = wired.review()
+    wired.review_approve(proposal.id)
+    assert "topics/ci-runs-on-node-20.md" not in [record.path for record in wired.list()]
+
+
+def test_its_dates_are_local_days(wired):
+    arguments = ("remember", "Soon over.", "--expires", "2027-01-05", "--json")
+    stored = memctl(*arguments, env={"TZ": "JST-9"}).json
+    assert wired.read(stored["path"]).expires.startswith("2027-01-04T15:00")
+
+
+def test_its_space_is_a_teams(wired):
+    stored = Store(space="team").remember("Each flag has an owner.")
+    assert re.fullmatch(r"topics/each-flag-has-an-owner-[0-9a-f]{6}\.md", stored.path)
+    assert "memctl" in git("config", "merge.memctl.driver")
+
+
+def test_its_countdown_goes_on(wired, project):
+    talk = Talk(project)
+    talk.turn("Go on.")
+    assert "topics/freeze.md" in memctl("list").out
+    talk.turn("Go further.")
+    assert "topics/freeze.md" not in memctl("list").out
+
+
+def test_its_notes_go_on_without_a_repeat_or_the_purged_passage(wired, project):
+    before = noted()
+    row = {"type": "user", "message": {"content": "Send it to 12 Elm Street."}}
+    with open("monday.jsonl", "a") as transcript:
+        transcript.write(json.dumps(row | {"timestamp": "2026-12-20T09:05:30Z"}) + "\n")
+    payload = {"session_id": "monday", "transcript_path": str(project / "monday.jsonl")}
+    fire(project, "claude", "Stop", payload)
+    assert noted() == [*before, "- User: Send it to [purged]."]
+
+
+@pytest.mark.parametrize(("tool", "read"), [("claude", "Read"), ("bob", "read_file")])
+def test_its_settings_and_stubs_still_deliver_and_guard(wired, project, tool, read):
+    def handed(event, **payload):
+        return context_in(tool, event, fire(project, tool, event, payload | {"session_id": event}))
+
+    assert RULE in handed("SessionStart", source="startup")
+    assert RULE in handed("UserPromptSubmit", prompt="How is rounding done?")
+    file = {"path": "src/ledger.py", "file_path": "src/ledger.py"}
+    assert NOTES in handed("PostToolUse", tool_name=read, tool_input=file)
+    blocked = fire(project, tool, "PreToolUse", write_call(tool, "memory/users/ana/x.md"))
+    assert "memctl put" in refusal_in(tool, blocked)
 
 
 def is_within(old, new):
@@ -149,17 +239,6 @@ def outputs(store, project):
                     yield f"line {call}: {line.partition(':')[0]}:"
 
 
-def fields(prefix, value):
-    if isinstance(value, dict) and not prefix.endswith(
-        ("terms.", "labels.", "refusals.", "grants.")
-    ):
-        for key, entry in value.items():
-            yield prefix + key
-            yield from fields(f"{prefix}{key}.", entry)
-    for entry in value if isinstance(value, list) else ():
-        yield from fields(prefix, entry)
-
-
 def reset(folder, files):
     shutil.rmtree(folder)
     for name, data in files.items():
@@ -174,8 +253,25 @@ def test_the_public_surface_is_as_listed(released, project):
     reset(project / "memory", {name: text.encode() for name, text in FORMAT_1["files"].items()})
     git("init", "--bare", "other.git")
     present |= {*results(released)}
-    listed = set((FIXTURES / "surface.txt").read_text("utf-8").splitlines())
+    compare_with_the_list(present, lambda line: not line.startswith(OF_WIRING_2))
+
+
+def test_the_surface_of_wiring_2_is_as_listed(wired, project, tmp_path):
+    surface_of_wiring_2.prepare(tmp_path)
+    present = {*surface_of_wiring_2.outputs(tmp_path)}
+    present |= {*surface_of_wiring_2.results()}
+    present |= {*surface_of_wiring_2.hooks(project)}
+    present |= {*surface_of_wiring_2.user_config_keys()}
+    compare_with_the_list(present, lambda line: line.startswith(OF_WIRING_2))
+
+
+def compare_with_the_list(present, is_compared):
+    """Compare with the lines of surface.txt that `is_compared` chooses."""
+    file = FIXTURES / "surface.txt"
+    listed = set(file.read_text("utf-8").splitlines())
     if os.environ.get("PROMISE"):
-        (FIXTURES / "surface.txt").write_text("\n".join(sorted(listed := listed | present)) + "\n")
+        listed |= present
+        file.write_text("\n".join(sorted(listed)) + "\n")
+    listed = set(filter(is_compared, listed))
     assert sorted(listed - present) == [], "this breaks a promise"
     assert sorted(present - listed) == [], "promise these with PROMISE=1, or keep them private"
