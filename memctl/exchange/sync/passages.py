@@ -13,8 +13,8 @@ from memctl.core.transactions import transact, transact_prepared
 from memctl.exchange.sync.report import ALSO, Transfer, transfer
 from memctl.exchange.sync.watching import Watch
 from memctl.history import erasing, passages
+from memctl.history.passage_eraser import Eraser
 from memctl.history.passages import PurgeNotice
-from memctl.history.purge_text import Eraser
 from memctl.history.survey import places_of
 from memctl.model.errors import InvalidRecord
 from memctl.model.hints import Message

@@ -16,8 +16,8 @@ from memctl.core.scope import Caller, Scope
 from memctl.core.transactions import transact
 from memctl.exchange.team import returned_passages, returned_records
 from memctl.history import erasing, passages
+from memctl.history.passage_eraser import PURGE_TEXT
 from memctl.history.passages import PurgeNotice
-from memctl.history.purge_text import PURGE_TEXT
 from memctl.model import sidefiles
 from memctl.model.errors import InvalidConfig, InvalidRecord, MemctlError
 from memctl.model.hints import ForUser

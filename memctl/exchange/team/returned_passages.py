@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from memctl.core import proposals
 from memctl.core.past import Past, Pasts
 from memctl.core.scope import Scope
+from memctl.history.passage_eraser import Eraser
 from memctl.history.passages import PurgedPassage, PurgeNotice
-from memctl.history.purge_text import Eraser
 from memctl.model.revision import Revision
 from memctl.storage import Commit
 
