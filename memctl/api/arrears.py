@@ -22,7 +22,10 @@ def at_opening(caller: Caller) -> None:
 
 
 def before_each_call(caller: Caller) -> None:
-    """A server keeps its Store for days, while git and other processes come and go."""
+    """Erase purged text that git has brought back, and finish interrupted moves.
+
+    A server keeps its Store for days, while git and other processes come and go.
+    """
     if locate.is_trial_run():
         return
     if storage := _folder_with_spaces(caller):

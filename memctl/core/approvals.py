@@ -27,7 +27,7 @@ def is_approved(scope: Scope, digest: str, committing: Iterable[str] = ()) -> bo
 
 
 def approval(scope: Scope, digest: str) -> dict[str, str | None]:
-    """The note to commit."""
+    """Return the signed note that approves the text with this digest, for the caller to commit."""
     folder = Folder(user_folder("config"))
     while not (found := folder.read(_KEY)):
         folder.make()

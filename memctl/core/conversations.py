@@ -107,7 +107,10 @@ def notes_scope(caller: Caller) -> NotesScope:
 
 
 def notes_at_hand(caller: Caller) -> list[NotesScope]:
-    """What goes to the personal store was said in a project, whose store has the notes."""
+    """Return the scopes of notes in which a caller's quotation may be found.
+
+    What goes to the personal store was said in a project, whose store has the notes.
+    """
     callers = [caller]
     if caller.personal and (found := locate.find_root()) and not locate.is_personal(found[0]):
         callers.insert(0, caller._replace(storage=storage_at(found[0]), personal=False))

@@ -181,7 +181,10 @@ def _spaces_binding(caller: Caller, agent: str) -> list[Scope]:
 
 
 def needs_acceptance(caller: Caller) -> bool:
-    """A database keeps its users from each other's records. A folder's users share its files."""
+    """Tell whether a binding counts only once the user has accepted it.
+
+    A database keeps its users from each other's records. A folder's users share its files.
+    """
     return caller.storage.folder is None
 
 

@@ -194,7 +194,10 @@ class State:
         return revision is not None and revision.op != OUTSIDE and revision.digest is not None
 
     def with_text_of_copy(self, record: Record) -> Record:
-        """A conflict copy is never recalled, but whoever asks for it by name may read it."""
+        """Return the record with its body, if it is a conflict copy.
+
+        A conflict copy is never recalled, but whoever asks for it by name may read it.
+        """
         if self.document and record.fault == faults.CONFLICT_COPY:
             return record._replace(body=self.document.body)
         return record

@@ -258,7 +258,10 @@ def _is_state_of(revision: Revision, head: Revision | None, records_here: set[st
 
 
 def shown(state: State) -> ShownText:
-    """A file whose front matter cannot be read counts as all body."""
+    """Return a state's text as it may be shown.
+
+    A file whose front matter cannot be read counts as all body.
+    """
     if state.file is None:
         return ShownText()
     text = state.file.text

@@ -9,7 +9,10 @@ from memctl.model.record import Record
 
 
 def last_known(scope: Scope, path: str, deleted_at: str) -> Record:
-    """The text is judged again. The body is None if it is lost, or may not be shown."""
+    """Return a deleted record as it was before its deletion.
+
+    The text is judged again. The body is None if it is lost, or may not be shown.
+    """
     record = Record(scope.name, path, version=None, personal=scope.caller.personal or None)
     with suppress(MemctlError, OSError):
         past = Past(scope, scope.clean(path))

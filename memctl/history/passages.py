@@ -193,7 +193,10 @@ def notes(scope: Scope) -> set[str]:
 
 
 def load(scope: Scope, name: str) -> PurgeNotice:
-    """A notice can come from a remote, so its shape is checked here."""
+    """Read the notice of a purged passage.
+
+    A notice can come from a remote, so its shape is checked here.
+    """
     try:
         fields = json.loads(scope.storage.note(name) or "")
         notice = PurgeNotice(*(fields[key] for key in PurgeNotice._fields))

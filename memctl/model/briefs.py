@@ -101,7 +101,10 @@ def listing(records: Listing) -> BriefListing:
 
 
 def hits(records: Listing) -> BriefListing:
-    """Each hit keeps its version, since a correction needs it."""
+    """Return the hits of a search in their brief form.
+
+    Each hit keeps its version, since a correction needs it.
+    """
     rows = []
     for record in records:
         rows += [hit(record, lines.LINES_A_HIT, with_version=True), *lines.why_lines(record)]

@@ -33,7 +33,10 @@ def clues_of_trigger(kind: str, words: list[str]) -> list[str]:
 
 
 def clues_of_event(words_by_kind: dict[str, list[str]]) -> set[str]:
-    """A trigger can fire only if all of its clues are among these."""
+    """Return the clues that an event's words give.
+
+    A trigger can fire only if all of its clues are among these.
+    """
     found: set[str] = set()
     for kind, words in words_by_kind.items():
         if words:

@@ -128,7 +128,10 @@ def why_lines(hit: Record) -> list[str]:
 
 
 def next_line(path: str, item: Item, room: int) -> str:
-    """An item that does not fit is named, not cut."""
+    """Return the line that shows a task's next item within `room` bytes.
+
+    An item that does not fit is named, not cut.
+    """
     opening = f"Next in {word(path)}, item {item.number}:"
     for ending in (one_line(item.text), Message("see ", Command("todo list"))):
         line = confined(f"{opening} {ending}")

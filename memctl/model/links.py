@@ -110,7 +110,9 @@ def spelled(source: str, reference: Reference, target: str) -> str:
         return re.sub(
             r"[%\s()<>#]", lambda m: "".join(f"%{b:02X}" for b in m[0].encode()), relative
         )
-    return target if reference.style == TYPED or reference.target.endswith(".md") else target[:-3]
+    if reference.style == TYPED or reference.target.endswith(".md"):
+        return target
+    return target[: -len(".md")]
 
 
 def name_of(path: str) -> str:

@@ -35,7 +35,10 @@ def merge_documents(base: Document, ours: Document, theirs: Document, hint: str 
 def both_ways(
     base: Document | None, later: Document, earlier: Document
 ) -> tuple[Document, Document | None]:
-    """The merge. After a clash: the merge in which `later` wins, and that in which it loses."""
+    """Return the merge and None.
+
+    After a clash, return the merge in which `later` wins, and the one in which it loses.
+    """
     if later.content == earlier.content:
         return later, None
     if base:

@@ -8,6 +8,7 @@ HELD = ("draft", "quarantined")  # the statuses of a change that waits for revie
 WAITING = (*HELD, "withheld")  # all that `review` lists
 RETIRED = ("superseded", "archived")
 OFFLOAD = "offload"  # the kind of a record that points to an offloaded file
+BULK_KINDS = (OFFLOAD, "rollup")  # these would crowd the other records out of a briefing
 OFFLOADS = sidefiles.OFFLOADS
 _SUMMARY_CHARS = 120
 

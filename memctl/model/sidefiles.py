@@ -69,6 +69,9 @@ def travels(name: str) -> bool:
 
 
 def may_hold_text(name: str) -> bool:
-    """A file that is not in the table, such as an editor's backup, may hold anything."""
+    """Tell whether a side file may have text of a record.
+
+    A file that is not in the table, such as an editor's backup, may hold anything.
+    """
     kind = kind_of(name)
     return kind is None or kind.holds_text

@@ -99,7 +99,10 @@ class _Code:
         self._depths = list(accumulate(map(_opened, self._lines), initial=0))
 
     def spans_of(self, symbol: str) -> list[range]:
-        """Each name of a dotted symbol is looked for inside the one before it."""
+        """Return the lines of each definition of a symbol.
+
+        Each name of a dotted symbol is looked for inside the one before it.
+        """
         whole = [range(len(self._lines))]
         names = symbol.split(".")
         if len(names) > _MOST_NAMES or not all(names):

@@ -13,7 +13,7 @@ from memctl.model import lines
 from memctl.model.config import CONTEXT_CEILING
 from memctl.model.hints import Command, Message
 from memctl.model.lines import size
-from memctl.model.record import Record
+from memctl.model.record import BULK_KINDS, Record
 from memctl.recall import login
 from memctl.recall.notices import count_held, warn_about
 from memctl.recall.open_task import open_task
@@ -31,7 +31,6 @@ __all__ = ["Context", "context"]
 
 _LINES_A_HIT = 3
 _MOST_SHOWN = CONTEXT_CEILING // 60  # no manifest line is shorter
-_BULK = ("offload", "rollup")  # kinds that would crowd out the rest
 _FAR = 5  # manifest lines, after which the best match is no longer near the end
 _SHORTEST_NEXT_LINE = 30  # bytes
 
@@ -122,7 +121,7 @@ def _survey(caller: Caller, scopes: list[Scope]) -> _Survey:
     active: list[tuple[Scope, IndexEntry]] = []
     held = broken = 0
     for scope in scopes:
-        found = Index(scope).outline(_MOST_SHOWN, _BULK)
+        found = Index(scope).outline(_MOST_SHOWN, BULK_KINDS)
         held += count_held(scope, found)
         unreadable = [entry.record for entry in found if entry.status == "broken"]
         warn_about(scope, unreadable)
@@ -130,7 +129,7 @@ def _survey(caller: Caller, scopes: list[Scope]) -> _Survey:
         active += [
             (scope, entry)
             for entry in found
-            if entry.status == "active" and entry.kind not in _BULK
+            if entry.status == "active" and entry.kind not in BULK_KINDS
         ]
     for scope in overseen(caller, scopes)[len(scopes) :]:
         held += count_held(scope, ())

@@ -103,7 +103,10 @@ def for_prompt(
     *,
     as_hook: bool = False,
 ) -> Delivery:
-    """A hook need not look at every file of a large scope, nor find what nearly qualified."""
+    """Return the lines of memory that bear on a prompt.
+
+    A hook need not look at every file of a large scope, nor find what nearly qualified.
+    """
     from memctl.recall.relevance import relevant
 
     if as_hook:

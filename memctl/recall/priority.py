@@ -9,7 +9,7 @@ from memctl.index import usage
 from memctl.index.briefing import BriefingIndex
 from memctl.index.index import IndexEntry
 from memctl.model import times
-from memctl.model.record import OFFLOAD
+from memctl.model.record import BULK_KINDS
 from memctl.recall.notices import count_held, warn_about
 from memctl.recall.open_task import on_this_branch
 
@@ -25,7 +25,6 @@ _RANKS = {
     "constraints": 3,
     "feedback": 4,
 }
-_BULK = (OFFLOAD, "rollup")  # kinds that would crowd out the rest
 _USUAL_IMPORTANCE = 0.5
 _IMPORTANCE_WEIGHT = 5  # use and age add up to 1 each
 _HALF_LIFE_DAYS = 30
@@ -88,7 +87,7 @@ def _worth_showing(
     index: BriefingIndex, notable: list[IndexEntry]
 ) -> tuple[list[str], list[IndexEntry]]:
     """Return the active paths and tasks, less bulky records and the tasks of other branches."""
-    active = index.active_paths(but_kinds=_BULK)
+    active = index.active_paths(but_kinds=BULK_KINDS)
     all_tasks = [one.path for one in notable if one.kind == "task" and one.status == "active"]
     if not all_tasks:
         return active, []

@@ -20,7 +20,10 @@ from memctl.records.unfinished_moves import Move
 
 
 def finish_all(caller: Caller) -> None:
-    """This never fails the command that it precedes. A move that still runs is left alone."""
+    """Finish the interrupted moves into a space.
+
+    This never fails the command that it precedes. A move that still runs is left alone.
+    """
     person = caller._replace(space=None, agent=None, run=None, watch=None)
     with suppress(MemctlError, OSError), unfinished_moves.alone(0) as is_alone:
         if is_alone:

@@ -68,7 +68,10 @@ class Briefing:
     def for_tool(
         self, file: str, command: str, error: str, agent: str = "", *, with_notes: bool = True
     ) -> Delivery:
-        """The call takes place at the project's top, wherever this program was started."""
+        """Return what a tool call would be handed.
+
+        The call takes place at the project's top, wherever this program was started.
+        """
         event = (file or None, command, error, self.project)
         return delivery.preview(self._as(agent), None, *event, with_notes=with_notes)
 

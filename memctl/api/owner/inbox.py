@@ -86,7 +86,10 @@ class Inbox:
         return neighbours.similar(item, self._places.index(item.place), counts)
 
     def is_quote_checked(self, item: InboxItem) -> bool:
-        """A draft may come from a clone, so its own claim to a quotation is checked again."""
+        """Tell whether the notes have the quotation that a draft gives.
+
+        A draft may come from a clone, so its own claim to a quotation is checked again.
+        """
         quote, conversation = item.newly_set("quote"), item.newly_set("conversation")
         return bool(quote and conversation and self._dialogues.has_said(conversation, quote))
 

@@ -27,7 +27,10 @@ def for_prompt(scope: NotesScope, current: str | None, prompt: str, room: Room) 
 def for_tool_event(
     scope: NotesScope, current: str | None, event: ToolEvent, room: Room
 ) -> Delivery:
-    """An error says more than a file does, so it comes first."""
+    """Add the earlier conversations that met this error or changed this file.
+
+    An error says more than a file does, so it comes first.
+    """
     from memctl.recall.triggers.firing import ReadEvent
 
     happening = ReadEvent(event, Project(scope.caller).tops)

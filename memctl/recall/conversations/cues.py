@@ -20,7 +20,10 @@ class Cues(NamedTuple):
 
 
 def cues_of(caller: Caller) -> Cues:
-    """These serve every conversation, so none is skipped. Notes out of reach give no cues."""
+    """Return the files and errors that may bring an earlier conversation back.
+
+    These serve every conversation, so none is skipped. Notes out of reach give no cues.
+    """
     scope = notes_scope(caller)
     folder = os.path.join(scope.folder.top, FOLDER)
     if os.path.isdir(folder):

@@ -20,7 +20,10 @@ _SHORT_ANSWER = 8  # words
 def last_notes(
     scope: NotesScope, current: str | None, *, after_compaction: bool
 ) -> ShownNotes | None:
-    """After a compaction, the conversation that left off last is the current one itself."""
+    """Return the notes of the conversation that left off last.
+
+    After a compaction, the conversation that left off last is the current one itself.
+    """
     if current and after_compaction:
         key = conversations.key_of(current)
         if paths := [part.path for part in scope.storage.parts() if part.key == key]:

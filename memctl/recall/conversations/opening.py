@@ -31,7 +31,10 @@ class ShownNotes(NamedTuple):
 
 
 def index_of(scope: NotesScope, current: str | None, effort: Effort) -> ConversationIndex:
-    """The current conversation changes at each turn, and never comes back, so it is skipped."""
+    """Return the index of the notes.
+
+    The current conversation changes at each turn, and never comes back, so it is skipped.
+    """
     skipped = ""
     if current:
         skipped = conversations.key_of(current)

@@ -44,7 +44,10 @@ def quoted(speaker: str, text: str, room: int) -> str:
 
 
 def commands(failure: FailedCommand, room: int) -> list[str]:
-    """The error's own line is a tool's output, so it is never shown."""
+    """Return the lines for the command that failed and the one that worked.
+
+    The error's own line is a tool's output, so it is never shown.
+    """
     found = [quoted(FAILED, failure.command, room // 2)]
     if failure.worked:
         found.append(quoted(WORKED, failure.worked, room - lines.size(*found)))

@@ -86,7 +86,10 @@ class FileScope:
         return revisions.read_text(self.folder, revision)
 
     def history_mark(self) -> str:
-        """The clock's files have random names, so no commit here or elsewhere keeps them."""
+        """Return a mark that changes whenever history does.
+
+        The clock's files have random names, so no commit here or elsewhere keeps them.
+        """
         from memctl.storage.files import history_marks
 
         with suppress(MemctlError, OSError):
@@ -117,7 +120,10 @@ class FileScope:
         return found
 
     def clock(self) -> Clock:
-        """After a merge in git there are several clock files. The highest counts apply."""
+        """Return the scope's counts of steps and turns.
+
+        After a merge in git there are several clock files. The highest counts apply.
+        """
         steps, turns = [], []
         for name in self.folder.names(CLOCK):
             if counts := _CLOCK_FILE.fullmatch(name):
@@ -176,7 +182,10 @@ class FileScope:
 
     @contextmanager
     def lock(self) -> Iterator[None]:
-        """A scope that does not exist has no lock yet, so that a refused write creates nothing."""
+        """Hold the scope's lock, and first finish a commit that has crashed.
+
+        A scope that does not exist has no lock yet, so that a refused write creates nothing.
+        """
         if self._locked or not os.path.isdir(self.folder.path()):
             yield
             return

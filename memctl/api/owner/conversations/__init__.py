@@ -85,7 +85,10 @@ class Conversations:
         return self._dialogues.quotation(id, entry)
 
     def remember(self, place: str, text: str, id: str, entry: Entry) -> Record:
-        """The quotation is checked against this conversation, however old that is."""
+        """Save a fact with a quotation from an entry of the notes.
+
+        The quotation is checked against this conversation, however old that is.
+        """
         options: QuotedOptions = {"conversation": id}
         if quote := self.quotation(id, entry):
             options["quote"] = quote
