@@ -201,3 +201,12 @@ def test_a_damaged_index_is_rebuilt(files, damage):
     with closing(sqlite3.connect(index)) as connection, connection:
         connection.execute(damage)
     assert chosen(store, ASK_PORT) == ["port.md"]
+
+
+def test_of_two_records_with_one_score_the_later_leads(store, at):
+    at("2026-03-02T10:00:00Z")
+    store.remember("Releases go out on Fridays.")
+    at("2026-03-02T11:00:00Z")
+    store.remember("Releases go out on Tuesdays.")
+    handed = store.recall(prompt="When do releases go out?")
+    assert handed.index("Tuesdays") < handed.index("Fridays")

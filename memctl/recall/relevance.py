@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from contextlib import ExitStack
+from itertools import groupby
 from typing import NamedTuple
 
 from memctl.core.scope import Caller, recalled
@@ -139,7 +140,15 @@ def _decide(
                 result.near.append(Relevant(record, [], candidate.score, why))
             else:
                 result.near.append(Relevant(record, [], candidate.score, why))
-    return Relevance(result.chosen, result.near[:_MOST])
+    return Relevance(_newest_first_among_equals(result.chosen), result.near[:_MOST])
+
+
+def _newest_first_among_equals(chosen: list[Relevant]) -> list[Relevant]:
+    """Two records with one score often contradict each other, and the later is then to lead."""
+    ordered = []
+    for _, equals in groupby(chosen, key=lambda one: one.score):
+        ordered += sorted(equals, key=lambda one: one.record.updated, reverse=True)
+    return ordered
 
 
 def _marked(record: Record, candidate: _Candidate) -> Record:
