@@ -79,10 +79,8 @@ def rewind(
     scope: Scope, target: Target, dry_run: bool, previewed: Rewind | None, options: Audit
 ) -> Rewind:
     _check(target)
-    if target.run and previewed is None:
-        runs.warn_of_other_places(scope, target.run)
-    if target.steps and previewed is None:
-        runs.warn_of_later_changes(scope)
+    if previewed is None:
+        _warn_of_what_stays(scope, target)
     survey = HistorySurvey(scope)
     if dry_run:
         _, effects = scope.storage.view(lambda: _work_out(_load(survey, target), target))
@@ -99,6 +97,13 @@ def rewind(
     reason = options.get("reason") or f"rewind {target.described()}"
     written = write_prepared(scope, plan, options | {"reason": reason})
     return Rewind(effects, next((record for record in written if record.status in HELD), None))
+
+
+def _warn_of_what_stays(scope: Scope, target: Target) -> None:
+    if target.run:
+        runs.warn_of_other_places(scope, target.run)
+    if target.steps:
+        runs.warn_of_later_changes(scope)
 
 
 def preview_of_run(scope: Scope, run: str, paths: Iterable[str]) -> Rewind:
