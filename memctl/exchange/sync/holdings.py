@@ -32,7 +32,10 @@ class Holdings:
         saved: Mapping[str, list[Revision]],
         files: Mapping[str, list[str]],
     ) -> None:
-        """A file gives its path the present spelling. Two files at one place are a fault."""
+        """Take in the revisions and the files of these places.
+
+        A file gives its path the present spelling. Two files at one place are a fault.
+        """
         for place in places:
             self.saved[place] = saved.get(place, [])
             self.files[place] = sorted(files.get(place, ()))

@@ -104,7 +104,10 @@ class SyncCache:
 
 
 def _loses_text(plan: SyncPlan, remote: Snapshot) -> bool:
-    """A purge may erase nothing but a proposal, and then looks like its rejection."""
+    """Tell whether the push may erase text from the remote.
+
+    A purge may erase nothing but a proposal, and then looks like its rejection.
+    """
     if plan.there.erase or any(revision.erased for revision, _ in plan.there.revisions):
         return True
     if any(one.action == "purged" for one in plan.transfers):

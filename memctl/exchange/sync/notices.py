@@ -77,10 +77,13 @@ def _was_just_told(scope: Scope, trouble: str) -> bool:
     if _trouble(scope) != trouble or trouble == _RECORDS_REFUSED:
         return False
     found = attempts.folder(scope.caller).read(attempts.file_name(scope, _TROUBLE))
-    if found is None or found[0].decode(errors="replace") != _identity_of_trouble(scope):
+    if found is None:
+        return False
+    told, stat = found
+    if told.decode(errors="replace") != _identity_of_trouble(scope):
         return False
     is_untold = os.path.exists(_untold().path(_untold_name(scope)))
-    return not is_untold and abs(time.time() - found[1].st_mtime) < _SAME_OUTAGE_SECONDS
+    return not is_untold and abs(time.time() - stat.st_mtime) < _SAME_OUTAGE_SECONDS
 
 
 def _sentence(trouble: str, scopes: list[Scope]) -> str:

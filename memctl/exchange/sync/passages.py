@@ -23,11 +23,14 @@ from memctl.storage import Commit
 
 
 def catch_up(here: Scope, there: Scope, is_dry_run: bool) -> list[Transfer]:
-    """This runs before any text is exchanged, so that neither side is sent the passage again."""
+    """Erase on each side the passages that only the other has purged.
+
+    This runs before any text is exchanged, so that neither side is sent the passage again.
+    """
     transfers = []
     for notice in _new_notices(source=there, target=here):
         if is_dry_run:
-            paths = here.storage.view(partial(_plan, here, there, notice))[1]
+            _, paths = here.storage.view(partial(_plan, here, there, notice))
         else:
             paths = _erase_here(here, there, notice)
         transfers += _reported(notice, paths, "received")

@@ -40,7 +40,10 @@ def remote_scope(scope: Scope, remote: Snapshot) -> Scope:
 
 
 def plan(gathering: Gathering) -> SyncPlan:
-    """A purge can reach any record, so every place is planned when one crosses."""
+    """Return the commits for both sides.
+
+    A purge can reach any record, so every place is planned when one crosses.
+    """
     exchange = _with_purges(gathering)
     has_purge = exchange.transfers or exchange.here.added or exchange.there.added
     if has_purge and gathering.widen():
@@ -49,6 +52,7 @@ def plan(gathering: Gathering) -> SyncPlan:
 
 
 def _with_purges(gathering: Gathering) -> RecordExchange:
+    """Read both sides, and start their commits with what either one has purged."""
     gathering.gather()
     others = gathering.other_paths()
     here, there = SyncSide(gathering.here, others), SyncSide(gathering.there, others)
@@ -89,25 +93,24 @@ def _plan(gathering: Gathering, exchange: RecordExchange) -> SyncPlan:
     here.notes |= losses.spent_mark(scope, theirs, wanted)
     pushed = {name: text for name, text in (theirs | there.notes).items() if text is not None}
     return SyncPlan(
-        here.planned_commit(),
-        there.planned_commit(),
-        exchange.transfers,
-        pushed,
-        here,
-        exchange.refused_places,
-        exchange.refused_places | exchange.revived_places(),
-        set(refused_there),
+        here=here.planned_commit(),
+        there=there.planned_commit(),
+        transfers=exchange.transfers,
+        remote_notes=pushed,
+        side=here,
+        refused_places=exchange.refused_places,
+        open_places=exchange.refused_places | exchange.revived_places(),
+        refused_notes=set(refused_there),
     )
 
 
 def _merged_notes(gathering: Gathering, seen: Notes, ours: Notes, theirs: Notes) -> Notes:
-    """What has vanished here is fetched again."""
+    """Return the notes that both sides are to have. Any that vanished here are fetched again."""
     marked = gathering.survey
     # Without the note of `in_step`, all that shows of a loss is that nothing is left.
-    is_bare = not (marked.note.time or marked.history or ours) and any(
-        gathering.there.saved.values()
-    )
-    if is_bare or losses.has_lost_files(marked, seen):
+    is_empty_here = not (marked.note.time or marked.history or ours)
+    has_lost_all = is_empty_here and any(gathering.there.saved.values())
+    if has_lost_all or losses.has_lost_files(marked, seen):
         seen = losses.still_seen(seen, ours)
     return last_sync.merge_notes(seen, ours, theirs, gathering.scope.caller.warn)
 

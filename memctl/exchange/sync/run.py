@@ -136,7 +136,10 @@ def _branch_name(scope: Scope) -> str:
 
 
 def _point_out_other_users(scope: Scope, branch: Branch, heads: dict[str, str]) -> None:
-    """A person whose user name differs between two machines would find an empty branch."""
+    """Warn if the remote has branches of other users, but none of this one.
+
+    A person whose user name differs between two machines would find an empty branch.
+    """
     if branch.ref in heads or scope.caller.space:
         return
     prefix = branch.ref.rpartition("/")[0] + "/"
@@ -149,7 +152,10 @@ def _point_out_other_users(scope: Scope, branch: Branch, heads: dict[str, str]) 
 
 
 def _point_out_unknown_space(scope: Scope, branch: Branch, heads: dict[str, str]) -> None:
-    """The name may be mistyped, or a teammate may be about to send the space."""
+    """Warn of a space that exists on neither side.
+
+    The name may be mistyped, or a teammate may be about to send the space.
+    """
     caller = scope.caller
     if not caller.space or branch.ref in heads or caller.storage.exists(scope.name):
         return
@@ -222,6 +228,7 @@ def _preview(gathering: Gathering) -> list[Transfer]:
 
 
 def _catch_up_on_passages(gathering: Gathering, is_dry_run: bool) -> list[Transfer]:
+    """Carry out the purges of passages that only one side knows of. That takes every place."""
     here, there = gathering.scope, gathering.there.scope
     gathering.notices = passages.known_to(here) | passages.known_to(there)
     if passages.known_to(here) == passages.known_to(there):

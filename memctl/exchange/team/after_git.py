@@ -35,6 +35,11 @@ class _Checked(NamedTuple):
     erased: list[str]  # the versions that the purges have erased
 
 
+class _MarkedFile(NamedTuple):
+    path: str
+    mark: int  # it changes with the file
+
+
 def check(caller: Caller, storage: FileStorage, space: str, mark_of_git: str) -> None:
     """Check one space. If its text cannot be erased, the caller does not get to see the space."""
     scope = Scope(caller._replace(watch=None), space)
@@ -57,7 +62,10 @@ def check(caller: Caller, storage: FileStorage, space: str, mark_of_git: str) ->
 
 
 def _is_a_teams(scope: Scope) -> bool:
-    """Settings with a conflict may be mended without git, so what they will say is assumed."""
+    """Tell whether the space is a team's.
+
+    Settings with a conflict may be mended without git, so what they will say is assumed.
+    """
     try:
         return scope.settings.team
     except InvalidConfig:
@@ -65,8 +73,11 @@ def _is_a_teams(scope: Scope) -> bool:
 
 
 def _erase_what_returned(scope: Scope, files: FileScope) -> _Checked:
+    """Erase the purged records and passages that are back. Returns the note of this check."""
     last = _last_checked(scope)
-    paths = {path_key(path): (path, mark) for path, mark in files.view(files.scan).items()}
+    paths = {
+        path_key(path): _MarkedFile(path, mark) for path, mark in files.view(files.scan).items()
+    }
     marks = _marks(files, paths)
     purges = sorted({*files.notes(sidefiles.PURGES), *passages.notes(scope)})
     has_new_purge = not set(purges) <= set(last.purges)
@@ -75,7 +86,7 @@ def _erase_what_returned(scope: Scope, files: FileScope) -> _Checked:
         erased = returned_records.erased_versions(pasts)
     else:
         places = [place for place, mark in marks.items() if _differs(mark, last.marks.get(place))]
-        changed = [paths[place][0] for place in places if place in paths]
+        changed = [paths[place].path for place in places if place in paths]
         pasts = Pasts.of(scope, files.history_at(places), changed)
         erased = set(last.erased)
 
@@ -83,20 +94,24 @@ def _erase_what_returned(scope: Scope, files: FileScope) -> _Checked:
     if returned_records.may_have_any(pasts, erased):
         if _erase(scope, partial(returned_records.plan, scope)):
             scope.caller.warn(_erased_again(scope, "a purged record"))
-        erased = returned_records.erased_versions(pasts := Pasts.whole(scope))
+        pasts = Pasts.whole(scope)
+        erased = returned_records.erased_versions(pasts)
     _erase_passages(scope, pasts)
     return _Checked(purges, marks, sorted(erased))
 
 
 def _clear_indexes(scope: Scope, pasts: Pasts, has_new_purge: bool) -> None:
-    """Where git has carried out a purge, the text is still in the free pages of an index."""
+    """Drop the derived data if a purge has arrived.
+
+    Where git has carried out a purge, the text is still in the free pages of an index.
+    """
     heads = [past.now.head for past in pasts.loaded.values() if past.now.head]
     purges = [one for one in heads + pasts.nameless if one.is_purge or one.op == PURGE_TEXT]
     if purges or has_new_purge:
         erasing.drop_derived(scope, Commit(erase=purges))
 
 
-def _marks(files: FileScope, paths: dict[str, tuple[str, int]]) -> dict[str, list[int]]:
+def _marks(files: FileScope, paths: dict[str, _MarkedFile]) -> dict[str, list[int]]:
     marks = {place: [mark] for place, mark in files.place_marks(()).items()}
     for place, (_, mark) in paths.items():
         marks.setdefault(place, []).append(mark)
@@ -104,7 +119,7 @@ def _marks(files: FileScope, paths: dict[str, tuple[str, int]]) -> dict[str, lis
 
 
 def _differs(mark: list[int], last: list[int] | None) -> bool:
-    """A mark of 0 is too recent to be trusted."""
+    """Tell whether a place may have changed. A mark of 0 is too recent to be trusted."""
     return mark != last or 0 in mark
 
 
@@ -131,7 +146,10 @@ def _notices(scope: Scope) -> list[PurgeNotice]:
 
 
 def _erase(scope: Scope, plan: Callable[[], Commit]) -> bool:
-    """The purge was a writer's, so it is carried out whoever meets its text. False if void."""
+    """Make the planned commit. Returns False if there was nothing to erase.
+
+    A writer has purged the text before, so the caller needs no right to write.
+    """
 
     def prepare() -> tuple[Commit | None, Commit]:
         commit = plan()

@@ -75,7 +75,10 @@ def _common_start(mine: Document, other: Document) -> Document:
 
 
 def _latest_stamps(mine: Document, other: Document) -> dict[str, Any]:
-    """The result keeps a version that history knows, and counts as a hand edit on top of it."""
+    """Return the stamps of the later side, and the higher turn.
+
+    The result keeps a version that history knows, and counts as a hand edit on top of it.
+    """
     later = max(mine, other, key=lambda side: [side.meta.get(key, "") for key in STAMPS[::-1]])
     turns = [side.meta["turn"] for side in (mine, other) if "turn" in side.meta]
     return {key: later.meta.get(key) for key in STAMPS} | {"turn": max(turns, default=None)}
@@ -109,8 +112,9 @@ def _joined_bodies(base: str, ours: str, theirs: str) -> str:
 
 
 def _refuse_rival_changes(base: str, ours: str, theirs: str) -> None:
-    """A diff can take a changed line for a removed one and an unrelated new one.
+    """Raise MergeConflict if the two sides changed one line in different ways.
 
+    A diff can take a changed line for a removed one and an unrelated new one.
     Two removals agree and two new lines are both kept, so a clash would then pass unseen.
     """
     old, mine, other = (_unticked_lines(text) for text in (base, ours, theirs))
@@ -137,8 +141,9 @@ def _words(line: str) -> tuple[str, ...]:
 
 
 def _split_at_appended(base: str, side: str) -> _BranchBody:
-    """Lines count as appended only if they follow the base's last line, unchanged or ticked.
+    """Split a side's body into its counterpart of the base and the lines that it appended.
 
+    Lines count as appended only if they follow the base's last line, unchanged or ticked.
     Where that line was changed, nothing tells which of the new lines stands for it.
     """
     lines = side.split("\n")
@@ -187,7 +192,10 @@ def _one_after_the_other(ours: list[str], theirs: list[str]) -> list[str]:
 
 
 def _without_shared(mine: list[str], other: list[str]) -> list[str]:
-    """An item of a checklist that both sides added is ticked if either has ticked it."""
+    """Return the entries of both sides, and those that both have only once.
+
+    An item of a checklist that both sides added is ticked if either has ticked it.
+    """
     entries = list(mine)
     positions = {_unticked(entry): at for at, entry in enumerate(mine)}
     for entry in other:

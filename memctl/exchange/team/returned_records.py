@@ -76,7 +76,10 @@ def plan(scope: Scope) -> Commit:
 
 
 def _erasure(pasts: Pasts, affected: list[Past], purged: set[str]) -> Commit:
-    """Each new tombstone names whoever purged the record, and not whoever has met it again."""
+    """Return the commit that erases the purged revisions of these pasts.
+
+    Each new tombstone names whoever purged the record, and not whoever has met it again.
+    """
     clock = pasts.scope.storage.clock()
     clock = clock._replace(step=clock.step + 1)
     purgers = {tombstone.place: tombstone.user for tombstone in _tombstones(pasts)}
@@ -106,7 +109,7 @@ def _newest_that_stays(past: Past, purged: set[str]) -> Revision | None:
 
 
 def _tombstone(past: Past, purged: set[str], staying: Revision | None) -> Revision:
-    """It has no path, as that may have been made from the text."""
+    """Return a new tombstone. It has no path, as that may have been made from the text."""
     number = max(revision.number for revision in past.revisions) + 1
     if staying:
         number = max(staying.number - 1, 1)
@@ -166,14 +169,20 @@ class _Reach:
         return heirs
 
     def _with_all_built_on(self, heirs: set[str]) -> set[str]:
-        """An heir is given as an erased version's child, so that its rollups are followed too."""
+        """Return the purged versions, with the heirs and all that was built on them.
+
+        An heir is given as an erased version's child, so that its rollups are followed too.
+        """
         written = [revision for revision in self._pasts.revisions() if not revision.erased]
         written = [_as_append(one) if one.version in heirs else one for one in written]
         everything = Revision("", "", 0, op=PURGE, erased=(*self._tombstone_of, _ERASED))
         return purged_versions([everything, *written], self._pasts.loaded.values())
 
     def _builds_on_erased(self, revision: Revision) -> bool:
-        """A record that took the path after the purged one had moved away is none of its own."""
+        """Tell whether the revision continues a record whose revisions were erased.
+
+        A record that took the path after the purged one had moved away is none of its own.
+        """
         tombstone = self._tombstone_of.get(revision.parent or "")
         if tombstone is None or revision.erased:
             return False
@@ -183,7 +192,10 @@ class _Reach:
         return not (is_new or has_arrived or stayed)
 
     def _has_erased_stamp(self, past: Past, revision: Revision) -> bool:
-        """A copy that was there at the time of the purge stays, as the purge's report named it."""
+        """Tell whether the revision is a hand edit with the stamp of an erased version.
+
+        A copy that was there at the time of the purge stays, as the purge's report named it.
+        """
         for tombstone in filter(None, map(self._tombstone_of.get, _stamps(past, revision))):
             stayed = self._stayed.get(tombstone.version)
             if tombstone.place == revision.place:
@@ -204,7 +216,10 @@ def _stamped_with(versions: set[str], pasts: list[Past]) -> set[str]:
 
 
 def _as_append(revision: Revision) -> Revision:
-    """An append belongs to its parent's record, even where that parent is no longer there."""
+    """Return the revision as an append to an erased version.
+
+    An append belongs to its parent's record, even where that parent is no longer there.
+    """
     return revision._replace(parent=_ERASED, splice=_ANY_SPLICE)
 
 
@@ -220,7 +235,10 @@ def _places_that_stayed(scope: Scope) -> dict[str, frozenset[str]]:
 
 
 def _is_in_conflict_with_purge(past: Past) -> bool:
-    """A file that was written by hand has no stamp. Only git can tell it from a new one."""
+    """Tell whether git has put a purged file back in an unfinished merge.
+
+    A file that was written by hand has no stamp. Only git can tell it from a new one.
+    """
     storage = past.scope.storage
     if not (_stands_on_a_tombstone(past) and isinstance(storage, FileScope)):
         return False
