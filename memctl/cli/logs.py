@@ -12,7 +12,6 @@ if TYPE_CHECKING:
     from memctl.api import LogEntry, Patch
 
 _TITLE = f"Memory history ({lines.NOTICE}):"
-_PLAIN_WAYS_TO_CREATE = ("put", "append", "log", "remember")
 
 
 def show(opened: Opened, entries: list["LogEntry"], with_patches: bool) -> None:
@@ -106,7 +105,7 @@ def _show_patches(changes: list[tuple["LogEntry", "Patch"]]) -> None:
 
 
 def _action(entry: "LogEntry", patch: "Patch") -> str:
-    if patch.is_new and entry.op in _PLAIN_WAYS_TO_CREATE:
+    if patch.is_new and entry.op in history_words.WAYS_TO_CREATE:
         return "new"
     return history_words.deed(entry.op, is_new=patch.is_new)
 

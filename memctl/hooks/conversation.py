@@ -16,7 +16,13 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from memctl.model.record import Record
 
-__all__ = ["ConversationState", "checksum", "forget_old_conversations", "make_private_folder"]
+__all__ = [
+    "ConversationState",
+    "checksum",
+    "forget_old_conversations",
+    "make_private_folder",
+    "names_in",
+]
 
 _BRIEFED, _DELIVERED, _NOTES = "briefed-", "delivered-", "notes-"
 _MOST_INVITATIONS = 3
@@ -93,6 +99,14 @@ class ConversationState:
 def _make_mark(folder: str, name: str) -> None:
     make_private_folder(folder)
     os.close(os.open(os.path.join(folder, name), os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600))
+
+
+def names_in(folder: str) -> list[str]:
+    """Return the names in a folder, or none if it cannot be listed."""
+    try:
+        return os.listdir(folder)
+    except OSError:
+        return []
 
 
 def make_private_folder(folder: str) -> None:

@@ -9,7 +9,7 @@ from __future__ import annotations
 import os
 import time
 
-from memctl.hooks.conversation import checksum
+from memctl.hooks.conversation import checksum, names_in
 from memctl.hooks.words import program
 from memctl.model.shell import LITERAL, ShellCommand, parse, unquoted
 
@@ -107,7 +107,7 @@ def fitting(folder: str, given: list[str]) -> list[Ticket]:
 
 def _fresh(folder: str) -> list[Ticket]:
     found = []
-    for name in _names(folder):
+    for name in names_in(folder):
         try:
             with open(os.path.join(folder, name), encoding="utf-8") as file:
                 made = os.fstat(file.fileno()).st_mtime
@@ -117,10 +117,3 @@ def _fresh(folder: str) -> list[Ticket]:
         if made > time.time() - _FRESH_SECONDS:
             found += [Ticket(conversation, tool, call.split(), made) for call in calls]
     return found
-
-
-def _names(folder: str) -> list[str]:
-    try:
-        return os.listdir(folder)
-    except OSError:
-        return []

@@ -7,7 +7,7 @@ import time
 
 from memctl import locate
 from memctl.hooks.call import Call
-from memctl.hooks.conversation import checksum, make_private_folder
+from memctl.hooks.conversation import checksum, make_private_folder, names_in
 
 COUNTDOWNS = ".local/countdowns"  # as in `model.sidefiles`, which is slow to import
 _LOOK_SECONDS = 600  # after an answer, this long passes between two looks for work
@@ -26,17 +26,10 @@ def _has_countdowns(root: str) -> bool:
     """This runs after every answer, so the store is not even loaded unless there is work."""
     for folder in {root, locate.private_root(root), locate.personal_root()}:
         for group in ("users", "shared"):
-            scopes = [os.path.join(folder, group, name) for name in _names(f"{folder}/{group}")]
-            if any(_names(os.path.join(scope, COUNTDOWNS)) for scope in scopes):
+            scopes = [os.path.join(folder, group, name) for name in names_in(f"{folder}/{group}")]
+            if any(names_in(os.path.join(scope, COUNTDOWNS)) for scope in scopes):
                 return True
     return False
-
-
-def _names(folder: str) -> list[str]:
-    try:
-        return os.listdir(folder)
-    except OSError:
-        return []
 
 
 def start_if_due(call: Call) -> None:

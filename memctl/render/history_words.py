@@ -29,7 +29,7 @@ _DEEDS = {
     "reflection": "concluded {}",
     "damaged": "damaged {}",
 }
-_WAYS_TO_CREATE = ("put", "append", "log", "remember")
+WAYS_TO_CREATE = ("put", "append", "log", "remember")
 _TOOLS = {
     "claude": "Claude Code",
     "codex": "Codex",
@@ -42,7 +42,7 @@ _TOOLS = {
 
 def deed(op: str, what: str = "", is_new: bool = False) -> str:
     """Return words such as "moved this to a space". Without `what`, they serve as a label."""
-    if is_new and (op in _WAYS_TO_CREATE or op not in _DEEDS):
+    if is_new and (op in WAYS_TO_CREATE or op not in _DEEDS):
         op = "remember"
     return " ".join(_DEEDS.get(op, _DEEDS["put"]).format(what).split())
 
