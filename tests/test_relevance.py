@@ -205,8 +205,8 @@ def test_a_damaged_index_is_rebuilt(files, damage):
 
 def test_of_two_records_with_one_score_the_later_leads(store, at):
     at("2026-03-02T10:00:00Z")
-    store.remember("Releases go out on Fridays.")
+    store.remember("Desktop releases ship on Fridays.")
     at("2026-03-02T11:00:00Z")
-    store.remember("Releases go out on Tuesdays.")
-    handed = store.recall(prompt="When do releases go out?")
+    store.remember("Desktop releases ship on Tuesdays.")
+    handed = store.recall(prompt="When do desktop releases ship?")
     assert handed.index("Tuesdays") < handed.index("Fridays")
