@@ -4,9 +4,9 @@ import os
 import random
 import shutil
 import subprocess
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
-from unittest import mock
 
 import pytest
 from conftest import git, holders, snapshot
@@ -16,16 +16,22 @@ from syncing import BRANCH, by_hand, edit, settle
 from memctl import MemctlError, Store
 from memctl.core.past import Past
 from memctl.core.scope import home
-from memctl.exchange.sync import in_step, kept, run
+from memctl.exchange.sync import in_step, kept
 from memctl.exchange.sync.unsent import unsent
+from memctl.model.errors import ConnectionFailed
 
 CANARY = "The quokka lives at Zanzibar Street"
 
 
-def sync_as_reader(store):
-    """Sync as a user whose right to write is gone by the time of the push. Nothing is sent."""
-    with mock.patch.object(run, "home", return_value=mock.Mock(is_writable=False)):
+def receive_without_sending(store, tmp_path):
+    """Sync while the host refuses every push."""
+    hook = tmp_path / "remote.git/hooks/pre-receive"
+    hook.parent.mkdir(exist_ok=True)
+    hook.write_text("#!/bin/sh\nexit 1\n")
+    hook.chmod(0o755)
+    with suppress(ConnectionFailed):
         store.sync()
+    hook.unlink()
 
 
 @pytest.fixture
@@ -123,7 +129,7 @@ def test_the_copy_does_not_grow_without_bound(pair, monkeypatch):
 
 
 @pytest.mark.parametrize("what", ["record", "passage", "draft"])
-def test_a_purge_leaves_no_text_in_any_copy(pair, what):
+def test_a_purge_leaves_no_text_in_any_copy(pair, what, tmp_path):
     one, two = pair
     one.put("a", f"{CANARY}. {INJECTION if what == 'draft' else ''}", if_version="new")
     settle(one, two)
@@ -135,7 +141,7 @@ def test_a_purge_leaves_no_text_in_any_copy(pair, what):
     assert not has_canary(one)
     one.sync(dry_run=True)
     assert not has_canary(one)
-    sync_as_reader(one)
+    receive_without_sending(one, tmp_path)
     assert not has_canary(one)
     for store in pair:
         store.sync()
@@ -256,7 +262,7 @@ def test_a_long_history_is_followed(pair):
 
 
 @pytest.mark.contract
-def test_unsent_follows_changes_and_syncs(store, remote, clone):
+def test_unsent_follows_changes_and_syncs(store, remote, clone, tmp_path):
     def waiting():
         return unsent(home(store._caller))
 
@@ -266,9 +272,11 @@ def test_unsent_follows_changes_and_syncs(store, remote, clone):
     other = clone("other")
     other.append("b", "Theirs.")
     other.sync()
+    store.sync()
+    assert waiting().is_empty
     store.append("a", "Second.")
     store.checkpoint("now")
-    sync_as_reader(store)
+    receive_without_sending(store, tmp_path)
     assert store.read("b").body == "Theirs."
     assert waiting()[:3] == (["a.md"], True, False)
     assert effects(store) == [("sent", "a.md"), ("sent", ".checkpoints/now.json")]
@@ -335,7 +343,7 @@ def test_each_sync_ends_as_a_full_one_would(clone, remote, tmp_path, monkeypatch
         store = generator.choice(stores)
         act(store, generator, number)
         if generator.random() < 0.05:
-            sync_as_reader(store)
+            receive_without_sending(store, tmp_path)
         elif generator.random() < 0.3:
             twin = tmp_path / f"twin{number}"
             shutil.copytree(store.root, twin / "store", ignore=shutil.ignore_patterns("_index"))

@@ -95,7 +95,8 @@ def test_the_next_call_erases_what_a_merge_brings_back(ana, ben, path, work, mer
     running = person.store()
     pull(person, other)
     running.list()
-    if (what, work) == ("passage", "edited"):  # both sides have changed one line
+    # Both sides have changed one line, or git may have missed the rename and kept both paths.
+    if (what, work) in [("passage", "edited"), ("passage", "moved"), ("passage", "renamed")]:
         assert holders(person.folder / "memory", "Pine") == []
         person.run("doctor", "--fix")
     assert_gone(person)
