@@ -170,12 +170,13 @@ def test_a_part_that_is_written_by_hand_is_stale_until_confirmed(store, scope):
     assert list(confirm(store).cites) == ["a.py#go", "a.py:1"]
 
 
-def test_a_record_still_comes_back_for_the_file_of_a_symbol_that_is_gone(store):
+def test_dropping_a_files_last_citation_says_how_to_keep_it_coming_back(store, warnings):
     cite(store, "a.py#go", "def go(): pass\n").write_text("go()\n")
-    assert confirm(store).when == ["file:a.py"]
-    assert "a.md" in store.recall(file="a.py")
+    confirm(store)
+    assert "--when file:a.py" in warnings[-1]
 
 
-def test_a_file_that_is_gone_leaves_no_trigger(store):
+def test_no_trigger_is_offered_for_a_file_that_is_gone(store, warnings):
     cite(store, "a.py#go", "def go(): pass\n").unlink()
-    assert not confirm(store).when
+    confirm(store)
+    assert "no longer cites" in warnings[-1]

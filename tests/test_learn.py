@@ -233,6 +233,14 @@ def test_all_notes_can_be_forgotten_while_the_records_stay(talk, project, store)
     assert store.read("kept").body == "A record."
 
 
+def test_forgetting_all_covers_a_conversation_that_has_no_notes_yet(talk, store):
+    talk.prompt(f"Plan {SECRET_PLAN}.")
+    talk.user(f"Plan {SECRET_PLAN}.")
+    store.learn_forget_all()
+    talk.stop()
+    assert store.learn_list() == []
+
+
 def test_uninstalling_says_how_to_erase_the_notes(talk):
     assert "learn --forget all" in memctl("init", "--uninstall").out
 

@@ -14,6 +14,7 @@ from memctl import Store
 from memctl.core.conversations import notes_scope
 from memctl.core.scope import home
 from memctl.curation import docket, user_config, waiting
+from memctl.curation.program import ShownConversation
 from memctl.index import usage
 from memctl.learning import excerpts
 from memctl.learning.distilling import rejections
@@ -130,7 +131,7 @@ def test_no_reviewer_starts_after_the_shared_deadline(space, monkeypatch):
     name_reviewer(answering(decisions=[]))
     space.remember("Deploys go out on Tuesdays.")
     monkeypatch.setattr(waiting, "SECONDS", 0)
-    reviews = waiting.review_waiting(space._caller, lambda: excerpts.Excerpt(None), True)
+    reviews = waiting.review_waiting(space._caller, lambda: ShownConversation(None), True)
     assert [result.waiting for _, result in reviews] == [1]
     assert take_request() is None
 

@@ -184,7 +184,9 @@ def test_a_terminal_does_not_ask_before_a_sync_brings_a_space(store, tmp_path):
 
 @pytest.mark.parametrize(("team_day", "is_told"), [("01", False), ("03", True)])
 def test_a_rewind_by_steps_points_to_a_later_change_in_a_space(at, team_day, is_told):
-    memctl("init", "--team", "eng")
+    memctl("init")
+    at("2026-02-01T10:00:00Z")
+    memctl("space", "create", "eng")
     at(f"2026-03-{team_day}T10:00:00Z")
     memctl("remember", "We squash.", "--space", "eng")
     at("2026-03-02T10:00:00Z")

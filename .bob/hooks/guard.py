@@ -13,7 +13,9 @@ def main() -> None:
     python, version, *paths = installation()
     if os.path.isdir(f"{paths[0]}/memctl"):
         is_this_python = version == sys.implementation.cache_tag
-        is_first_release = os.path.isfile(f"{paths[0]}/memctl/harnesses.py")  # see `launch`
+        # Only the first release has this file. It must run as a process of its own, so that
+        # `launch` can see its complaint about a hook that it does not know.
+        is_first_release = os.path.isfile(f"{paths[0]}/memctl/harnesses.py")
         if is_this_python and sys.getfilesystemencoding() == "utf-8" and not is_first_release:
             run_here(paths, arguments)
         launch([python, "-P", "-m", "memctl", *arguments])
@@ -87,7 +89,7 @@ def launch(command: "list[str]") -> None:
         return
     if status not in (0, 2) and not complaint.startswith(b"error="):
         return
-    if f"does not know '{HOOK}'".encode() in complaint:  # a teammate has not upgraded yet
+    if f"does not know '{HOOK}'".encode() in complaint:  # the first release's words
         answer_without_memctl()
         sys.exit(0)
     os.write(2, complaint)

@@ -80,6 +80,7 @@ class ScopeReading:
             history = self._history
         except (MemctlError, OSError):  # the check of history reports it
             return {}
+        # Each place has its newest revision first, and the last entry for a key wins.
         by_place = {revision.place: revision for revision in reversed(history)}
         return {revision.path: revision for revision in by_place.values()}
 

@@ -80,7 +80,7 @@ def _is_served(state: State) -> bool:
 
 
 def _are_from_two_branches(one: _BranchCopy, other: _BranchCopy) -> bool:
-    """An earlier text that a person has put back unchanged is part of the other's past."""
+    """They are not if a person has merely put an earlier text of one back at its old path."""
     return not (_is_earlier_text_of(one, other) or _is_earlier_text_of(other, one))
 
 
@@ -110,7 +110,9 @@ def _sources(pasts: Pasts, revision: Revision) -> list[Revision]:
         past = pasts.at(revision.moved)
         versions = [one.parent for one in past.saved if _is_departure_for(one, revision)]
     elif revision.op == OUTSIDE:
-        versions.append(_stamp(past, revision))  # git may have put it on top of the departure
+        # Git can restore a file at a path that the record has left. Its parent is then the
+        # revision of that move, which has no text, so the version in its front matter is used.
+        versions.append(_stamp(past, revision))
     return [past.by_version[version] for version in versions if version in past.by_version]
 
 

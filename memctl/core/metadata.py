@@ -141,22 +141,16 @@ def confirmed(scope: Scope, document: Document) -> Document:
         return document
     project = Project(scope.caller)
     renewed = project.renewed(cites)
-    fields: dict[str, Any] = {"cites": renewed or None}
-    # A citation also brings the record back for its file. That outlasts a part that is gone.
-    uncited = sorted(_files_of(cites) - _files_of(renewed))
-    triggers = [f"file:{file}" for file in uncited if project.has(file) and _is_literal(file)]
-    if triggers:
-        fields["when"] = list(dict.fromkeys([*document.meta.get("when", []), *triggers]))
-    return document.changed(fields)
+    # A citation also brings the record back for its file, and that ends with the citation.
+    for file in sorted(_files_of(cites) - _files_of(renewed)):
+        if project.has(file):
+            advice = Message("to keep that, add ", Flag("when", f"file:{file}"))
+            scope.caller.warn(Message(f"the citation no longer recalls it for {file}; ", advice))
+    return document.changed({"cites": renewed or None})
 
 
 def _files_of(cites: dict[str, str]) -> set[str]:
     return {cited_file(key, fingerprint) for key, fingerprint in cites.items()}
-
-
-def _is_literal(file: str) -> bool:
-    """Tell whether a file's name means only itself as a pattern, and lies in the project."""
-    return not (set(file) & set("*?[]{}\\") or file.startswith(("/", "~")) or ".." in file)
 
 
 def _checked(scope: Scope, key: str, value: Any) -> Any:

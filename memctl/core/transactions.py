@@ -108,9 +108,9 @@ def _apply(
     scope: Scope, commit: Commit, make: Callable[[Commit], None], before_commit: BeforeCommit
 ) -> None:
     """Make a commit, under the lock. Raises Conflict if nothing was written."""
-    if scope.caller.watch:
+    if scope.caller.watch:  # it sees all of this caller's commits, as the browser's undo needs
         scope.caller.watch(scope, commit)
-    if before_commit:
+    if before_commit:  # it belongs to this one job
         before_commit(commit)
     try:
         make(commit)

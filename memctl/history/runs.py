@@ -44,8 +44,11 @@ def warn_of_other_places(scope: Scope, run: str) -> None:
 
 def warn_of_later_changes(scope: Scope) -> None:
     """Steps are counted in one scope, but the change that a person means may be in another."""
+    if scope.caller.space:
+        return
     with suppress(MemctlError, OSError):
-        others = [other for other in recalled(scope.caller) if other.key != scope.key]
+        reachable = {one.key: one for one in (*recalled(scope.caller), *spaces_of(scope.caller))}
+        others = [other for other in reachable.values() if other.key != scope.key]
         if not others:
             return
         own_time = _time_of_last_change(scope)

@@ -94,13 +94,13 @@ def forget(scope: NotesScope, name: str, dry_run: bool) -> ConversationSummary:
 
 
 def forget_all(scope: NotesScope, dry_run: bool) -> list[ConversationSummary]:
-    """Erase the notes of every conversation, also of what the hooks have not taken in yet."""
-    if not dry_run and scope.exists:
-        following.catch_up(scope)
-    known = listing(scope)
-    if not dry_run and scope.exists:
-        with scope.storage.lock():
-            erase(scope, {part.key for part in scope.storage.parts()})
+    """Erase all notes. A conversation that is under way is forgotten too, even if it has none."""
+    if dry_run or not scope.exists:
+        return listing(scope)
+    with scope.storage.lock():
+        known = listing(scope)
+        noted = {part.key for part in scope.storage.parts()}
+        erase(scope, noted | following.keys(scope))
     return known
 
 

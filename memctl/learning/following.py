@@ -57,6 +57,11 @@ def is_under_way(scope: NotesScope, key: str) -> bool:
     return False
 
 
+def keys(scope: NotesScope) -> set[str]:
+    """Return the key of each conversation whose transcript may still have something new."""
+    return set(scope.folder.names(_FOLDER))
+
+
 def _catch_up_one(scope: NotesScope, name: str) -> None:
     from memctl.learning import progress, reading
 
